@@ -1,0 +1,1 @@
+"""The interfaces of Gymnasium and PettingZoo, each written once for any game."""

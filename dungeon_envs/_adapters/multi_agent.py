@@ -1,0 +1,183 @@
+"""PettingZoo's two interfaces: turn by turn (AEC), and all seats at once (Parallel)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pettingzoo
+
+from .._core import planning
+from .._core.checks import choose, shown
+from .._core.compiling import Array
+from .._core.driver import OFFENDER_ROWS
+from .._core.game import read_action
+from .._core.table import ResetNeeded, Table
+from .._games import find_game
+from .showing import METADATA
+from .single import EPISODE_OVER, OneGame
+
+Observation = dict[str, Array]
+
+
+class _Agents(OneGame):
+    agents: list[str]
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        reward: str | None = None,
+        on_illegal: str = "forfeit",
+        render_mode: str | None = None,
+        **rules: Any,
+    ) -> None:
+        found = find_game(game)
+        checked = found.read_rules(rules, beside=_Agents.__init__)
+        table = Table(found, checked, reward=reward, on_illegal=on_illegal, every_seat=True)
+        self._seat_table(table, render_mode)
+        self.metadata = {**METADATA, "name": found.module, "is_parallelizable": found.simultaneous}
+        self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
+        self.agents = []
+        self.state_space = table.observation_space()
+        self.action_spaces: dict[str, Any] = {}
+        self.observation_spaces: dict[str, Any] = {}
+        for agent in self.possible_agents:
+            self.action_spaces[agent] = gymnasium.spaces.Discrete(table.action_count)
+            mask_space = gymnasium.spaces.Box(0, 1, (table.action_count,), np.int8)
+            self.observation_spaces[agent] = gymnasium.spaces.Dict(
+                {"observation": table.observation_space(), "action_mask": mask_space}
+            )
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def state(self) -> Array:
+        """The table as seat 0 sees it; no seat knows more than another."""
+        return self._seen_from(0)
+
+    def _seen_from(self, seat: int) -> Array:
+        self._table.require_start()
+        observations = np.empty_like(self._out.observations)
+        planning.observe_all(self._table.packed, self._table.games, np.array([seat]), observations)
+        return observations.reshape(-1)
+
+    def _require_agents(self) -> None:
+        self._table.require_start()
+        if not self.agents:
+            raise ResetNeeded(EPISODE_OVER)
+
+
+class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._table.reset(self._out, seed, options)
+        self.agents = self.possible_agents.copy()
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self._skip_agent_selection = None
+        self._publish()
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            self._require_agents()
+        if self._mover is None:
+            if action is not None:
+                raise ValueError(f"the game is over for {self.agent_selection}, so its action must be None")
+            self._was_dead_step(None)
+            return
+        self._table.step_one(self._out, action)
+        self._cumulative_rewards[self._mover] = 0.0
+        self._publish()
+
+    def observe(self, agent: str) -> Observation:
+        if self.agents and agent == self._mover:
+            return {"observation": self._out.observations.flatten(), "action_mask": self._out.masks.flatten()}
+        seat = self.possible_agents.index(choose(agent, self.possible_agents, "agent"))
+        return {"observation": self._seen_from(seat), "action_mask": np.zeros(self._table.action_count, np.int8)}
+
+    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            self._require_agents()
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
+
+    def action_masks(self) -> Array:
+        """The legal actions of `agent_selection`."""
+        self._require_agents()
+        return self.observe(self.agent_selection)["action_mask"].view(bool)
+
+    def _publish(self) -> None:
+        out, agents, actions = self._out, self.agents, self._table.action_count
+        terminated, truncated, *offenders = out.flags.tobytes()
+        self.agent_selection = agents[out.seats.item()]
+        self._mover: str | None = self.agent_selection
+        if terminated or truncated:
+            self._mover = None
+            self.terminations = dict.fromkeys(agents, bool(terminated))
+            self.truncations = dict.fromkeys(agents, bool(truncated))
+        self.rewards, self.infos = {}, {}
+        for agent, reward, offended in zip(agents, out.rewards.tolist()[0], offenders, strict=False):
+            self.rewards[agent] = reward
+            self._cumulative_rewards[agent] += reward
+            mask = out.masks.flatten() if agent is self._mover else np.zeros(actions, np.int8)
+            self.infos[agent] = {"action_mask": mask, "illegal_action": offended == 1}
+        if self.render_mode == "human":
+            self._show()
+
+
+class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        self._table.reset(self._out, seed, options)
+        self.agents = self.possible_agents.copy()
+        return self._publish()
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
+        self._require_agents()
+        table, out, agents = self._table, self._out, self.agents
+        if not isinstance(actions, Mapping) or actions.keys() != set(agents):
+            raise ValueError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
+        chosen = [read_action(actions[agent], table.action_count) for agent in agents]
+        illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
+        if illegal and table.on_illegal == "raise":
+            seat = illegal[0]
+            raise ValueError(
+                f"{agents[seat]}: {table.game.refusal(table.packed[0], self._seated()[seat], chosen[seat])}"
+            )
+        if table.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
+            table.games["offenders"] = sum(1 << seat for seat in illegal)
+        for action in chosen:
+            table.step_one(out, action)
+            terminated, truncated = out.flags[:OFFENDER_ROWS, 0].tolist()
+            if terminated or truncated:
+                self.agents = []
+                break
+        observations, infos = self._publish()
+        rewards = dict(zip(agents, out.rewards[0].tolist(), strict=True))
+        return observations, rewards, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
+
+    def action_masks(self) -> Array:
+        """The legal actions, with one row for each seat."""
+        self._table.require_start()
+        return self._masks.astype(bool)
+
+    def _seated(self) -> Array:
+        """The game once for each seat, with that seat to move."""
+        games = np.repeat(self._table.games, len(self.possible_agents))
+        games["to_move"] = range(len(games))
+        return games
+
+    def _publish(self) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+        games = self._seated()
+        self._masks: Array = np.empty((len(games), self._table.action_count), np.int8)
+        planning.mask_all(self._table.packed, games, self._masks)
+        observations, infos = {}, {}
+        for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
+            observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}
+            infos[agent] = {"action_mask": mask.copy(), "illegal_action": self._out.flags.item(OFFENDER_ROWS + seat)}
+        if self.render_mode == "human":
+            self._show()
+        return observations, infos

@@ -1,0 +1,88 @@
+"""The Gymnasium env: one seat is the caller's, and opponents play inside it."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from .._core.compiling import Array
+from .._core.guests import Opponents
+from .._core.table import Outputs, ResetNeeded, Table, read_seed
+from .._games import find_game
+from .showing import METADATA, Showing
+
+EPISODE_OVER = "the episode is over: call reset() before the next step"
+
+
+class OneGame(Showing):
+    """A table of one game, whose outputs are written to the same arrays each time and copied out."""
+
+    _out: Outputs
+
+    def _seat_table(self, table: Table, render_mode: str | None) -> None:
+        self._table, self._out = table, table.fresh_outputs()
+        self._set_render_mode(render_mode)
+
+    def render(self) -> Any:
+        return self._frame()
+
+    def close(self) -> None:
+        self._close_screen()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _out=Outputs(*map(np.array, state["_out"])))
+
+
+class Env(OneGame, gymnasium.Env[Array, Any]):
+    metadata = METADATA
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        reward: str | None = None,
+        on_illegal: str = "forfeit",
+        opponents: Opponents = "heuristic",
+        seat: int | None = None,
+        render_mode: str | None = None,
+        **rules: Any,
+    ) -> None:
+        found = find_game(game)
+        checked = found.read_rules(rules, beside=Env.__init__)
+        table = Table(found, checked, reward=reward, on_illegal=on_illegal, opponents=opponents, seat=seat)
+        self._seat_table(table, render_mode)
+        self.observation_space = table.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(table.action_count)
+        self._over, self._seat = False, 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else read_seed(seed)
+        self._table.reset(self._out, seed, options)
+        super().reset(seed=seed)
+        self._over, self._seat = False, self._out.seats.item()
+        if self.render_mode == "human":
+            self._show()
+        info = {"action_mask": self._out.masks.flatten(), "seat": self._seat, "illegal_action": False}
+        return self._out.observations.flatten(), info
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        table, out = self._table, self._out
+        if self._over or not table.started:
+            table.require_start()
+            raise ResetNeeded(EPISODE_OVER)
+        table.step_one(out, action)
+        (terminated,), (truncated,), (illegal,) = out.flags.tolist()
+        self._over = terminated or truncated
+        if self.render_mode == "human":
+            self._show()
+        info = {"action_mask": out.masks.flatten(), "seat": self._seat, "illegal_action": illegal}
+        return out.observations.flatten(), out.rewards.item(), terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, as sb3-contrib asks."""
+        self._table.require_start()
+        return self._out.masks.flatten().view(bool)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the opponents, from the next reset."""
+        self._table.set_opponents(opponents)

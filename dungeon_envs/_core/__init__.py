@@ -1,0 +1,1 @@
+"""What every game stands on: compiling, checking input, and the contract that a game fulfils."""

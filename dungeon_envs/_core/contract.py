@@ -1,0 +1,102 @@
+"""The fields and kernels that every game provides, so that all else can be written once.
+
+A game has two records: `rules`, which holds its options, and `game`, which holds one table in play. It gives
+each function below a meaning with `@implements`; the bodies here never run.
+"""
+
+import numpy as np
+
+from .bits import GENERATOR
+from .compiling import Array, Record, inline
+
+MAX_PLAYERS = 5
+
+# game.status
+DECIDING, CHANCE, FINISHED, TRUNCATED = range(4)
+
+RULES_FIELDS = (
+    ("players", np.int64),
+    ("worst_tally", np.int64),  # what a forfeit is worth
+)
+GAME_FIELDS = (
+    ("episodes", GENERATOR),  # seeds the next two, so that one episode's play cannot change the next one's luck
+    ("luck", GENERATOR),  # tiles and dice
+    ("whim", GENERATOR),  # seats and random players
+    ("paid", np.float64, (MAX_PLAYERS,)),  # the return that each seat has received so far
+    ("controllers", np.int32, (MAX_PLAYERS,)),  # who plays each seat
+    ("guest", np.int32),  # the player object that the game waits for, or NO_GUEST
+    ("scripted", np.int32),  # how many of the fixed tiles or dice are used up
+    ("status", np.int8),
+    ("stage", np.int8),  # how much of the episode the caller has seen
+    ("to_move", np.int8),
+    ("seat", np.int8),  # the caller's
+    ("offenders", np.int8),  # the set of seats that forfeited
+)
+
+
+def begin(rules: Record, game: Record) -> None:
+    """Lay the table for a new episode."""
+    raise NotImplementedError
+
+
+def is_legal(rules: Record, game: Record, action: int) -> bool:
+    """Whether the player to move may take an action of the action space."""
+    raise NotImplementedError
+
+
+def mark_legal(rules: Record, game: Record, mask: Array) -> None:
+    """Set the entries of a cleared mask that `is_legal` allows."""
+    raise NotImplementedError
+
+
+def play(rules: Record, game: Record, action: int) -> None:
+    """Take a legal action, up to the next chance event, decision or ending."""
+    raise NotImplementedError
+
+
+def draw(rules: Record, game: Record, script: Array) -> int:
+    """Pick the outcome of the chance event that is due: from `script` while it lasts, then by `game.luck`."""
+    raise NotImplementedError
+
+
+def resolve(rules: Record, game: Record, outcome: int) -> None:
+    """Let the chance event that is due have this outcome."""
+    raise NotImplementedError
+
+
+def tally(rules: Record, game: Record, seat: int) -> int:
+    """What a seat has earned so far, by the game's own measure."""
+    raise NotImplementedError
+
+
+def winners(rules: Record, game: Record) -> int:
+    """The set of seats that won a finished game."""
+    raise NotImplementedError
+
+
+def heuristic(rules: Record, game: Record) -> int:
+    """The scripted baseline's action."""
+    raise NotImplementedError
+
+
+def observe(rules: Record, game: Record, seat: int, out: Array) -> None:
+    """Write all that a seat can know."""
+    raise NotImplementedError
+
+
+def restore(rules: Record, game: Record, observation: Array) -> bool:
+    """Rebuild a table from an observation, with the observer in seat 0. False if no table looks like that."""
+    raise NotImplementedError
+
+
+@inline
+def is_over(game: Record) -> bool:
+    return bool(game.status >= FINISHED)
+
+
+@inline
+def seat_after(rules: Record, seat: int, steps: int) -> int:
+    """The seat some steps on, less than once round the table."""
+    ahead: int = seat + steps
+    players: int = rules.players
+    return ahead - players if ahead >= players else ahead

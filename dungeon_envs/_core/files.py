@@ -1,0 +1,113 @@
+"""The one place where users' text files are read, and where files are written whole or not at all."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .checks import plain, shown
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_TOML_BYTES = 512 * 1024
+MAX_NESTING = 32
+
+_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+# tomllib takes quadratic time and memory on a dotted key, so a deep one is refused before parsing.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.MULTILINE)
+
+
+def user_path(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))
+
+
+def read_bytes(path: PathLike, most: int) -> bytes:
+    try:
+        with user_path(path).open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > most:
+        raise ValueError(f"{path}: is larger than the limit of {most:,} bytes")
+    if not data:
+        raise ValueError(f"{path}: is empty")
+    return data
+
+
+def read_text(path: PathLike, most: int) -> str:
+    """A text file in any encoding that an editor is likely to have saved, with plain line ends."""
+    data = read_bytes(path, most)
+    encodings = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
+    if not encodings and 0 in data[:2]:
+        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
+    for encoding in encodings or ["utf-8-sig", "cp1252"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeError:
+            continue
+        return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    raise ValueError(f"{path}: is not text. Save it as UTF-8.")
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(path, MAX_TOML_BYTES)
+    if _DEEP_KEY.search(text):
+        raise ValueError(f"{path}: is nested more than {MAX_NESTING} deep")
+    return _parse(tomllib.loads, text, path, "TOML")
+
+
+def parse_json(text: str | bytes, source: object) -> dict[str, Any]:
+    return _parse(json.loads, text, source, "JSON")
+
+
+def _parse(loads: Callable[[Any], Any], text: str | bytes, source: object, language: str) -> dict[str, Any]:
+    too_deep = ValueError(f"{source}: is nested more than {MAX_NESTING} deep")
+    try:
+        data = loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise ValueError(f"{source}: is cut off or is not valid {language}: {error}") from None
+    if not isinstance(data, dict):
+        raise ValueError(f"{source}: must hold a {language} object, not {shown(data)}")
+    level: list[Any] = [data]
+    for _ in range(MAX_NESTING):
+        children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
+        level = [child for child in children if isinstance(child, dict | list)]
+    if level:
+        raise too_deep
+    return data
+
+
+def check_version(data: dict[str, Any], newest: int, source: object) -> None:
+    """Refuse data from a later release, before its unknown keys are blamed."""
+    for key, version in data.items():
+        if plain(str(key)) == "format_version" and isinstance(version, int) and version > newest:
+            raise ValueError(
+                f"{source}: has format version {version}, and this release reads up to {newest}. Upgrade dungeon-envs."
+            )
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """After a crash or a full disk, `path` holds either all the old data or all the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)

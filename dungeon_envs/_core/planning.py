@@ -1,0 +1,57 @@
+"""Kernels that look at games or move them one event on, for positions, players and solvers.
+
+Each takes arrays with one row for each game, and trusts its caller to have checked them.
+"""
+
+from . import contract
+from .compiling import Array, entry
+from .driver import earned, rules_of, write_mask
+
+
+@entry
+def observe_all(rules: Array, games: Array, seats: Array, observations: Array) -> None:
+    for row in range(len(games)):
+        contract.observe(rules_of(rules, row), games[row], seats[row], observations[row])
+
+
+@entry
+def mask_all(rules: Array, games: Array, masks: Array) -> None:
+    for row in range(len(games)):
+        write_mask(rules_of(rules, row), games[row], masks[row])
+
+
+@entry
+def move_all(rules: Array, games: Array, events: Array) -> None:
+    """Apply an action where a decision is due, and an outcome where chance is."""
+    for row in range(len(games)):
+        if games[row].status == contract.DECIDING:
+            contract.play(rules_of(rules, row), games[row], events[row])
+        elif games[row].status == contract.CHANCE:
+            contract.resolve(rules_of(rules, row), games[row], events[row])
+
+
+@entry
+def draw_one(rules: Array, games: Array, script: Array) -> int:
+    return contract.draw(rules[0], games[0], script)
+
+
+@entry
+def returns_all(rules: Array, games: Array, reward_is_outcome: bool, returns: Array) -> None:
+    for row in range(len(games)):
+        for seat in range(returns.shape[1]):
+            returns[row, seat] = earned(rules_of(rules, row), games[row], seat, reward_is_outcome)
+
+
+@entry
+def restore_one(rules: Array, games: Array, observation: Array) -> bool:
+    return contract.restore(rules[0], games[0], observation)
+
+
+@entry
+def heuristic_all(rules: Array, games: Array, observations: Array, actions: Array) -> bool:
+    """The baseline's action for each observation. False if one is not an observation of this game."""
+    for row in range(len(observations)):
+        if not contract.restore(rules[0], games[0], observations[row]):
+            return False
+        actions[row] = contract.heuristic(rules[0], games[0]) if games[0].status == contract.DECIDING else 0
+    return True

@@ -1,0 +1,150 @@
+"""One game, a move or a chance event at a time, for tree search."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from . import planning
+from .checks import shown, whole
+from .compiling import Array
+from .contract import CHANCE, DECIDING, FINISHED
+from .game import Game, Rules, observed_array, read_action
+from .table import Table, read_seed
+
+_NO_SCRIPT = np.zeros(0, np.int16)
+
+
+class Position:
+    """A table to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
+
+    def __init__(self, game: Game[Any], rules: Rules | None, packed: Array, games: Array, outcome: bool) -> None:
+        self._game, self._rules, self._packed, self._games, self._pays_outcome = game, rules, packed, games, outcome
+        self._players, self._action_count = int(packed["players"][0]), game.action_count(packed[0])
+
+    @property
+    def players(self) -> int:
+        return self._players
+
+    @property
+    def to_move(self) -> int:
+        return int(self._games["to_move"][0])
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether a tile, a roll or a challenge is due."""
+        return bool(self._games["status"][0] == CHANCE)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._games["status"][0] >= FINISHED)
+
+    def copy(self) -> Self:
+        """An independent position with the same hidden future."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _games=self._games.view(np.uint8).copy().view(self._games.dtype))
+        return twin
+
+    __copy__ = copy
+
+    def redraw(self, seed: int | None = None) -> Self:
+        """Replace all that the player to move cannot know: the luck to come, and others' unseen placements."""
+        sequence = np.random.SeedSequence(None if seed is None else read_seed(seed))
+        words = sequence.generate_state(1 + self._players, np.uint64).tolist()
+        self._games["luck"]["state"] = words.pop()
+        if self._game.simultaneous and not self.is_over:
+            moved, self._games["to_move"] = self.to_move, 0
+            for word in words[:moved]:
+                legal = self.legal_actions()
+                self.play(legal[word % len(legal)])
+        return self
+
+    def action_mask(self) -> Array:
+        """Which actions are legal: none, unless a decision is due."""
+        masks = np.zeros((1, self._action_count), np.int8)
+        if self._games["status"][0] == DECIDING:
+            planning.mask_all(self._packed, self._games, masks)
+        return np.asarray(masks[0].view(bool))
+
+    def legal_actions(self) -> list[int]:
+        legal: list[int] = self.action_mask().nonzero()[0].tolist()
+        return legal
+
+    def play(self, action: int) -> Self:
+        """Take an action, and stop at the next decision, chance event or ending."""
+        action = read_action(action, self._action_count)
+        if not self.action_mask()[action]:
+            if self.is_over or self.is_chance:
+                raise ValueError("the game is over" if self.is_over else "chance is due: call force() or draw() first")
+            raise ValueError(self._game.refusal(self._packed[0], self._games[0], action))
+        return self._move(action)
+
+    def chance_outcomes(self) -> list[tuple[Hashable, float]]:
+        """Each outcome of the chance event that is due, with its probability."""
+        return list(self._outcomes().values())
+
+    def force(self, outcome: Any) -> Self:
+        """Let the chance event have one of its `chance_outcomes`."""
+        if not self.is_chance:
+            raise ValueError("no chance event is due")
+        wanted = tuple(sorted(outcome)) if isinstance(outcome, list | tuple | np.ndarray) else outcome
+        for code, (name, _) in self._outcomes().items():
+            if name == wanted:
+                return self._move(code)
+        raise ValueError(f"{shown(outcome)} cannot happen here. See chance_outcomes().")
+
+    def draw(self) -> Self:
+        """Let the hidden future decide any chance event that is due."""
+        while self.is_chance:
+            self._move(planning.draw_one(self._packed, self._games, _NO_SCRIPT))
+        return self
+
+    def returns(self) -> list[float]:
+        """The sum of each seat's rewards so far."""
+        totals = np.zeros((1, self._players))
+        planning.returns_all(self._packed, self._games, self._pays_outcome, totals)
+        return list(totals[0].tolist())
+
+    def observation(self, seat: int | None = None) -> Array:
+        """What a seat sees; by default, the one to move."""
+        seat = self.to_move if seat is None else whole(seat, 0, self._players - 1, "seat")
+        out = np.empty((1, self._game.observation_size(self._packed[0])), np.float32)
+        planning.observe_all(self._packed, self._games, np.array([seat]), out)
+        return np.asarray(out[0])
+
+    def view(self) -> dict[str, Any]:
+        return self._game.view(self._packed[0], self._games[0])
+
+    def describe(self, action: int) -> str:
+        """An action in the game's words."""
+        return self._game.action_words(self._packed[0], self._games[0], read_action(action, self._action_count))
+
+    def picture(self) -> Array:
+        return self._game.picture(self._rules, self._packed[0], self._games[0])
+
+    def __str__(self) -> str:
+        return self._game.text(self._rules, self._packed[0], self._games[0])
+
+    def _outcomes(self) -> Mapping[int, tuple[Hashable, float]]:
+        return self._game.chance_outcomes(self._packed[0], self._games[0]) if self.is_chance else {}
+
+    def _move(self, event: int) -> Self:
+        planning.move_all(self._packed, self._games, np.array([event]))
+        return self
+
+
+def position_at(table: Table, index: int, seed: int | None) -> Position:
+    """A copy of one game of a table, which knows nothing of that game's own future."""
+    packed, game = (np.array([record]) for record in table.records(index))
+    return Position(table.game, table.rules, packed, game, table.reward == "outcome").redraw(seed)
+
+
+def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:
+    array = observed_array(observation)
+    if array.ndim != 1:
+        raise ValueError(f"a position comes from one observation, not an array shaped {array.shape}")
+    batch, packed = game.read_observations(array[None])
+    games = np.zeros(1, game.game_dtype)
+    if not planning.restore_one(packed, games, batch[0]):
+        raise game.not_an_observation()
+    return Position(game, None, packed, games, bool(packed["players"][0] > 1)).redraw(seed)

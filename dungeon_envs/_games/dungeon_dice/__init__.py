@@ -1,0 +1,1 @@
+"""Dungeon Dice, by Parker Brothers."""

@@ -1,0 +1,149 @@
+"""Dungeon Dice, as the adapters see it."""
+
+import functools
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._core import planning
+from ..._core.compiling import Array, Record, entry
+from ..._core.contract import DECIDING, FINISHED
+from ..._core.game import Game, whole_numbers
+from . import observation as seen
+from . import scripted, state, words  # noqa: F401 (importing `scripted` registers its kernel)
+from .chance import challenge_outcomes, roll_outcomes
+from .options import DiceRules
+from .rules import at_stake
+
+
+@entry
+def _at_stake(games: Array) -> int:
+    return at_stake(games[0])
+
+
+class DungeonDice(Game[DiceRules]):
+    name = "dungeon-dice"
+    env_id = "DungeonDice-v0"
+    module = "dungeon_dice_v0"
+    rules_class = DiceRules
+    game_dtype = state.GAME
+    tally_reward = "turns"
+    tally_is_for_lone_players = True
+    simultaneous = False
+    script_option = "dice"
+    rules_size = seen.PHASE
+
+    def pack(self, rules: DiceRules) -> Array:
+        packed = np.zeros(1, state.RULES)
+        for name in ("players", "goal", "challenge_cards", "max_turns", "hot_dice"):
+            packed[name] = getattr(rules, name)
+        packed["worst_tally"] = -rules.max_turns
+        packed["forced_keeps"] = rules.keeps == "forced"
+        packed["every_guard"] = rules.guards == "every"
+        return packed
+
+    def pack_observed(self, observation: Array) -> Array:
+        return self.pack(self.observed_rules(observation))
+
+    def observed_rules(self, observation: Array) -> DiceRules:
+        try:
+            return _stated_rules(len(observation), *observation[: self.rules_size].tolist())
+        except ValueError:
+            raise self.not_an_observation() from None
+
+    def action_count(self, packed: Record) -> int:
+        return state.ACTIONS
+
+    def observation_size(self, packed: Record) -> int:
+        return seen.SEATS + int(packed["players"]) * seen.SEAT_SIZE
+
+    def observation_bounds(self, packed: Record) -> tuple[Array, Array]:
+        high = np.ones(self.observation_size(packed), np.float32)
+        high[seen.WALL : seen.AT_STAKE] = state.DICE
+        return np.zeros_like(high), high
+
+    def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
+        def whole(values: Array) -> Array:
+            return np.asarray(np.rint(values), np.int64)
+
+        seats = observations[:, seen.SEATS :].reshape(len(observations), -1, seen.SEAT_SIZE)
+        phases = observations[:, seen.PHASE : seen.WALL]
+        return {
+            "goal": whole(observations[:, seen.GOAL] * seen.CARD_SCALE),
+            "challenge_cards": whole(observations[:, seen.CHALLENGE_CARDS] * seen.CARD_SCALE),
+            "forced_keeps": observations[:, seen.FORCED_KEEPS] > 0,
+            "every_guard": observations[:, seen.EVERY_GUARD] > 0,
+            "hot_dice": observations[:, seen.HOT_DICE] > 0,
+            "phase": np.array(["over", "start", "keep", "challenge"])[whole(phases @ [1, 2, 3]).clip(0, 3)],
+            "wall": whole(observations[:, seen.WALL : seen.ROLL]),
+            "roll": whole(observations[:, seen.ROLL : seen.AT_STAKE]),
+            "at_stake": whole(observations[:, seen.AT_STAKE] * packed["goal"]),
+            "cards": whole(seats[..., seen.CARDS] * packed["goal"]),
+            "to_move": seats[..., seen.TO_MOVE] > 0,
+            "challenged": seats[..., seen.CHALLENGED] > 0,
+        }
+
+    def read_script(self, packed: Record, values: object) -> Array:
+        faces = whole_numbers(values, 'the "dice" option')
+        if faces.ndim != 1:
+            raise ValueError('the "dice" option is a flat list with one face for each die')
+        for place in np.flatnonzero((faces < 0) | (faces >= state.FACES))[:1]:
+            raise ValueError(f"dice[{place}] is {faces[place]}, but a die's faces are 0 to 5 (5 is the guard)")
+        return faces.astype(np.int16)
+
+    def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
+        if game["phase"] == state.CHALLENGING:
+            return challenge_outcomes()
+        return roll_outcomes(state.DICE - sum(game["wall"].tolist()))
+
+    def view(self, packed: Record, game: Record) -> dict[str, Any]:
+        players, to_move, target = int(packed["players"]), int(game["to_move"]), int(game["target"])
+        return {
+            "to_move": to_move,
+            "cards": game["cards"][:players].tolist(),
+            "wall": game["wall"].tolist(),
+            "roll": game["roll"].tolist() if game["phase"] == state.KEEPING and game["status"] == DECIDING else None,
+            "at_stake": _at_stake(np.array([game])),
+            "turns": int(game["turns"]),
+            "challenged": (to_move + target) % players if target else None,
+            "goal": int(packed["goal"]),
+            "over": bool(game["status"] >= FINISHED),
+            "winner": to_move if game["status"] == FINISHED and not game["offenders"] else None,
+        }
+
+    def action_words(self, packed: Record, game: Record, action: int) -> str:
+        return words.action_words(self.view(packed, game), action)
+
+    def why_illegal(self, packed: Record, game: Record, action: int) -> str:
+        view, mask = self.view(packed, game), np.zeros((1, state.ACTIONS), np.int8)
+        planning.mask_all(np.array([packed]), np.array([game]), mask)
+        legal = "; ".join(f"{other} ({words.action_words(view, other)})" for other in np.flatnonzero(mask).tolist())
+        return f"in this position ({words.position_words(view)}) the legal actions are {legal}"
+
+    def text(self, rules: DiceRules | None, packed: Record, game: Record) -> str:
+        return words.table_text(self.view(packed, game))
+
+    def picture(self, rules: DiceRules | None, packed: Record, game: Record) -> Array:
+        from .drawing import draw_table
+
+        return draw_table(self.view(packed, game))
+
+
+@functools.lru_cache(maxsize=64)
+def _stated_rules(size: int, goal: float, challenge_cards: float, forced: float, every: float, hot: float) -> DiceRules:
+    """An observation leaves out the turn count, so a table rebuilt from one has no limit on turns."""
+    return DiceRules.read(
+        {
+            "players": (size - seen.SEATS) / seen.SEAT_SIZE,
+            "goal": goal * seen.CARD_SCALE,
+            "challenge_cards": challenge_cards * seen.CARD_SCALE,
+            "keeps": "forced" if forced else "choose",
+            "guards": "every" if every else "matching",
+            "hot_dice": bool(hot),
+            "max_turns": state.MAX_TURNS,
+        }
+    )
+
+
+GAME = DungeonDice()

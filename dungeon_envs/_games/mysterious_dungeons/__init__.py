@@ -1,0 +1,1 @@
+"""Mysterious Dungeons, by Reiner Knizia, published by Trefl."""

@@ -1,0 +1,193 @@
+"""Mysterious Dungeons, as the adapters see it."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._core.compiling import Array, Record
+from ..._core.contract import FINISHED, MAX_PLAYERS
+from ..._core.game import Game, whole_numbers
+from . import observation as seen
+from . import scripted, state, words  # noqa: F401 (importing `scripted` registers the kernels)
+from .generating import RANGES
+from .options import TileRules
+from .packing import pack_set, unpack_set
+from .scene import space_name
+from .state import FACE_SIZE, JOINS, MAX_ITEMS, NO_FACE, NO_TILE, OPENS, POINTS, ROTATIONS, SIDE_NAMES, SIDES
+from .tile_sets import TileSet, standard_set
+
+
+def _layout(packed: Record) -> seen.Layout:
+    return seen.layout(*(int(packed[name]) for name in ("rows", "columns", "tiles", "players")))
+
+
+def _spaces(packed: Record) -> int:
+    return int(packed["rows"] * packed["columns"])
+
+
+def _face_fields(faces: Array, prefix: str) -> dict[str, Array]:
+    return {
+        f"{prefix}opens": faces[..., OPENS:JOINS] > 0,
+        f"{prefix}joins": faces[..., JOINS:POINTS] > 0,
+        f"{prefix}points": faces[..., POINTS:].astype(np.int64),
+    }
+
+
+class MysteriousDungeons(Game[TileRules]):
+    name = "mysterious-dungeons"
+    env_id = "MysteriousDungeons-v0"
+    module = "mysterious_dungeons_v0"
+    rules_class = TileRules
+    game_dtype = state.GAME
+    tally_reward = "score"
+    tally_is_for_lone_players = False
+    simultaneous = True
+    script_option = "deal"
+    rules_size = seen.RULES_SIZE
+
+    def rules_vary(self, rules: TileRules) -> bool:
+        return isinstance(rules.tile_set, str) and rules.tile_set in RANGES
+
+    def pack(self, rules: TileRules) -> Array:
+        packed = pack_set(rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set(), rules.series)
+        packed["players"], packed["step_by_step"] = rules.players, rules.step_by_step
+        if self.rules_vary(rules):
+            packed["generated"], packed["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
+        return packed
+
+    def pack_observed(self, observation: Array) -> Array:
+        rows, columns, tiles, players, series = (round(x * seen.COUNT_SCALE) for x in observation[:5].tolist())
+        if not (
+            0 < min(rows, columns) <= max(rows, columns) <= state.MAX_LENGTH
+            and rows * columns <= min(tiles, state.MAX_SPACES)
+            and tiles <= state.MAX_TILES
+            and 0 < players <= MAX_PLAYERS
+            and 0 < series <= state.MAX_SERIES
+            and seen.layout(rows, columns, tiles, players).size == len(observation)
+        ):
+            raise self.not_an_observation()
+        packed = np.zeros(1, state.RULES)
+        packed["rows"], packed["columns"], packed["tiles"] = rows, columns, tiles
+        packed["players"], packed["series"], packed["step_by_step"] = players, series, observation[seen.STEP_BY_STEP]
+        return packed
+
+    def action_count(self, packed: Record) -> int:
+        return _spaces(packed) * ROTATIONS
+
+    def observation_size(self, packed: Record) -> int:
+        return _layout(packed).size
+
+    def observation_bounds(self, packed: Record) -> tuple[Array, Array]:
+        at = _layout(packed)
+        low, high = np.zeros(at.size, np.float32), np.ones(at.size, np.float32)
+        for bound, points in ((low, seen.LOWEST_POINTS), (high, MAX_ITEMS)):
+            seats = bound[at.seats :].reshape(-1, at.seat_size)
+            bound[at.doors : at.tiles].reshape(-1, state.DOOR_SIZE)[:, state.RIM_POINTS] = points
+            bound[at.tiles : at.unseen].reshape(-1, state.TILE_SIZE)[:, state.ROOM_POINTS :] = points
+            bound[at.tile + POINTS : at.round] = points
+            rooms = SIDES * _spaces(packed) + (at.tiles - at.doors) // state.DOOR_SIZE
+            seats[:, 0] = points * rooms * packed["series"] / seen.SCORE_SCALE
+            for side in range(SIDES):
+                seats[:, 1 + POINTS + side :: FACE_SIZE] = points
+        high[at.tiles : at.unseen].reshape(-1, state.TILE_SIZE)[:, : state.ROOM_POINTS] = SIDES
+        for side in range(SIDES):
+            high[at.seats :].reshape(-1, at.seat_size)[:, 1 + OPENS + side :: FACE_SIZE] = 2
+        return low, high
+
+    def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
+        at, batch = _layout(packed), len(observations)
+        doors = observations[:, at.doors : at.tiles].reshape(batch, -1, state.DOOR_SIZE).astype(np.int64)
+        tiles = observations[:, at.tiles : at.unseen].reshape(batch, -1, state.TILE_SIZE).astype(np.int64)
+        seats = observations[:, at.seats :].reshape(batch, -1, at.seat_size)
+        boards = seats[..., 1:].reshape(batch, -1, packed["rows"], packed["columns"], FACE_SIZE)
+        return {
+            **{name: np.full(batch, packed[name]) for name in ("rows", "columns", "players", "series", "step_by_step")},
+            "entrance": doors[..., state.IS_ENTRANCE] > 0,
+            "rim_points": doors[..., state.RIM_POINTS],
+            "set_rooms": tiles[..., : state.ROOM_POINTS],
+            "set_points": tiles[..., state.ROOM_POINTS :],
+            "unseen": observations[:, at.unseen : at.tile] > 0,
+            **_face_fields(observations[:, at.tile : at.round], "tile_"),
+            "round": np.rint(observations[:, at.round] * _spaces(packed)).astype(np.int64),
+            "games_done": np.rint(observations[:, at.games_done] * packed["series"]).astype(np.int64),
+            "scores": (seats[..., 0] * seen.SCORE_SCALE).astype(np.int64),
+            "filled": boards[..., state.FILLED] > 0,
+            **_face_fields(boards, ""),
+            "reached": boards[..., OPENS:JOINS] > 1,
+        }
+
+    def read_script(self, packed: Record, values: object) -> Array:
+        deal, spaces = whole_numbers(values, 'the "deal" option'), _spaces(packed)
+        if deal.ndim != 1:
+            raise ValueError('the "deal" option is a flat list of tile numbers')
+        for place in np.flatnonzero((deal < 0) | (deal >= packed["tiles"]))[:1]:
+            raise ValueError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {packed['tiles'] - 1}")
+        # A single game may be given its whole pile, of which the last tiles are never drawn.
+        length = spaces if packed["series"] > 1 else int(packed["tiles"])
+        for start in range(0, len(deal), length):
+            pile = deal[start : start + length].tolist()
+            for place, tile in enumerate(pile):
+                if tile in pile[:place]:
+                    raise ValueError(f"deal[{start + place}] repeats tile {tile}, and a game has each tile once")
+        if len(deal) > length * packed["series"]:
+            raise ValueError(f"the deal has {len(deal)} tiles, but an episode draws {spaces * packed['series']}")
+        return deal.astype(np.int16)
+
+    def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
+        unseen = np.flatnonzero(game["unseen"][: packed["tiles"]]).tolist()
+        return {tile: (tile, 1 / len(unseen)) for tile in unseen}
+
+    def view(self, packed: Record, game: Record) -> dict[str, Any]:
+        boards, spaces, over = game["boards"][: packed["players"]], _spaces(packed), bool(game["status"] >= FINISHED)
+        return {
+            "tile": None if over or game["tile"] == NO_TILE else int(game["tile"]),
+            "boards": [
+                [None if face == NO_FACE else list(divmod(face, ROTATIONS)) for face in faces]
+                for faces in boards["faces"][:, :spaces].tolist()
+            ],
+            "scores": boards["score"].tolist(),
+            "reached": [
+                [
+                    "".join(SIDE_NAMES[side] for side in range(SIDES) if sets[side] >> space & 1)
+                    for space in range(spaces)
+                ]
+                for sets in boards["reached"].tolist()
+            ],
+            "unseen": np.flatnonzero(game["unseen"][: packed["tiles"]]).tolist(),
+            "round": int(game["round"]),
+            "games_done": int(game["games_done"]),
+            "series": int(packed["series"]),
+            "ceiling": int(game["ceiling"]),
+            "set_number": int(packed["set_number"]) if packed["generated"] else None,
+            "over": over,
+        }
+
+    def action_words(self, packed: Record, game: Record, action: int) -> str:
+        space, rotation = divmod(action, ROTATIONS)
+        return f"{space_name(space, int(packed['columns']))} turn {rotation}"
+
+    def why_illegal(self, packed: Record, game: Record, action: int) -> str:
+        board, space, columns = game["boards"][game["to_move"]], action // ROTATIONS, int(packed["columns"])
+        name = f"{space_name(space, columns)} (row {space // columns}, column {space % columns})"
+        if board["faces"][space] != NO_FACE:
+            return f"the space {name} already holds a tile"
+        if board["filled"]:
+            return f"in Step by Step a tile must share a side with a placed tile, and {name} does not"
+        return f"in Step by Step the first tile goes on a space with an entrance door, and {name} has none"
+
+    def tile_set(self, rules: TileRules | None, packed: Record) -> TileSet:
+        if rules is None or self.rules_vary(rules):
+            return unpack_set(packed)
+        return rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set()
+
+    def text(self, rules: TileRules | None, packed: Record, game: Record) -> str:
+        return words.table_text(self.tile_set(rules, packed), self.view(packed, game))
+
+    def picture(self, rules: TileRules | None, packed: Record, game: Record) -> Array:
+        from .drawing import draw_table
+
+        return draw_table(self.tile_set(rules, packed), self.view(packed, game))
+
+
+GAME = MysteriousDungeons()

@@ -1,0 +1,179 @@
+"""One board: laying a tile on it, and the journey through its corridors, for all spaces at once."""
+
+from typing import TypeAlias
+
+from ..._core.bits import lowest_bit, shift_down
+from ..._core.compiling import Array, Record, inline, kernel
+from .state import ES, EW, FIRST_SIDES, JOINS, NE, NO_FACE, NS, NW, OPENS, PAIRS, POINTS, SIDES, SW, E, N, S, W
+
+Sides: TypeAlias = tuple[int, int, int, int]
+PAIR_COUNT = len(PAIRS)
+
+
+@inline
+def sides_of(sets: Array) -> Sides:
+    return sets[N], sets[E], sets[S], sets[W]
+
+
+@inline
+def either(a: Sides, b: Sides) -> Sides:
+    return a[N] | b[N], a[E] | b[E], a[S] | b[S], a[W] | b[W]
+
+
+@inline
+def both(a: Sides, b: Sides) -> Sides:
+    return a[N] & b[N], a[E] & b[E], a[S] & b[S], a[W] & b[W]
+
+
+@inline
+def without(a: Sides, b: Sides) -> Sides:
+    return a[N] & ~b[N], a[E] & ~b[E], a[S] & ~b[S], a[W] & ~b[W]
+
+
+@inline
+def all_sides(spaces: int) -> Sides:
+    return spaces, spaces, spaces, spaces
+
+
+@inline
+def spaces_of(sides: Sides) -> int:
+    return sides[N] | sides[E] | sides[S] | sides[W]
+
+
+@inline
+def facing(rules: Record, sides: Sides) -> Sides:
+    """The neighbours' sides that touch these."""
+    return (
+        (sides[S] & rules.inner[S]) << rules.columns,
+        shift_down(sides[W] & rules.inner[W], 1),
+        shift_down(sides[N] & rules.inner[N], rules.columns),
+        (sides[E] & rules.inner[E]) << 1,
+    )
+
+
+@inline
+def empty_spaces(rules: Record, board: Record) -> int:
+    return int(rules.all_spaces & ~board.filled)
+
+
+@inline
+def rooms_behind(board: Record, doors: Sides, crossings: int) -> Sides:
+    """All sides of the rooms that open onto `doors`. The spaces in `crossings` count as open all round."""
+    n, e, s, w = doors
+    opens, joins = board.opens, board.joins
+    crossed = crossings & spaces_of(doors)
+    return (
+        crossed | n & opens[N] | e & joins[NE] | s & joins[NS] | w & joins[NW],
+        crossed | e & opens[E] | n & joins[NE] | s & joins[ES] | w & joins[EW],
+        crossed | s & opens[S] | n & joins[NS] | e & joins[ES] | w & joins[SW],
+        crossed | w & opens[W] | n & joins[NW] | e & joins[EW] | s & joins[SW],
+    )
+
+
+@inline
+def travel(rules: Record, board: Record, doors: Sides, crossings: int) -> Sides:
+    """All sides of the rooms that can be reached from `doors`."""
+    reached = rooms_behind(board, doors, crossings)
+    while True:
+        further = either(reached, rooms_behind(board, facing(rules, reached), crossings))
+        if not spaces_of(without(further, reached)):
+            return reached
+        reached = further
+
+
+@inline
+def still_reachable(rules: Record, board: Record) -> Sides:
+    """What the journey would reach if every empty space were a crossing."""
+    doors = either(sides_of(rules.entrance), sides_of(board.reached))
+    return travel(rules, board, doors, empty_spaces(rules, board))
+
+
+@inline
+def points_behind(rules: Record, board: Record, rooms: Sides, rim: Sides) -> int:
+    """The points of the rooms that start at the sides `rooms`, and on the rim beyond the sides `rim`."""
+    points = 0
+    for side in range(SIDES):
+        spaces = rooms[side]
+        while spaces:
+            points += rules.faces[board.faces[lowest_bit(spaces)], POINTS + side]
+            spaces &= spaces - 1
+        spaces = rim[side]
+        while spaces:
+            points += rules.rim_points[side, lowest_bit(spaces)]
+            spaces &= spaces - 1
+    return points
+
+
+@kernel
+def gains_in(rules: Record, board: Record, sides: Sides) -> int:
+    """The points to be won at these sides."""
+    return points_behind(rules, board, both(sides, sides_of(board.gains)), both(sides, sides_of(rules.rim_gains)))
+
+
+@kernel
+def losses_in(rules: Record, board: Record, sides: Sides) -> int:
+    """The points to be lost at these sides, as a negative number."""
+    return points_behind(rules, board, both(sides, sides_of(board.losses)), both(sides, sides_of(rules.rim_losses)))
+
+
+@inline
+def lay(rules: Record, board: Record, space: int, face: int) -> None:
+    """Put a tile on an empty space, without travelling yet."""
+    row = rules.faces[face]
+    board.faces[space] = face
+    board.filled |= 1 << space
+    for side in range(SIDES):
+        points = row[POINTS + side] * (row[FIRST_SIDES] >> side & 1)
+        board.opens[side] |= row[OPENS + side] << space
+        board.gains[side] |= (points > 0) << space
+        board.losses[side] |= (points < 0) << space
+    for pair in range(PAIR_COUNT):
+        board.joins[pair] |= row[JOINS + pair] << space
+
+
+@kernel
+def score_journey(rules: Record, board: Record) -> None:
+    """Extend the journey as far as the tiles allow, and score what is reached for the first time."""
+    before = sides_of(board.reached)
+    reached = travel(rules, board, either(either(sides_of(rules.entrance), before), facing(rules, before)), 0)
+    new = without(reached, before)
+    rooms = both(new, either(sides_of(board.gains), sides_of(board.losses)))
+    rim = both(new, either(sides_of(rules.rim_gains), sides_of(rules.rim_losses)))
+    if spaces_of(either(rooms, rim)):
+        board.score += points_behind(rules, board, rooms, rim)
+    for side in range(SIDES):
+        board.reached[side] = reached[side]
+
+
+@kernel
+def place(rules: Record, board: Record, space: int, face: int) -> None:
+    lay(rules, board, space, face)
+    score_journey(rules, board)
+
+
+@inline
+def take_off(board: Record, spaces: int, reached: Sides, score: int) -> None:
+    """Remove tiles, and put the journey back as it was."""
+    board.filled &= ~spaces
+    board.score = score
+    for side in range(SIDES):
+        board.opens[side] &= ~spaces
+        board.gains[side] &= ~spaces
+        board.losses[side] &= ~spaces
+        board.reached[side] = reached[side]
+    for pair in range(PAIR_COUNT):
+        board.joins[pair] &= ~spaces
+
+
+@inline
+def take_back(board: Record, space: int, reached: Sides, score: int) -> None:
+    """Undo `place`."""
+    take_off(board, 1 << space, reached, score)
+    board.faces[space] = NO_FACE
+
+
+@kernel
+def clear_board(rules: Record, board: Record, score: int) -> None:
+    take_off(board, -1, (0, 0, 0, 0), score)
+    for space in range(rules.rows * rules.columns):
+        board.faces[space] = NO_FACE

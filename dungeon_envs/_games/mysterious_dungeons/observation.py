@@ -1,0 +1,200 @@
+"""What a Mysterious Dungeons player sees, and the way back to a table."""
+
+from typing import NamedTuple
+
+from ..._core import contract
+from ..._core.bits import count_bits, lowest_bit
+from ..._core.compiling import Array, Record, implements, inline, kernel
+from ..._core.contract import DECIDING, FINISHED, seat_after
+from .indexing import door_count, index_set, look_alike, tile_points
+from .journey import clear_board, lay, score_journey, sides_of, spaces_of
+from .state import (
+    DOOR_SIZE,
+    FACE_SIZE,
+    FIGURE_POINTS,
+    FILLED,
+    MAX_ITEMS,
+    MAX_SERIES,
+    MAX_SPACES,
+    NO_TILE,
+    OPENS,
+    RIM_POINTS,
+    ROTATIONS,
+    RULES,
+    SIDES,
+    TILE_SIZE,
+)
+
+ROWS, COLUMNS, TILES, PLAYERS, SERIES, STEP_BY_STEP = range(6)
+RULES_SIZE = 6
+# Counts are divided by powers of two, which keeps them small for a network and exact in a float.
+COUNT_SCALE = 512
+SCORE_SCALE = 16
+LOWEST_POINTS = MAX_ITEMS * FIGURE_POINTS
+SCORE_LIMIT = -LOWEST_POINTS * SIDES * MAX_SPACES * MAX_SERIES * 2
+
+
+class Layout(NamedTuple):
+    """Where each field starts. A seat has its score and then its board; the observer's comes first."""
+
+    doors: int
+    tiles: int
+    unseen: int
+    tile: int
+    round: int
+    games_done: int
+    seats: int
+    seat_size: int
+    size: int
+
+
+def layout(rows: int, columns: int, tiles: int, players: int) -> Layout:
+    tile_rows = RULES_SIZE + 2 * (rows + columns) * DOOR_SIZE
+    unseen = tile_rows + tiles * TILE_SIZE
+    round_ = unseen + tiles + FACE_SIZE
+    seats, seat_size = round_ + 2, 1 + rows * columns * FACE_SIZE
+    return Layout(
+        RULES_SIZE, tile_rows, unseen, unseen + tiles, round_, round_ + 1, seats, seat_size, seats + players * seat_size
+    )
+
+
+_layout = inline(layout)
+
+
+@inline
+def copy_into(out: Array, start: int, source: Array, count: int) -> None:
+    target = out[start:]  # indexing a slice from 0 lets the loop use vector instructions
+    for index in range(count):
+        target[index] = source[index]
+
+
+@inline
+def observe_board(rules: Record, board: Record, out: Array) -> None:
+    for space in range(rules.rows * rules.columns):
+        copy_into(out, space * FACE_SIZE, rules.faces[board.faces[space]], FACE_SIZE)
+    spaces = spaces_of(sides_of(board.reached))
+    while spaces:
+        space = lowest_bit(spaces)
+        spaces &= spaces - 1
+        for side in range(SIDES):
+            out[space * FACE_SIZE + OPENS + side] += board.reached[side] >> space & 1
+
+
+@implements(contract.observe, RULES)
+def observe(rules: Record, game: Record, seat: int, out: Array) -> None:
+    at = _layout(rules.rows, rules.columns, rules.tiles, rules.players)
+    out[ROWS] = rules.rows / COUNT_SCALE
+    out[COLUMNS] = rules.columns / COUNT_SCALE
+    out[TILES] = rules.tiles / COUNT_SCALE
+    out[PLAYERS] = rules.players / COUNT_SCALE
+    out[SERIES] = rules.series / COUNT_SCALE
+    out[STEP_BY_STEP] = rules.step_by_step
+    copy_into(out, at.doors, rules.door_rows, at.tiles - at.doors)
+    copy_into(out, at.tiles, rules.tile_rows, at.unseen - at.tiles)
+    copy_into(out, at.unseen, game.unseen, rules.tiles)
+    copy_into(out, at.tile, rules.faces[game.tile * ROTATIONS], FACE_SIZE)
+    out[at.round] = game.round / (rules.rows * rules.columns)
+    out[at.games_done] = game.games_done / rules.series
+    for steps in range(rules.players):
+        board, start = game.boards[seat_after(rules, seat, steps)], at.seats + steps * at.seat_size
+        out[start] = board.score / SCORE_SCALE
+        observe_board(rules, board, out[start + 1 :])
+
+
+@inline
+def update(rows: Array, source: Array) -> int:
+    """Copy floats into bytes, and count the changes."""
+    changes = 0
+    for index in range(len(source)):
+        changes += rows[index] != source[index]
+    if changes:
+        for index in range(len(source)):
+            rows[index] = source[index] if LOWEST_POINTS <= source[index] <= MAX_ITEMS else 0
+    return changes
+
+
+@kernel
+def restore_set(rules: Record, observation: Array, at: Layout) -> None:
+    """Neighbours in a batch mostly share their set, so it is indexed again only when it has changed."""
+    changes = update(rules.door_rows, observation[at.doors : at.tiles])
+    changes += update(rules.tile_rows, observation[at.tiles : at.unseen])
+    if changes:
+        index_set(rules)
+        rules.rim_treasure = 0
+        for door in range(door_count(rules)):
+            rules.rim_treasure += max(rules.door_rows[door * DOOR_SIZE + RIM_POINTS], 0)
+        for tile in range(rules.tiles):
+            rules.tile_treasure[tile] = tile_points(rules, tile, 1)
+
+
+@kernel
+def claim_face(rules: Record, game: Record, shown: Array, rotations: int) -> int:
+    """The face that looks like `shown`, of a drawn tile that is not claimed yet, or -1."""
+    wanted = rules.faces[NO_TILE * ROTATIONS]  # borrows the row of zeros
+    for index in range(FACE_SIZE):
+        wanted[index] = shown[index] if LOWEST_POINTS <= shown[index] <= MAX_ITEMS else 0
+    for side in range(SIDES):
+        wanted[OPENS + side] = wanted[OPENS + side] > 0
+    found = -1
+    for tile in range(rules.tiles):
+        if found < 0 and game.unseen[tile] == 0:
+            for rotation in range(min(rotations, rules.looks[tile])):
+                if look_alike(wanted, rules.faces[tile * ROTATIONS + rotation]):
+                    found, game.unseen[tile] = tile * ROTATIONS + rotation, CLAIMED
+    for index in range(FACE_SIZE):
+        wanted[index] = 0
+    return found
+
+
+CLAIMED = -1  # in game.unseen, while a board is matched to the drawn tiles
+
+
+@kernel
+def restore_board(rules: Record, game: Record, board: Record, seen: Array) -> bool:
+    clear_board(rules, board, 0)
+    for space in range(rules.rows * rules.columns):
+        shown = seen[1 + space * FACE_SIZE :]
+        if shown[FILLED]:
+            face = claim_face(rules, game, shown, ROTATIONS)
+            if face < 0:
+                return False
+            lay(rules, board, space, face)
+    score_journey(rules, board)
+    if not abs(seen[0] * SCORE_SCALE) <= SCORE_LIMIT:
+        return False
+    board.score = seen[0] * SCORE_SCALE
+    return True
+
+
+@implements(contract.restore, RULES)
+def restore(rules: Record, game: Record, observation: Array) -> bool:
+    """Tiles that look alike cannot be told apart, and a room's items only by their points."""
+    at = _layout(rules.rows, rules.columns, rules.tiles, rules.players)
+    restore_set(rules, observation, at)
+    if not spaces_of(sides_of(rules.entrance)) or not 0 <= observation[at.games_done] <= 1:
+        return False
+    drawn, game.ceiling = 0, rules.rim_treasure
+    for tile in range(rules.tiles):
+        game.unseen[tile] = observation[at.unseen + tile] != 0
+        drawn += 1 - game.unseen[tile]
+        game.ceiling += rules.tile_treasure[tile] * (1 - game.unseen[tile])
+    playing = observation[at.tile + FILLED] != 0
+    face = claim_face(rules, game, observation[at.tile :], 1) if playing else NO_TILE * ROTATIONS
+    if face < 0:
+        return False
+    game.tile, game.round, game.to_move = face // ROTATIONS, drawn - playing, 0
+    game.games_done = int(observation[at.games_done] * rules.series + 0.5)
+    game.status = DECIDING if playing else FINISHED
+    for seat in range(rules.players):
+        board = game.boards[seat]
+        if not restore_board(rules, game, board, observation[at.seats + seat * at.seat_size :]):
+            return False
+        if count_bits(board.filled) != game.round:
+            return False
+        for tile in range(rules.tiles):
+            if game.unseen[tile] == CLAIMED and tile != game.tile:
+                game.unseen[tile] = 0
+    if playing:
+        game.unseen[game.tile] = 0
+        return bool(game.round < rules.rows * rules.columns and game.games_done < rules.series)
+    return bool(game.round == rules.rows * rules.columns)

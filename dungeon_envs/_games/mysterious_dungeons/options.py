@@ -1,0 +1,41 @@
+"""The rule options of Mysterious Dungeons."""
+
+import os
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from ..._core.checks import FLAG, choose, plain, shown, whole_from
+from ..._core.contract import MAX_PLAYERS
+from ..._core.files import user_path
+from ..._core.game import Rules
+from .generating import RANGES
+from .state import MAX_SERIES
+from .tile_sets import TileSet, parse_tile_set, read_tile_set
+
+SET_NAMES = ("standard", *RANGES)
+
+
+def names_a_file(value: object) -> bool:
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and plain(value) not in map(plain, SET_NAMES))
+
+
+def find_tile_set(value: Any) -> str | TileSet:
+    """The name of a built-in set, or the contents of a user's."""
+    if isinstance(value, TileSet):
+        return value
+    if isinstance(value, dict):
+        return parse_tile_set(value)
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"must be a name or the path of a file, not {shown(value)}")
+    looks_like_a_path = any(mark in str(value) for mark in "./\\")
+    if names_a_file(value) and (looks_like_a_path or os.path.exists(user_path(value))):
+        return read_tile_set(value)
+    return choose(str(value), SET_NAMES, "tile set or file")
+
+
+class TileRules(Rules):
+    players: Annotated[int, whole_from(1, MAX_PLAYERS)] = 1
+    step_by_step: Annotated[bool, FLAG] = False
+    series: Annotated[int, whole_from(1, MAX_SERIES)] = 1
+    tile_set: Annotated[str | TileSet, BeforeValidator(find_tile_set)] = "standard"

@@ -1,0 +1,86 @@
+"""A table as its text and its picture show it: rooms with their items, turned and lit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .state import SIDE_NAMES, SIDES
+from .tile_sets import Tile, TileSet
+
+
+@dataclass(frozen=True)
+class ShownRoom:
+    sides: tuple[int, ...]
+    items: tuple[str, ...]
+    reached: bool = False
+
+
+@dataclass(frozen=True)
+class ShownDoor:
+    row: int
+    column: int
+    side: int
+    items: tuple[str, ...] | None  # None for an entrance
+    reached: bool
+
+
+@dataclass(frozen=True)
+class ShownBoard:
+    title: str
+    rows: int
+    columns: int
+    spaces: list[list[ShownRoom] | None]
+    doors: list[ShownDoor]
+
+
+def shown_rooms(tile: Tile, rotation: int = 0, reached: str = "") -> list[ShownRoom]:
+    rooms = []
+    for room in tile.rooms:
+        sides = tuple(sorted((SIDE_NAMES.index(side) + rotation) % SIDES for side in room.sides))
+        rooms.append(ShownRoom(sides, room.items, SIDE_NAMES[sides[0]] in reached))
+    return rooms
+
+
+def shown_board(tile_set: TileSet, title: str, placed: list[Any], reached: list[str]) -> ShownBoard:
+    board = tile_set.board
+    spaces = [
+        None if face is None else shown_rooms(tile_set.tiles[face[0]], face[1], lit)
+        for face, lit in zip(placed, reached, strict=True)
+    ]
+    doors = [
+        ShownDoor(
+            door.row,
+            door.column,
+            SIDE_NAMES.index(door.side),
+            getattr(door, "items", None),
+            door.side in reached[door.row * board.columns + door.column],
+        )
+        for door in (*board.entrance, *board.rim)
+    ]
+    return ShownBoard(title, board.rows, board.columns, spaces, doors)
+
+
+def shown_boards(tile_set: TileSet, view: dict[str, Any]) -> list[ShownBoard]:
+    return [
+        shown_board(tile_set, f"Player {seat}: {score} point{'s' * (abs(score) != 1)}", placed, reached)
+        for seat, (score, placed, reached) in enumerate(
+            zip(view["scores"], view["boards"], view["reached"], strict=True)
+        )
+    ]
+
+
+def empty_board(tile_set: TileSet) -> ShownBoard:
+    spaces = tile_set.board.rows * tile_set.board.columns
+    return shown_board(tile_set, "Board", [None] * spaces, [""] * spaces)
+
+
+def headline(view: dict[str, Any]) -> str:
+    if view["over"]:
+        return "Game over"
+    game = f"Game {view['games_done'] + 1} of {view['series']}, round" if view["series"] > 1 else "Round"
+    return f"{game} {view['round'] + 1} of {len(view['boards'][0])}"
+
+
+def space_name(space: int, columns: int) -> str:
+    """A letter for the column and a number for the row: a1 is the north-west corner."""
+    row, column = divmod(space, columns)
+    return f"{'a' * (column // 26)}{chr(ord('a') + column % 26)}{row + 1}"

@@ -1,0 +1,46 @@
+"""The `heuristic` baseline of Mysterious Dungeons. Its choices are part of the `-v0` envs and never change."""
+
+from ..._core import contract
+from ..._core.bits import count_bits, lowest_bit
+from ..._core.compiling import Record, implements, inline, kernel
+from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, place, sides_of, still_reachable, take_back
+from .rules import legal_spaces
+from .state import ROTATIONS, RULES, E, N, S, W
+
+SCORE_WEIGHT, REACHABLE_WEIGHT, OPEN_END_WEIGHT = 2, 4, 1
+
+
+@inline
+def count_sides(sides: Sides) -> int:
+    return int(count_bits(sides[N]) + count_bits(sides[E]) + count_bits(sides[S]) + count_bits(sides[W]))
+
+
+@kernel
+def promise(rules: Record, board: Record) -> int:
+    """The score, the treasure that is reached or could still be, and the reached doors onto empty spaces."""
+    reachable = gains_in(rules, board, still_reachable(rules, board))
+    open_ends = count_sides(both(facing(rules, sides_of(board.reached)), all_sides(empty_spaces(rules, board))))
+    return int(SCORE_WEIGHT * board.score + REACHABLE_WEIGHT * reachable + OPEN_END_WEIGHT * open_ends)
+
+
+@kernel
+def most_promising(rules: Record, board: Record, tile: int) -> int:
+    """The placement with the most promise; of equals, the lowest action."""
+    reached, score = sides_of(board.reached), board.score
+    best_action, best = 0, -(1 << 62)
+    spaces = legal_spaces(rules, board)
+    while spaces:
+        space = lowest_bit(spaces)
+        spaces &= spaces - 1
+        for rotation in range(rules.looks[tile]):
+            place(rules, board, space, tile * ROTATIONS + rotation)
+            value = promise(rules, board)
+            take_back(board, space, reached, score)
+            if value > best:
+                best_action, best = space * ROTATIONS + rotation, value
+    return best_action
+
+
+@implements(contract.heuristic, RULES)
+def heuristic(rules: Record, game: Record) -> int:
+    return most_promising(rules, game.boards[game.to_move], int(game.tile))

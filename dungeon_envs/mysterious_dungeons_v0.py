@@ -1,0 +1,15 @@
+"""Mysterious Dungeons, after the game by Reiner Knizia (Trefl): lay tiles, and score what you can reach.
+
+Rule options: `players`, `step_by_step`, `series`, `tile_set`.
+"""
+
+from ._makers import Makers
+
+__all__ = ["decode", "env", "from_observation", "parallel_env", "vector_env"]
+
+_makers = Makers("mysterious-dungeons")
+env = _makers.env
+parallel_env = _makers.parallel_env
+vector_env = _makers.vector_env
+decode = _makers.decode
+from_observation = _makers.from_observation
