@@ -1,0 +1,1 @@
+"""Measuring players: by sampling, exactly, against each other, and mistake by mistake."""

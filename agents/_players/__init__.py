@@ -1,0 +1,1 @@
+"""Players: anything with `act(observations, masks)`. Nothing here imports torch."""

@@ -79,13 +79,15 @@ def one_of(what: str, *choices: str) -> BeforeValidator:
     return BeforeValidator(lambda value: choose(value, choices, what))
 
 
-def list_of(what: str, most: int) -> BeforeValidator:
+def list_of(what: str, most: int, least: int = 0) -> BeforeValidator:
     """A list of limited length; a lone entry counts as a list of one."""
 
     def check(value: object) -> list[Any]:
         entries = list(value) if isinstance(value, list | tuple) else [value]
         if len(entries) > most:
             raise ValueError(f"has {len(entries):,} {what}, and the limit is {most:,}")
+        if len(entries) < least:
+            raise ValueError(f"has {len(entries)} {what}, and needs at least {least}")
         return entries
 
     return BeforeValidator(check)

@@ -15,6 +15,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_TOML_BYTES = 512 * 1024
 MAX_NESTING = 32
+_PIPE_BYTES = 64 * 2**20
 
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -27,6 +28,10 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')[ 
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.MULTILINE)
 
 
+class NewerFormat(ValueError):
+    """A file from a later release. It is not damaged, so it must not be replaced."""
+
+
 def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
@@ -34,10 +39,11 @@ def user_path(path: PathLike) -> Path:
 def read_bytes(path: PathLike, most: int) -> bytes:
     try:
         with user_path(path).open("rb") as file:
-            data = file.read(most + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            data = b"" if size > most else file.read(size + 1 if size else min(most, _PIPE_BYTES) + 1)
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(data) > most:
+    if max(size, len(data)) > most:
         raise ValueError(f"{path}: is larger than the limit of {most:,} bytes")
     if not data:
         raise ValueError(f"{path}: is empty")
@@ -93,9 +99,18 @@ def check_version(data: dict[str, Any], newest: int, source: object) -> None:
     """Refuse data from a later release, before its unknown keys are blamed."""
     for key, version in data.items():
         if plain(str(key)) == "format_version" and isinstance(version, int) and version > newest:
-            raise ValueError(
+            raise NewerFormat(
                 f"{source}: has format version {version}, and this release reads up to {newest}. Upgrade dungeon-envs."
             )
+
+
+def make_folder(path: PathLike) -> Path:
+    folder = user_path(path)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be used as a folder: {error.strerror}") from None
+    return folder
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:

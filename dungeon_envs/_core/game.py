@@ -66,6 +66,17 @@ class Game(ABC, Generic[R]):
         """Whether each game of a batch needs a packed record of its own."""
         return False
 
+    def variations(self, packed: Array) -> Array:
+        """Where rules vary, a number for each record from which `vary` rebuilds it."""
+        raise NotImplementedError
+
+    def vary(self, packed: Array, variations: Array) -> None:
+        raise NotImplementedError
+
+    def pinned(self, rules: R, packed: Record) -> R:
+        """Rules that do not vary, and give this one record."""
+        return rules
+
     def read_observations(self, observations: object) -> tuple[Array, Array]:
         """A batch of observations as the kernels need it, and the packed rules that it states."""
         batch = np.require(observations, np.float32, "CW")
@@ -76,6 +87,12 @@ class Game(ABC, Generic[R]):
             raise ValueError(f"these observations are not all from {self.name} under one set of rules")
         return batch, self.pack_observed(batch[0])
 
+    def read_masks(self, masks: object, rows: int, packed: Record) -> Array:
+        array, shape = np.asarray(masks), (rows, self.action_count(packed))
+        if array.shape != shape:
+            raise ValueError(f"masks must be shaped {shape} for these observations, not {array.shape}")
+        return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, "CW")
+
     def decode_any(self, observation: object) -> dict[str, Any]:
         """`decode` for one observation or a batch, also in PettingZoo's dict."""
         array = observed_array(observation)
@@ -84,6 +101,10 @@ class Game(ABC, Generic[R]):
         if array.ndim > 1:
             return fields
         return {name: values[0] if values.ndim > 1 else values[0].item() for name, values in fields.items()}
+
+    def chance_words(self, outcome: Any) -> str:
+        """An outcome of `chance_outcomes` in words; none where the table that follows shows it."""
+        return ""
 
     def refusal(self, packed: Record, game: Record, action: int) -> str:
         return f"action {action} is illegal: {self.why_illegal(packed, game, action)}"
@@ -107,6 +128,10 @@ class Game(ABC, Generic[R]):
 
     @abstractmethod
     def observation_bounds(self, packed: Record) -> tuple[Array, Array]: ...
+
+    @abstractmethod
+    def index_limits(self, packed: Record) -> dict[str, int]:
+        """The highest value of each field of the game's own that kernels use as an index."""
 
     @abstractmethod
     def decode(self, observations: Array, packed: Record) -> dict[str, Any]:

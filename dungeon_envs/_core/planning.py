@@ -5,7 +5,7 @@ Each takes arrays with one row for each game, and trusts its caller to have chec
 
 from . import contract
 from .compiling import Array, entry
-from .driver import earned, rules_of, write_mask
+from .driver import NO_SCRIPT, earned, rules_of, start_episode, write_mask
 
 
 @entry
@@ -28,6 +28,12 @@ def move_all(rules: Array, games: Array, events: Array) -> None:
             contract.play(rules_of(rules, row), games[row], events[row])
         elif games[row].status == contract.CHANCE:
             contract.resolve(rules_of(rules, row), games[row], events[row])
+
+
+@entry
+def begin_one(rules: Array, games: Array, setups: Array) -> None:
+    """Start an episode, and stop before its first chance event."""
+    start_episode(rules[0], games[0], setups[0], NO_SCRIPT)
 
 
 @entry

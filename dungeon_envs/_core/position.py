@@ -96,7 +96,7 @@ class Position:
     def draw(self) -> Self:
         """Let the hidden future decide any chance event that is due."""
         while self.is_chance:
-            self._move(planning.draw_one(self._packed, self._games, _NO_SCRIPT))
+            self._move(self._next_outcome())
         return self
 
     def returns(self) -> list[float]:
@@ -128,6 +128,9 @@ class Position:
     def _outcomes(self) -> Mapping[int, tuple[Hashable, float]]:
         return self._game.chance_outcomes(self._packed[0], self._games[0]) if self.is_chance else {}
 
+    def _next_outcome(self) -> int:
+        return planning.draw_one(self._packed, self._games, _NO_SCRIPT)
+
     def _move(self, event: int) -> Self:
         planning.move_all(self._packed, self._games, np.array([event]))
         return self
@@ -137,6 +140,14 @@ def position_at(table: Table, index: int, seed: int | None) -> Position:
     """A copy of one game of a table, which knows nothing of that game's own future."""
     packed, game = (np.array([record]) for record in table.records(index))
     return Position(table.game, table.rules, packed, game, table.reward == "outcome").redraw(seed)
+
+
+def opening(game: Game[Any], rules: Rules, state: int = 0) -> Position:
+    """The start of the episode that `Table.deal` makes from `state`, before any tile or die."""
+    table = Table(game, rules, every_seat=True)
+    table.games["episodes"]["state"] = state
+    planning.begin_one(table.packed, table.games, table.setup)
+    return Position(game, rules, table.packed, table.games, table.reward == "outcome")
 
 
 def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:

@@ -140,6 +140,16 @@ class Table:
         if news:
             self._follow_up(out, news)
 
+    def deal(self, out: Outputs, states: Array) -> None:
+        """Reset with each game's generator given: equal states give equal tiles and dice."""
+        self.games["episodes"]["state"], self._seeded = states, True
+        self.reset(out, None, None)
+
+    def step_rows(self, out: Outputs, rows: Array, actions: Array) -> None:
+        """`step` for some of the games."""
+        self._actions[rows] = actions
+        self._play(out, np.ascontiguousarray(rows, np.int64), self._actions, CHECK | ACT)
+
     def restart(self, out: Outputs, rows: Array) -> None:
         """Begin the next episode of games that have just ended, and leave their rewards and flags as they are."""
         spare = out._replace(rewards=np.empty_like(out.rewards), flags=np.empty_like(out.flags))

@@ -63,6 +63,17 @@ class DungeonDice(Game[DiceRules]):
         high[seen.WALL : seen.AT_STAKE] = state.DICE
         return np.zeros_like(high), high
 
+    def index_limits(self, packed: Record) -> dict[str, int]:
+        return {
+            "target": int(packed["players"]) - 1,
+            "matching": state.ALL_TOOLS,
+            "phase": state.CHALLENGE_WON,
+            "wall": state.DICE,
+            "roll": state.DICE,
+            "cards": 2**30,
+            "carried": 2**30,
+        }
+
     def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
         def whole(values: Array) -> Array:
             return np.asarray(np.rint(values), np.int64)
@@ -96,6 +107,11 @@ class DungeonDice(Game[DiceRules]):
         if game["phase"] == state.CHALLENGING:
             return challenge_outcomes()
         return roll_outcomes(state.DICE - sum(game["wall"].tolist()))
+
+    def chance_words(self, outcome: Any) -> str:
+        if isinstance(outcome, str):
+            return f"the challenge is a {outcome}"
+        return f"rolls {words.dice_words([list(outcome).count(face) for face in range(state.FACES)])}"
 
     def view(self, packed: Record, game: Record) -> dict[str, Any]:
         players, to_move, target = int(packed["players"]), int(game["to_move"]), int(game["target"])

@@ -6,6 +6,8 @@ from ..._core.contract import seat_after
 from .rules import dice_left_after, may_challenge, moving_guards, wall_cards
 from .state import BANK, CHALLENGE, CHALLENGE_WON, GUARD, ROLL, RULES, TOOLS, TURN_START
 
+SAFE_DICE = 3
+
 
 @inline
 def shift_wall(rules: Record, game: Record, keep: int, direction: int, guards: int) -> None:
@@ -26,7 +28,7 @@ def stake_after(rules: Record, game: Record, keep: int) -> int:
 
 @implements(contract.heuristic, RULES)
 def heuristic(rules: Record, game: Record) -> int:
-    """Challenge the richest opponent once; otherwise dig until a card is at stake, and bank it.
+    """Challenge the richest opponent once; otherwise dig, and bank once a card is at stake and few dice are left.
 
     While nothing is at stake it keeps only its first matching tool, to leave more dice to roll.
     """
@@ -40,6 +42,7 @@ def heuristic(rules: Record, game: Record) -> int:
                 action, most = CHALLENGE + steps - 1, cards
         return action
     keep = int(game.matching)
-    if stake_after(rules, game, keep) > 0 or dice_left_after(rules, game, keep) == 0:
+    stake, dice_left = stake_after(rules, game, keep), dice_left_after(rules, game, keep)
+    if dice_left == 0 or (stake > 0 and (dice_left < SAFE_DICE or game.cards[game.to_move] + stake >= rules.goal)):
         return BANK + keep
-    return keep if rules.forced_keeps else keep & -keep
+    return keep if rules.forced_keeps or stake > 0 else keep & -keep

@@ -12,7 +12,7 @@ from . import observation as seen
 from . import scripted, state, words  # noqa: F401 (importing `scripted` registers the kernels)
 from .generating import RANGES
 from .options import TileRules
-from .packing import pack_set, unpack_set
+from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
 from .state import FACE_SIZE, JOINS, MAX_ITEMS, NO_FACE, NO_TILE, OPENS, POINTS, ROTATIONS, SIDE_NAMES, SIDES
 from .tile_sets import TileSet, standard_set
@@ -48,6 +48,16 @@ class MysteriousDungeons(Game[TileRules]):
 
     def rules_vary(self, rules: TileRules) -> bool:
         return isinstance(rules.tile_set, str) and rules.tile_set in RANGES
+
+    def variations(self, packed: Array) -> Array:
+        return packed["set_number"].copy()
+
+    def vary(self, packed: Array, variations: Array) -> None:
+        for row, number in enumerate(variations.tolist()):
+            generate_into(packed[row : row + 1], number)
+
+    def pinned(self, rules: TileRules, packed: Record) -> TileRules:
+        return rules.model_copy(update={"tile_set": unpack_set(packed)}) if self.rules_vary(rules) else rules
 
     def pack(self, rules: TileRules) -> Array:
         packed = pack_set(rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set(), rules.series)
@@ -94,6 +104,14 @@ class MysteriousDungeons(Game[TileRules]):
         for side in range(SIDES):
             high[at.seats :].reshape(-1, at.seat_size)[:, 1 + OPENS + side :: FACE_SIZE] = 2
         return low, high
+
+    def index_limits(self, packed: Record) -> dict[str, int]:
+        return {
+            "tile": NO_TILE,
+            "unseen": 1,
+            "boards.faces": NO_FACE,
+            "boards.pending": self.action_count(packed) - 1,
+        }
 
     def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
         at, batch = _layout(packed), len(observations)

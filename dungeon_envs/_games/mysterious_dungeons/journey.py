@@ -116,6 +116,12 @@ def losses_in(rules: Record, board: Record, sides: Sides) -> int:
     return points_behind(rules, board, both(sides, sides_of(board.losses)), both(sides, sides_of(rules.rim_losses)))
 
 
+@kernel
+def hope_of(rules: Record, board: Record) -> int:
+    """The score, and the treasure that could still be added to it."""
+    return int(board.score + gains_in(rules, board, without(still_reachable(rules, board), sides_of(board.reached))))
+
+
 @inline
 def lay(rules: Record, board: Record, space: int, face: int) -> None:
     """Put a tile on an empty space, without travelling yet."""

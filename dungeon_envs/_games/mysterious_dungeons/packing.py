@@ -81,8 +81,12 @@ def unpack_set(packed: Record) -> TileSet:
     return TileSet.read({"name": name, "board": board, "tiles": tiles})
 
 
+def generate_into(packed: Array, number: int) -> None:
+    generate_packed(packed, np.zeros(1, GENERATOR), number)
+
+
 def generated_set(number: int) -> TileSet:
     packed = pack_set(standard_set())
     packed["generated"] = True
-    generate_packed(packed, np.zeros(1, GENERATOR), number)
+    generate_into(packed, number)
     return unpack_set(packed[0])

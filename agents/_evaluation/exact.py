@@ -1,0 +1,112 @@
+"""Dungeon Dice without sampling: ask a player about every position, and solve the chain that its answers make."""
+
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._core import planning
+from dungeon_envs._core.checks import shown
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.guests import ask, consult, name_of
+from dungeon_envs._core.memory import require_memory
+from dungeon_envs._core.records import pick
+from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._games.dungeon_dice.options import DiceRules
+from dungeon_envs._games.dungeon_dice.state import ACTIONS
+
+from .._players.scripted import OptimalPlayer
+from .._solver.chain import Chain, chain_for
+from .._solver.solution import as_reported, solution_for
+
+_BATCH = 16384
+_NEGLIGIBLE = 1e-6  # a chance of never finishing that is below this is the solver's own leak
+
+
+def exact_chain(game: Game[Any], rules: Rules) -> Chain:
+    if not isinstance(rules, DiceRules):
+        raise ValueError(f"{game.name} is too large for exact evaluation. Leave out --exact to sample it.")
+    return chain_for(rules)
+
+
+def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
+    """Game records, with the mover in seat 0."""
+    games = pick(chain.graph.decisions, decisions)
+    games["cards"][:, 0] += chain.cards[scores]
+    games["cards"][:, 1] += chain.rival_cards[scores]
+    return games
+
+
+def _chances(player: Any, observations: Array, masks: Array) -> Array:
+    who = f"the player {shown(name_of(player))}"
+    if not callable(getattr(player, "probabilities", None)):
+        actions = ask(player, observations.copy(), masks)
+        if not getattr(player, "_consistent", False) and (actions != ask(player, observations, masks)).any():
+            raise ValueError(
+                f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
+                "probabilities(observations, masks), or evaluate it by sampling."
+            )
+        return np.asarray(actions[:, None] == np.arange(ACTIONS))
+    chances = np.asarray(consult(player, "probabilities", observations, masks != 0), np.float64)
+    if chances.shape != masks.shape:
+        raise ValueError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
+    legal = chances * masks
+    totals = legal.sum(axis=1, keepdims=True)
+    if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
+        raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
+    return np.asarray(legal / totals)
+
+
+def choices_of(player: Any, chain: Chain) -> Array:
+    """The player's chance of taking each edge of the turn graph, at each score."""
+    graph, packed = chain.graph, GAME.pack(chain.rules)
+    require_memory(8 * chain.size * len(graph.actions), "a table of a player's choices", "Use a smaller goal.")
+    choices, first_edge = np.zeros((chain.size, len(graph.actions))), graph.links.first_edge
+    total = chain.size * len(graph.decisions)
+    for start in range(0, total, _BATCH):
+        scores, decisions = np.divmod(np.arange(start, min(start + _BATCH, total)), len(graph.decisions))
+        possible = graph.decisions["cards"][decisions, 1] + chain.rival_cards[scores] >= 0
+        scores, decisions = scores[possible], decisions[possible]
+        games = positions(chain, scores, decisions)
+        observations = np.empty((len(games), GAME.observation_size(packed[0])), np.float32)
+        masks = np.empty((len(games), ACTIONS), np.int8)
+        planning.observe_all(packed, games, np.zeros(len(games), np.int64), observations)
+        planning.mask_all(packed, games, masks)
+        counts = np.diff(first_edge)[decisions]
+        rows = np.repeat(np.arange(len(games)), counts)
+        edges = np.arange(len(rows)) + (first_edge[decisions] - counts.cumsum() + counts)[rows]
+        if len(games):
+            choices[scores[rows], edges] = _chances(player, observations, masks)[rows, graph.actions[edges]]
+    return choices
+
+
+def visits_of(player: Any, chain: Chain) -> Array:
+    if type(player) is OptimalPlayer:
+        return solution_for(chain.rules)._best.visits
+    return chain.visits(choices_of(player, chain))
+
+
+def _both_seats(values: tuple[Array, Array]) -> float:
+    return float(values[0][0] + values[1][0]) / 2
+
+
+def win_rate(chain: Chain, mine: Array, theirs: Array) -> float:
+    return float(np.clip(as_reported(_both_seats(chain.duel_values(mine, theirs)), lone=False), 0, 1))
+
+
+def _endless(finishes: float) -> float:
+    return min(1 - finishes, 1.0) if 1 - finishes > _NEGLIGIBLE else 0.0
+
+
+def exact_results(chain: Chain, mine: Array, theirs: Array | None) -> dict[str, Any]:
+    """A game that never ends counts as a tie; a lone player who may never escape has no mean."""
+    if theirs is None:
+        endless = _endless(float(chain.total(chain.passes(mine), chain.escape(mine))[0]))
+        mean = None if endless else -float(chain.lone_values(mine)[0])
+        return {"mean": mean, "best_possible": solution_for(chain.rules).value, "never_ends": endless}
+    return {
+        "mean": win_rate(chain, mine, theirs),
+        "worst_case": win_rate(chain, mine, chain.best_play(mine).visits),
+        "best_possible": win_rate(chain, chain.best_play(theirs).visits, theirs),
+        "never_ends": _endless(_both_seats(chain.duel_values(mine, theirs, loss=1.0))),
+    }

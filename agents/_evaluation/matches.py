@@ -1,0 +1,93 @@
+"""Playing out episodes in batches. Each deal is played to its end exactly once, so short games count no more."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dungeon_envs._core.checks import plain, whole
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.driver import TERMINATED_ROW, TRUNCATED_ROW
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.guests import ask, seed_players
+from dungeon_envs._core.table import Table
+
+MAX_EPISODES = 10**7
+_BATCH_BYTES, _MOST_IN_A_BATCH = 2**25, 8192
+
+# Told of each batch of moves before it is made: episodes, seats, observations, actions.
+Watcher = Callable[[Array, Array, Array, Array], None]
+
+
+class Episodes(NamedTuple):
+    returns: Array  # for each seat
+    truncated: Array
+    scores: Array | None  # for each seat, in the tile game
+    ceilings: Array | None
+
+    def win_shares(self) -> Array:
+        """For each seat. A shared win counts as its share, and so does a tie of all."""
+        return np.where(self.returns.any(axis=1, keepdims=True), self.returns.clip(min=0), 1 / self.returns.shape[1])
+
+
+def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
+    """With no opponent the player is alone; with one there are two seats, unless the options say more."""
+    given = any(plain(name) == "players" for name in options)
+    rules: Rules = game.read_rules(
+        {**options} if given else {"players": 1 + (against is not None), **options}, beside=beside
+    )
+    if against is None and rules.players > 1:
+        raise ValueError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
+    if against is not None and rules.players == 1:
+        raise ValueError("players=1 leaves no seat for an opponent: leave out one of the two")
+    return rules
+
+
+def episode_count(episodes: object, players: Sequence[Any], usual: int) -> int:
+    if episodes is None:
+        return min(usual, 100) if any(getattr(player, "_slow", False) for player in players) else usual
+    return whole(episodes, 1, MAX_EPISODES, "episodes")
+
+
+def deals(seed: int, count: int) -> Array:
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
+
+
+def rotating(episodes: int, seats: int) -> Array:
+    """A seating in which player 0 moves one seat on with each episode, and player 1 has all the others."""
+    return np.asarray(np.arange(episodes)[:, None] % seats != np.arange(seats), np.int8)
+
+
+def play_out(
+    game: Game[Any],
+    rules: Rules,
+    players: Sequence[Any],
+    seating: Array,
+    states: Array,
+    seed: int,
+    watch: Watcher | None = None,
+) -> Episodes:
+    """`seating` says which player has each seat in each episode, and `states` fixes each episode's luck."""
+    seed_players(players, seed)
+    batch = int(np.clip(_BATCH_BYTES // (4 * game.observation_size(game.pack(rules)[0])), 1, _MOST_IN_A_BATCH))
+    parts = []
+    for start in range(0, len(states), batch):
+        table = Table(game, rules, len(states[start : start + batch]), on_illegal="raise", every_seat=True, copy=False)
+        out, live = table.fresh_outputs(), table.rows
+        table.deal(out, states[start : start + batch])
+        while len(live):
+            movers, actions = seating[start + live, out.seats[live]], np.empty(len(live), np.int64)
+            for number in np.unique(movers):
+                rows = live[movers == number]
+                actions[movers == number] = ask(players[number], out.observations[rows], out.masks[rows])
+            if watch:
+                watch(start + live, out.seats[live], out.observations[live], actions)
+            table.step_rows(out, live, actions)
+            live = live[~(out.flags[TERMINATED_ROW, live] | out.flags[TRUNCATED_ROW, live])]
+        games, tiles = table.games, game.tally_reward == "score"
+        points = [games["boards"]["score"][:, : rules.players], games["ceiling"]] if tiles else []
+        parts.append(
+            [np.array(part) for part in (games["paid"][:, : rules.players], out.flags[TRUNCATED_ROW], *points)]
+        )
+    returns, truncated, *points = map(np.concatenate, zip(*parts, strict=True))
+    return Episodes(returns, truncated, *(points or [None, None]))

@@ -1,0 +1,116 @@
+"""Game records: every move and every chance outcome of one episode, as versioned JSON."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+
+from dungeon_envs._core.checks import Checked, list_of, one_of, plain, shown, whole_from
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.contract import MAX_PLAYERS
+from dungeon_envs._core.files import PathLike, check_version, make_folder, parse_json, read_text
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.position import Position, opening
+from dungeon_envs._games import ENV_IDS, find_game
+from dungeon_envs._games.mysterious_dungeons.options import names_a_file
+
+from .reports import write_json
+
+FORMAT_VERSION = 1
+MAX_RECORD_BYTES = 8 * 2**20
+MAX_RECORDS = 100_000
+
+
+class Record(Checked):
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)]
+    env_id: Annotated[str, one_of("env id", *ENV_IDS.values())]
+    rules: dict[str, Any]
+    players: Annotated[tuple[str, ...], list_of("players", MAX_PLAYERS)]
+    events: list[Any]  # {"seat": 0, "action": 12}, or {"chance": an outcome as a position names it}
+    returns: Annotated[tuple[float, ...], list_of("returns", MAX_PLAYERS)]
+
+
+class Recorder:
+    def __init__(self, folder: PathLike, episodes: int) -> None:
+        if episodes > MAX_RECORDS:
+            raise ValueError(f"{episodes:,} games are too many to record: the limit is {MAX_RECORDS:,}")
+        self._folder = make_folder(folder)
+        self._actions: list[list[int]] = [[] for _ in range(episodes)]
+
+    def watch(self, episodes: Array, seats: Array, observations: Array, actions: Array) -> None:
+        for episode, action in zip(episodes.tolist(), actions.tolist(), strict=True):
+            self._actions[episode].append(action)
+
+    def write(self, game: Game[Any], rules: Rules, states: Array, names: list[list[str]]) -> None:
+        """Play each episode again to learn its luck. Records that are in the folder already keep their names."""
+        paths = (self._folder / f"game-{number:05}.json" for number in itertools.count())
+        free = (path for path in paths if not path.exists())
+        for state, actions, players, path in zip(states.tolist(), self._actions, names, free, strict=False):
+            position, moves = opening(game, rules, state), iter(actions)
+            pinned = game.pinned(rules, position._packed[0])
+            events: list[dict[str, Any]] = []
+            while not position.is_over:
+                if position.is_chance:
+                    code = position._next_outcome()
+                    events.append({"chance": position._outcomes()[code][0]})
+                    position._move(code)
+                else:
+                    events.append({"seat": position.to_move, "action": next(moves)})
+                    position.play(events[-1]["action"])
+            head = {"format_version": FORMAT_VERSION, "env_id": game.env_id, "rules": pinned.as_dict()}
+            write_json(path, head | {"players": players, "events": events, "returns": position.returns()}, indent=None)
+
+
+class Moment(NamedTuple):
+    """A position where a decision is due or the game is over, and what led to it."""
+
+    position: Position
+    caption: str
+
+
+def read_record(path: PathLike) -> Record:
+    data = parse_json(read_text(path, MAX_RECORD_BYTES), path)
+    check_version(data, FORMAT_VERSION, path)
+    record = Record.read(data, path)
+    if any(plain(name) == "tile_set" and names_a_file(value) for name, value in record.rules.items()):
+        raise ValueError(f"{path}: rules, tile_set: a record holds its tile set, and cannot name a file")
+    return record
+
+
+def _apply(position: Position, event: Any, players: tuple[str, ...]) -> str:
+    """Returns the event in words, if it is not plain from the table that it leaves."""
+    if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
+        raise ValueError(f'must have "seat" and "action", or "chance", not {shown(event)}')
+    seat = position.to_move
+    if "chance" in event:
+        position.force(event["chance"])
+        return position._game.chance_words(event["chance"])
+    if event["seat"] != seat and not position.is_over:
+        raise ValueError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
+    words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
+    position.play(event["action"])
+    return words
+
+
+def moments(record: Record, source: object) -> Iterator[Moment]:
+    """Replay a record, and refuse the first thing in it that the rules do not allow. The position is reused."""
+    game = find_game(record.env_id)
+    position = opening(game, game.read_rules(record.rules, source))
+    if len(record.players) != position.players:
+        raise ValueError(f"{source}: names {len(record.players)} players for {position.players} seats")
+    words: list[str] = []
+    for number, event in enumerate(record.events):
+        if not number and not position.is_chance:
+            yield Moment(position, "")
+        try:
+            words.append(_apply(position, event, record.players))
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{source}: event {number}: {error}") from None
+        if not position.is_chance and not (game.simultaneous and position.to_move):
+            yield Moment(position, "; ".join(filter(None, words)))
+            words = []
+    if not position.is_over:
+        raise ValueError(f"{source}: is cut off: the game is not over after its {len(record.events)} events")
+    if list(record.returns) != position.returns():
+        raise ValueError(
+            f"{source}: states the returns {list(record.returns)}, but the rules give {position.returns()}"
+        )

@@ -1,0 +1,35 @@
+"""`replay`: check a record against the rules, and show it."""
+
+import io
+from collections.abc import Callable
+
+from PIL import Image
+
+from dungeon_envs._core.files import PathLike, make_folder, user_path, write_atomically
+
+from .records import moments, read_record
+from .reports import Report
+
+MAX_FRAMES = 1000
+_FRAME_MILLISECONDS, _LAST_MILLISECONDS = 900, 3000
+
+
+def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str], object] | None = None) -> Report:
+    """Check a record. `gif` is a file to draw it into, and `show`, such as `print`, gets each position as text."""
+    game = read_record(record)
+    count = sum(1 for _ in moments(game, record))
+    if gif is not None and count > MAX_FRAMES:
+        raise ValueError(f"{record}: has {count:,} positions, and the limit for a GIF is {MAX_FRAMES:,}")
+    if gif is not None and user_path(gif).suffix.lower() != ".gif":
+        raise ValueError(f"{gif}: the picture's name must end in .gif")
+    frames = []
+    for position, caption in moments(game, record):
+        if show:
+            show(f"{caption}\n\n{position}\n".lstrip())
+        if gif is not None:
+            frames.append(Image.fromarray(position.picture()).quantize(128, dither=Image.Dither.NONE))
+    if gif is not None:
+        durations, data = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_MILLISECONDS], io.BytesIO()
+        frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+        write_atomically(make_folder(user_path(gif).parent) / user_path(gif).name, data.getvalue())
+    return Report(env_id=game.env_id, players=list(game.players), returns=list(game.returns), view=position.view())

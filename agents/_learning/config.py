@@ -1,0 +1,232 @@
+"""Training configs: their settings, and how a file, overrides and flags combine."""
+
+import copy
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, model_validator
+
+from dungeon_envs._core.checks import Checked, choose, known_keys, list_of, plain, real_from, shown, whole_from
+from dungeon_envs._core.files import PathLike, check_version, read_toml, user_path
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._games import find_game
+from dungeon_envs._games.mysterious_dungeons.options import names_a_file
+
+from .._network.policy_file import Network
+from .._players.loading import names_a_path
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.toml"
+BUDGET = ("steps", "seconds")
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+
+def _device(name: object) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"cpu|auto|mps|(cuda|xpu)(:\d+)?", plain(name)):
+        raise ValueError(f'must be "cpu", "cuda", "cuda:1", "xpu", "mps" or "auto", not {shown(name)}')
+    return plain(name)
+
+
+def _player_name(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"must be the name of a player, not {shown(name)}")
+    return name.strip()
+
+
+PlayerName = Annotated[str, BeforeValidator(_player_name)]
+Share = Annotated[float, real_from(0, 1)]
+
+
+class PPO(Checked):
+    envs: Annotated[int, whole_from(1, 2**20)] = 512  # games played at once
+    rollout_steps: Annotated[int, whole_from(1, 4096)] = 16  # steps of each game between updates
+    batch_size: Annotated[int, whole_from(1, 2**20)] = 1024
+    epochs: Annotated[int, whole_from(1, 100)] = 1  # passes over each rollout
+    learning_rate: Annotated[float, real_from(0, 1e30)] = 8e-3  # falls evenly to 0 over the budget
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.7
+    clip_range: Annotated[float, real_from(0, 10)] = 0.2
+    entropy: Annotated[float, real_from(0, 100)] = 0.05  # the bonus's weight; falls evenly to a tenth
+    value_weight: Annotated[float, real_from(0, 1000)] = 4.0
+    max_grad_norm: Annotated[float, real_from(0, 1e30)] = 0.5
+    shortlist: Annotated[int, whole_from(2, 256)] = 4  # how many of the likeliest moves are sampled from
+    surprise_weight: Share = 0.4  # 1 trusts the sampled return in full, and 0 the critic alone
+    shaping: Share = 0.0  # tiles: the share of the reward that is the change in points still to be had
+
+
+class SelfPlay(Checked):
+    share: Share = 0.0  # the chance that a seat goes to a past snapshot, not to one of `opponents`
+    pool: Annotated[int, whole_from(1, 256)] = 8  # how many of the latest snapshots are kept
+    every: Annotated[int, whole_from(1, 10**9)] = 10  # updates between snapshots
+
+
+class Evaluation(Checked):
+    times: Annotated[int, whole_from(1, 2000)] = 20  # spread evenly over the budget
+    episodes: Annotated[int, whole_from(2, 10**6)] = 500  # where the result cannot be exact
+    against: PlayerName = "heuristic"
+
+
+class Config(Checked):
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
+    game: Annotated[str, BeforeValidator(lambda name: find_game(name).name)]
+    seed: Annotated[int, whole_from(0, 2**63 - 1)] = 0
+    steps: Annotated[int, whole_from(1, 10**15)] | None = None
+    seconds: Annotated[float, real_from(0.01, 10**9)] | None = None  # with both, the first to run out ends the run
+    device: Annotated[str, BeforeValidator(_device)] = "cpu"
+    threads: Annotated[int, whole_from(1, 256)] = 1
+    checkpoint_seconds: Annotated[float, real_from(0, 10**9)] = 60.0  # one is also written at each evaluation
+    opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = ("heuristic",)  # drawn for each seat
+    rules: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    network: Network = Network()
+    ppo: PPO = PPO()
+    self_play: SelfPlay = SelfPlay()
+    evaluation: Evaluation = Evaluation()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.steps is None and self.seconds is None:
+            raise ValueError("has no budget. Set steps or seconds.")
+        if self.ppo.shaping and self.game != "mysterious-dungeons":
+            raise ValueError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
+        return self
+
+    def table(self) -> tuple[Game[Any], Rules]:
+        game = find_game(self.game)
+        return game, game.read_rules(self.rules)
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting under its dotted name."""
+        flat: dict[str, Any] = {}
+        for key, value in self.model_dump(mode="json").items():
+            flat |= (
+                {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
+            )
+        return flat
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("dungeon_agents._configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def config_path(config: PathLike) -> Path:
+    """A file, a run folder's config, or the shipped config of that name."""
+    path = user_path(config)
+    if (path / CONFIG_FILE).is_file():
+        return path / CONFIG_FILE
+    if path.is_file() or any(mark in str(config) for mark in "/\\") and path.parent.name != "configs":
+        return path
+    configs = shipped_configs()
+    if path.suffix and plain(path.stem) not in map(plain, configs):
+        return path
+    return configs[choose(path.name.removesuffix(".toml"), configs, "config or file")]
+
+
+def read_pairs(pairs: Overrides, flag: str) -> dict[str, Any]:
+    """KEY=VALUE texts as a dict. A value stays text, for its setting to read, unless it is a TOML list or string."""
+    if isinstance(pairs, Mapping):
+        return dict(pairs)
+    read: dict[str, Any] = {}
+    for pair in [pairs] if isinstance(pairs, str) else pairs:
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals or not key:
+            raise ValueError(f"{flag} takes KEY=VALUE, not {shown(pair)}")
+        if plain(key) in map(plain, read):
+            raise ValueError(f"{flag} gives {shown(key)} twice. Keep one.")
+        read[key] = value
+        if value[:1] in ("[", '"', "'") and value[-1:] in ("]", '"', "'"):
+            try:
+                read[key] = tomllib.loads(f"value = {value}")["value"]
+            except (ValueError, RecursionError):  # a shell has eaten the quotes
+                read[key] = [part.strip() for part in value[1:-1].split(",")]
+    return read
+
+
+def _table_keys(data: Mapping[str, Any]) -> dict[str, list[str]]:
+    tables = {"network": Network, "ppo": PPO, "self_play": SelfPlay, "evaluation": Evaluation}
+    keys = {name: list(model.model_fields) for name, model in tables.items()}
+    return keys | {"rules": list(find_game(data["game"]).rules_class.model_fields)}
+
+
+def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
+    """`data` with every key in its proper spelling, so that an override meets the setting that it means."""
+    data = known_keys(data, Config.model_fields, "key")
+    if "game" not in data:
+        raise ValueError('game: is missing. Add game = "dungeon-dice" or game = "mysterious-dungeons".')
+    for table, keys in _table_keys(data).items():
+        if not isinstance(data.setdefault(table, {}), Mapping):
+            raise ValueError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
+        try:
+            data[table] = known_keys(data[table], keys, "rule" if table == "rules" else "key")
+        except ValueError as error:
+            raise ValueError(f"{table}: {error}") from None
+    return data
+
+
+def _anchor(data: dict[str, Any], folder: Path) -> None:
+    """Make the paths in a config absolute: they start from `folder`."""
+
+    def anchored(name: Any, is_path: bool) -> Any:
+        path = folder / user_path(name.strip()) if is_path and isinstance(name, str) else None
+        return str(path.absolute()) if path and (any(mark in name for mark in "./\\") or path.exists()) else name
+
+    def player(name: Any) -> Any:
+        return anchored(name, isinstance(name, str) and names_a_path(name))
+
+    if "tile_set" in data["rules"]:
+        data["rules"]["tile_set"] = anchored(data["rules"]["tile_set"], names_a_file(data["rules"]["tile_set"]))
+    if "against" in data["evaluation"]:
+        data["evaluation"]["against"] = player(data["evaluation"]["against"])
+    if "opponents" in data:
+        listed = data["opponents"] if isinstance(data["opponents"], list | tuple) else [data["opponents"]]
+        data["opponents"] = [player(name) for name in listed]
+
+
+def _nested(overrides: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted overrides as tables. A key of a table may leave out the table's name."""
+    tables = _table_keys(data)
+    dotted = [f"{table}.{key}" for table, keys in tables.items() for key in keys]
+    names = {name: name for name in [*Config.model_fields, *dotted] if name not in tables}
+    names |= {name.partition(".")[2]: name for name in dotted}
+    nested: dict[str, Any] = {table: {} for table in tables}
+    for written, value in overrides.items():
+        table, _, key = names[choose(re.sub(r"\s*\.\s*", ".", written), names, "setting")].rpartition(".")
+        if key in nested.get(table, nested):
+            raise ValueError(f"the setting {shown(key)} is given twice. Keep one.")
+        nested.get(table, nested)[key] = value
+    return nested
+
+
+def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
+    """The budget as the config itself writes it."""
+    data = config if isinstance(config, Mapping) else read_toml(config_path(config))
+    return {plain(key): str(value) for key, value in data.items() if plain(key) in BUDGET}
+
+
+def resolve(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
+    """A checked config with every rule spelt out. A budget among the overrides replaces the config's whole budget."""
+    path = None if isinstance(config, Mapping) else config_path(config)
+    data = copy.deepcopy(dict(config)) if isinstance(config, Mapping) else read_toml(config_path(config))
+    source = "the config" if path is None else path.stem if path in shipped_configs().values() else path
+    check_version(data, FORMAT_VERSION, source)
+    try:
+        data = _spelt(data)
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None
+    _anchor(data, path.parent if path else Path())
+    changes = _nested(overrides, data)
+    _anchor(changes, Path())
+    if changes.keys() & BUDGET:
+        data = {key: value for key, value in data.items() if key not in BUDGET}
+    for key, value in changes.items():
+        data[key] = data[key] | value if key in _table_keys(data) else value
+    source = f"{source} with its overrides" if overrides.keys() - {"seed", *BUDGET} else source
+    checked = Config.read(data, source)
+    rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
+    if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
+        raise ValueError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
+    return checked.model_copy(update={"rules": rules.as_dict()})

@@ -1,0 +1,160 @@
+"""The run folder: its files, its lock, and its own copies of the files that its config names."""
+
+import csv
+import hashlib
+import io
+import itertools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+from dungeon_envs._core.files import (
+    PathLike,
+    check_version,
+    make_folder,
+    parse_json,
+    read_bytes,
+    read_text,
+    user_path,
+    write_atomically,
+)
+from dungeon_envs._games.mysterious_dungeons.tile_sets import parse_tile_set
+
+from .._evaluation.reports import write_json
+from .._network.policy_file import MAX_FILE_BYTES
+from .._players.loading import POLICY_FILE, policy_path
+from .config import BUDGET, CONFIG_FILE, Config, resolve
+
+FORMAT_VERSION = 1
+RUN_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE = "run.json", "result.json", "metrics.csv", "curve.png"
+BEST_FILE, TILE_SET_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "tile-set.toml", "checkpoints", "tensorboard"
+_OURS = (
+    CONFIG_FILE,
+    RESULT_FILE,
+    METRICS_FILE,
+    CURVE_FILE,
+    POLICY_FILE,
+    BEST_FILE,
+    TILE_SET_FILE,
+    CHECKPOINTS,
+    TENSORBOARD,
+)
+_MOST_TEXT = 16 * 2**20
+
+
+def default_folder(name: str, resume: bool) -> Path:
+    """runs/NAME, then runs/NAME-2 and so on: the first that is free or, to resume, the last that is not."""
+    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
+    previous = None
+    while (folder := next(folders)).exists():
+        previous = folder
+    return previous if resume and previous else folder
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    data = parse_json(read_text(path, _MOST_TEXT), path)
+    check_version(data, FORMAT_VERSION, path)
+    return data
+
+
+def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
+    data, files = config.model_dump(mode="json", exclude_none=True), {}
+
+    def copied(name: str) -> str:
+        path = policy_path(name)
+        if path is None:
+            return name
+        contents = read_bytes(path, MAX_FILE_BYTES)
+        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}.safetensors"
+        files[name] = contents
+        return name
+
+    data["opponents"] = [copied(name) for name in config.opponents]
+    data["evaluation"]["against"] = copied(config.evaluation.against)
+    if isinstance(config.rules.get("tile_set"), dict):
+        files[TILE_SET_FILE] = parse_tile_set(config.rules["tile_set"]).as_toml().encode()
+        data["rules"]["tile_set"] = TILE_SET_FILE
+    return data, files
+
+
+def write_config(folder: Path, config: Config) -> None:
+    data, files = portable(config)
+    for name, contents in files.items():
+        write_atomically(folder / name, contents)
+    write_atomically(folder / CONFIG_FILE, tomli_w.dumps(data))
+
+
+def differences(stored: Config, wanted: Config) -> list[str]:
+    """How two configs differ, apart from their budgets and the places of their files."""
+
+    def settings(config: Config) -> dict[str, Any]:
+        data = portable(config)[0]
+        return config.settings() | {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
+
+    old, new = settings(stored), settings(wanted)
+    return [
+        f"{key} differs"
+        if dict in (type(old.get(key)), type(value))
+        else f"{key} was {old.get(key)} and is now {value}"
+        for key, value in new.items()
+        if key not in BUDGET and old.get(key) != value
+    ]
+
+
+class RunFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = user_path(path)
+
+    @classmethod
+    def existing(cls, path: PathLike) -> "RunFolder":
+        run = cls(path)
+        if not run.holds_a_run():
+            raise ValueError(f"{path}: is not a run folder: it has no {RUN_FILE}")
+        run.facts()
+        return run
+
+    def holds_a_run(self) -> bool:
+        return os.path.isfile(self.path / RUN_FILE)
+
+    def lock(self) -> FileLock:
+        """The system lets go of it when its process dies."""
+        lock = FileLock(make_folder(self.path) / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ValueError(f"{self.path}: another process is already training in this folder") from None
+        return lock
+
+    def check_free(self) -> None:
+        if self.holds_a_run():
+            raise ValueError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
+        for name in _OURS:
+            if (self.path / name).exists():
+                raise ValueError(
+                    f"{self.path}: already has a {name}, which a run would overwrite. Choose another --out."
+                )
+
+    def config(self) -> Config:
+        return resolve(self.path / CONFIG_FILE, {})
+
+    def facts(self) -> dict[str, Any]:
+        return read_json(self.path / RUN_FILE)
+
+    def write_facts(self, facts: Mapping[str, Any]) -> None:
+        write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSION, **facts})
+
+    def result(self) -> dict[str, Any] | None:
+        return read_json(self.path / RESULT_FILE) if (self.path / RESULT_FILE).exists() else None
+
+    def metrics(self) -> list[dict[str, float]]:
+        path = self.path / METRICS_FILE
+        try:
+            rows = csv.DictReader(io.StringIO(read_text(path, _MOST_TEXT)))
+            return [{key: float(row[key] or "nan") for key in ("steps", "mean", "low", "high")} for row in rows]
+        except (KeyError, csv.Error) as error:
+            raise ValueError(f"{path}: is not a table of metrics: {error}") from None

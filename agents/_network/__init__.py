@@ -1,0 +1,1 @@
+"""The policy network without torch: its inputs, its arithmetic and its file."""

@@ -1,0 +1,58 @@
+"""The policy file: a network's weights, and what they are for."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from dungeon_envs._core.checks import Checked, list_of, one_of, whole_from
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.files import PathLike
+from dungeon_envs._games import ENV_IDS, find_game
+
+from .arithmetic import Weights, weight_shapes
+from .moves import SIZES
+from .tensor_files import read_tensors, write_tensors
+
+FORMAT_VERSION = 1
+MAX_LAYERS, MAX_WIDTH = 8, 1024
+MAX_FILE_BYTES = 64 * 2**20
+
+
+class Network(Checked):
+    # The width of each hidden layer.
+    layers: Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)] = (64, 32)
+
+
+class Description(Checked):
+    kind: str = "policy"
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
+    env_id: Annotated[str, one_of("env id", *ENV_IDS.values())]
+    rules: dict[str, Any]  # never read as options, which could name a file
+    observation_size: int
+    network: Network
+    training: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+def check_weights(weights: Weights, game: str, network: Network) -> None:
+    shapes = weight_shapes(SIZES[game], network.layers)
+    for name in sorted(shapes.keys() | weights.keys()):
+        found = weights[name].shape if name in weights else None
+        if found != shapes.get(name):
+            raise ValueError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {shapes.get(name)}")
+        if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
+            raise ValueError(f"the weight {name!r} must hold finite float32 numbers")
+
+
+def write_policy(path: Path, description: Description, weights: Weights) -> None:
+    write_tensors(path, description.model_dump(mode="json"), weights)
+
+
+def read_policy(path: PathLike) -> tuple[Description, dict[str, Array]]:
+    data, weights = read_tensors(path, "policy", FORMAT_VERSION, MAX_FILE_BYTES)
+    description = Description.read(data, path)
+    try:
+        check_weights(weights, find_game(description.env_id).name, description.network)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return description, weights

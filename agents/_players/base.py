@@ -1,0 +1,44 @@
+"""What the project's own players share."""
+
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.table import read_seed
+
+from .._network.arithmetic import sample_rows
+
+
+class OwnPlayer:
+    _consistent = True  # one position always gets one answer, so exact evaluation need not ask twice
+
+    def __init__(self, name: str, game: Game[Any]) -> None:
+        self.name, self._game = name, game
+
+    def _check_fits(self, game: Game[Any], rules: Rules) -> None:
+        if game.name != self._game.name:
+            raise ValueError(f'the player "{self.name}" is for {self._game.name}, not {game.name}')
+
+    def __repr__(self) -> str:
+        return f"<player {self.name}>"
+
+
+class Sampling:
+    """A player that draws its actions from its `probabilities`."""
+
+    _generator: np.random.Generator
+
+    def seed(self, seed: int | None) -> None:
+        self._generator = np.random.default_rng(None if seed is None else read_seed(seed))
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        raise NotImplementedError
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return sample_rows(self.probabilities(observations, masks), self._generator)
+
+
+def observation_size(game: Game[Any], rules: Rules) -> int:
+    return game.observation_size(game.pack(rules)[0])

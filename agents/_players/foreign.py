@@ -1,0 +1,107 @@
+"""Players made of users' own code and models. Loading these runs that code, so each needs an explicit request."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._core.checks import shown
+from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.files import user_path
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.guests import Player
+
+from .._extras import require
+from .._network.arithmetic import softmax
+from .base import Sampling, observation_size
+
+IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+SB3_PREFIX = "sb3:"
+
+
+class FunctionPlayer:
+    def __init__(self, name: str, act: Callable[[Array, Array], Any]) -> None:
+        self.name, self.act = name, act
+
+
+def import_player(name: str, offered: dict[str, Any]) -> Any:
+    """`module:callable`: a player, an act function, or a class or factory that takes any of the `offered` names."""
+    module, _, attribute = name.partition(":")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        found: Any = importlib.import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+        if hasattr(found, "act") and not isinstance(found, type):
+            return found
+        parameters = inspect.signature(found).parameters.values()
+        required = [
+            one.name for one in parameters if one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD
+        ]
+        if len(required) == 2 and not offered.keys() & required and not isinstance(found, type):
+            return FunctionPlayer(name, found)
+        return found(**{one.name: offered[one.name] for one in parameters if one.name in offered})
+    except Exception as error:
+        raise ValueError(f"the player {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+
+
+class SB3Player:
+    def __init__(self, model: Any, name: str) -> None:
+        self.name, self._model = name, model
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return np.asarray(self._logits(observations, masks).argmax(axis=1))
+
+    def _logits(self, observations: Array, masks: Array) -> Array:
+        import torch
+
+        policy, normaliser = self._model.policy, self._model.get_vec_normalize_env()
+        policy.set_training_mode(False)
+        seen = normaliser.normalize_obs(np.asarray(observations)) if normaliser else np.asarray(observations)
+        with torch.no_grad():
+            logits = policy.get_distribution(policy.obs_to_tensor(seen)[0]).distribution.logits.cpu().numpy()
+        return np.where(np.asarray(masks) != 0, logits, -np.inf)
+
+    def _check_fits(self, game: Game[Any], rules: Rules) -> None:
+        shape, needed = self._model.observation_space.shape, (observation_size(game, rules),)
+        if shape != needed:
+            raise ValueError(
+                f'the model "{self.name}" takes observations shaped {shape}, but {game.name} with '
+                f"players={rules.players} has observations shaped {needed}"
+            )
+
+
+class SamplingSB3Player(Sampling, SB3Player):
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        return softmax(self._logits(observations, masks).astype(np.float64))
+
+
+def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Player:
+    """A `MaskablePPO`, `PPO` or `A2C` model as a player. It takes the likeliest legal action unless asked to sample."""
+    if not hasattr(getattr(model, "policy", None), "get_distribution"):
+        raise TypeError(f"from_sb3 takes a MaskablePPO, PPO or A2C model, not {shown(model)}")
+    if not sample:
+        return SB3Player(model, type(model).__name__)
+    player = SamplingSB3Player(model, type(model).__name__)
+    player.seed(seed)
+    return player
+
+
+def unpickle_sb3(name: str, sample: bool) -> Any:
+    require("train", "loading an SB3 model")
+    from sb3_contrib import MaskablePPO
+
+    path = name.removeprefix(SB3_PREFIX)
+    try:
+        model = MaskablePPO.load(
+            user_path(path), device="cpu", custom_objects={"seed": None}
+        )  # a seed would reseed all
+    except Exception as error:
+        raise ValueError(f"{path}: is not a saved MaskablePPO model: {type(error).__name__}: {error}") from error
+    return (SamplingSB3Player if sample else SB3Player)(model, name)

@@ -1,0 +1,110 @@
+"""Players by name."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._core.checks import choose, flag, plain, shown, whole
+from dungeon_envs._core.files import PathLike, user_path
+from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.guests import Player, check_player
+from dungeon_envs._core.table import read_seed
+from dungeon_envs._games import find_game
+
+from . import foreign, search
+from .base import Sampling
+from .pretrained import fitting_policy, shipped
+from .scripted import HeuristicPlayer, OptimalPlayer, RandomPlayer
+from .trained import PolicyPlayer, read_player
+
+NAMES = ("random", "heuristic", "search", "optimal", "pretrained")
+POLICY_FILE = "policy.safetensors"
+_ONE_GAME = {"search": ("mysterious-dungeons", "optimal"), "optimal": ("dungeon-dice", "search")}
+
+
+def _built_in(name: str) -> tuple[str, str]:
+    """ "search:runs/a" as ("search", "runs/a"); the first is empty if the name is no built-in player's."""
+    head, colon, rest = name.partition(":")
+    return (plain(head), rest.strip()) if plain(head) in (("search", "pretrained") if colon else NAMES) else ("", name)
+
+
+def runs_code(name: str) -> bool:
+    """Whether loading this name imports a module or unpickles a model."""
+    return not _built_in(name)[0] and (name.startswith(foreign.SB3_PREFIX) or bool(foreign.IMPORT_PATH.fullmatch(name)))
+
+
+def names_a_path(name: str) -> bool:
+    return not _built_in(name)[0] and not runs_code(name)
+
+
+def policy_path(name: str) -> Path | None:
+    """The policy file that a name stands for, if it is a path."""
+    if not names_a_path(name):
+        return None
+    path = user_path(name)
+    if not name.strip() or (not os.path.exists(path) and not any(mark in name for mark in "./\\")):
+        choose(name, NAMES, "player")
+    if path.suffix.lower() == ".zip":
+        raise ValueError(
+            f"{name}: an SB3 zip holds pickles, which can run any code. If you trust it, name it as sb3:{name}"
+        )
+    if os.path.isdir(path) and not (path / POLICY_FILE).exists():
+        raise ValueError(f"{name}: is not a run folder: it has no {POLICY_FILE}")
+    return path / POLICY_FILE if os.path.isdir(path) else path
+
+
+def _make(name: str, game: Game[Any], rules: Rules, seed: int | None, sample: bool, budget: int | None) -> Any:
+    kind, detail = _built_in(name)
+    if kind in _ONE_GAME and _ONE_GAME[kind][0] != game.name:
+        raise ValueError(f'"{kind}" plays {_ONE_GAME[kind][0]} only. For {game.name}, try "{_ONE_GAME[kind][1]}".')
+    if kind == "pretrained":
+        return shipped(detail or fitting_policy(game, rules), name, sample)
+    if kind == "search":
+        guide = None if not detail or runs_code(detail) else _make(detail, game, rules, None, False, None)
+        if detail and not (isinstance(guide, PolicyPlayer) and guide._game.name == game.name):
+            raise ValueError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
+        budget = search.DEFAULT_BUDGET if budget is None else whole(budget, 1, search.MAX_BUDGET, "budget")
+        return search.SearchPlayer(name, budget, guide._weights if guide else None)
+    if kind:
+        return {"random": RandomPlayer, "heuristic": HeuristicPlayer, "optimal": OptimalPlayer}[kind](kind, game)
+    if (path := policy_path(name)) is not None:
+        return read_player(name, path, sample)
+    if name.startswith(foreign.SB3_PREFIX):
+        return foreign.unpickle_sb3(name, sample)
+    return foreign.import_player(name, {"game": game.name, "seed": seed, "rules": rules.as_dict()})
+
+
+def find_player(
+    player: Any, game: Game[Any], rules: Rules, seed: int | None = None, sample: bool = False, budget: int | None = None
+) -> Any:
+    """A player object as it is, or the one that a name stands for; either way checked against the game."""
+    if isinstance(player, str | os.PathLike):
+        player = _seeded(_make(os.fspath(player), game, rules, seed, sample, budget), seed)
+    check_player(player, game, rules)
+    return player
+
+
+def _seeded(player: Any, seed: int | None) -> Any:
+    if callable(getattr(player, "seed", None)) and (seed is not None or isinstance(player, Sampling)):
+        player.seed(seed)
+    return player
+
+
+def load(
+    name: PathLike, game: str, *, seed: int | None = None, sample: bool = False, budget: int | None = None, **rules: Any
+) -> Player:
+    """A player: `random`, `heuristic`, `search`, `optimal`, `pretrained`, a path, `module:callable` or `sb3:PATH`.
+
+    `sample` makes a trained policy draw its actions. `budget` is the work that `search` may do for one move.
+    """
+    found = find_game(game)
+    checked = found.read_rules(rules, beside=load)
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"a player's name is text or a path, not {shown(name)}")
+    seed = None if seed is None else read_seed(seed)
+    player: Player = _seeded(_make(os.fspath(name), found, checked, seed, flag(sample, "sample"), budget), seed)
+    # With no rules given, those that a network was trained on are meant.
+    trained_here = isinstance(player, PolicyPlayer) and player._game.name == found.name
+    if rules or not (trained_here or isinstance(player, foreign.SB3Player)):
+        check_player(player, found, checked)
+    return player
