@@ -2,11 +2,9 @@
 
 from importlib.util import find_spec
 
+from ._errors import MissingExtra
+
 _MODULES = {"train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"), "ray": ("ray",)}
-
-
-class MissingExtra(ImportError):
-    """An optional part of the project is not installed."""
 
 
 def require(extra: str, purpose: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from dungeon_envs._core.files import PathLike, make_folder, user_path, write_atomically
+from dungeon_envs._core.files import PathLike, write_to
 
 from .records import moments, read_record
 from .reports import Report
@@ -20,8 +20,6 @@ def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str
     count = sum(1 for _ in moments(game, record))
     if gif is not None and count > MAX_FRAMES:
         raise ValueError(f"{record}: has {count:,} positions, and the limit for a GIF is {MAX_FRAMES:,}")
-    if gif is not None and user_path(gif).suffix.lower() != ".gif":
-        raise ValueError(f"{gif}: the picture's name must end in .gif")
     frames = []
     for position, caption in moments(game, record):
         if show:
@@ -31,5 +29,5 @@ def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str
     if gif is not None:
         durations, data = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_MILLISECONDS], io.BytesIO()
         frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
-        write_atomically(make_folder(user_path(gif).parent) / user_path(gif).name, data.getvalue())
+        write_to(gif, data.getvalue(), ".gif")
     return Report(env_id=game.env_id, players=list(game.players), returns=list(game.returns), view=position.view())

@@ -2,11 +2,10 @@
 
 import copy
 import re
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
@@ -22,7 +21,6 @@ from .._players.loading import names_a_path
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.toml"
 BUDGET = ("steps", "seconds")
-Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 
 
 def _device(name: object) -> str:
@@ -50,8 +48,8 @@ class PPO(Checked):
     gamma: Share = 1.0
     gae_lambda: Share = 0.7
     clip_range: Annotated[float, real_from(0, 10)] = 0.2
-    entropy: Annotated[float, real_from(0, 100)] = 0.05  # the bonus's weight; falls evenly to a tenth
-    value_weight: Annotated[float, real_from(0, 1000)] = 4.0
+    entropy: Annotated[float, real_from(0, 100)] = 0.15  # the bonus's weight; falls evenly to a tenth
+    value_weight: Annotated[float, real_from(0, 1000)] = 10.0
     max_grad_norm: Annotated[float, real_from(0, 1e30)] = 0.5
     shortlist: Annotated[int, whole_from(2, 256)] = 4  # how many of the likeliest moves are sampled from
     surprise_weight: Share = 0.4  # 1 trusts the sampled return in full, and 0 the critic alone
@@ -118,32 +116,12 @@ def config_path(config: PathLike) -> Path:
     path = user_path(config)
     if (path / CONFIG_FILE).is_file():
         return path / CONFIG_FILE
-    if path.is_file() or any(mark in str(config) for mark in "/\\") and path.parent.name != "configs":
+    if path.is_file() or (any(mark in str(config) for mark in "/\\") and path.parent.name != "configs"):
         return path
     configs = shipped_configs()
     if path.suffix and plain(path.stem) not in map(plain, configs):
         return path
     return configs[choose(path.name.removesuffix(".toml"), configs, "config or file")]
-
-
-def read_pairs(pairs: Overrides, flag: str) -> dict[str, Any]:
-    """KEY=VALUE texts as a dict. A value stays text, for its setting to read, unless it is a TOML list or string."""
-    if isinstance(pairs, Mapping):
-        return dict(pairs)
-    read: dict[str, Any] = {}
-    for pair in [pairs] if isinstance(pairs, str) else pairs:
-        key, equals, value = (part.strip() for part in pair.partition("="))
-        if not equals or not key:
-            raise ValueError(f"{flag} takes KEY=VALUE, not {shown(pair)}")
-        if plain(key) in map(plain, read):
-            raise ValueError(f"{flag} gives {shown(key)} twice. Keep one.")
-        read[key] = value
-        if value[:1] in ("[", '"', "'") and value[-1:] in ("]", '"', "'"):
-            try:
-                read[key] = tomllib.loads(f"value = {value}")["value"]
-            except (ValueError, RecursionError):  # a shell has eaten the quotes
-                read[key] = [part.strip() for part in value[1:-1].split(",")]
-    return read
 
 
 def _table_keys(data: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from dungeon_envs._core.files import PathLike, make_folder, user_path, write_atomically
+from dungeon_envs._core.files import PathLike, user_path, write_to
 
-from .._evaluation.wording import AXES, number_words
+from .._evaluation.wording import AXES, number_words, settings_words
 from .runs import RunFolder
 
 _MARKERS = "os^Dv<>ph"
@@ -29,8 +29,7 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(data, format=kind, dpi=120)
-    write_atomically(make_folder(target.parent) / target.name, data.getvalue())
-    return target
+    return write_to(path, data.getvalue())
 
 
 def _draw(axes: Any, runs: Sequence[RunFolder], metric: str) -> list[Any]:
@@ -83,6 +82,21 @@ def draw_curves(runs: Sequence[RunFolder], path: PathLike) -> Path:
     figure = Figure((11, 3.8 * len(groups)), layout="constrained")
     for row, members in zip(figure.subplots(len(groups), 2, squeeze=False), groups.values(), strict=True):
         _panel(row[0], row[1], [runs[n] for n in members], [names[n] for n in members])
+    return save_figure(figure, path)
+
+
+def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
+    """Each setting's mean and interval, over its seeds' results."""
+    figure = Figure((8, 1.4 + 0.45 * min(len(rows), 100)), layout="constrained")
+    axes = figure.subplots()
+    for number, row in enumerate(rows):
+        if row["mean"] is not None:
+            axes.plot(row["results"], [number] * row["seeds"], "|", color="0.4", markersize=12)
+            axes.plot(row["interval"], [number] * 2, row["mean"], number, "o", color="C0")
+    axes.set_yticks(range(len(rows)), [settings_words(row["settings"]) for row in rows])
+    units = " or ".join(dict.fromkeys(AXES[row["metric"]] for row in rows if row["metric"]))
+    axes.set(xlabel=f"{units}: each seed, their mean, and its 95% interval", ylim=(len(rows) - 0.5, -0.5))
+    axes.grid(alpha=0.25, axis="x")
     return save_figure(figure, path)
 
 

@@ -82,11 +82,14 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
     return data, files
 
 
-def write_config(folder: Path, config: Config) -> None:
+def config_files(config: Config) -> dict[str, bytes]:
     data, files = portable(config)
-    for name, contents in files.items():
+    return files | {CONFIG_FILE: tomli_w.dumps(data).encode()}
+
+
+def write_config(folder: Path, config: Config) -> None:
+    for name, contents in config_files(config).items():
         write_atomically(folder / name, contents)
-    write_atomically(folder / CONFIG_FILE, tomli_w.dumps(data))
 
 
 def differences(stored: Config, wanted: Config) -> list[str]:
@@ -158,3 +161,23 @@ class RunFolder:
             return [{key: float(row[key] or "nan") for key in ("steps", "mean", "low", "high")} for row in rows]
         except (KeyError, csv.Error) as error:
             raise ValueError(f"{path}: is not a table of metrics: {error}") from None
+
+
+def _budget(config: Config) -> dict[str, Any]:
+    return {key: getattr(config, key) for key in BUDGET}
+
+
+def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
+    """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
+    stored, result = run.config(), run.result()
+    if changed := differences(stored, config):
+        raise ValueError(
+            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. Only the budget may change. "
+            "Put those back, or choose another --out."
+        )
+    config = stored.model_copy(update=_budget(config)) if budget_is_new else stored
+    spent = result is not None and (
+        _budget(config) == _budget(stored)
+        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
+    )
+    return config, spent

@@ -15,19 +15,17 @@ from typing import Any
 from dungeon_envs._core.checks import plain
 from dungeon_envs._core.files import PathLike, user_path
 
+from .._errors import TrainingFailed
 from .._evaluation.reports import Report
 from .._extras import require
+from .._pairs import Overrides, read_pairs
 from .._players.loading import find_player, runs_code
 from . import runs
-from .config import BUDGET, CONFIG_FILE, Config, Overrides, config_path, read_pairs, resolve, stated_budget
+from .config import BUDGET, CONFIG_FILE, Config, config_path, resolve, stated_budget
 
 log = logging.getLogger(__name__)
 
 _VERSIONS = ("dungeon-envs", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
-
-
-class TrainingFailed(RuntimeError):
-    """The run could not go on. Its last good checkpoint is as it was."""
 
 
 @contextlib.contextmanager
@@ -84,26 +82,6 @@ def _command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any])
     return shlex.join(words)
 
 
-def _budget(config: Config) -> dict[str, Any]:
-    return {key: getattr(config, key) for key in BUDGET}
-
-
-def continued(run: runs.RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
-    """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
-    stored, result = run.config(), run.result()
-    if changed := runs.differences(stored, config):
-        raise ValueError(
-            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. Only the budget may change. "
-            f"To go on as it was: {resume_command(run, stored)}"
-        )
-    config = stored.model_copy(update=_budget(config)) if budget_is_new else stored
-    spent = result is not None and (
-        _budget(config) == _budget(stored)
-        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
-    )
-    return config, spent
-
-
 def resume_command(run: runs.RunFolder, config: Config) -> str:
     folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
     return shlex.join(["dungeon", "train", folder, "--resume", *["--allow-code"] * bool(code_in(config))])
@@ -142,7 +120,7 @@ def train(
     with _noting_signals() as signals, _claimed(run, resume):
         if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
             # Without a new budget, by a flag or an edit of the config, the run keeps its own.
-            wanted, spent = continued(
+            wanted, spent = runs.continued(
                 run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
             )
             if spent:

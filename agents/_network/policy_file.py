@@ -21,7 +21,7 @@ MAX_FILE_BYTES = 64 * 2**20
 
 class Network(Checked):
     # The width of each hidden layer.
-    layers: Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)] = (64, 32)
+    layers: Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)] = (64, 64)
 
 
 class Description(Checked):

@@ -113,6 +113,15 @@ def make_folder(path: PathLike) -> Path:
     return folder
 
 
+def write_to(path: PathLike, data: bytes | str, suffix: str = "") -> Path:
+    """Write a file that the user named."""
+    target = user_path(path)
+    if not target.name.lower().endswith(suffix) or target.is_dir():
+        raise ValueError(f"{path}: must be the name of a {suffix} file".replace("  ", " "))
+    write_atomically(make_folder(target.parent) / target.name, data)
+    return target
+
+
 def write_atomically(path: Path, data: bytes | str) -> None:
     """After a crash or a full disk, `path` holds either all the old data or all the new."""
     partial = path.with_name(f".{path.name}.partial")

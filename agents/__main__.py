@@ -1,0 +1,5 @@
+"""`python -m dungeon_agents` is `dungeon`."""
+
+from ._cli import main
+
+main()

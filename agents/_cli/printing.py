@@ -1,0 +1,144 @@
+"""Reports as tables. Every cell is plain text, so a name such as [red]x appears as typed."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Data = dict[str, Any]
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 10_000  # in a file or a pipe, a row stays on one line
+    table = Table(box=box.SIMPLE_HEAD, show_header=any(columns), show_edge=False)
+    for column in columns:
+        table.add_column(Text(column), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    print(title)
+    console.print(table)
+    print()
+
+
+def _setting(report: Data) -> str:
+    from dungeon_envs._games import find_game
+
+    usual = find_game(report["game"]).rules_class().as_dict()
+    changed = {name: value for name, value in report["rules"].items() if name == "players" or value != usual[name]}
+    words = (f"{name}={value['name'] if isinstance(value, dict) else value}" for name, value in changed.items())
+    return f"{report['game']} ({', '.join(words)})"
+
+
+def _who(report: Data) -> str:
+    return f"{report['player']} {'alone' if report['against'] is None else 'against ' + report['against']}"
+
+
+def _result_rows(report: Data) -> list[tuple[str, str]]:
+    from .._evaluation.wording import AXES, interval_words, number_words
+
+    metric, rows = report["metric"], []
+    if report["mean"] is None:
+        rows.append((AXES[metric], "infinite: it may never escape"))
+    elif report.get("episodes"):
+        rows.append((AXES[metric], number_words(metric, report["mean"])))
+        rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
+    else:
+        rows.append((AXES[metric], f"{report['mean']:.6f} (exact)"))
+    for key, name in (("best_possible", "best possible"), ("worst_case", "against its best response")):
+        if key in report:
+            rows.append((name, f"{report[key]:.6f}"))
+    if report.get("never_ends"):
+        rows.append(
+            ("chance that it never ends", f"{report['never_ends']:.4f}" + " (counted as ties)" * (metric == "win_rate"))
+        )
+    if report.get("truncated"):
+        rows.append(("cut off at max_turns", f"{report['truncated']:,} episodes"))
+    if report.get("ceiling"):
+        rows += [("points", f"{report['score']:.2f}")] * (metric != "score")
+        rows.append(("share of the ceiling", f"{report['ceiling_share']:.1%} of {report['ceiling']:.2f}"))
+    return rows
+
+
+def evaluation(report: Data) -> None:
+    _table(f"{_who(report)} at {_setting(report)}", ["", ""], _result_rows(report))
+
+
+def training(report: Data) -> None:
+    shares = ", ".join(f"{part} {share:.0%}" for part, share in report["time_shares"].items())
+    rows = [*_result_rows(report), ("steps", f"{report['steps']:,} in {report['seconds']:.0f} s")]
+    rows += [("time spent", shares)] * bool(shares) + [("run folder", report["out"])]
+    _table(f"The trained policy, {'against ' + report['against'] if report['against'] else 'alone'}", ["", ""], rows)
+
+
+def solution(report: Data) -> None:
+    value = f"{report['value']:.9f}"
+    result = (
+        f"escapes in {value} turns on average"
+        if report["metric"] == "turns"
+        else f"wins from seat 0 with chance {value}"
+    )
+    print(f"Perfect play of {_setting(report)} {result}.\n")
+    for table in report["strategy"]:
+        _table(table["title"], table["columns"], table["rows"])
+
+
+def analysis(report: Data) -> None:
+    evaluation(report)
+    where = f" in the last {report['rounds']} rounds" if "rounds" in report else ""
+    if report.get("too_deep"):
+        print(f"{report['too_deep']} positions were too deep to solve, and are left out.")
+    if not report["mistakes"]:
+        print(f"No mistakes{where}.")
+        return
+    rows = [
+        (one["position"], one["played"], one["best"], *(f"{one[key]:.4f}" for key in ("loss", "times_a_game", "cost")))
+        for one in report["mistakes"]
+    ]
+    title = f"Mistakes{where} cost {report['total_cost']:.4f} {report['unit']} a game. The costliest:"
+    _table(title, ["position", "played", "best", "loss", "times a game", "cost"], rows)
+    if "table" in report["mistakes"][0]:
+        print(f"The first of them:\n{report['mistakes'][0]['table']}")
+
+
+def tournament(report: Data) -> None:
+    from .._evaluation.wording import AXES, interval_words, number_words
+
+    print(f"{_setting(report)}: {report['episodes']:,} games each, on the same deals\n")
+    for table, names in (("standings", ["player"]), ("pairs", ["player", "against"])):
+        metric, paired, _ = report[f"{table}_metric"].partition("_difference")
+        rows = [
+            (*(row[name] for name in names), number_words(metric, row["mean"]), interval_words(metric, row["interval"]))
+            for row in report[table]
+        ]
+        _table(table.capitalize(), [*names, "difference in " * bool(paired) + AXES[metric], "95% interval"], rows)
+
+
+def sweep(report: Data) -> None:
+    from .._evaluation.wording import interval_words, result_words, settings_words
+
+    rows = [
+        (
+            settings_words(row["settings"]),
+            result_words(row["metric"], row["mean"]),
+            interval_words(row["metric"], row["interval"]),
+            row["seeds"],
+        )
+        for row in report["rows"]
+    ]
+    _table(
+        f"Results, also in {report['out']} as sweep.csv, .json and .png",
+        ["settings", "mean", "95% interval", "seeds"],
+        rows,
+    )
+
+
+def benchmark(report: Data) -> None:
+    print(f"{report['machine']}\n")
+    for table in report["tables"]:
+        _table(table["title"], table["columns"], table["rows"])
+    print("\n".join(report["notes"]))

@@ -1,0 +1,129 @@
+"""`play`: a game in the terminal."""
+
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._core.checks import plain, whole
+from dungeon_envs._core.game import Rules
+from dungeon_envs._core.guests import ask, name_of
+from dungeon_envs._core.position import Position, opening
+from dungeon_envs._core.table import read_seed
+from dungeon_envs._games import find_game
+from dungeon_envs._games.dungeon_dice.words import position_words
+
+from .._evaluation.matches import deals
+from .._players.loading import find_player
+from .advice import advise
+from .typed import HELP, read_move
+
+_HINTS = 5
+_COMMANDS = 'Also: "hint", "help", "quit".'
+
+
+def _hint(position: Position, rules: Rules) -> None:
+    advice = advise(position, rules)
+    print(f"Best moves ({advice.unit}):")
+    ranked = np.argsort(-advice.values, kind="stable")[: len(position.legal_actions())].tolist()
+    if position._game.simultaneous:
+        looks = position._packed["looks"][0, position.view()["tile"]]
+        ranked = [action for action in ranked if action % 4 < looks]
+    for action in ranked[:_HINTS]:
+        print(f"  {advice.sign * advice.values[action] + 0:7.3f}  {position.describe(action)}")
+
+
+def _typed_move(position: Position, rules: Rules, prompt: str) -> int:
+    print(f"\n{position}")
+    while True:
+        text = input(prompt)
+        if plain(text) in ("quit", "exit", "q"):
+            raise EOFError
+        if plain(text) in ("help", "?", ""):
+            print(HELP[position._game.name], _COMMANDS)
+        elif plain(text) == "hint":
+            _hint(position, rules)
+        else:
+            try:
+                return read_move(position, text)
+            except ValueError as error:
+                print(error)
+
+
+def _report_mistakes(moves: list[tuple[Position, int]], rules: Rules, names: list[str]) -> None:
+    totals = {position.to_move: 0.0 for position, _ in moves}
+    for position, action in moves:
+        advice, seat = advise(position, rules), position.to_move
+        if advice.loss(action) > 1e-9:
+            if not any(totals.values()):
+                print(f"\nWhat each mistake cost ({advice.unit}):")
+            totals[seat] += advice.loss(action)
+            best = position.describe(int(np.nanargmax(advice.values)))
+            print(
+                f"  {advice.loss(action):.4f}  {names[seat]}, turn {position.view()['turns']}: {position_words(position.view())}"
+            )
+            print(f'          played "{position.describe(action)}"; best was "{best}"')
+    for seat, total in sorted(totals.items()):
+        print(f"{names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))
+
+
+def _play_game(position: Position, rules: Rules, seats: list[Any]) -> None:
+    """`seats` has None for each person."""
+    game, moves = position._game, []
+    names = [f"Player {seat}" + (f" ({name_of(player)})" if player else "") for seat, player in enumerate(seats)]
+    people = " and ".join(name for name, player in zip(names, seats, strict=True) if player is None)
+    print(f"You are {people}. {HELP[game.name]} {_COMMANDS}")
+    while not position.is_over:
+        seat, turn = position.to_move, position.view().get("turns")
+        if position.is_chance:
+            code = position._next_outcome()
+            words = game.chance_words(position._outcomes()[code][0])
+            position._move(code)
+            if words:
+                print(
+                    f"{names[seat]}: {words}"
+                    + ", and the turn is lost" * (position.is_over or position.view()["turns"] != turn)
+                )
+        elif seats[seat] is None:
+            moves.append((position.copy(), _typed_move(position, rules, f"{names[seat]}> ")))
+            position.play(moves[-1][1])
+        else:
+            action = int(ask(seats[seat], position.observation()[None], position.action_mask()[None])[0])
+            if not game.simultaneous:
+                print(f"{names[seat]}: {position.describe(action)}")
+            position.play(action)
+    print(f"\n{position}")
+    if not game.simultaneous:
+        _report_mistakes(moves, rules, names)
+    elif rules.players > 1:
+        winners = [name for name, result in zip(names, position.returns(), strict=True) if result > 0]
+        print(f"Won by {' and '.join(winners)}." if winners else "A tie.")
+
+
+def play(
+    game: str, against: Any = None, *, humans: int | None = None, seat: int = 0, seed: int | None = None, **rules: Any
+) -> dict[str, Any]:
+    """Play at the keyboard. `humans` people sit from `seat` on, and `against` plays every other seat.
+
+    Returns the last table. End of input and Ctrl-C leave the game.
+    """
+    found, seed = find_game(game), read_seed(np.random.SeedSequence().entropy if seed is None else seed)
+    people = None if humans is None else whole(humans, 1, 100, "humans")
+    usual = (
+        {} if any(plain(name) == "players" for name in rules) else {"players": (people or 1) + (against is not None)}
+    )
+    checked = found.read_rules(usual | rules, beside=play)
+    people = people or (checked.players if against is None else 1)
+    if people > checked.players or (people < checked.players) != (against is not None):
+        raise ValueError(
+            f"players={checked.players} does not fit {people} at the keyboard and "
+            f"{'no opponent' if against is None else 'an opponent'}. Change --humans, --against or --rule players."
+        )
+    first = whole(seat, 0, checked.players - 1, "seat")
+    opponent = None if against is None else find_player(against, found, checked, seed)
+    seats = [None if (other - first) % checked.players < people else opponent for other in range(checked.players)]
+    position = opening(found, checked, int(deals(seed, 1)[0]))
+    try:
+        _play_game(position, checked, seats)
+    except (EOFError, KeyboardInterrupt):
+        print("\nYou left the game.")
+    return position.view()

@@ -1,0 +1,95 @@
+"""Pictures of Dungeon Dice: the escape paths, the wall, the pit and the cards at stake."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..._core.canvas import GOLD, INK, MUTED, NIGHT, PAPER, stamp, write
+from ..._core.compiling import Array
+from .art import die, runner
+from .state import SYMBOLS
+from .words import counted, headline
+
+WIDTH, MARGIN, PATH_HEIGHT, DIE = 720, 24, 52, 64
+_PATH_LEFT, _PATH_RIGHT, _TABLE_RIGHT = 150, 590, 520
+_EARTH, _STONE, _MORTAR, _PIT, _CARD = "#3b2f2a", "#5d566c", "#453f52", "#131118", "#d9a066"
+_MOST_STEPS, _MOST_CARDS = 20, 8
+
+
+def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> None:
+    """Banked cards are solid, and those at stake are outlined."""
+    draw, goal, cards = ImageDraw.Draw(image), view["goal"], view["cards"][seat]
+    moving = seat == view["to_move"] and not view["over"]
+    if moving:
+        draw.polygon((MARGIN, y - 9, MARGIN + 14, y, MARGIN, y + 9), GOLD)
+    challenged = seat == view["challenged"]
+    write(image, MARGIN + 22, y - 8 * challenged, f"Player {seat}", 20, GOLD if moving else PAPER)
+    write(image, MARGIN + 22, y + 13, "challenged" * challenged, 15, "#ff8f8f")
+    steps = min(goal, _MOST_STEPS)
+    step, dug = (_PATH_RIGHT - _PATH_LEFT) / (steps + 1), min(cards, goal) * steps // goal
+    hoped = min(cards + view["at_stake"] * moving, goal) * steps // goal
+    for number in range(steps):
+        box = (
+            _PATH_LEFT + (number + (number >= dug)) * step + 2,
+            y - 18,
+            _PATH_LEFT + (number + (number >= dug) + 1) * step - 2,
+            y + 18,
+        )
+        draw.rounded_rectangle(box, 5, _CARD if number < dug else _EARTH, GOLD if dug <= number < hoped else None, 3)
+    stamp(image, runner(min(38, int(step) + 8)), _PATH_LEFT + (dug + 0.5) * step, y)
+    write(
+        image,
+        _PATH_RIGHT + 12,
+        y,
+        "free!" if cards >= goal else f"{cards} of {goal}",
+        20,
+        GOLD if cards >= goal else PAPER,
+    )
+
+
+def _draw_dice(image: Image.Image, counts: Sequence[int], y: int) -> None:
+    symbols = [symbol for symbol, count in zip(SYMBOLS, counts, strict=True) for _ in range(count)]
+    for number, symbol in enumerate(symbols):
+        x = (MARGIN + _TABLE_RIGHT) / 2 + (number - (len(symbols) - 1) / 2) * (DIE + 10)
+        stamp(image, die(symbol, DIE), x, y)
+        write(image, x, y + DIE / 2 + 11, symbol, 15, PAPER, "mm")
+
+
+def _draw_wall(image: Image.Image, top: int, counts: Sequence[int]) -> None:
+    draw = ImageDraw.Draw(image)
+    write(image, MARGIN, top - 14, "Wall", 18, MUTED)
+    draw.rectangle((MARGIN, top, _TABLE_RIGHT, top + 104), _MORTAR)
+    for row in range(4):
+        for x in range(MARGIN - row % 2 * 31, _TABLE_RIGHT, 62):
+            draw.rectangle(
+                (max(x, MARGIN) + 1, top + 26 * row + 1, min(x + 62, _TABLE_RIGHT) - 2, top + 26 * row + 24), _STONE
+            )
+    _draw_dice(image, counts, top + 44)
+
+
+def _draw_stake(image: Image.Image, top: int, cards: int) -> None:
+    draw, left = ImageDraw.Draw(image), _TABLE_RIGHT + 28
+    write(image, left, top - 14, "At stake", 18, MUTED)
+    draw.rounded_rectangle((left, top, left + 84, top + 116), 8, None, _STONE, 2)
+    for number in range(min(cards, _MOST_CARDS)):
+        x, y = left + 9 * number, top + 12 * number
+        draw.rounded_rectangle((x, y, x + 84, y + 116), 8, _CARD, INK, 2)
+        draw.pieslice((x + 16, y + 26, x + 68, y + 78), 180, 360, _EARTH)
+        draw.rectangle((x + 16, y + 52, x + 68, y + 94), _EARTH)
+    write(image, left, top + 236, counted(cards, "card"), 24, GOLD if cards else MUTED)
+
+
+def draw_table(view: dict[str, Any]) -> Array:
+    top = 90 + PATH_HEIGHT * len(view["cards"])
+    image = Image.new("RGB", (WIDTH, top + 272), NIGHT)
+    write(image, MARGIN, 26, headline(view), 24)
+    for seat in range(len(view["cards"])):
+        _draw_path(image, 78 + PATH_HEIGHT * seat, seat, view)
+    _draw_wall(image, top, view["wall"])
+    write(image, MARGIN, top + 124, "Pit", 18, MUTED)
+    ImageDraw.Draw(image).rounded_rectangle((MARGIN, top + 138, _TABLE_RIGHT, top + 252), 44, _PIT, _STONE, 4)
+    _draw_dice(image, view["roll"] or [0] * len(SYMBOLS), top + 186)
+    _draw_stake(image, top, view["at_stake"])
+    return np.array(image)
