@@ -90,7 +90,8 @@ def _dice_mistakes(rules: DiceRules, players: list[Any], top: int) -> dict[str, 
 def _tile_mistakes(
     rules: TileRules, players: list[Any], top: int, episodes: int, seed: int, rounds: int
 ) -> dict[str, Any]:
-    mistakes, totals, skipped = [], np.zeros(episodes), []
+    mistakes: list[dict[str, Any]] = []
+    totals, skipped = np.zeros(episodes), []
 
     def judge(numbers: Array, seats: Array, observations: Array, actions: Array) -> None:
         for episode, seat, observation, action in zip(
@@ -110,7 +111,7 @@ def _tile_mistakes(
                 )
                 mistakes.append(
                     {
-                        "position": f"game {episode}, round {view['round'] + 1}: {view['scores'][0]} points, to place {tile}",
+                        "position": f"game {episode}, round {view['round'] + 1}: to place {tile}",
                         "played": position.describe(action),
                         "best": position.describe(int(np.nanargmax(values))),
                         "loss": loss,

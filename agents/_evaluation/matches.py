@@ -22,8 +22,8 @@ Watcher = Callable[[Array, Array, Array, Array], None]
 class Episodes(NamedTuple):
     returns: Array  # for each seat
     truncated: Array
-    scores: Array | None  # for each seat, in the tile game
-    ceilings: Array | None
+    scores: Array | None = None  # for each seat, in the tile game
+    ceilings: Array | None = None
 
     def win_shares(self) -> Array:
         """For each seat. A shared win counts as its share, and so does a tie of all."""
@@ -89,5 +89,4 @@ def play_out(
         parts.append(
             [np.array(part) for part in (games["paid"][:, : rules.players], out.flags[TRUNCATED_ROW], *points)]
         )
-    returns, truncated, *points = map(np.concatenate, zip(*parts, strict=True))
-    return Episodes(returns, truncated, *(points or [None, None]))
+    return Episodes(*map(np.concatenate, zip(*parts, strict=True)))

@@ -125,7 +125,7 @@ def config_path(config: PathLike) -> Path:
 
 
 def _table_keys(data: Mapping[str, Any]) -> dict[str, list[str]]:
-    tables = {"network": Network, "ppo": PPO, "self_play": SelfPlay, "evaluation": Evaluation}
+    tables: dict[str, type[Checked]] = {"network": Network, "ppo": PPO, "self_play": SelfPlay, "evaluation": Evaluation}
     keys = {name: list(model.model_fields) for name, model in tables.items()}
     return keys | {"rules": list(find_game(data["game"]).rules_class.model_fields)}
 

@@ -116,7 +116,7 @@ class Loop:
         bar.note(self._judge.metric, row)
 
     def _best_row(self) -> dict[str, Any]:
-        return max(reversed(self._rows), key=lambda row: self._judge.merit(row["mean"]))
+        return max(self._rows[::-1], key=lambda row: self._judge.merit(row["mean"]))
 
     def _write_policies(self) -> None:
         config, best = self._config, self._best_row()

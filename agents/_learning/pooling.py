@@ -40,5 +40,5 @@ def pool_anywhere(tokens: Tensor, table: Tensor) -> Tensor:
 
 def pool(tokens: Tensor, table: Tensor) -> Tensor:
     """`tokens` is shaped (moves, tokens of each); token 0 adds nothing."""
-    pooled: Tensor = _Pool.apply(tokens, table) if table.is_cpu else pool_anywhere(tokens, table)
+    pooled: Tensor = _Pool.apply(tokens, table) if table.is_cpu else pool_anywhere(tokens, table)  # type: ignore[no-untyped-call]
     return pooled

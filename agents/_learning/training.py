@@ -30,7 +30,7 @@ _VERSIONS = ("dungeon-envs", "numpy", "numba", "gymnasium", "torch", "stable-bas
 
 @contextlib.contextmanager
 def _noting_signals() -> Iterator[list[int]]:
-    """The first Ctrl-C or SIGTERM is only noted, so that the run can stop between two updates. A second acts at once."""
+    """The first Ctrl-C or SIGTERM is only noted, so that the run stops between updates. A second acts at once."""
     noted: list[int] = []
     times: list[float] = []
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()

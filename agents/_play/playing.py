@@ -58,9 +58,8 @@ def _report_mistakes(moves: list[tuple[Position, int]], rules: Rules, names: lis
                 print(f"\nWhat each mistake cost ({advice.unit}):")
             totals[seat] += advice.loss(action)
             best = position.describe(int(np.nanargmax(advice.values)))
-            print(
-                f"  {advice.loss(action):.4f}  {names[seat]}, turn {position.view()['turns']}: {position_words(position.view())}"
-            )
+            view = position.view()
+            print(f"  {advice.loss(action):.4f}  {names[seat]}, turn {view['turns']}: {position_words(view)}")
             print(f'          played "{position.describe(action)}"; best was "{best}"')
     for seat, total in sorted(totals.items()):
         print(f"{names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))

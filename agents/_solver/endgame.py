@@ -56,7 +56,7 @@ def loss_to_come(rules: Record, game: Record, hope: int, key: np.uint64, memo: A
                 for face in range(tile * ROTATIONS, tile * ROTATIONS + rules.looks[tile]):
                     work.left -= 1
                     place(rules, board, space, face)
-                    left = hope_of(rules, board) if rounds > 1 else np.int64(board.score)
+                    left = hope_of(rules, board) if rounds > 1 else board.score
                     if rounds == 1:
                         least = min(least, offered - left)
                     elif offered - left < least and (left < offered) == sweep:

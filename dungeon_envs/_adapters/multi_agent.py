@@ -20,6 +20,21 @@ from .single import EPISODE_OVER, OneGame
 Observation = dict[str, Array]
 
 
+class _Info(dict[str, Any]):
+    """Reads "illegal_action" as False while it is absent. TorchRL's wrapper fails on any key beside the mask."""
+
+    __slots__ = ()
+
+    def __missing__(self, key: str) -> bool:
+        if key != "illegal_action":
+            raise KeyError(key)
+        return False
+
+
+def _info(mask: Array, offended: object) -> _Info:
+    return _Info(action_mask=mask, illegal_action=True) if offended else _Info(action_mask=mask)
+
+
 class _Agents(OneGame):
     agents: list[str]
 
@@ -124,7 +139,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
             self.rewards[agent] = reward
             self._cumulative_rewards[agent] += reward
             mask = out.masks.flatten() if agent is self._mover else np.zeros(actions, np.int8)
-            self.infos[agent] = {"action_mask": mask, "illegal_action": offended == 1}
+            self.infos[agent] = _info(mask, offended)
         if self.render_mode == "human":
             self._show()
 
@@ -177,7 +192,7 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         observations, infos = {}, {}
         for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
             observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}
-            infos[agent] = {"action_mask": mask.copy(), "illegal_action": self._out.flags.item(OFFENDER_ROWS + seat)}
+            infos[agent] = _info(mask.copy(), self._out.flags[OFFENDER_ROWS + seat, 0])
         if self.render_mode == "human":
             self._show()
         return observations, infos

@@ -27,7 +27,7 @@ def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
     return batch
 
 
-class _Batch(Showing, gymnasium.vector.VectorEnv):  # type: ignore[type-arg]
+class _Batch(Showing, gymnasium.vector.VectorEnv):
     def __init__(self, table: Table, render_mode: str | None, autoreset_mode: AutoresetMode | str) -> None:
         self._table, self.num_envs = table, table.size
         self._set_render_mode(render_mode)

@@ -56,7 +56,8 @@ def whole(value: object, low: int, high: int, name: str = "") -> int:
     if not number.is_integer():
         raise ValueError(f"{name} must be a whole number, not {shown(value)}".lstrip())
     exact = isinstance(value, numbers.Integral) or (isinstance(value, str) and value.strip().isdecimal())
-    return min(int(value if exact else number), high)  # type: ignore[call-overload, no-any-return]
+    result: int = int(value if exact else number)  # type: ignore[call-overload]
+    return min(result, high)
 
 
 def flag(value: object, name: str = "") -> bool:

@@ -81,7 +81,7 @@ def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype(list(fields), align=True)
 
 
-class _SharedCache(FunctionCache):
+class _SharedCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made safe for processes that start together, and quick to load."""
 
     announced = False

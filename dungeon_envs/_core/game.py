@@ -79,7 +79,7 @@ class Game(ABC, Generic[R]):
 
     def read_observations(self, observations: object) -> tuple[Array, Array]:
         """A batch of observations as the kernels need it, and the packed rules that it states."""
-        batch = np.require(observations, np.float32, "CW")
+        batch = np.require(observations, np.float32, ["C", "W"])
         if batch.ndim != 2 or not len(batch) or batch.shape[1] <= self.rules_size:
             raise ValueError(f"observations of {self.name} must be shaped (batch, size), not {batch.shape}")
         stated = batch[:, : self.rules_size]
@@ -91,7 +91,7 @@ class Game(ABC, Generic[R]):
         array, shape = np.asarray(masks), (rows, self.action_count(packed))
         if array.shape != shape:
             raise ValueError(f"masks must be shaped {shape} for these observations, not {array.shape}")
-        return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, "CW")
+        return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, ["C", "W"])
 
     def decode_any(self, observation: object) -> dict[str, Any]:
         """`decode` for one observation or a batch, also in PettingZoo's dict."""

@@ -249,8 +249,8 @@ class Table:
         if forfeited and not self._warned:
             self._warned = True
             warnings.warn(
-                'An illegal action forfeited the game. Pick from the action mask, as in action_space.sample(info["action_'
-                'mask"]), or train with MaskablePPO; on_illegal="raise" or "random" are the alternatives.',
+                "An illegal action forfeited the game. Pick from the action mask, as in "
+                'action_space.sample(info["action_mask"]), or train with MaskablePPO. See also the option on_illegal.',
                 stacklevel=4,
             )
 

@@ -36,7 +36,7 @@ def _item(name: object) -> str:
 
 def _sides(written: object) -> str:
     """ "sn", "N, S", "north south" and ["N", "S"] are all "NS"."""
-    parts = written if isinstance(written, list | tuple) else [written]
+    parts: list[Any] = list(written) if isinstance(written, list | tuple) else [written]
     if not all(isinstance(part, str) for part in parts):
         raise ValueError(f'must be letters such as "NE", not {shown(written)}')
     letters = ""

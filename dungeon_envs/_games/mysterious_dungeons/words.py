@@ -13,6 +13,7 @@ _LINES = {  # by the sides that a room opens onto
     (N,): "o", (E,): "o", (S,): "o", (W,): "o", (N, S): "│", (E, W): "─", (N, E): "└", (E, S): "┌", (S, W): "┐",
     (N, W): "┘", (N, E, S): "├", (E, S, W): "┬", (N, S, W): "┤", (N, E, W): "┴", (N, E, S, W): "┼",
 }  # fmt: skip
+_SLASHES: dict[tuple[int, ...], str] = {(N, E): "\\", (S, W): "\\", (E, S): "/", (N, W): "/"}
 _STUBS = {N: (0, 3, "│"), E: (1, 4, "───"), S: (2, 3, "│"), W: (1, 0, "───")}  # row, column, text
 _LABELS = {N: (0, 4), E: (2, 4), S: (2, 0), W: (0, 0)}  # the corner that is clockwise from each side
 
@@ -33,7 +34,7 @@ def tile_lines(rooms: list[ShownRoom]) -> list[str]:
     middle = _LINES[shapes[0]] if len(rooms) == 1 else "#"
     if len(rooms) > 1:
         longest = max(shapes, key=len)
-        middle = {(N, E): "\\", (S, W): "\\", (E, S): "/", (N, W): "/"}.get(longest, _LINES[longest])
+        middle = _SLASHES.get(longest, _LINES[longest])
     _write(lines, 1, 3, middle)
     for room in rooms:
         for side in room.sides:

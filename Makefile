@@ -1,0 +1,46 @@
+PYTHON ?= python3
+# Installed first, so that pip settles on this build. For a small one: TORCH="torch --index-url <PyTorch's CPU index>"
+TORCH ?= torch==2.13.0
+BIN = .venv/bin
+
+.PHONY: demo test lint test-examples test-lowest soak fuzz
+
+demo: .venv/has-train
+	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
+	$(BIN)/dungeon train dice-duel --seconds 60 --out $$run && \
+	$(BIN)/dungeon evaluate dungeon-dice $$run --against heuristic
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# RLlib pins Gymnasium, so the examples get a venv of their own.
+test-examples:
+	$(PYTHON) -m venv .venv-examples
+	.venv-examples/bin/pip install -q $(TORCH)
+	.venv-examples/bin/pip install -q -e ".[dev]" "ray[rllib]" tianshou torchrl
+	.venv-examples/bin/pytest -rs tests/test_examples.py
+
+# The whole suite on the lowest version of each dependency that pyproject.toml admits.
+test-lowest:
+	$(PYTHON) -m venv .venv-lowest
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > .venv-lowest/lowest.txt
+	.venv-lowest/bin/pip install -q -c .venv-lowest/lowest.txt -e ".[dev]"
+	.venv-lowest/bin/pytest -n 2 --dist loadfile
+
+soak: .venv/has-dev
+	SOAK_STEPS=1e8 $(BIN)/pytest -n 2 tests/test_soak.py
+
+fuzz: .venv/has-dev
+	$(BIN)/pytest -n 2 --hypothesis-profile fuzz tests/test_fuzzing.py
+
+.venv/has-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q $(TORCH)
+	$(BIN)/pip install -q -e ".[$*]"
+	touch $@

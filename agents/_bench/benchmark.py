@@ -1,0 +1,212 @@
+"""`bench`: our speed as a ratio to each peer's, from one run on the same core."""
+
+import contextlib
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
+from dungeon_envs._core.checks import choose, real, whole
+from dungeon_envs._core.files import PathLike
+
+from .._evaluation.reports import Report
+from .._extras import require
+from . import peers, processes
+from .workloads import BATCH, Workload, copying, single, turn_by_turn, vector
+
+DICE, TILES = "DungeonDice-v0", "MysteriousDungeons-v0"
+_NAMES = {DICE: "dice", TILES: "tiles"}
+_COPYING = "copying the tile outputs"
+Table = dict[str, Any]
+
+
+def _batch(env_id: str, games: int = BATCH, players: int = 1, threads: int = 1) -> Any:
+    return gymnasium.make_vec(env_id, games, players=players, threads=threads)
+
+
+_IN_BATCHES, _ALONE = (peers.CONNECT_FOUR, peers.PGX_TIC_TAC_TOE), (peers.CARTPOLE, peers.PIG)
+_OURS: dict[str, tuple[Callable[[], Workload], Sequence[str]]] = {
+    "dice vector env, lone player": (lambda: vector(_batch(DICE)), _IN_BATCHES),
+    "dice vector env, against heuristic": (lambda: vector(_batch(DICE, players=2)), _IN_BATCHES[:1]),
+    "dice vector_env, both seats": (lambda: vector(dungeon_dice_v0.vector_env(BATCH)), _IN_BATCHES[:1]),
+    "tile vector env, lone player": (lambda: vector(_batch(TILES)), (peers.CONNECT_FOUR, _COPYING)),
+    "one dice env": (lambda: single(gymnasium.make(DICE)), _ALONE),
+    "one tile env": (lambda: single(gymnasium.make(TILES)), _ALONE),
+    "one dice AEC env, two players": (lambda: turn_by_turn(dungeon_dice_v0.env()), (peers.TIC_TAC_TOE,)),
+    "one tile AEC env, two players": (
+        lambda: turn_by_turn(mysterious_dungeons_v0.env(players=2)),
+        (peers.TIC_TAC_TOE,),
+    ),
+}
+
+
+@contextlib.contextmanager
+def _pinned(cores: int) -> Iterator[None]:
+    """Threads and processes that start inside inherit it."""
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    if allowed:
+        os.sched_setaffinity(0, sorted(allowed)[-cores:])
+    try:
+        yield
+    finally:
+        if allowed:
+            os.sched_setaffinity(0, allowed)
+
+
+def _machine() -> str:
+    processor = platform.processor() or platform.machine()
+    with contextlib.suppress(OSError):
+        processor = [*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()), processor][0]
+    return f"{processor}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
+
+
+def _speed(rate: float) -> str:
+    return f"{rate / 1e6:.1f} M" if rate >= 1e6 else f"{rate / 1e3:.0f} k"
+
+
+class _Bench:
+    def __init__(self, seconds: float, repeats: int) -> None:
+        self._seconds, self._repeats = seconds, repeats
+        self.rates: dict[str, float] = {}
+        self.notes: list[str] = []
+
+    def _medians(self, workloads: dict[str, Workload]) -> dict[str, float]:
+        """Workloads take turns, so that a slow spell of the machine falls on all of them. The first turn warms up."""
+        timings: dict[str, list[float]] = {name: [] for name in workloads}
+        for _ in range(1 + self._repeats):
+            for name, work in workloads.items():
+                began, steps = time.perf_counter(), 0
+                while (spent := time.perf_counter() - began) < self._seconds or not steps:
+                    steps += work()
+                timings[name].append(steps / spent)
+        return {name: statistics.median(rates[1:]) for name, rates in timings.items()}
+
+    def steps(self) -> Table:
+        workloads = {name: make() for name, (make, _) in _OURS.items()} | {_COPYING: copying(_batch(TILES))}
+        for name, make in peers.PEERS.items():
+            try:
+                workloads[name] = make()
+            except ImportError:
+                self.notes.append(f'{name} is not installed. To add the peers: pip install ".[bench]"')
+        rates = self.rates = self._medians(workloads)
+        self.notes.append("The games differ from the peers', so this compares libraries, not one game written twice.")
+        rows = [
+            [
+                name,
+                _speed(rates[name]),
+                peer,
+                *([_speed(rates[peer]), f"{rates[name] / rates[peer]:.2f}"] if peer in rates else "--"),
+            ]
+            for name, (_, against) in _OURS.items()
+            for peer in against
+        ]
+        title = f"Decisions a second on one core (batches of {BATCH:,})"
+        return {"title": title, "columns": ["ours", "speed", "peer", "speed", "ratio"], "rows": rows}
+
+    def _compare(self, title: str, variants: dict[str, dict[str, int]]) -> Table:
+        rows = []
+        for env_id, name in _NAMES.items():
+            first, second = self._medians(
+                {key: vector(_batch(env_id, **how)) for key, how in variants.items()}
+            ).values()
+            rows.append([name, _speed(first), _speed(second), f"{second / first:.2f}"])
+        return {"title": title, "columns": ["lone player", *variants, "ratio"], "rows": rows}
+
+    def threads(self) -> Table:
+        variants = {f"threads={count}": {"games": 10 * BATCH, "threads": count} for count in (1, 2)}
+        return self._compare(f"Threads on two cores ({10 * BATCH:,} games)", variants)
+
+    def scale(self) -> Table:
+        return self._compare("Larger batches", {f"{games:,} games": {"games": games} for games in (BATCH, 10 * BATCH)})
+
+    def start_up(self) -> Table:
+        codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in _NAMES)]
+        turns = [[processes.seconds_to_run(code) for code in codes] for _ in range(1 + self._repeats)][1:]
+        floor, *warm = map(statistics.median, zip(*turns, strict=True))
+        rows = [
+            [
+                name,
+                f"{seconds:.2f}",
+                f"{floor:.2f}",
+                f"{seconds / floor:.2f}",
+                f"{processes.seconds_to_run(code, cold=True):.1f}",
+            ]
+            for name, seconds, code in zip(_NAMES.values(), warm, codes[1:], strict=True)
+        ]
+        columns = ["game", "warm cache", "importing Numba and Gymnasium", "ratio", "cold cache"]
+        return {"title": "Seconds from starting Python to the first step", "columns": columns, "rows": rows}
+
+    def memory(self) -> Table:
+        rows = []
+        for env_id, name in _NAMES.items():
+            small, later = processes.elsewhere(processes.memory_in_use, env_id, BATCH, 10**8 // BATCH)
+            larger = [
+                processes.elsewhere(processes.memory_in_use, env_id, games, 1)[1] for games in (10 * BATCH, 10**6)
+            ]
+            rows.append([name, *(f"{megabytes:,.1f}" for megabytes in (small, later, *larger))])
+        columns = ["lone player", f"{BATCH:,} games", "after 100 M steps", f"{10 * BATCH:,} games", "a million"]
+        return {"title": "Megabytes that a batch adds", "columns": columns, "rows": rows}
+
+    def training(self) -> Table:
+        ours, (stock, points) = processes.our_training(), processes.elsewhere(processes.stock_training)
+        bound = "over " * (points < processes.TARGET_POINTS)
+        row = [
+            f"{ours:.1f}" if ours else "never",
+            f"{bound}{stock:.0f} ({points:.1f} points by then)",
+            f"{bound}{stock / ours:.0f}" if ours else "-",
+        ]
+        title = f"Seconds to {processes.TARGET_POINTS} points on one core"
+        return {
+            "title": title,
+            "columns": ["dungeon train tiles-solo", "MaskablePPO's defaults", "ratio"],
+            "rows": [row],
+        }
+
+
+def _draw(rates: dict[str, float], path: PathLike) -> None:
+    from matplotlib.figure import Figure
+
+    from .._learning.curves import save_figure
+
+    groups = {f"batches of {BATCH:,}": _IN_BATCHES, "one env": _ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
+    figure = Figure((8, 6), layout="constrained")
+    for axes, (title, others) in zip(figure.subplots(3, height_ratios=(6, 4, 3)), groups.items(), strict=True):
+        names = [name for name, (_, against) in _OURS.items() if against[0] in others]
+        names = [name for name in (*names, *others) if name in rates]
+        bars = axes.barh(
+            names, [rates[name] for name in names], color=["C0" if name in _OURS else "0.75" for name in names]
+        )
+        axes.bar_label(bars, [_speed(rates[name]) for name in names], padding=3)
+        axes.set(xticks=[], xmargin=0.12, frame_on=False, yinverted=True)
+        axes.set_title(f"Decisions a second on one core: {title}", loc="left", fontsize=10, fontweight="bold")
+    save_figure(figure, path)
+
+
+def bench(
+    part: str | Sequence[str] = ("steps", "threads", "scale", "start-up"),
+    *,
+    seconds: float = 0.3,
+    repeats: int = 7,
+    chart: PathLike | None = None,
+) -> Report:
+    """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB, and "training" 11 minutes."""
+    known = ("steps", "threads", "scale", "start_up", "memory", "training")
+    parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
+    if chart is not None and "steps" not in parts:
+        raise ValueError("the chart shows the part steps. Add --part steps.")
+    if "training" in parts:
+        require("train", "timing training")
+    run, tables = _Bench(real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")), []
+    for name in parts:
+        with _pinned(2 if name == "threads" else 1):
+            tables.append(getattr(run, name)())
+    if chart is not None:
+        _draw(run.rates, chart)
+    return Report(machine=_machine(), steps_a_second=run.rates, tables=tables, notes=run.notes)

@@ -1,0 +1,84 @@
+"""The other libraries' workloads. Each raises ImportError if its library is not installed."""
+
+import os
+import random
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from .workloads import BATCH, BATCH_STEPS, SINGLE_STEPS, Workload, random_actions, single, turn_by_turn
+
+
+def _pgx(name: str) -> Workload:
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env, generator = pgx.make(name), np.random.default_rng(0)
+    init, step = jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    first, *keys = (jax.random.split(key, BATCH) for key in jax.random.split(jax.random.PRNGKey(0), BATCH_STEPS + 1))
+    state, recorded = init(first), []
+    for key in keys:
+        recorded.append(jax.numpy.asarray(random_actions(np.asarray(state.legal_action_mask), generator), "int32"))
+        state = step(state, recorded[-1], key)
+
+    def work() -> int:
+        state = init(first)
+        for actions, key in zip(recorded, keys, strict=True):
+            state = step(state, actions, key)
+        jax.block_until_ready(state)
+        return BATCH * BATCH_STEPS
+
+    return work
+
+
+def _pig() -> Workload:
+    import pyspiel
+
+    game, generator = pyspiel.load_game("pig"), random.Random(0)
+    recorded: list[int] = []
+
+    def play(choose: Callable[[Any], int]) -> int:
+        state = game.new_initial_state()
+        for _ in range(SINGLE_STEPS):
+            state.observation_tensor()
+            state.legal_actions_mask()
+            state.apply_action(choose(state))
+            while state.is_chance_node():
+                state.apply_action(choose(state))
+            state.rewards()
+            if state.is_terminal():
+                state = game.new_initial_state()
+        return SINGLE_STEPS
+
+    def record(state: Any) -> int:
+        recorded.append(generator.choice(state.legal_actions()))
+        return recorded[-1]
+
+    def work() -> int:
+        actions = iter(recorded)
+        return play(lambda _: next(actions))
+
+    play(record)
+    return work
+
+
+def _tic_tac_toe() -> Workload:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from pettingzoo.classic.tictactoe.tictactoe import env
+
+    return turn_by_turn(env())
+
+
+CONNECT_FOUR, PGX_TIC_TAC_TOE = "Pgx Connect Four", "Pgx tic-tac-toe"
+CARTPOLE, PIG, TIC_TAC_TOE = "Gymnasium CartPole", "OpenSpiel Pig", "PettingZoo tic-tac-toe"
+PEERS: dict[str, Callable[[], Workload]] = {
+    CONNECT_FOUR: lambda: _pgx("connect_four"),
+    PGX_TIC_TAC_TOE: lambda: _pgx("tic_tac_toe"),
+    CARTPOLE: lambda: single(gymnasium.make("CartPole-v1")),
+    PIG: _pig,
+    TIC_TAC_TOE: _tic_tac_toe,
+}
