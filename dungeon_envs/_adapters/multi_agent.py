@@ -185,7 +185,7 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         games["to_move"] = range(len(games))
         return games
 
-    def _publish(self) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+    def _publish(self) -> tuple[dict[str, Observation], dict[str, _Info]]:
         games = self._seated()
         self._masks: Array = np.empty((len(games), self._table.action_count), np.int8)
         planning.mask_all(self._table.packed, games, self._masks)

@@ -1,0 +1,41 @@
+import os
+
+# Before Numba and torch are imported, here and in every process that a test starts.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg", RAY_USAGE_STATS_ENABLED="0")
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=20_000, derandomize=False)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def dungeon(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder. Gives its status, output and errors."""
+    from dungeon_agents._cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tile_run(tmp_path_factory):
+    """A finished run of tiles-solo, which tests must not change."""
+    import dungeon_agents
+
+    folder = tmp_path_factory.mktemp("runs") / "tiles"
+    settings = {"envs": 128, "batch_size": 256, "times": 2, "episodes": 100}
+    dungeon_agents.train("tiles-solo", folder, steps=40_000, set=settings, quiet=True)
+    return folder

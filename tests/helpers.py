@@ -1,0 +1,87 @@
+import contextlib
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+DICE, TILES = "dungeon-dice", "mysterious-dungeons"
+IDS = {DICE: "DungeonDice-v0", TILES: "MysteriousDungeons-v0"}
+MODULES = {DICE: dungeon_dice_v0, TILES: mysterious_dungeons_v0}
+SMALL_SET = str(DATA / "tile-set-v1.toml")
+
+VARIANTS = {
+    "dice": (DICE, {"players": 2}),
+    "dice-lone": (DICE, {"players": 1}),
+    "dice-three-forced": (DICE, {"players": 3, "keeps": "forced", "challenge_cards": 1, "goal": 4}),
+    "dice-four-every": (DICE, {"players": 4, "guards": "every", "goal": 5}),
+    "dice-hot": (DICE, {"players": 2, "hot_dice": True, "challenge_cards": 0}),
+    "dice-short": (DICE, {"players": 2, "max_turns": 3, "goal": 2}),
+    "tiles": (TILES, {"players": 1}),
+    "tiles-duel": (TILES, {"players": 2}),
+    "tiles-five-step": (TILES, {"players": 5, "step_by_step": True}),
+    "tiles-series": (TILES, {"players": 3, "series": 2, "reward": "score"}),
+    "tiles-own": (TILES, {"players": 2, "tile_set": SMALL_SET}),
+    "tiles-generated": (TILES, {"players": 1, "tile_set": "generated"}),
+    "tiles-generated-test": (TILES, {"players": 2, "tile_set": "generated-test", "step_by_step": True}),
+}
+
+
+def make(variant, **options):
+    game, rules = VARIANTS[variant]
+    return gym.make(IDS[game], **rules | options)
+
+
+def make_vec(variant, num_envs, **options):
+    game, rules = VARIANTS[variant]
+    return gym.make_vec(IDS[game], num_envs, **rules | options)
+
+
+def make_from_module(variant, maker, **options):
+    game, rules = VARIANTS[variant]
+    return getattr(MODULES[game], maker)(**rules | options)
+
+
+def any_legal(masks, generator):
+    """A random legal action for one mask, or for each row."""
+    return (generator.random(np.shape(masks)) * masks).argmax(axis=-1)
+
+
+def play_on(env, info, seed, steps):
+    """What a Gymnasium env answers to random legal actions, over any number of episodes."""
+    generator, seen = np.random.default_rng(seed), []
+    for _ in range(steps):
+        observation, reward, terminated, truncated, info = env.step(any_legal(info["action_mask"], generator))
+        seen.append((observation.tobytes(), reward, terminated, truncated, info["action_mask"].tobytes()))
+        if terminated or truncated:
+            info = env.reset()[1]
+    return seen, info
+
+
+def tile_set(rows, columns, tiles, entrance=None, rim=()):
+    """A set as data. A tile is a dict from each room's sides to its items."""
+    return {
+        "board": {"rows": rows, "columns": columns, "entrance": entrance or [door(0, 0, "W")], "rim": list(rim)},
+        "tiles": [{"rooms": [{"sides": sides, "items": items} for sides, items in tile.items()]} for tile in tiles],
+    }
+
+
+def door(row, column, side, *items):
+    return {"row": row, "column": column, "side": side} | ({"items": list(items)} if items else {})
+
+
+def json_of(result):
+    status, output, errors = result
+    assert status == 0, errors
+    return json.loads(output)
+
+
+@contextlib.contextmanager
+def edited_json(path):
+    data = json.loads(path.read_text())
+    yield data
+    path.write_text(json.dumps(data))

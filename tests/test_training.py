@@ -1,0 +1,148 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from helpers import DICE, IDS, SMALL_SET, TILES, any_legal, json_of, make_vec
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import dungeon_agents
+from dungeon_agents._learning.config import resolve, shipped_configs
+from dungeon_agents._learning.curves import save_figure
+from dungeon_agents._learning.pooling import pool, pool_anywhere
+from dungeon_agents._learning.ppo import move_returns
+
+TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
+TINY_FLAGS = [f"--set={key}={value}" for key, value in TINY.items()]
+
+
+def metrics(folder):
+    with open(folder / "metrics.csv") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_short_run_improves_on_its_starting_policy_and_writes_its_folder(tile_run):
+    rows = metrics(tile_run)
+    assert float(rows[-1]["low"]) > max(float(rows[0]["high"]), 11)
+    events = EventAccumulator(str(tile_run / "tensorboard")).Reload().Scalars("eval/mean")
+    assert [event.step for event in events] == [int(row["steps"]) for row in rows]
+    assert "torch" in json.loads((tile_run / "run.json").read_text())["versions"]
+    assert resolve(tile_run, {}).ppo.envs == 128
+    assert (tile_run / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert dungeon_agents.evaluate(TILES, tile_run / "best.safetensors", episodes=100).mean > 11
+
+
+def test_self_play_learns_to_beat_the_heuristic(tmp_path):
+    result = dungeon_agents.train("dice-self-play", tmp_path, steps=400_000, set={"times": 1, "every": 4}, quiet=True)
+    assert result.exact
+    assert result.mean > 0.44 > float(metrics(tmp_path)[0]["mean"])
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_every_shipped_config_trains(dungeon, name):
+    result = json_of(dungeon("train", name, "--steps", 200, *TINY_FLAGS, "--json"))
+    assert (result["out"], result["steps"]) == (f"runs/{name}", 208)
+
+
+def test_a_budget_of_seconds_ends_the_run(tmp_path):
+    result = dungeon_agents.train("tiles-solo", tmp_path, seconds=4, set=TINY, quiet=True)
+    assert result.steps > 0
+    assert (resolve(tmp_path, {}).seconds, resolve(tmp_path, {}).steps) == (4, None)
+
+
+def test_a_run_folder_works_after_it_is_moved_and_its_sources_are_gone(dungeon, tmp_path):
+    shutil.copy(SMALL_SET, "mine.toml")
+    flags = ["--steps", 128, *TINY_FLAGS, "--set", "tile_set=mine.toml"]
+    assert dungeon("train", "tiles-duel", "--out", "rival", *flags)[0] == 0
+    assert dungeon("train", "tiles-duel", "--out", "a", *flags, "--set", "opponents=[rival, search, random]")[0] == 0
+    shutil.rmtree("rival")
+    (tmp_path / "mine.toml").unlink()
+    shutil.move("a", "é b")
+    assert json_of(dungeon("train", "é b", "--resume", "--steps", 256, "--json"))["steps"] == 256
+    assert dungeon("evaluate", TILES, "é b", "--against", "random", "--rule", "tile_set=é b/tile-set.toml")[0] == 0
+
+
+def test_a_config_runs_no_code_unless_the_user_asks(dungeon, tmp_path):
+    (tmp_path / "rival_code.py").write_text(
+        "open('ran', 'w').close()\ndef act(observations, masks):\n    return masks.argmax(axis=1)\n"
+    )
+    (tmp_path / "c.toml").write_text('game = "dungeon-dice"\nsteps = 100\nopponents = ["rival_code:act"]\n')
+    status, _, errors = dungeon("train", "c.toml", *TINY_FLAGS)
+    assert (status, "--allow-code" in errors, (tmp_path / "ran").exists(), (tmp_path / "runs").exists()) == (
+        2,
+        True,
+        False,
+        False,
+    )
+    assert dungeon("train", "c.toml", "--allow-code", *TINY_FLAGS)[0] == 0
+    assert (tmp_path / "ran").exists()
+
+
+def test_numpy_and_torch_choose_the_same_actions(tile_run):
+    model, player, env = (
+        dungeon_agents.to_sb3(tile_run),
+        dungeon_agents.load(tile_run, TILES, sample=True),
+        make_vec("tiles", 64),
+    )
+    (observations, info), generator = env.reset(seed=0), np.random.default_rng(0)
+    for _ in range(17):
+        masks = info["action_mask"]
+        chances = dungeon_agents.from_sb3(model, sample=True).probabilities(observations, masks)
+        assert player.probabilities(observations, masks) == pytest.approx(chances, abs=1e-4)
+        theirs = model.predict(observations, action_masks=masks, deterministic=True)[0]
+        ours = dungeon_agents.load(tile_run, TILES).act(observations, masks)
+        assert chances[range(64), ours] == pytest.approx(chances[range(64), theirs], abs=1e-4)
+        observations, *_, info = env.step(any_legal(masks, generator))
+
+
+def test_a_model_from_a_run_trains_further_also_as_a_plain_maskable_ppo(tile_run, tmp_path):
+    model = dungeon_agents.to_sb3(tile_run)
+    before = model.policy.parameters_to_vector()
+    model.learn(2048).save(tmp_path / "model.zip")
+    assert isinstance(model, MaskablePPO)
+    assert (model.policy.parameters_to_vector() != before).any()
+    plain = MaskablePPO.load(
+        tmp_path / "model.zip", dungeon_agents.make_sb3_vec_env(TILES, 8), n_steps=16, batch_size=128
+    )
+    assert dungeon_agents.evaluate(TILES, dungeon_agents.from_sb3(plain.learn(128)), episodes=50).mean > 11
+
+
+def test_a_users_zip_is_unpickled_only_on_request(dungeon):
+    MaskablePPO("MlpPolicy", IDS[DICE], seed=0).save("mine.zip")
+    status, _, errors = dungeon("evaluate", DICE, "mine.zip", "--against", "random")
+    assert (status, "sb3:mine.zip" in errors) == (2, True)
+    assert (
+        0 <= json_of(dungeon("evaluate", DICE, "sb3:mine.zip", "--against", "random", "--exact", "--json"))["mean"] <= 1
+    )
+    assert "shaped (27,)" in dungeon("evaluate", DICE, "sb3:mine.zip")[2]
+
+
+def test_returns_match_a_sum_worked_out_by_hand():
+    rewards, ended = np.array([[1.0], [2.0], [4.0]]), np.array([[False], [True], [False]])
+    chosen, expected = np.array([[0.0], [3.0], [0.0]]), np.array([[0.0], [5.0], [7.0], [10.0]])
+    returns = move_returns(rewards, ended, chosen, expected, gamma=0.9, gae_lambda=0.5)
+    assert returns[:, 0] == pytest.approx([1 + 0.9 * (5 + 0.5 * (2 - 3)), 2, 4 + 0.9 * 10])
+
+
+def test_the_quick_token_sum_has_the_value_and_gradient_of_torchs_own():
+    table, tokens = torch.randn(5, 3, requires_grad=True), torch.tensor([[1, 1, 0], [4, 0, 2]], dtype=torch.int32)
+    quick, own = (
+        torch.autograd.grad(function(tokens, table).square().sum(), table)[0] for function in (pool, pool_anywhere)
+    )
+    assert torch.allclose(quick, own)
+
+
+def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkeypatch):
+    figures = []
+    monkeypatch.setattr(
+        "dungeon_agents._learning.curves.save_figure", lambda *given: figures.append(given[0]) or save_figure(*given)
+    )
+    names = ["$a_b^$", "_first"]
+    for name in names:
+        shutil.copytree(tile_run, name)
+    assert dungeon("plot", *names, "--out", "both.png")[0] == 0
+    legend = [text.get_text().partition(":")[0] for text in figures[0].axes[1].get_legend().get_texts()]
+    assert legend == [*names, "random", "heuristic", "ceiling"]
