@@ -10,7 +10,7 @@ import pettingzoo
 from .._core import planning
 from .._core.checks import choose, shown
 from .._core.compiling import Array
-from .._core.driver import OFFENDER_ROWS
+from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.game import read_action
 from .._core.table import ResetNeeded, Table
 from .._games import find_game
@@ -54,6 +54,8 @@ class _Agents(OneGame):
         self.metadata = {**METADATA, "name": found.module, "is_parallelizable": found.simultaneous}
         self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
         self.agents = []
+        self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self.state_space = table.observation_space()
         self.action_spaces: dict[str, Any] = {}
         self.observation_spaces: dict[str, Any] = {}
@@ -90,7 +92,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._table.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self._no_rewards.copy()
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
         self._publish()
@@ -109,9 +111,10 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         if self.agents and agent == self._mover:
-            return {"observation": self._out.observations.flatten(), "action_mask": self._out.masks.flatten()}
-        seat = self.possible_agents.index(choose(agent, self.possible_agents, "agent"))
-        return {"observation": self._seen_from(seat), "action_mask": np.zeros(self._table.action_count, np.int8)}
+            return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
+        known = agent if agent in self.possible_agents else choose(agent, self.possible_agents, "agent")
+        seat = self.possible_agents.index(known)
+        return {"observation": self._seen_from(seat), "action_mask": self._empty_mask.copy()}
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -126,20 +129,25 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         return self.observe(self.agent_selection)["action_mask"].view(bool)
 
     def _publish(self) -> None:
-        out, agents, actions = self._out, self.agents, self._table.action_count
-        terminated, truncated, *offenders = out.flags.tobytes()
-        self.agent_selection = agents[out.seats.item()]
-        self._mover: str | None = self.agent_selection
-        if terminated or truncated:
+        out, agents = self._out, self.agents
+        flags, mover = out.flags.tobytes(), agents[out.seats.item()]
+        self.agent_selection = mover
+        self._mover: str | None = mover
+        self.rewards, self.infos = self._no_rewards.copy(), {}
+        if out.rewards.tobytes() != self._nothing_paid:
+            for agent, reward in zip(agents, out.rewards.tolist()[0], strict=True):
+                self.rewards[agent] = reward
+                self._cumulative_rewards[agent] += reward
+        if flags[TERMINATED_ROW] or flags[TRUNCATED_ROW]:
             self._mover = None
-            self.terminations = dict.fromkeys(agents, bool(terminated))
-            self.truncations = dict.fromkeys(agents, bool(truncated))
-        self.rewards, self.infos = {}, {}
-        for agent, reward, offended in zip(agents, out.rewards.tolist()[0], offenders, strict=False):
-            self.rewards[agent] = reward
-            self._cumulative_rewards[agent] += reward
-            mask = out.masks.flatten() if agent is self._mover else np.zeros(actions, np.int8)
-            self.infos[agent] = _info(mask, offended)
+            self.terminations = dict.fromkeys(agents, bool(flags[TERMINATED_ROW]))
+            self.truncations = dict.fromkeys(agents, bool(flags[TRUNCATED_ROW]))
+            for agent, offended in zip(agents, flags[OFFENDER_ROWS:], strict=True):
+                self.infos[agent] = _info(self._empty_mask.copy(), offended)
+        else:
+            for agent in agents:
+                self.infos[agent] = info = _Info()
+                info["action_mask"] = (self._mask if agent is mover else self._empty_mask).copy()
         if self.render_mode == "human":
             self._show()
 

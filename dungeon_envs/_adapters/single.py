@@ -1,5 +1,6 @@
 """The Gymnasium env: one seat is the caller's, and opponents play inside it."""
 
+import itertools
 from typing import Any
 
 import gymnasium
@@ -11,17 +12,20 @@ from .._core.table import Outputs, ResetNeeded, Table, read_seed
 from .._games import find_game
 from .showing import METADATA, Showing
 
+_FLAGS = {bytes(flags): flags for flags in itertools.product((False, True), repeat=3)}
 EPISODE_OVER = "the episode is over: call reset() before the next step"
 
 
 class OneGame(Showing):
     """A table of one game, whose outputs are written to the same arrays each time and copied out."""
 
-    _out: Outputs
-
     def _seat_table(self, table: Table, render_mode: str | None) -> None:
-        self._table, self._out = table, table.fresh_outputs()
+        self._table = table
+        self._hold(table.fresh_outputs())
         self._set_render_mode(render_mode)
+
+    def _hold(self, out: Outputs) -> None:
+        self._out, self._observation, self._mask = out, out.observations.reshape(-1), out.masks.reshape(-1)
 
     def render(self) -> Any:
         return self._frame()
@@ -30,7 +34,8 @@ class OneGame(Showing):
         self._close_screen()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _out=Outputs(*map(np.array, state["_out"])))
+        vars(self).update(state)
+        self._hold(Outputs(*map(np.array, state["_out"])))
 
 
 class Env(OneGame, gymnasium.Env[Array, Any]):
@@ -62,8 +67,8 @@ class Env(OneGame, gymnasium.Env[Array, Any]):
         self._over, self._seat = False, self._out.seats.item()
         if self.render_mode == "human":
             self._show()
-        info = {"action_mask": self._out.masks.flatten(), "seat": self._seat, "illegal_action": False}
-        return self._out.observations.flatten(), info
+        info = {"action_mask": self._mask.copy(), "seat": self._seat, "illegal_action": False}
+        return self._observation.copy(), info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         table, out = self._table, self._out
@@ -71,17 +76,17 @@ class Env(OneGame, gymnasium.Env[Array, Any]):
             table.require_start()
             raise ResetNeeded(EPISODE_OVER)
         table.step_one(out, action)
-        (terminated,), (truncated,), (illegal,) = out.flags.tolist()
+        terminated, truncated, illegal = _FLAGS[out.flags.tobytes()]
         self._over = terminated or truncated
         if self.render_mode == "human":
             self._show()
-        info = {"action_mask": out.masks.flatten(), "seat": self._seat, "illegal_action": illegal}
-        return out.observations.flatten(), out.rewards.item(), terminated, truncated, info
+        info = {"action_mask": self._mask.copy(), "seat": self._seat, "illegal_action": illegal}
+        return self._observation.copy(), out.rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> Array:
         """Which actions are legal, as sb3-contrib asks."""
         self._table.require_start()
-        return self._out.masks.flatten().view(bool)
+        return self._mask.copy().view(bool)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents, from the next reset."""

@@ -33,6 +33,22 @@ def shift_down(typing_context: Any, bits: Any, places: Any) -> Any:
     return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.lshr(*args)
 
 
+@intrinsic
+def wrapping_product(typing_context: Any, a: Any, b: Any) -> Any:
+    """`a * b`. The compiler assumes that plain arithmetic never overflows into the sign bit."""
+    return types.int64(types.int64, types.int64), lambda context, builder, signature, args: builder.mul(*args)
+
+
+@intrinsic
+def without_lowest(typing_context: Any, bits: Any) -> Any:
+    """A set without its smallest member, which may be the sign bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.sub(args[0], args[0].type(1)))
+
+    return types.int64(types.int64), emit
+
+
 @inline
 def random_word(generator: Record) -> np.uint64:
     """The next 64 bits of a SplitMix64 sequence."""

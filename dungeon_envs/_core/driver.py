@@ -9,6 +9,7 @@ from . import contract
 from .bits import count_bits, random_below, random_word
 from .compiling import Array, Record, entry, inline, kernel, record
 from .contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS, TRUNCATED, is_over, seat_after
+from .vectors import prefetch
 
 # game.controllers; a number from 0 up names a guest, which is a player object that Python must ask
 CALLER, RANDOM, HEURISTIC = -1, -2, -3
@@ -27,6 +28,8 @@ GUESTS_WAIT, FORFEITED = 1, 2
 TERMINATED_ROW, TRUNCATED_ROW, OFFENDER_ROWS = range(3)
 
 NO_SCRIPT = 2**31 - 1
+_AHEAD = 2  # rows to fetch ahead
+_BUSY_BYTES = 512  # how much of a large record a lone player's step uses; the processor foresees smaller rows itself
 
 SETUP = record(
     ("reward_is_outcome", np.bool_),
@@ -141,6 +144,16 @@ def settle(rules: Record, game: Record, setup: Record, row: int, rewards: Array,
         flags[OFFENDER_ROWS + column, row] = ended and game.offenders >> seat & 1
 
 
+@inline
+def fetch_ahead(observations: Array, row: int, third: int) -> None:
+    """Fetch part of a later row. In one burst the fetches would queue; in parts they overlap with the rules' work."""
+    size = observations.strides[0]
+    if size > _BUSY_BYTES:
+        prefetch(
+            observations, (row + _AHEAD) * size + third * size // 3, (row + _AHEAD) * size + (third + 1) * size // 3
+        )
+
+
 @entry
 def run(
     all_rules: Array,
@@ -171,6 +184,8 @@ def run(
         return news
     for row in rows:
         rules, game, mask = rules_of(all_rules, row), games[row], masks[row]
+        if games.itemsize > _BUSY_BYTES:
+            prefetch(games, (row + _AHEAD) * games.itemsize, (row + _AHEAD) * games.itemsize + _BUSY_BYTES)
         action = -1
         if orders & RESTART or game.stage == ENDING_SEEN:
             start_episode(rules, game, setup, 0 if orders & RESTART else NO_SCRIPT)
@@ -183,7 +198,9 @@ def run(
                 game.offenders |= 1 << game.to_move
                 game.status = FINISHED
                 news |= FORFEITED
+        fetch_ahead(observations, row, 0)
         advance(rules, game, action, script, mask)
+        fetch_ahead(observations, row, 1)
         if game.guest == NO_GUEST:
             settle(rules, game, setup, row, rewards, flags)
         else:
@@ -191,5 +208,6 @@ def run(
         seat = game.to_move if setup.seat == EVERY_SEAT or game.guest != NO_GUEST else game.seat
         seats[row] = seat
         contract.observe(rules, game, np.int64(seat), observations[row])  # type: ignore[arg-type]
+        fetch_ahead(observations, row, 2)
         write_mask(rules, game, mask)
     return news

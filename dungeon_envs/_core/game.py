@@ -24,6 +24,7 @@ class Rules(Checked):
         return self.model_dump(mode="json")
 
 
+_PLAIN_INTEGERS = frozenset({int, np.int64})
 R = TypeVar("R", bound=Rules)
 
 
@@ -183,11 +184,12 @@ def whole_numbers(values: object, what: str) -> Array:
 
 def read_action(action: object, count: int) -> int:
     """One action of the action space."""
-    if not isinstance(action, int | np.integer) or isinstance(action, bool):
+    if type(action) not in _PLAIN_INTEGERS:
         array = whole_numbers(action, "an action")
         if array.ndim:
             raise ValueError(f"an action is one number, not an array shaped {array.shape}")
         action = int(array)
-    if not 0 <= action < count:
+    number: int = action  # type: ignore[assignment]
+    if not 0 <= number < count:
         raise ValueError(f"action {shown(action)} is outside the action space, which runs from 0 to {count - 1}")
-    return int(action)
+    return int(number)

@@ -111,6 +111,10 @@ class Table:
 
     def reset(self, out: Outputs, seed: Any, options: Mapping[str, Any] | None, rows: Array | None = None) -> None:
         """`seed` is None, a number, or a list with one of those for each game."""
+        if seed is None and options is None and rows is None and self._seeded and not len(self.script):
+            self.started = True
+            self._play(out, self.rows, self._actions, RESTART)  # the usual case, and the only one that must be quick
+            return
         script = self._read_options(options)
         if rows is not None:
             self.look(out)
@@ -210,9 +214,9 @@ class Table:
         return bound_to(driver.run, self.packed, self.games, self.setup, self.script, self.rows, self.rows, *outputs, 0)
 
     def _call(self, out: Outputs, rows: Array, actions: Array, orders: int) -> int:
-        run = functools.partial(self._run, self.packed, self.games, self.setup, self.script)
         if self.threads == 1 or len(rows) < self.threads:
-            return run(rows, actions, *out, orders)
+            return self._run(self.packed, self.games, self.setup, self.script, rows, actions, *out, orders)
+        run = functools.partial(self._run, self.packed, self.games, self.setup, self.script)
         if orders & CHECK and (refused := run(rows, actions, *out, CHECK)):
             return refused
         first, *others = np.array_split(rows, self.threads)

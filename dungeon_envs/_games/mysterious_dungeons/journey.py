@@ -2,12 +2,13 @@
 
 from typing import TypeAlias
 
-from ..._core.bits import lowest_bit, shift_down
+from ..._core.bits import lowest_bit, shift_down, without_lowest, wrapping_product
 from ..._core.compiling import Array, Record, inline, kernel
 from .state import ES, EW, FIRST_SIDES, JOINS, NE, NO_FACE, NS, NW, OPENS, PAIRS, POINTS, SIDES, SW, E, N, S, W
 
 Sides: TypeAlias = tuple[int, int, int, int]
 PAIR_COUNT = len(PAIRS)
+LANE = 16
 
 
 @inline
@@ -38,6 +39,21 @@ def all_sides(spaces: int) -> Sides:
 @inline
 def spaces_of(sides: Sides) -> int:
     return sides[N] | sides[E] | sides[S] | sides[W]
+
+
+@inline
+def side_lanes(sides: Sides, first: int) -> int:
+    """The sides of sixteen spaces from `first` on, in one word: W | S | E | N, with a lane of sixteen bits each."""
+    lanes = 0
+    for side in range(SIDES):
+        lanes |= (sides[side] >> first & (1 << LANE) - 1) << LANE * side
+    return lanes
+
+
+@inline
+def lowest_sides(lanes: int) -> int:
+    """The lowest bit of each lane, as four bits with N lowest. One multiplication moves all four to the top."""
+    return int(shift_down(wrapping_product(lanes & 0x0001_0001_0001_0001, 0x1000_2000_4000_8000), 60))
 
 
 @inline
@@ -96,11 +112,11 @@ def points_behind(rules: Record, board: Record, rooms: Sides, rim: Sides) -> int
         spaces = rooms[side]
         while spaces:
             points += rules.faces[board.faces[lowest_bit(spaces)], POINTS + side]
-            spaces &= spaces - 1
+            spaces = without_lowest(spaces)
         spaces = rim[side]
         while spaces:
             points += rules.rim_points[side, lowest_bit(spaces)]
-            spaces &= spaces - 1
+            spaces = without_lowest(spaces)
     return points
 
 

@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._core import contract
-from ..._core.bits import count_bits, lowest_bit
+from ..._core.bits import count_bits
 from ..._core.compiling import Array, Record, implements, inline, kernel
 from ..._core.contract import DECIDING, FINISHED, seat_after
+from ..._core.vectors import widening
 from .indexing import door_count, index_set, look_alike, tile_points
-from .journey import clear_board, lay, score_journey, sides_of, spaces_of
+from .journey import LANE, clear_board, lay, lowest_sides, score_journey, side_lanes, sides_of, spaces_of
 from .state import (
     DOOR_SIZE,
     FACE_SIZE,
@@ -60,24 +63,32 @@ def layout(rows: int, columns: int, tiles: int, players: int) -> Layout:
 
 _layout = inline(layout)
 
+_CHUNK = 16
+_widen_chunk, _widen_face = widening(_CHUNK), widening(FACE_SIZE)
+# What each set of reached sides adds to a face. The empty set's row is all zeros.
+_LIT = np.zeros((1 << SIDES, _CHUNK), np.int8)
+_LIT[:, OPENS : OPENS + SIDES] = np.arange(1 << SIDES)[:, None] >> np.arange(SIDES) & 1
+
 
 @inline
-def copy_into(out: Array, start: int, source: Array, count: int) -> None:
-    target = out[start:]  # indexing a slice from 0 lets the loop use vector instructions
-    for index in range(count):
-        target[index] = source[index]
+def copy_into(out: Array, at: int, source: Array, count: int) -> None:
+    """May write up to a chunk too much: fields are written in order, and more than a chunk follows these."""
+    for start in range(0, count, _CHUNK):
+        _widen_chunk(out, at + start, source, start, _LIT[0])
 
 
 @inline
-def observe_board(rules: Record, board: Record, out: Array) -> None:
-    for space in range(rules.rows * rules.columns):
-        copy_into(out, space * FACE_SIZE, rules.faces[board.faces[space]], FACE_SIZE)
-    spaces = spaces_of(sides_of(board.reached))
-    while spaces:
-        space = lowest_bit(spaces)
-        spaces &= spaces - 1
-        for side in range(SIDES):
-            out[space * FACE_SIZE + OPENS + side] += board.reached[side] >> space & 1
+def observe_board(rules: Record, board: Record, out: Array, at: int) -> None:
+    spaces = rules.rows * rules.columns
+    for first in range(0, spaces, LANE):
+        lanes = side_lanes(sides_of(board.reached), first)
+        for space in range(first, min(first + LANE, spaces)):
+            face = rules.faces[np.uint16(board.faces[np.uint64(space)])]
+            if space < spaces - 1:  # a whole chunk is quicker, and the next face overwrites what is too much
+                _widen_chunk(out, at + space * FACE_SIZE, face, 0, _LIT[lowest_sides(lanes)])
+            else:
+                _widen_face(out, at + space * FACE_SIZE, face, 0, _LIT[lowest_sides(lanes)])
+            lanes >>= 1
 
 
 @implements(contract.observe, RULES)
@@ -98,7 +109,7 @@ def observe(rules: Record, game: Record, seat: int, out: Array) -> None:
     for steps in range(rules.players):
         board, start = game.boards[seat_after(rules, seat, steps)], at.seats + steps * at.seat_size
         out[start] = board.score / SCORE_SCALE
-        observe_board(rules, board, out[start + 1 :])
+        observe_board(rules, board, out, start + 1)
 
 
 @inline

@@ -1,5 +1,7 @@
 """The rules of Mysterious Dungeons: rounds, the pile and series. `journey` has the boards."""
 
+import numpy as np
+
 from ..._core import contract
 from ..._core.bits import random_below, random_bits
 from ..._core.compiling import Array, Record, implements, inline, kernel
@@ -25,9 +27,9 @@ def is_legal(rules: Record, game: Record, action: int) -> bool:
 @implements(contract.mark_legal, RULES)
 def mark_legal(rules: Record, game: Record, mask: Array) -> None:
     spaces = legal_spaces(rules, game.boards[game.to_move])
-    for space in range(rules.rows * rules.columns):
-        for rotation in range(ROTATIONS):
-            mask[space * ROTATIONS + rotation] = spaces >> space & 1
+    rotations = mask.view(np.int32)  # the four bytes of each space
+    for space in range(len(rotations)):
+        rotations[space] = (spaces >> space & 1) * 0x01010101
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The `heuristic` baseline of Mysterious Dungeons. Its choices are part of the `-v0` envs and never change."""
 
 from ..._core import contract
-from ..._core.bits import count_bits, lowest_bit
+from ..._core.bits import count_bits, lowest_bit, without_lowest
 from ..._core.compiling import Record, implements, inline, kernel
 from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, place, sides_of, still_reachable, take_back
 from .rules import legal_spaces
@@ -31,7 +31,7 @@ def most_promising(rules: Record, board: Record, tile: int) -> int:
     spaces = legal_spaces(rules, board)
     while spaces:
         space = lowest_bit(spaces)
-        spaces &= spaces - 1
+        spaces = without_lowest(spaces)
         for rotation in range(rules.looks[tile]):
             place(rules, board, space, tile * ROTATIONS + rotation)
             value = promise(rules, board)
