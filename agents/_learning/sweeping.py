@@ -24,7 +24,7 @@ from .._errors import TrainingFailed
 from .._evaluation.intervals import mean_interval
 from .._evaluation.reports import Report, write_csv, write_json
 from .._extras import require
-from .._pairs import Overrides, read_pairs
+from .._pairs import Overrides, read_pairs, read_value
 from . import runs
 from .config import BUDGET, CONFIG_FILE, Config, resolve
 from .curves import draw_sweep
@@ -108,9 +108,7 @@ def _values(written: Any) -> list[Any]:
     """ "1,2" is two values, and so is "[64,32],[128]"."""
     if not isinstance(written, str):
         return list(written) if isinstance(written, list | tuple | range) else [written]
-    return [
-        read_pairs([f"value={part}"], "--grid")["value"] for part in re.split(r",(?![^\[]*\])", written) if part.strip()
-    ]
+    return [read_value(part.strip()) for part in re.split(r",(?![^\[]*\])", written) if part.strip()]
 
 
 def _seeds(seeds: Any) -> list[int]:
@@ -189,7 +187,7 @@ def sweep(
     if ray is None:
         require("train", "training")
     folder = runs.RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
-    axes = {key: _values(values) for key, values in read_pairs(grid, "--grid").items()}
+    axes = {key: _values(values) for key, values in read_pairs(grid, "--grid", str).items()}
     trials = _plan(config, with_flags(set, steps=steps, seconds=seconds), axes, _seeds(seeds), folder.path, allow_code)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = max(cores // trials[0].config.threads, 1) if workers is None else whole(workers, 1, 1024, "workers")

@@ -5,7 +5,7 @@ The meaning of each input is part of policy format 1: stored weights depend on i
 
 import numpy as np
 
-from dungeon_envs._core.bits import count_bits, lowest_bit
+from dungeon_envs._core.bits import count_bits, lowest_bit, without_lowest
 from dungeon_envs._core.compiling import Array, Record, entry, inline, kernel
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import (
@@ -75,13 +75,14 @@ def mark(patterns: Array, sides: Sides, beyond: int) -> None:
         spaces = sides[side]
         while spaces:
             patterns[lowest_bit(spaces)] += beyond * PLACE_VALUES[side]
-            spaces &= spaces - 1
+            spaces = without_lowest(spaces)
 
 
 @inline
 def first_of(sides: Sides) -> Sides:
     n, e, s, w = sides
-    return n & -n, (e & -e) * (n == 0), (s & -s) * (n | e == 0), (w & -w) * (n | e | s == 0)
+    only = without(sides, (without_lowest(n), without_lowest(e), without_lowest(s), without_lowest(w)))
+    return only[0], only[1] * (n == 0), only[2] * (n | e == 0), only[3] * (n | e | s == 0)
 
 
 @kernel
@@ -187,7 +188,7 @@ def describe_board(rules: Record, board: Record, patterns: Array, out: Array, to
     for index in range(len(tokens)):
         space = lowest_bit(empty) & 63
         tokens[index] = 0 if not empty else PATTERN_TOKENS[patterns[space]] if live >> space & 1 else SEALED_TOKEN
-        empty &= empty - 1
+        empty = without_lowest(empty)
     return treasure
 
 
@@ -251,7 +252,7 @@ def describe_placements(
         before = hope_of(rules, board) + offered
         while spaces:
             space = lowest_bit(spaces)
-            spaces &= spaces - 1
+            spaces = without_lowest(spaces)
             for rotation in range(ROTATIONS):
                 action, twin = space * ROTATIONS + rotation, rotation - rules.looks[game.tile]
                 if not masks[row, action] or (twin >= 0 and masks[row, space * ROTATIONS + twin]):

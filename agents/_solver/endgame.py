@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.bits import GENERATOR, count_bits, lowest_bit, random_word
+from dungeon_envs._core.bits import GENERATOR, count_bits, lowest_bit, random_word, without_lowest
 from dungeon_envs._core.checks import whole
 from dungeon_envs._core.compiling import Array, Record, entry, inline, kernel, record
 from dungeon_envs._core.position import position_from
@@ -52,7 +52,7 @@ def loss_to_come(rules: Record, game: Record, hope: int, key: np.uint64, memo: A
             spaces = legal_spaces(rules, board)
             while spaces and least > sweep and work.left > 0:
                 space = lowest_bit(spaces)
-                spaces &= spaces - 1
+                spaces = without_lowest(spaces)
                 for face in range(tile * ROTATIONS, tile * ROTATIONS + rules.looks[tile]):
                     work.left -= 1
                     place(rules, board, space, face)
@@ -80,7 +80,7 @@ def _final_scores(all_rules: Array, games: Array, memo: Array, works: Array, bes
     reached, score, spaces, best = sides_of(board.reached), board.score, legal_spaces(rules, board), -np.inf
     while spaces:
         space = lowest_bit(spaces)
-        spaces &= spaces - 1
+        spaces = without_lowest(spaces)
         for rotation in range(ROTATIONS):
             action, face = space * ROTATIONS + rotation, game.tile * ROTATIONS + rotation
             if rotation >= rules.looks[game.tile]:
