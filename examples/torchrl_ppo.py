@@ -22,7 +22,7 @@ class Player:
         return self.network(torch.as_tensor(observations)).masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
 
 
-def main(steps=12_000):
+def main(steps=5120):
     torch.manual_seed(0)
     game = mysterious_dungeons_v0.parallel_env(players=SEATS, reward="score", on_illegal="raise")
     env = PettingZooWrapper(game, categorical_actions=True)

@@ -32,6 +32,7 @@ def test_any_usual_encoding_and_line_end_reads_the_same(encoding, text, read, tm
         ('"NES"', '"s, n e"'),
         ('"NES"', '["South", "north", "E"]'),
         ("rows", "Rows"),
+        ("rows = 2", "rows\xa0=\xa02"),
         ('["gem"]', '"GEM"'),
     ],
 )
@@ -65,6 +66,13 @@ def test_rule_and_set_take_any_word_for_true(word, dungeon):
         "hot_dice"
     ]
     assert resolve("dice-solo", read_pairs([f"rules.hot_dice = {word}"], "--set")).rules["hot_dice"] is True
+
+
+def test_a_sets_name_may_hold_an_emoji_but_no_terminal_codes():
+    rules = tile_set(1, 1, [{}])
+    assert dungeon_agents.tiles.check(rules | {"name": "👨\u200d🔧"}).name == "👨\u200d🔧"
+    with pytest.raises(ValueError, match="one line of text"):
+        dungeon_agents.tiles.check(rules | {"name": "\x1b[2J"})
 
 
 def test_a_tile_set_is_found_beside_its_config_and_under_the_home_folder(tmp_path, monkeypatch):

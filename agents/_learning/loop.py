@@ -9,6 +9,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.position import opening
 
 from .._evaluation.reports import Report, write_json
 from .._network.arithmetic import Weights
@@ -24,7 +25,7 @@ from .metrics import Metrics
 from .progress import ProgressBar
 
 _RESULT_EPISODES = 4  # times as many as for a point of the curve
-_CLOSING_SECONDS = 2.0  # for the last checkpoint, the curve and Python's exit
+_CLOSING_SECONDS = 3.0  # for the last checkpoint, the curve, and Python's own start and exit
 
 
 @contextlib.contextmanager
@@ -63,6 +64,9 @@ class Loop:
                 facts | {"baselines": self._judge.baselines(config.evaluation.episodes, learner.curve_seed)}
             )
         self._facts, self._metrics = facts, Metrics(self._run.path, self._rows)
+        # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
+        first = opening(*config.table()).draw()
+        self._player(learner.weights()).act(first.observation()[None], first.action_mask()[None])
         if not self._rows:
             self._evaluate(bar)
         self._write_policies()

@@ -22,7 +22,7 @@ from .._solver.endgame import final_scores
 from .base import OwnPlayer
 from .pretrained import shipped, tile_policy
 
-DEFAULT_BUDGET = 100_000  # placements that the network may judge for one move
+DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
 MAX_BUDGET = 10**7
 _EXACT_ROUNDS = 5
 _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the time that the network judges one

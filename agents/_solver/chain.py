@@ -22,7 +22,7 @@ from .turns import best_turns, chosen_turns
 # Each turn is given this chance of ending the game as a tie. It moves no value by more than about 1e-10, and keeps the
 # system solvable when nobody ever banks.
 LEAK = 1e-13
-MAX_POSITIONS = 2 * 10**9
+MAX_POSITIONS = 125 * 10**6
 _DECISIONS, _TARGETS = 3000, 150  # of a turn without hot dice, at most
 _TOLERANCE = 1e-12
 _NEWTON_STEPS, _MAX_STEPS = 50, 5000

@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ def shown(value: object) -> str:
 
 def plain(name: str) -> str:
     """A name without the differences that people do not mean: case, stray spaces, hyphens."""
-    return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").replace("_", " ").split())
 
 
 def choose(value: object, choices: Iterable[str], what: str) -> str:

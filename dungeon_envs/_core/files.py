@@ -1,6 +1,7 @@
 """The one place where users' text files are read, and where files are written whole or not at all."""
 
 import codecs
+import contextlib
 import json
 import os
 import re
@@ -67,9 +68,13 @@ def read_text(path: PathLike, most: int) -> str:
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES)
-    if _DEEP_KEY.search(text):
+    respaced = text.replace("\xa0", " ")  # text pasted from a web page has no-break spaces, which TOML refuses
+    if _DEEP_KEY.search(respaced):
         raise ValueError(f"{path}: is nested more than {MAX_NESTING} deep")
-    return _parse(tomllib.loads, text, path, "TOML")
+    if respaced != text:
+        with contextlib.suppress(ValueError):
+            return _parse(tomllib.loads, text, path, "TOML")
+    return _parse(tomllib.loads, respaced, path, "TOML")
 
 
 def parse_json(text: str | bytes, source: object) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import planning
-from .checks import shown, whole
+from .checks import plain, shown, whole
 from .compiling import Array
 from .contract import CHANCE, DECIDING, FINISHED
 from .game import Game, Rules, observed_array, read_action
@@ -88,10 +88,13 @@ class Position:
         if not self.is_chance:
             raise ValueError("no chance event is due")
         wanted = tuple(sorted(outcome)) if isinstance(outcome, list | tuple | np.ndarray) else outcome
+        wanted = plain(wanted) if isinstance(wanted, str) else wanted
         for code, (name, _) in self._outcomes().items():
             if name == wanted:
                 return self._move(code)
-        raise ValueError(f"{shown(outcome)} cannot happen here. See chance_outcomes().")
+        raise ValueError(
+            f"{shown(outcome)} cannot happen here. What can: {shown([name for name, _ in self.chance_outcomes()])}"
+        )
 
     def draw(self) -> Self:
         """Let the hidden future decide any chance event that is due."""

@@ -61,7 +61,7 @@ def _side(written: object) -> str:
 
 
 def _name(written: object) -> str:
-    if not isinstance(written, str) or not written.strip().isprintable():
+    if not isinstance(written, str) or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", written.strip()):
         raise ValueError(f"must be one line of text, not {shown(written)}")
     return written.strip()
 

@@ -1,0 +1,62 @@
+"""Print the tables of docs/players.md. The `search` rows take about ten minutes on one core."""
+
+from typing import Any
+
+from dungeon_agents import evaluate, tournament
+
+SEED = 2026  # used for nothing else
+TILES, DICE = "mysterious-dungeons", "dungeon-dice"
+PLAYERS = ("random", "heuristic", "pretrained")
+# The rules of each column, and how many games `search` plays.
+TILE_COLUMNS: dict[str, tuple[dict[str, Any], int]] = {
+    "standard set": ({}, 400),
+    "Step by Step": ({"step_by_step": True}, 150),
+    "unseen sets": ({"tile_set": "generated-test"}, 100),
+}
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def head(*names: str) -> None:
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def cell(result: Any, digits: int = 3) -> str:
+    if result.get("exact"):
+        return f"{result['mean']:.4f}"
+    text = "{0:.{3}f} ({1:.{3}f} to {2:.{3}f})".format(result["mean"], *result["interval"], digits)
+    return text + (f", {result['ceiling_share']:.1%}" if result.get("metric") == "score" else "")
+
+
+def tiles() -> None:
+    head("player", *TILE_COLUMNS, "wins against `heuristic`")
+    for name in PLAYERS:
+        alone = [evaluate(TILES, name, seed=SEED, **rules) for rules, _ in TILE_COLUMNS.values()]
+        row(f"`{name}`", *(cell(result, 2) for result in alone), cell(evaluate(TILES, name, "heuristic", seed=SEED)))
+    pairs = [
+        tournament(TILES, ["search", "pretrained"], players=1, episodes=episodes, seed=SEED, **rules)
+        for rules, episodes in TILE_COLUMNS.values()
+    ]
+    row("`search`", *(cell(one, 2) for pair in pairs for one in pair.standings if one["player"] == "search"), "")
+    row("`search` less `pretrained`, same deals", *(cell(pair.pairs[0], 2) for pair in pairs), "")
+    duel = evaluate(TILES, "pretrained:tiles-duel", "pretrained:tiles-solo", seed=SEED)
+    print(f"\ntiles-duel against tiles-solo: {cell(duel)}")
+
+
+def dice() -> None:
+    head("player", "turns alone", "against `heuristic`", "against `optimal`", "worst case", "of three", "of four")
+    for name in (*PLAYERS, "optimal"):
+        exact = [evaluate(DICE, name, against, exact=True) for against in (None, "heuristic", "optimal")]
+        crowds = [
+            "" if name == "optimal" else cell(evaluate(DICE, name, "heuristic", players=n, seed=SEED)) for n in (3, 4)
+        ]
+        row(f"`{name}`", *map(cell, exact), f"{exact[-1].worst_case:.4f}", *crowds)
+
+
+if __name__ == "__main__":
+    tiles()
+    dice()
