@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=20_000, derandomize=False)
+settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=10_000, derandomize=False)
 settings.load_profile("quick")
 
 

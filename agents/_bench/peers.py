@@ -3,12 +3,21 @@
 import os
 import random
 from collections.abc import Callable
-from typing import Any
 
 import gymnasium
 import numpy as np
 
-from .workloads import BATCH, BATCH_STEPS, SINGLE_STEPS, Workload, random_actions, single, turn_by_turn
+from .workloads import (
+    BATCH,
+    BATCH_STEPS,
+    SINGLE_STEPS,
+    Chooser,
+    Workload,
+    random_actions,
+    replaying,
+    single,
+    turn_by_turn,
+)
 
 
 def _pgx(name: str) -> Workload:
@@ -39,9 +48,8 @@ def _pig() -> Workload:
     import pyspiel
 
     game, generator = pyspiel.load_game("pig"), random.Random(0)
-    recorded: list[int] = []
 
-    def play(choose: Callable[[Any], int]) -> int:
+    def play(choose: Chooser) -> int:
         state = game.new_initial_state()
         for _ in range(SINGLE_STEPS):
             state.observation_tensor()
@@ -54,16 +62,7 @@ def _pig() -> Workload:
                 state = game.new_initial_state()
         return SINGLE_STEPS
 
-    def record(state: Any) -> int:
-        recorded.append(generator.choice(state.legal_actions()))
-        return recorded[-1]
-
-    def work() -> int:
-        actions = iter(recorded)
-        return play(lambda _: next(actions))
-
-    play(record)
-    return work
+    return replaying(play, lambda state: generator.choice(state.legal_actions()))
 
 
 def _tic_tac_toe() -> Workload:

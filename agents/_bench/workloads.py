@@ -14,6 +14,7 @@ from dungeon_envs._core.compiling import Array
 from .._network.arithmetic import sample_rows
 
 Workload: TypeAlias = Callable[[], int]
+Chooser: TypeAlias = Callable[[Any], int]
 BATCH = 4096
 BATCH_STEPS, SINGLE_STEPS = 68, 4000
 
@@ -74,10 +75,26 @@ def single(env: gymnasium.Env[Any, Any]) -> Workload:
     return work
 
 
-def turn_by_turn(env: Any) -> Workload:
-    generator, recorded = np.random.default_rng(0), []
+def replaying(play: Callable[[Chooser], int], choose: Chooser) -> Workload:
+    """Play once with `choose`, and give the work of playing its choices again."""
+    recorded: list[int] = []
 
-    def play(choose: Callable[[Any], int]) -> int:
+    def record(state: Any) -> int:
+        recorded.append(choose(state))
+        return recorded[-1]
+
+    def work() -> int:
+        actions = iter(recorded)
+        return play(lambda _: next(actions))
+
+    play(record)
+    return work
+
+
+def turn_by_turn(env: Any) -> Workload:
+    generator = np.random.default_rng(0)
+
+    def play(choose: Chooser) -> int:
         env.reset(seed=0)
         for _ in range(SINGLE_STEPS):
             observation, _, terminated, truncated, _ = env.last()
@@ -90,13 +107,4 @@ def turn_by_turn(env: Any) -> Workload:
             env.step(choose(observation))
         return SINGLE_STEPS
 
-    def record(observation: Any) -> int:
-        recorded.append(int(random_actions(observation["action_mask"], generator)[0]))
-        return recorded[-1]
-
-    def work() -> int:
-        actions = iter(recorded)
-        return play(lambda _: next(actions))
-
-    play(record)
-    return work
+    return replaying(play, lambda observation: int(random_actions(observation["action_mask"], generator)[0]))

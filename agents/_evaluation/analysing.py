@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import flag, whole
+from dungeon_envs._core.checks import whole
 from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.position import position_from
 from dungeon_envs._core.table import read_seed
@@ -17,10 +17,9 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME as TILES
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
-from .._players.loading import find_player
 from .._solver.chain import LEAK, Chain, chain_for
-from .._solver.endgame import ONE_SECOND, final_scores
-from .evaluating import heading, sampled
+from .._solver.endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
+from .evaluating import contestants, heading, sampled
 from .exact import choices_of, exact_results, positions, visits_of
 from .intervals import mean_interval
 from .matches import episode_count, table_rules
@@ -139,7 +138,7 @@ def analyse(
     *,
     top: int = 10,
     episodes: int | None = None,
-    rounds: int = 5,
+    rounds: int = QUICK_ROUNDS,
     seed: int = 0,
     sample: bool = False,
     budget: int | None = None,
@@ -151,8 +150,7 @@ def analyse(
     """
     found, seed, top = find_game(game), read_seed(seed), whole(top, 1, 10_000, "top")
     checked = table_rules(found, rules, against, beside=analyse)
-    players = [find_player(player, found, checked, seed, flag(sample, "sample"), budget)]
-    players += [] if against is None else [find_player(against, found, checked, seed, budget=budget)]
+    players = contestants(found, checked, player, against, seed, sample, budget)
     report, count = heading(found, checked, player, against), episode_count(episodes, players, 30)
     if isinstance(checked, TileRules):
         return Report(report | _tile_mistakes(checked, players, top, count, seed, whole(rounds, 1, 8, "rounds")))

@@ -38,6 +38,14 @@ def heading(game: Game[Any], rules: Rules, player: Any, against: Any) -> Report:
     )
 
 
+def contestants(
+    game: Game[Any], rules: Rules, player: Any, against: Any, seed: int, sample: bool, budget: int | None
+) -> list[Any]:
+    """The player, and its opponent if it has one. Only the player is asked to sample."""
+    first = find_player(player, game, rules, seed, flag(sample, "sample"), budget)
+    return [first] if against is None else [first, find_player(against, game, rules, seed, budget=budget)]
+
+
 def samples_of(played: Episodes, metric: str, seats: Any) -> Any:
     """The metric in each episode, for the player in `seats`."""
     table = (
@@ -97,8 +105,7 @@ def evaluate(
     found, seed = find_game(game), read_seed(seed)
     checked = table_rules(found, rules, against, beside=evaluate)
     report = heading(found, checked, player, against) | {"exact": flag(exact, "exact")}
-    players = [find_player(player, found, checked, seed, flag(sample, "sample"), budget)]
-    players += [] if against is None else [find_player(against, found, checked, seed, budget=budget)]
+    players = contestants(found, checked, player, against, seed, sample, budget)
     _note_other_rules(players[0], checked)
     count = episode_count(episodes, players, 10_000 if record is None else 10)
     if report["exact"]:

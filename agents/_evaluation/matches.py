@@ -30,12 +30,16 @@ class Episodes(NamedTuple):
         return np.where(self.returns.any(axis=1, keepdims=True), self.returns.clip(min=0), 1 / self.returns.shape[1])
 
 
+def read_with_players(game: Game[Any], options: Mapping[str, Any], players: int, beside: Any) -> Rules:
+    """The rules, with so many `players` unless the options give a number."""
+    usual = {} if "players" in map(plain, options) else {"players": players}
+    rules: Rules = game.read_rules({**usual, **options}, beside=beside)
+    return rules
+
+
 def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
     """With no opponent the player is alone; with one there are two seats, unless the options say more."""
-    given = any(plain(name) == "players" for name in options)
-    rules: Rules = game.read_rules(
-        {**options} if given else {"players": 1 + (against is not None), **options}, beside=beside
-    )
+    rules = read_with_players(game, options, 1 + (against is not None), beside)
     if against is None and rules.players > 1:
         raise ValueError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
     if against is not None and rules.players == 1:

@@ -1,10 +1,13 @@
 """`replay`: check a record against the rules, and show it."""
 
 import io
+import textwrap
 from collections.abc import Callable
 
 from PIL import Image
 
+from dungeon_envs._core.canvas import MUTED, NIGHT, write
+from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.files import PathLike, write_to
 
 from .records import moments, read_record
@@ -12,6 +15,17 @@ from .reports import Report
 
 MAX_FRAMES = 1000
 _FRAME_MILLISECONDS, _LAST_MILLISECONDS = 900, 3000
+_LINE, _CAPTION_LINES = 24, 2
+
+
+def _frame(picture: Array, caption: str) -> Image.Image:
+    """The caption tells what the table no longer shows, such as the roll that lost a turn."""
+    height, width = picture.shape[:2]
+    frame = Image.new("RGB", (width, height + _LINE * _CAPTION_LINES + 12), NIGHT)
+    frame.paste(Image.fromarray(picture))
+    for number, line in enumerate(textwrap.wrap(caption, (width - 48) // 9, max_lines=_CAPTION_LINES)):
+        write(frame, 24, height + _LINE * number + 12, line, 18, MUTED)
+    return frame.quantize(128, dither=Image.Dither.NONE)
 
 
 def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str], object] | None = None) -> Report:
@@ -25,7 +39,7 @@ def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str
         if show:
             show(f"{caption}\n\n{position}\n".lstrip())
         if gif is not None:
-            frames.append(Image.fromarray(position.picture()).quantize(128, dither=Image.Dither.NONE))
+            frames.append(_frame(position.picture(), caption))
     if gif is not None:
         durations, data = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_MILLISECONDS], io.BytesIO()
         frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

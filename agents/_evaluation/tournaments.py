@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import plain
 from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.files import PathLike, make_folder
 from dungeon_envs._core.game import Game, Rules
@@ -17,7 +16,7 @@ from .._cluster import on_ray
 from .._players.loading import find_player
 from .evaluating import label, metric_of, samples_of
 from .intervals import mean_interval, rate_interval
-from .matches import deals, episode_count, play_out, rotating
+from .matches import deals, episode_count, play_out, read_with_players, rotating
 from .reports import Report, write_csv, write_json
 
 FORMAT_VERSION = 1
@@ -106,8 +105,7 @@ def tournament(
     `out` is a folder for tournament.csv and tournament.json. `ray` is the address of a cluster to play on.
     """
     found, seed = find_game(game), read_seed(seed)
-    seats = {} if any(plain(name) == "players" for name in rules) else {"players": 2}
-    checked = found.read_rules(seats | rules, beside=tournament)
+    checked = read_with_players(found, rules, 2, beside=tournament)
     if checked.players > 2:
         raise ValueError(f"a tournament is played in pairs or alone, not with players={checked.players}")
     if isinstance(entrants, str) or len(entrants) < 2:

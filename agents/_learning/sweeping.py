@@ -154,12 +154,15 @@ def _summary(trials: list[Trial]) -> list[dict[str, Any]]:
         results = [result for trial in members if (result := trial.run.result())]
         means = [result["mean"] for result in results]
         known = bool(means) and None not in means
+        interval = mean_interval(np.array(means if known else []))
+        if None not in interval and results[0]["metric"] == "win_rate":
+            interval = np.clip(np.array(interval), 0, 1).tolist()
         rows.append(
             {
                 "settings": members[0].settings,
                 "metric": results[0]["metric"] if results else None,
                 "mean": float(np.mean(means)) if known else None,
-                "interval": mean_interval(np.array(means if known else [])),
+                "interval": interval,
                 "seeds": len(means),
                 "results": means,
             }

@@ -13,10 +13,8 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from .._network.arithmetic import score
 from .._network.moves import describe
 from .._players.pretrained import fitting_policy, shipped, tile_policy
-from .._solver.endgame import endgame_values
+from .._solver.endgame import QUICK_ROUNDS, endgame_values
 from .._solver.solution import solution_for
-
-_EXACT_ROUNDS = 5
 
 
 class Advice(NamedTuple):
@@ -25,8 +23,7 @@ class Advice(NamedTuple):
     sign: int  # what a value is multiplied by to be read in that unit
 
     def loss(self, action: int) -> float:
-        """0 for an action that has no value of its own, because it is the same as another."""
-        return float(np.nan_to_num(np.nanmax(self.values) - self.values[action]))
+        return float(np.nanmax(self.values) - self.values[action])
 
 
 def _estimates(position: Position, policy: str, alone: bool) -> Array:
@@ -41,7 +38,7 @@ def _estimates(position: Position, policy: str, alone: bool) -> Array:
 def advise(position: Position, rules: Rules) -> Advice:
     if isinstance(rules, TileRules):
         view = position.view()
-        exact = endgame_values(position.observation()) if view["boards"][0].count(None) <= _EXACT_ROUNDS else None
+        exact = endgame_values(position.observation()) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if exact is not None:
             return Advice(exact, "mean final score, exact", 1)
         policy = tile_policy(rules.tile_set == "standard", rules.step_by_step, players=1)

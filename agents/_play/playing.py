@@ -12,7 +12,7 @@ from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 from dungeon_envs._games.dungeon_dice.words import position_words
 
-from .._evaluation.matches import deals
+from .._evaluation.matches import deals, read_with_players
 from .._players.loading import find_player
 from .advice import advise
 from .typed import HELP, read_move
@@ -107,10 +107,7 @@ def play(
     """
     found, seed = find_game(game), read_seed(np.random.SeedSequence().entropy if seed is None else seed)
     people = None if humans is None else whole(humans, 1, 100, "humans")
-    usual = (
-        {} if any(plain(name) == "players" for name in rules) else {"players": (people or 1) + (against is not None)}
-    )
-    checked = found.read_rules(usual | rules, beside=play)
+    checked = read_with_players(found, rules, (people or 1) + (against is not None), beside=play)
     people = people or (checked.players if against is None else 1)
     if people > checked.players or (people < checked.players) != (against is not None):
         raise ValueError(

@@ -18,13 +18,12 @@ from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
 from .._network.arithmetic import Weights, on_grid, score
 from .._network.moves import describe_games
-from .._solver.endgame import final_scores
+from .._solver.endgame import QUICK_ROUNDS, final_scores
 from .base import OwnPlayer
 from .pretrained import shipped, tile_policy
 
 DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
 MAX_BUDGET = 10**7
-_EXACT_ROUNDS = 5
 _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the time that the network judges one
 _ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
 _ROOT_WIDTH, _WIDTH = 6, 2
@@ -83,7 +82,7 @@ def _backed_up(levels: list[Level]) -> Array:
 def best_placement(packed: Array, games: Array, weights: Weights, budget: int) -> int:
     """Look one round deeper for as long as several placements are close, and the budget lasts."""
     rounds = int(packed["rows"][0] * packed["columns"][0] - games["round"][0])
-    if rounds <= _EXACT_ROUNDS:
+    if rounds <= QUICK_ROUNDS:
         exact = final_scores(packed, games, budget * _EXACT_PER_JUDGED, best_only=True)
         if exact is not None:
             return int(np.nanargmax(exact))

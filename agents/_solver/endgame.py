@@ -20,6 +20,7 @@ from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 ONE_SECOND = 15_000_000  # placements, roughly
+QUICK_ROUNDS = 5  # how many last rounds that usually solves
 _MEMO = record(("key", np.uint64), ("loss", np.float64))
 _WORK = record(("hasher", GENERATOR), ("left", np.int64))
 
