@@ -15,7 +15,7 @@ from dungeon_envs import dungeon_dice_v0
 
 def main(steps=48_000):
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    ray.init(address="local", num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1")
+    ray.init(address="local", num_cpus=1, include_dashboard=False)
     register_env("dungeon-dice", lambda options: PettingZooEnv(dungeon_dice_v0.env(**options)))
     algorithm = (
         PPOConfig()

@@ -1,8 +1,9 @@
 import os
 
-# Before Numba and torch are imported, here and in every process that a test starts.
+# Before Numba, torch and Ray are imported, here and in every process that a test starts.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg", RAY_USAGE_STATS_ENABLED="0")
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps Ray on 127.0.0.1
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -1,6 +1,9 @@
+import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -15,9 +18,8 @@ SWEEP += ["--set", "envs=64", "--set", "times=1", "--set", "goal=3"]
 
 
 @pytest.fixture
-def cluster(monkeypatch):
+def cluster():
     """Two nodes on this machine, which contact nothing else."""
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray use 127.0.0.1 for itself
     from ray.cluster_utils import Cluster
 
     nodes = Cluster()
@@ -54,10 +56,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_sweep(dungeo
         dungeon_agents.evaluate(DICE, tmp_path / "remote/seed=1", "heuristic", exact=True, goal=3).mean
         == local["rows"][0]["results"][1]
     )
-    entrants = ["random", "heuristic", tmp_path / "remote/seed=0"]
-    assert dungeon_agents.tournament(DICE, entrants, episodes=50, ray=cluster) == dungeon_agents.tournament(
-        DICE, entrants, episodes=50
-    )
+
+    # From a plain shell, where nothing tells Ray to stay on 127.0.0.1.
+    entrants, plain = ["random", "heuristic", "remote/seed=0"], dict(os.environ)
+    del plain["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
+    command = [sys.executable, "-m", "dungeon_agents", "tournament", DICE, *entrants, "--episodes=50", "--json"]
+    output = subprocess.check_output([*command, "--ray", cluster], env=plain, timeout=120)
+    assert json.loads(output) == dungeon_agents.tournament(DICE, entrants, episodes=50)
 
 
 def test_a_sweep_that_is_run_again_does_only_what_is_missing(dungeon, tmp_path):
