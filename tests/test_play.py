@@ -87,3 +87,11 @@ def test_several_people_play_tiles_at_one_keyboard(dungeon, monkeypatch):
         "Won by Player 2 (heuristic)",
     ):
         assert words in output
+
+
+@pytest.mark.parametrize(("faces", "said"), [([1, 0, 0, 2, 3, 5], "1 key,"), ([1, 1, 0, 2, 3, 5], "2 keys,")])
+def test_dice_are_counted_in_good_english(faces, said):
+    env = make_from_module("dice", "env", render_mode="ansi")
+    env.reset(options={"dice": faces})
+    env.step(0)
+    assert said in env.render()

@@ -57,7 +57,8 @@ def test_a_run_folder_works_after_it_is_moved_and_its_sources_are_gone(dungeon, 
     shutil.copy(SMALL_SET, "mine.toml")
     flags = ["--steps", 128, *TINY_FLAGS, "--set", "tile_set=mine.toml"]
     assert dungeon("train", "tiles-duel", "--out", "rival", *flags)[0] == 0
-    assert dungeon("train", "tiles-duel", "--out", "a", *flags, "--set", "opponents=[rival, search, random]")[0] == 0
+    opponents = "opponents=[rival, search, search:rival, random]"
+    assert dungeon("train", "tiles-duel", "--out", "a", *flags, "--set", opponents)[0] == 0
     shutil.rmtree("rival")
     (tmp_path / "mine.toml").unlink()
     shutil.move("a", "é b")

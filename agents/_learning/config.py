@@ -16,7 +16,7 @@ from dungeon_envs._games import find_game
 from dungeon_envs._games.mysterious_dungeons.options import names_a_file
 
 from .._network.policy_file import Network
-from .._players.loading import names_a_path
+from .._players.loading import with_path
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.toml"
@@ -148,15 +148,15 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
 def _anchor(data: dict[str, Any], folder: Path) -> None:
     """Make the paths in a config absolute: they start from `folder`."""
 
-    def anchored(name: Any, is_path: bool) -> Any:
-        path = folder / user_path(name.strip()) if is_path and isinstance(name, str) else None
-        return str(path.absolute()) if path and (any(mark in name for mark in "./\\") or path.exists()) else name
+    def anchored(name: str) -> str:
+        path = folder / user_path(name.strip())
+        return str(path.absolute()) if any(mark in name for mark in "./\\") or path.exists() else name
 
     def player(name: Any) -> Any:
-        return anchored(name, isinstance(name, str) and names_a_path(name))
+        return with_path(name, anchored) if isinstance(name, str) else name
 
-    if "tile_set" in data["rules"]:
-        data["rules"]["tile_set"] = anchored(data["rules"]["tile_set"], names_a_file(data["rules"]["tile_set"]))
+    if isinstance(tile_set := data["rules"].get("tile_set"), str) and names_a_file(tile_set):
+        data["rules"]["tile_set"] = anchored(tile_set)
     if "against" in data["evaluation"]:
         data["evaluation"]["against"] = player(data["evaluation"]["against"])
     if "opponents" in data:

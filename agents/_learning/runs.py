@@ -26,7 +26,7 @@ from dungeon_envs._games.mysterious_dungeons.tile_sets import parse_tile_set
 
 from .._evaluation.reports import write_json
 from .._network.policy_file import MAX_FILE_BYTES
-from .._players.loading import POLICY_FILE, policy_path
+from .._players.loading import POLICY_FILE, policy_path, with_path
 from .config import BUDGET, CONFIG_FILE, Config, resolve
 
 FORMAT_VERSION = 1
@@ -66,16 +66,13 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
     data, files = config.model_dump(mode="json", exclude_none=True), {}
 
     def copied(name: str) -> str:
-        path = policy_path(name)
-        if path is None:
-            return name
-        contents = read_bytes(path, MAX_FILE_BYTES)
+        contents = read_bytes(policy_path(name), MAX_FILE_BYTES)
         name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}.safetensors"
         files[name] = contents
         return name
 
-    data["opponents"] = [copied(name) for name in config.opponents]
-    data["evaluation"]["against"] = copied(config.evaluation.against)
+    data["opponents"] = [with_path(name, copied) for name in config.opponents]
+    data["evaluation"]["against"] = with_path(config.evaluation.against, copied)
     if isinstance(config.rules.get("tile_set"), dict):
         files[TILE_SET_FILE] = parse_tile_set(config.rules["tile_set"]).as_toml().encode()
         data["rules"]["tile_set"] = TILE_SET_FILE

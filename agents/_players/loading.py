@@ -1,6 +1,7 @@
 """Players by name."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +34,20 @@ def runs_code(name: str) -> bool:
     return not _built_in(name)[0] and (name.startswith(foreign.SB3_PREFIX) or bool(foreign.IMPORT_PATH.fullmatch(name)))
 
 
-def names_a_path(name: str) -> bool:
+def _names_a_path(name: str) -> bool:
     return not _built_in(name)[0] and not runs_code(name)
 
 
-def policy_path(name: str) -> Path | None:
-    """The policy file that a name stands for, if it is a path."""
-    if not names_a_path(name):
-        return None
+def with_path(name: str, change: Callable[[str], str]) -> str:
+    """A player's name after `change` to the path in it, be that the whole name or the guide of a search."""
+    kind, detail = _built_in(name)
+    if kind == "search" and detail:
+        return f"search:{change(detail)}" if _names_a_path(detail) else name
+    return change(name) if _names_a_path(name) else name
+
+
+def policy_path(name: str) -> Path:
+    """The policy file that a path stands for."""
     path = user_path(name)
     if not name.strip() or (not os.path.exists(path) and not any(mark in name for mark in "./\\")):
         choose(name, NAMES, "player")
@@ -67,8 +74,8 @@ def _make(name: str, game: Game[Any], rules: Rules, seed: int | None, sample: bo
         return search.SearchPlayer(name, budget, guide._weights if guide else None)
     if kind:
         return {"random": RandomPlayer, "heuristic": HeuristicPlayer, "optimal": OptimalPlayer}[kind](kind, game)
-    if (path := policy_path(name)) is not None:
-        return read_player(name, path, sample)
+    if _names_a_path(name):
+        return read_player(name, policy_path(name), sample)
     if name.startswith(foreign.SB3_PREFIX):
         return foreign.unpickle_sb3(name, sample)
     return foreign.import_player(name, {"game": game.name, "seed": seed, "rules": rules.as_dict()})

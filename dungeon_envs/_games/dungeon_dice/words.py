@@ -9,7 +9,7 @@ View = dict[str, Any]
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 or noun.endswith("s") else "s")
+    return f"{number} {noun.removesuffix('s')}" + "s" * (number != 1)
 
 
 def dice_words(counts: Sequence[int]) -> str:
