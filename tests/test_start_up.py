@@ -1,3 +1,4 @@
+import importlib.metadata
 import os
 import subprocess
 import sys
@@ -28,6 +29,10 @@ def dungeon_without(modules, *arguments):
 def test_help_imports_neither_numba_nor_torch():
     status, output, _ = dungeon_without(["numba", "torch", "numpy"], "--help")
     assert (status, "tournament" in output) == (0, True)
+
+
+def test_the_version_is_that_of_the_installed_package(dungeon):
+    assert dungeon("--version")[:2] == (0, f"dungeon-envs {importlib.metadata.version('dungeon-envs')}\n")
 
 
 def test_without_the_train_extra_evaluate_works_and_train_says_what_to_install():

@@ -51,6 +51,21 @@ AllowCode = Annotated[bool, _switch("--allow-code", "Let the config name module:
 Json = Annotated[bool, _switch("--json", "Print one JSON object and nothing else.")]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from dungeon_envs import __version__
+
+        print(f"dungeon-envs {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version)] = False,
+) -> None:
+    pass
+
+
 def _call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> Any:
     """Call the function of the same name, with the options that were given."""
     import dungeon_agents
