@@ -184,7 +184,8 @@ def _draw(rates: dict[str, float], path: PathLike) -> None:
             names, [rates[name] for name in names], color=["C0" if name in _OURS else "0.75" for name in names]
         )
         axes.bar_label(bars, [_speed(rates[name]) for name in names], padding=3)
-        axes.set(xticks=[], xmargin=0.12, frame_on=False, yinverted=True)
+        axes.set(xticks=[], xmargin=0.12, frame_on=False)
+        axes.invert_yaxis()
         axes.set_title(f"Decisions a second on one core: {title}", loc="left", fontsize=10, fontweight="bold")
     save_figure(figure, path)
 
