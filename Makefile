@@ -2,15 +2,21 @@ PYTHON ?= python3
 # Installed first, so that pip settles on this build. For a small one: TORCH="torch --index-url <PyTorch's CPU index>"
 TORCH ?= torch==2.13.0
 BIN = .venv/bin
+# Python compiles what it imports, once. That is much quicker than pip compiling every file of every package.
+INSTALL = pip install -q --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-examples test-lowest soak fuzz
+.PHONY: demo test pytest lint test-examples test-lowest soak fuzz
 
 demo: .venv/has-train
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
 	$(BIN)/dungeon train dice-duel --seconds 60 --out $$run && \
 	$(BIN)/dungeon evaluate dungeon-dice $$run --against heuristic
 
-test: lint
+test: .venv/has-dev
+	$(MAKE) -j 2 lint pytest
+
+pytest: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/has-dev
@@ -22,15 +28,15 @@ lint: .venv/has-dev
 # RLlib pins Gymnasium, so the examples get a venv of their own.
 test-examples:
 	$(PYTHON) -m venv .venv-examples
-	.venv-examples/bin/pip install -q $(TORCH)
-	.venv-examples/bin/pip install -q -e ".[dev]" "ray[rllib]" tianshou torchrl
+	.venv-examples/bin/$(INSTALL) $(TORCH)
+	.venv-examples/bin/$(INSTALL) -e ".[dev]" "ray[rllib]" tianshou torchrl
 	.venv-examples/bin/pytest -rs tests/test_examples.py
 
 # The whole suite on the lowest version of each dependency that pyproject.toml admits.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
 	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > .venv-lowest/lowest.txt
-	.venv-lowest/bin/pip install -q -c .venv-lowest/lowest.txt -e ".[dev]"
+	.venv-lowest/bin/$(INSTALL) -c .venv-lowest/lowest.txt -e ".[dev]"
 	.venv-lowest/bin/pytest -n 2 --dist loadfile
 
 soak: .venv/has-dev
@@ -41,6 +47,6 @@ fuzz: .venv/has-dev
 
 .venv/has-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q $(TORCH)
-	$(BIN)/pip install -q -e ".[$*]"
+	$(BIN)/$(INSTALL) $(TORCH)
+	$(BIN)/$(INSTALL) -e ".[$*]"
 	touch $@
