@@ -12,6 +12,8 @@ from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.guests import ask, seed_players
 from dungeon_envs._core.table import Table
 
+from .._players.base import observation_size
+
 MAX_EPISODES = 10**7
 _BATCH_BYTES, _MOST_IN_A_BATCH = 2**25, 8192
 
@@ -73,7 +75,7 @@ def play_out(
 ) -> Episodes:
     """`seating` says which player has each seat in each episode, and `states` fixes each episode's luck."""
     seed_players(players, seed)
-    batch = int(np.clip(_BATCH_BYTES // (4 * game.observation_size(game.pack(rules)[0])), 1, _MOST_IN_A_BATCH))
+    batch = int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
     parts = []
     for start in range(0, len(states), batch):
         table = Table(game, rules, len(states[start : start + batch]), on_illegal="raise", every_seat=True, copy=False)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from dungeon_envs._core.checks import Checked, choose, known_keys, list_of, plain, real_from, shown, whole_from
-from dungeon_envs._core.files import PathLike, check_version, read_toml, user_path
+from dungeon_envs._core.files import PathLike, check_version, looks_like_a_path, read_toml, user_path
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._games import find_game
 from dungeon_envs._games.mysterious_dungeons.options import names_a_file
@@ -150,7 +150,7 @@ def _anchor(data: dict[str, Any], folder: Path) -> None:
 
     def anchored(name: str) -> str:
         path = folder / user_path(name.strip())
-        return str(path.absolute()) if any(mark in name for mark in "./\\") or path.exists() else name
+        return str(path.absolute()) if looks_like_a_path(name) or path.exists() else name
 
     def player(name: Any) -> Any:
         return with_path(name, anchored) if isinstance(name, str) else name

@@ -32,10 +32,9 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
     return write_to(path, data.getvalue())
 
 
-def _draw(axes: Any, runs: Sequence[RunFolder], metric: str) -> list[Any]:
+def _draw(axes: Any, curves: Sequence[list[dict[str, float]]], metric: str) -> list[Any]:
     lines = []
-    for number, run in enumerate(runs):
-        rows = run.metrics()
+    for number, rows in enumerate(curves):
         steps, means, lows, highs = ([row[key] for row in rows] for key in ("steps", "mean", "low", "high"))
         lines += axes.plot(steps, means, marker=_MARKERS[number % len(_MARKERS)], markersize=3.5)
         axes.fill_between(steps, lows, highs, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
@@ -51,9 +50,10 @@ def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[st
     metric, baselines = facts.get("metric"), facts.get("baselines")
     if metric not in AXES or not isinstance(baselines, dict):
         raise ValueError(f"{runs[0].path}: has no evaluation to plot yet")
-    handles, labels = _draw(whole, runs, metric), list(names)
-    _draw(close, runs, metric)
-    later = np.array([[row["low"], row["high"]] for run in runs for row in run.metrics()[len(run.metrics()) // 5 :]])
+    curves = [run.metrics() for run in runs]
+    handles, labels = _draw(whole, curves, metric), list(names)
+    _draw(close, curves, metric)
+    later = np.array([[row["low"], row["high"]] for rows in curves for row in rows[len(rows) // 5 :]])
     shown = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
     for name, value in baselines.items():
         for axes in (close, whole):

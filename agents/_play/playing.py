@@ -11,6 +11,7 @@ from dungeon_envs._core.position import Position, opening
 from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 from dungeon_envs._games.dungeon_dice.words import position_words
+from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 from .._evaluation.matches import deals, read_with_players
 from .._players.loading import find_player
@@ -27,7 +28,7 @@ def _hint(position: Position, rules: Rules) -> None:
     ranked = np.argsort(-advice.values, kind="stable")[: len(position.legal_actions())].tolist()
     if position._game.simultaneous:
         looks = position._packed["looks"][0, position.view()["tile"]]
-        ranked = [action for action in ranked if action % 4 < looks]
+        ranked = [action for action in ranked if action % ROTATIONS < looks]
     for action in ranked[:_HINTS]:
         print(f"  {advice.sign * advice.values[action] + 0:7.3f}  {position.describe(action)}")
 

@@ -5,6 +5,7 @@ import re
 from dungeon_envs._core.checks import choose
 from dungeon_envs._core.position import Position
 from dungeon_envs._games.dungeon_dice.state import ALL_TOOLS, BANK, CHALLENGE, ROLL, SYMBOLS, TOOLS
+from dungeon_envs._games.dungeon_dice.words import challenge_target
 from dungeon_envs._games.mysterious_dungeons.scene import space_name
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
@@ -26,8 +27,7 @@ def _dice_move(position: Position, text: str) -> int:
     seats, tools = {word for word in words if word.isdecimal()}, sum({_TOOL_WORDS.get(word, 0) for word in words})
     rolls, banks = "roll" in words, bool(words & {"bank", "stop"})
     if "challenge" in words or words == {"again"}:
-        targets = {action: str((view["to_move"] + action - CHALLENGE + 1) % position.players) for action in legal}
-        fitting = [action for action in legal if action >= CHALLENGE and seats <= {targets[action]}]
+        fitting = [action for action in legal if action >= CHALLENGE and seats <= {str(challenge_target(view, action))}]
         fitting = [] if rolls or banks or tools else fitting
     else:
         fitting = [action for action in legal if action < CHALLENGE and not (rolls if action >= BANK else banks)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs._core.checks import choose, flag, plain, shown, whole
-from dungeon_envs._core.files import PathLike, user_path
+from dungeon_envs._core.files import PathLike, looks_like_a_path, user_path
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.guests import Player, check_player
 from dungeon_envs._core.table import read_seed
@@ -49,7 +49,7 @@ def with_path(name: str, change: Callable[[str], str]) -> str:
 def policy_path(name: str) -> Path:
     """The policy file that a path stands for."""
     path = user_path(name)
-    if not name.strip() or (not os.path.exists(path) and not any(mark in name for mark in "./\\")):
+    if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
         choose(name, NAMES, "player")
     if path.suffix.lower() == ".zip":
         raise ValueError(

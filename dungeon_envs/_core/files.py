@@ -37,6 +37,11 @@ def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def looks_like_a_path(name: str) -> bool:
+    """Whether a name is meant as a file's even if there is no such file, and is not a mistyped built-in one."""
+    return any(mark in name for mark in "./\\")
+
+
 def read_bytes(path: PathLike, most: int) -> bytes:
     try:
         with user_path(path).open("rb") as file:

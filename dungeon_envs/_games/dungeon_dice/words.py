@@ -16,9 +16,13 @@ def dice_words(counts: Sequence[int]) -> str:
     return ", ".join(counted(count, name) for name, count in zip(SYMBOLS, counts, strict=True) if count) or "empty"
 
 
+def challenge_target(view: View, action: int) -> int:
+    return int(view["to_move"] + action - CHALLENGE + 1) % len(view["cards"])
+
+
 def action_words(view: View, action: int) -> str:
     if action >= CHALLENGE:
-        target = (view["to_move"] + action - CHALLENGE + 1) % len(view["cards"])
+        target = challenge_target(view, action)
         return "challenge again" if view["challenged"] is not None else f"challenge player {target}"
     then = "bank" if action >= BANK else "roll"
     if view["roll"] is None:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from ..._core.checks import FLAG, choose, plain, shown, whole_from
 from ..._core.contract import MAX_PLAYERS
-from ..._core.files import user_path
+from ..._core.files import looks_like_a_path, user_path
 from ..._core.game import Rules
 from .generating import RANGES
 from .state import MAX_SERIES
@@ -28,8 +28,7 @@ def find_tile_set(value: Any) -> str | TileSet:
         return parse_tile_set(value)
     if not isinstance(value, str | os.PathLike):
         raise ValueError(f"must be a name or the path of a file, not {shown(value)}")
-    looks_like_a_path = any(mark in str(value) for mark in "./\\")
-    if names_a_file(value) and (looks_like_a_path or os.path.exists(user_path(value))):
+    if names_a_file(value) and (looks_like_a_path(str(value)) or os.path.exists(user_path(value))):
         return read_tile_set(value)
     return choose(str(value), SET_NAMES, "tile set or file")
 
