@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from helpers import DICE, IDS, SMALL_SET, TILES, any_legal, json_of, make_vec
+from helpers import DATA, DICE, IDS, SMALL_SET, TILES, any_legal, json_of, make_vec
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -64,6 +64,14 @@ def test_a_run_folder_works_after_it_is_moved_and_its_sources_are_gone(dungeon, 
     shutil.move("a", "é b")
     assert json_of(dungeon("train", "é b", "--resume", "--steps", 256, "--json"))["steps"] == 256
     assert dungeon("evaluate", TILES, "é b", "--against", "random", "--rule", "tile_set=é b/tile-set.toml")[0] == 0
+
+
+def test_a_searching_opponent_keeps_its_prefix_in_results_and_plots(tmp_path):
+    settings = TINY | {"tile_set": SMALL_SET, "against": f"search:{DATA / 'run-v1'}"}
+    result = dungeon_agents.train("tiles-duel", tmp_path, steps=128, set=settings, quiet=True)
+    (copy,) = tmp_path.glob("opponent-*")
+    assert result.against == f"search:{copy.name}"
+    assert result.against in dungeon_agents.plot(tmp_path, tmp_path / "curve.svg").read_text()
 
 
 def test_a_config_runs_no_code_unless_the_user_asks(dungeon, tmp_path):

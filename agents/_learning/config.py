@@ -67,6 +67,10 @@ class Evaluation(Checked):
     episodes: Annotated[int, whole_from(2, 10**6)] = 500  # where the result cannot be exact
     against: PlayerName = "heuristic"
 
+    def opponent_label(self) -> str:
+        """`against`, without the folders of the policy file that it names."""
+        return with_path(self.against, lambda path: Path(path).name)
+
 
 class Config(Checked):
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION

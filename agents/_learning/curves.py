@@ -65,7 +65,7 @@ def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[st
         close.set_ylim(min(shown) - margin, max(shown) + margin)
     if metric == "turns" and whole.get_ylim()[1] > 3 * baselines["random"]:
         whole.set_ylim(0, 1.5 * baselines["random"])
-    against = f" against {Path(config.evaluation.against).name}" if metric == "win_rate" else ", alone"
+    against = f" against {config.evaluation.opponent_label()}" if metric == "win_rate" else ", alone"
     whole.set_title(f"{config.game}{against}", loc="left")
     close.set_title("close up", loc="left")
     close.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
@@ -78,7 +78,7 @@ def draw_curves(runs: Sequence[RunFolder], path: PathLike) -> Path:
     groups: dict[str, list[int]] = {}
     for number, run in enumerate(runs):
         config = run.config()
-        groups.setdefault(str((config.game, config.rules, Path(config.evaluation.against).name)), []).append(number)
+        groups.setdefault(str((config.game, config.rules, config.evaluation.opponent_label())), []).append(number)
     figure = Figure((11, 3.8 * len(groups)), layout="constrained")
     for row, members in zip(figure.subplots(len(groups), 2, squeeze=False), groups.values(), strict=True):
         _panel(row[0], row[1], [runs[n] for n in members], [names[n] for n in members])

@@ -162,9 +162,9 @@ class Loop:
         episodes = _RESULT_EPISODES * config.evaluation.episodes
         results = self._judge.measure(self._player(learner.weights()), episodes, learner.result_seed)
         draw_curves([self._run], self._run.path / runs.CURVE_FILE)
-        against = self._run.config().evaluation.against if config.rules["players"] > 1 else None
+        against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
         report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=self._judge.metric, **results)
-        report |= {"against": against and against.rpartition("/")[2], "steps": learner.steps}
+        report |= {"against": against, "steps": learner.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": self._time_shares()}
         write_json(self._run.path / runs.RESULT_FILE, report)
         return Report(report)
