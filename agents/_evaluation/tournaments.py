@@ -12,7 +12,7 @@ from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 
-from .._cluster import on_ray
+from .._cluster.jobs import on_ray
 from .._players.loading import find_player
 from .evaluating import label, metric_of, samples_of
 from .intervals import mean_interval, rate_interval

@@ -19,7 +19,7 @@ import numpy as np
 from dungeon_envs._core.checks import plain, shown, whole
 from dungeon_envs._core.files import PathLike, make_folder
 
-from .._cluster import RETRIES, on_ray
+from .._cluster.jobs import RETRIES, on_ray
 from .._errors import TrainingFailed
 from .._evaluation.intervals import mean_interval
 from .._evaluation.reports import Report, write_csv, write_json
