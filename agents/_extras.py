@@ -1,5 +1,6 @@
 """Optional dependencies, and what to say when one is missing."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from ._errors import MissingExtra
@@ -7,8 +8,9 @@ from ._errors import MissingExtra
 _MODULES = {"train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"), "ray": ("ray",)}
 
 
-def require(extra: str, purpose: str) -> None:
-    for module in _MODULES[extra]:
+def require(extra: str, purpose: str, modules: Sequence[str] = ()) -> None:
+    """`modules` are those of the extra that this purpose needs, where they are not the usual ones."""
+    for module in modules or _MODULES[extra]:
         if find_spec(module) is None:
             raise MissingExtra(
                 f"{purpose} needs {module}, from the extra dungeon-envs[{extra}]. In the project's folder, run: "

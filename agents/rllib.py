@@ -9,7 +9,9 @@ from ray.rllib.core.columns import Columns
 
 from dungeon_envs._core.compiling import Array
 
-__all__ = ["MaskedPPOModule"]
+from ._cluster.connection import local_ray
+
+__all__ = ["MaskedPPOModule", "local_ray"]
 
 _ILLEGAL = -1e8
 

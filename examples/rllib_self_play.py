@@ -1,21 +1,17 @@
 """RLlib's multi-agent PPO on the PettingZoo AEC env: both seats of Dungeon Dice train one policy."""
 
-import os
-
-import ray
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from ray.tune.registry import register_env
 
 import dungeon_agents
-from dungeon_agents.rllib import MaskedPPOModule
+from dungeon_agents.rllib import MaskedPPOModule, local_ray
 from dungeon_envs import dungeon_dice_v0
 
 
+@local_ray(num_cpus=1)  # a plain ray.init() would ask the clouds' metadata addresses where it runs
 def main(steps=48_000):
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    ray.init(address="local", num_cpus=1, include_dashboard=False)
     register_env("dungeon-dice", lambda options: PettingZooEnv(dungeon_dice_v0.env(**options)))
     algorithm = (
         PPOConfig()
@@ -34,7 +30,6 @@ def main(steps=48_000):
     baseline = dungeon_agents.evaluate("dungeon-dice", "random", against="heuristic")
     print(f"win rate against the heuristic: {trained.mean:.3f}; random play: {baseline.mean:.3f}")
     algorithm.stop()
-    ray.shutdown()
     return trained, baseline
 
 

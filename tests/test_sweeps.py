@@ -9,24 +9,59 @@ import time
 
 import psutil
 import pytest
-from helpers import DICE, json_of
+from helpers import DICE, ROOT, json_of
 
 import dungeon_agents
+from dungeon_agents._cluster.connection import silent_head
 
 SWEEP = ["sweep", "dice-duel", "--seeds", 2, "--steps", 30_000, "--json"]
 SWEEP += ["--set", "envs=64", "--set", "times=1", "--set", "goal=3"]
 
 
-@pytest.fixture
-def cluster():
-    """Two nodes on this machine, which contact nothing else."""
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory):
+    """Every process that starts from here on is kept to loopback. Gives a function that lists what they tried."""
+    contacts = tmp_path_factory.mktemp("contacts") / "hosts.txt"
+    contacts.touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT / "tests" / "watched"), prepend=os.pathsep)
+        patch.setenv("CONTACTS_FILE", str(contacts))
+        yield lambda: contacts.read_text().split()
+
+
+@pytest.fixture(scope="module")
+def cluster(watched):
+    """Two nodes on this machine, with one core each."""
     from ray.cluster_utils import Cluster
 
     nodes = Cluster()
-    for _ in range(2):
-        nodes.add_node(num_cpus=1, node_ip_address="127.0.0.1", include_dashboard=False, object_store_memory=80 * 2**20)
-    yield nodes.address
-    nodes.shutdown()
+    with silent_head() as variables:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+            for name, value in variables.items():
+                patch.setenv(name, value)
+            for _ in range(2):
+                nodes.add_node(
+                    num_cpus=1, node_ip_address="127.0.0.1", include_dashboard=False, object_store_memory=80 * 2**20
+                )
+        yield nodes.address
+        nodes.shutdown()
+    assert watched() == []
+
+
+def plain_shell():
+    """Nothing in it tells Ray to stay on 127.0.0.1, or to keep its statistics to itself."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+
+
+def test_a_local_cluster_contacts_nothing(watched, tmp_path):
+    (tmp_path / "at_home.py").write_text(
+        f"import os\ndef act(observations, masks):\n    assert os.path.expanduser('~') == {os.path.expanduser('~')!r}\n"
+        "    return masks.argmax(axis=1)\n"
+    )
+    command = [sys.executable, "-m", "dungeon_agents", "tournament", DICE, "at_home:act", "heuristic", "--episodes=4"]
+    subprocess.run([*command, "--ray", "local"], env=plain_shell(), cwd=tmp_path, check=True, timeout=200)
+    assert watched() == []
 
 
 def kill_a_worker(killed, finished):
@@ -57,11 +92,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_sweep(dungeo
         == local["rows"][0]["results"][1]
     )
 
-    # From a plain shell, where nothing tells Ray to stay on 127.0.0.1.
-    entrants, plain = ["random", "heuristic", "remote/seed=0"], dict(os.environ)
-    del plain["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
+    entrants = ["random", "heuristic", "remote/seed=0"]
     command = [sys.executable, "-m", "dungeon_agents", "tournament", DICE, *entrants, "--episodes=50", "--json"]
-    output = subprocess.check_output([*command, "--ray", cluster], env=plain, timeout=120)
+    output = subprocess.check_output([*command, "--ray", cluster], env=plain_shell(), timeout=120)
     assert json.loads(output) == dungeon_agents.tournament(DICE, entrants, episodes=50)
 
 
