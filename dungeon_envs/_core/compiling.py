@@ -9,17 +9,25 @@ import functools
 import hashlib
 import inspect
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
+import llvmlite
 import numba
 import numpy as np
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from numba.extending import overload
 from numpy.typing import NDArray
+
+from .files import write_atomically
+
+if numba.config.DISABLE_JIT:
+    raise ValueError("NUMBA_DISABLE_JIT is set, but the rules of dungeon-envs run only as compiled code. Unset it.")
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array; kernels read its fields as attributes
@@ -28,6 +36,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Kernels never allocate, so they go without Numba's reference counting, which would dominate a step.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def kernel(function: F) -> F:
@@ -45,11 +54,7 @@ def entry(function: F) -> F:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     folder = _cache_folder(function.__module__.partition(".")[0])
     if folder is not None:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher._cache = _SharedCache(function)
-        finally:
-            numba.config.CACHE_DIR = users_folder
+        dispatcher._cache = _SharedCache(function, folder)
     return cast(F, dispatcher)
 
 
@@ -81,36 +86,67 @@ def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype(list(fields), align=True)
 
 
+class _CheckedFiles:
+    """Stands in for Numba's index and data files, which can come to disagree, and whose damage nothing notices.
+
+    Each signature has one file, named after its key. It begins with a checksum of that key and of the machine code.
+    """
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self._folder, self._name = folder, f"{function.__module__}.{function.__qualname__}"
+
+    def load(self, key: Any) -> Any:
+        try:
+            contents = self._path(key).read_bytes()
+        except OSError:
+            return None
+        checksum, code = contents[:_CHECKSUM_BYTES], contents[_CHECKSUM_BYTES:]
+        return pickle.loads(code) if checksum == self._checksum(key, code) else None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        code = serialize.dumps(compiled)
+        # A write that fails, or that collides with another process's, costs one more compilation.
+        with contextlib.suppress(OSError):
+            write_atomically(self._path(key), self._checksum(key, code) + code)
+
+    def _checksum(self, key: Any, code: bytes) -> bytes:
+        return hashlib.sha256(f"{self._name} {key}".encode() + code).digest()
+
+    def _path(self, key: Any) -> Path:
+        return self._folder / f"{self._name}-{self._checksum(key, b'').hex()[:16]}.nbc"
+
+
 class _SharedCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made safe for processes that start together, and quick to load."""
 
     announced = False
 
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        self._cache_file = _CheckedFiles(folder, function)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # The base class first imports all of Numba's compiler, which loading does not need.
-        try:
-            found = self._load_overload(sig, target_context)
-        except Exception:  # a damaged cache file costs one compilation, whatever is wrong with it
-            found = None
-            with contextlib.suppress(OSError):
-                self.flush()
+        found = self._load_overload(sig, target_context)
         if found is None and not _SharedCache.announced:
             _SharedCache.announced = True
             print("dungeon-envs: compiling on first use; later runs start at once.", file=sys.stderr)
         return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        from filelock import FileLock
-
-        # Unlocked, two processes can give one file name to the code of two different games.
-        with contextlib.suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+        with contextlib.suppress(OSError):  # the folder may have gone
             self._save_overload(sig, data)
 
 
 @functools.cache
 def _cache_folder(package: str) -> Path | None:
     """The first writable place for a package's machine code, named after all that the code depends on."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    tools = (sys.version, np.__version__, numba.__version__, llvmlite.__version__, numba.config.BOUNDSCHECK)
+    digest = hashlib.sha256(str(tools).encode())
     for name in sorted({"dungeon_envs", package}):
         for path in sorted(Path(sys.modules[name].__path__[0]).rglob("*.py")):
             source = path.read_bytes()
