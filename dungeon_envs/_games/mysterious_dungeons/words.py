@@ -1,6 +1,7 @@
 """Mysterious Dungeons in plain text."""
 
 import itertools
+import sys
 from typing import Any
 
 from .scene import ShownBoard, ShownRoom, empty_board, headline, shown_boards, shown_rooms, space_name
@@ -16,6 +17,15 @@ _LINES = {  # by the sides that a room opens onto
 _SLASHES: dict[tuple[int, ...], str] = {(N, E): "\\", (S, W): "\\", (E, S): "/", (N, W): "/"}
 _STUBS = {N: (0, 3, "│"), E: (1, 4, "───"), S: (2, 3, "│"), W: (1, 0, "───")}  # row, column, text
 _LABELS = {N: (0, 4), E: (2, 4), S: (2, 0), W: (0, 0)}  # the corner that is clockwise from each side
+_BOX_LINES = "│─└┌┐┘├┬┤┴┼"
+_ASCII_LINES = str.maketrans(_BOX_LINES, "|-+++++++++")
+
+
+def _printable(text: str) -> str:
+    """Text that standard output can take. A pipe on Windows is cp1252, which has no lines to draw boxes with."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    has_lines = _BOX_LINES.encode(encoding, "ignore").decode(encoding) == _BOX_LINES
+    return (text if has_lines else text.translate(_ASCII_LINES)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _write(lines: list[str], row: int, column: int, text: str) -> None:
@@ -94,9 +104,9 @@ def table_text(tile_set: TileSet, view: dict[str, Any]) -> str:
         tile = tile_set.tiles[view["tile"]]
         turns = [[f"turn {turn}", *tile_lines(shown_rooms(tile, turn))] for turn in range(ROTATIONS)]
         lines += [f"To place: {tile_words(tile)}", *side_by_side(turns, across=ROTATIONS)]
-    return "\n".join(lines)
+    return _printable("\n".join(lines))
 
 
 def set_text(tile_set: TileSet) -> str:
     tiles = [f"tile {number:>3}: {tile_words(tile)}" for number, tile in enumerate(tile_set.tiles)]
-    return "\n".join([f"{tile_set.name}   ({LEGEND})", *board_lines(empty_board(tile_set)), *tiles])
+    return _printable("\n".join([f"{tile_set.name}   ({LEGEND})", *board_lines(empty_board(tile_set)), *tiles]))
