@@ -1,5 +1,8 @@
 import contextlib
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -72,6 +75,13 @@ def tile_set(rows, columns, tiles, entrance=None, rim=()):
 
 def door(row, column, side, *items):
     return {"row": row, "column": column, "side": side} | ({"items": list(items)} if items else {})
+
+
+def python(code, **variables):
+    command = [sys.executable, "-c", code]
+    return subprocess.Popen(
+        command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def json_of(result):

@@ -1,20 +1,7 @@
 import importlib.metadata
-import os
-import subprocess
 import sys
 
-from helpers import DICE, json_of
-
-FIRST_STEP = (
-    "import gymnasium, dungeon_envs; e = gymnasium.make('DungeonDice-v0'); e.reset(seed=0); print(e.step(0)[0].sum())"
-)
-
-
-def python(code, **variables):
-    command = [sys.executable, "-c", code]
-    return subprocess.Popen(
-        command, env=os.environ | variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
+from helpers import DICE, json_of, python
 
 
 def dungeon_without(modules, *arguments):
@@ -40,19 +27,6 @@ def test_without_the_train_extra_evaluate_works_and_train_says_what_to_install()
     assert json_of(dungeon_without(missing, "evaluate", DICE, "pretrained", "--exact", "--json"))["mean"] < 9
     status, _, errors = dungeon_without(missing, "train", "dice-solo")
     assert (status, ".[train]" in errors, "Traceback" in errors) == (2, True, False)
-
-
-def test_processes_that_start_together_share_a_cache_even_if_its_usual_place_is_unwritable(tmp_path):
-    (tmp_path / "file").touch()
-    variables = {
-        "XDG_CACHE_HOME": str(tmp_path / "file"),
-        "NUMBA_CACHE_DIR": str(tmp_path / "file"),
-        "TMPDIR": str(tmp_path),
-    }
-    cold = [process.communicate() for process in [python(FIRST_STEP, **variables) for _ in range(2)]]
-    warm = python(FIRST_STEP, **variables).communicate()
-    assert float(cold[0][0]) == float(cold[1][0]) == float(warm[0])
-    assert ("compiling" in cold[0][1], warm[1]) == (True, "")
 
 
 def test_the_benchmark_reports_each_row_beside_a_peer(dungeon, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from dungeon_envs._core.checks import shown
 from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.guests import ask, consult, name_of
-from dungeon_envs._core.memory import require_memory
+from dungeon_envs._core.machine import require_memory
 from dungeon_envs._core.records import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.memory import require_memory
+from dungeon_envs._core.machine import require_memory
 from dungeon_envs._core.storing import export_games, import_games
 from dungeon_envs._core.table import Table
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.memory import require_memory
+from dungeon_envs._core.machine import require_memory
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 

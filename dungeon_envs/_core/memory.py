@@ -1,36 +1,11 @@
-"""Refuse work that cannot fit in memory, and reuse arrays that nobody holds any more."""
+"""Reuse arrays that nobody holds any more."""
 
-import contextlib
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .compiling import Array
-
-_ALWAYS_FITS = 64 * 2**20
-
-
-def free_bytes() -> int:
-    """What this process can still allocate, under its own limit and its container's too."""
-    import psutil
-
-    limits = [psutil.virtual_memory().available]
-    process = psutil.Process()
-    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(cap - process.memory_info().vms)
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", name).read_text()) - process.memory_info().rss)
-    return int(max(min(limits), 0))
-
-
-def require_memory(needed: float, what: str, mend: str) -> None:
-    if needed > _ALWAYS_FITS and needed > (free := free_bytes()):
-        raise ValueError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {mend}"
-        )
 
 
 class Shelf:

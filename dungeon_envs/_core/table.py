@@ -16,7 +16,8 @@ from .compiling import Array, Record, bound_to
 from .driver import ACT, CHECK, FORFEITED, GUESTS_WAIT, OFFENDER_ROWS, RESTART
 from .game import Game, Rules, read_action, whole_numbers
 from .guests import Guests, Opponents, ask, seed_players
-from .memory import Shelf, require_memory
+from .machine import require_memory
+from .memory import Shelf
 
 MAX_THREADS = 256
 ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
