@@ -28,6 +28,7 @@ def make_sb3_vec_env(
     seat: int | None = None,
     threads: int = 1,
     render_mode: str | None = None,
+    max_episode_steps: int | None = None,
     **rules: Any,
 ) -> "VecEnv":
     """A native `VecEnv` with masks. `opponents` may also hold any name that `load` takes."""
@@ -40,10 +41,19 @@ def make_sb3_vec_env(
     players = [find_player(one, found, checked, seed) for one in (opponents if listed else [opponents])]
     lineup = players if listed else players[0]
     table = Table(
-        found, checked, num_envs, reward=reward, on_illegal=on_illegal, opponents=lineup, seat=seat, threads=threads
+        found,
+        checked,
+        num_envs,
+        reward=reward,
+        on_illegal=on_illegal,
+        opponents=lineup,
+        seat=seat,
+        threads=threads,
+        max_episode_steps=max_episode_steps,
     )
     env = NativeVecEnv(table, render_mode)
-    env.seed(seed)
+    if seed is not None:
+        env.seed(seed)
     return env
 
 

@@ -91,6 +91,15 @@ def find_player(
     return player
 
 
+def named_opponent(name: str, game: Game[Any], rules: Rules) -> Any:
+    """The player behind a name in an env's `opponents`. The name may come from anybody's saved spec."""
+    if runs_code(name):
+        raise ValueError(
+            f"the opponent {shown(name)} would run code. If you trust it, pass the player from dungeon_agents.load()."
+        )
+    return find_player(name, game, rules)
+
+
 def _seeded(player: Any, seed: int | None) -> Any:
     if callable(getattr(player, "seed", None)) and (seed is not None or isinstance(player, Sampling)):
         player.seed(seed)

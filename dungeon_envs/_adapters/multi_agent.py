@@ -1,6 +1,7 @@
 """PettingZoo's two interfaces: turn by turn (AEC), and all seats at once (Parallel)."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
@@ -9,7 +10,7 @@ import pettingzoo
 
 from .._core import planning
 from .._core.checks import choose, shown
-from .._core.compiling import Array
+from .._core.compiling import Array, bound_to
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.game import read_action
 from .._core.table import ResetNeeded, Table
@@ -55,6 +56,7 @@ class _Agents(OneGame):
         self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
         self.agents = []
         self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)
+        self._masks = np.zeros((checked.players, table.action_count), np.int8)  # of each seat, where all move at once
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self.state_space = table.observation_space()
         self.action_spaces: dict[str, Any] = {}
@@ -81,6 +83,17 @@ class _Agents(OneGame):
         observations = np.empty_like(self._out.observations)
         planning.observe_all(self._table.packed, self._table.games, np.array([seat]), observations)
         return observations.reshape(-1)
+
+    @functools.cached_property
+    def _mask_each_seat(self) -> Callable[..., None]:
+        return bound_to(planning.mask_each_seat, self._table.packed, self._table.games, self._masks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_mask_each_seat"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._masks = np.array(self._masks)
 
     def _require_agents(self) -> None:
         self._table.require_start()
@@ -114,7 +127,12 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
         known = agent if agent in self.possible_agents else choose(agent, self.possible_agents, "agent")
         seat = self.possible_agents.index(known)
-        return {"observation": self._seen_from(seat), "action_mask": self._empty_mask.copy()}
+        observation = self._seen_from(seat)
+        still_to_place = self._mover is not None and seat > self._out.seats.item()
+        return {
+            "observation": observation,
+            "action_mask": (self._masks[seat] if still_to_place else self._empty_mask).copy(),
+        }
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -130,7 +148,8 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def _publish(self) -> None:
         out, agents = self._out, self.agents
-        flags, mover = out.flags.tobytes(), agents[out.seats.item()]
+        flags, to_move = out.flags.tobytes(), out.seats.item()
+        mover = agents[to_move]
         self.agent_selection = mover
         self._mover: str | None = mover
         self.rewards, self.infos = self._no_rewards.copy(), {}
@@ -145,9 +164,14 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
             for agent, offended in zip(agents, flags[OFFENDER_ROWS:], strict=True):
                 self.infos[agent] = _info(self._empty_mask.copy(), offended)
         else:
-            for agent in agents:
+            # Where all move at once, a seat that is still to move this round sees its mask, for aec_to_parallel.
+            early_masks = self._table.game.simultaneous and to_move + 1 < len(agents)
+            if early_masks and not to_move:
+                self._mask_each_seat(self._table.packed, self._table.games, self._masks)
+            for seat, agent in enumerate(agents):
+                waiting_mask = self._masks[seat] if early_masks and seat > to_move else self._empty_mask
                 self.infos[agent] = info = _Info()
-                info["action_mask"] = (self._mask if agent is mover else self._empty_mask).copy()
+                info["action_mask"] = (self._mask if seat == to_move else waiting_mask).copy()
         if self.render_mode == "human":
             self._show()
 
@@ -166,10 +190,9 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         chosen = [read_action(actions[agent], table.action_count) for agent in agents]
         illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
         if illegal and table.on_illegal == "raise":
-            seat = illegal[0]
-            raise ValueError(
-                f"{agents[seat]}: {table.game.refusal(table.packed[0], self._seated()[seat], chosen[seat])}"
-            )
+            seat, (packed, game) = illegal[0], table.records(0)
+            game["to_move"] = seat
+            raise ValueError(f"{agents[seat]}: {table.game.refusal(packed, game, chosen[seat])}")
         if table.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
             table.games["offenders"] = sum(1 << seat for seat in illegal)
         for action in chosen:
@@ -187,16 +210,8 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         self._table.require_start()
         return self._masks.astype(bool)
 
-    def _seated(self) -> Array:
-        """The game once for each seat, with that seat to move."""
-        games = np.repeat(self._table.games, len(self.possible_agents))
-        games["to_move"] = range(len(games))
-        return games
-
     def _publish(self) -> tuple[dict[str, Observation], dict[str, _Info]]:
-        games = self._seated()
-        self._masks: Array = np.empty((len(games), self._table.action_count), np.int8)
-        planning.mask_all(self._table.packed, games, self._masks)
+        self._mask_each_seat(self._table.packed, self._table.games, self._masks)
         observations, infos = {}, {}
         for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
             observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}

@@ -10,6 +10,7 @@ from .._core.compiling import Array
 from .._core.guests import Opponents
 from .._core.table import Outputs, ResetNeeded, Table, read_seed
 from .._games import find_game
+from .seeding import Seeding
 from .showing import METADATA, Showing
 
 _FLAGS = {bytes(flags): flags for flags in itertools.product((False, True), repeat=3)}
@@ -38,7 +39,7 @@ class OneGame(Showing):
         self._hold(Outputs(*map(np.array, state["_out"])))
 
 
-class Env(OneGame, gymnasium.Env[Array, Any]):
+class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
     metadata = METADATA
 
     def __init__(

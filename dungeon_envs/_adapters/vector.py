@@ -11,11 +11,13 @@ from .._core.checks import choose, flag
 from .._core.compiling import Array
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.guests import Opponents
-from .._core.table import Outputs, Table, read_seed
+from .._core.table import Endings, Outputs, ResetNeeded, Table, read_seed
 from .._games import find_game
-from .showing import METADATA, Showing
+from .each_game import EachGame
+from .seeding import Seeding
+from .showing import METADATA
 
-_AUTORESET_MODES = {"NextStep": AutoresetMode.NEXT_STEP, "SameStep": AutoresetMode.SAME_STEP}
+_AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 
 
 def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
@@ -27,13 +29,13 @@ def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
     return batch
 
 
-class _Batch(Showing, gymnasium.vector.VectorEnv):
+class _Batch(EachGame, Seeding, gymnasium.vector.VectorEnv):
     def __init__(self, table: Table, render_mode: str | None, autoreset_mode: AutoresetMode | str) -> None:
         self._table, self.num_envs = table, table.size
         self._set_render_mode(render_mode)
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
         mode = _AUTORESET_MODES[choose(name, _AUTORESET_MODES, "autoreset_mode")]
-        self._same_step = mode is AutoresetMode.SAME_STEP
+        self.autoreset_mode = mode
         self.metadata = {**METADATA, "autoreset_mode": mode}
         self.single_observation_space = box = table.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(table.action_count)
@@ -52,14 +54,33 @@ class _Batch(Showing, gymnasium.vector.VectorEnv):
         if isinstance(seed, int | np.integer):
             super().reset(seed=read_seed(seed))
         out.flags[:] = False
-        return out.observations, self._finish(out)
+        return out.observations, self._finish(out, {})
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         out = self._table.fresh_outputs()
-        self._table.step(out, actions)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            final = self._final_info(out, self._table.step_and_restart(out, actions))
+        else:
+            if self.autoreset_mode is AutoresetMode.DISABLED:
+                self._require_all_in_play()
+            self._table.step(out, actions)
+            final = {}
         terminated, truncated = out.flags[TERMINATED_ROW], out.flags[TRUNCATED_ROW]
-        endings = self._restart(out, terminated | truncated) if self._same_step else {}
-        return out.observations, self._rewards(out), terminated, truncated, self._finish(out) | endings
+        return out.observations, self._rewards(out), terminated, truncated, self._finish(out, final)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """A method's result, or an attribute, for each game."""
+        return tuple(self._call_each(range(self.num_envs), name, *args, **kwargs))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """`values` is one value for all games, or a list with one for each."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"set_attr got {len(values)} values for {self.num_envs} games")
+        self._set_each(name, dict(enumerate(values)))
 
     def action_masks(self) -> Array:
         return self._table.action_masks()
@@ -71,24 +92,34 @@ class _Batch(Showing, gymnasium.vector.VectorEnv):
     def close_extras(self, **kwargs: Any) -> None:
         self._close_screen()
 
-    def _restart(self, out: Outputs, ended: Array) -> dict[str, Any]:
-        rows = np.flatnonzero(ended)
-        if not len(rows):
-            return {}
-        final = np.full(self.num_envs, None)
-        for row, observation in zip(rows, out.observations[rows], strict=True):
-            final[row] = observation
-        last = {name: values.copy() for name, values in self._info(out).items()}
-        last |= {f"_{name}": ended for name in last}
-        self._table.restart(out, rows)
-        return {"final_obs": final, "_final_obs": ended, "final_info": last, "_final_info": ended}
+    def _require_all_in_play(self) -> None:
+        self._table.require_start()
+        if (ended := self._table.have_ended()).any():
+            raise ResetNeeded(
+                f'game {ended.argmax()} is over, and autoreset is disabled: call reset(options={{"reset_mask": ended}})'
+            )
 
-    def _finish(self, out: Outputs) -> dict[str, Any]:
+    def _final_info(self, out: Outputs, endings: Endings) -> dict[str, Any]:
+        """What Gymnasium reports of games that ended and began again in one step."""
+        if not len(endings.rows):
+            return {}
+        ended, observations = np.zeros(self.num_envs, bool), np.full(self.num_envs, None)
+        ended[endings.rows] = True
+        for row, observation in zip(endings.rows.tolist(), endings.observations, strict=True):
+            observations[row] = observation
+        last = out._replace(masks=out.masks.copy(), seats=out.seats.copy(), flags=out.flags.copy())
+        last.masks[endings.rows], last.seats[endings.rows] = endings.masks, endings.seats
+        out.flags[OFFENDER_ROWS:] = False  # a forfeit ends a game, so it is no news of the one that follows
+        info = self._info(last)
+        info |= {f"_{name}": ended for name in info}
+        return {"final_obs": observations, "_final_obs": ended, "final_info": info, "_final_info": ended}
+
+    def _finish(self, out: Outputs, final: dict[str, Any]) -> dict[str, Any]:
         """The info, with Gymnasium's `_key` entries that say which games have each key."""
         if self.render_mode == "human":
             self._show()
         info, everywhere = self._info(out), np.ones(self.num_envs, bool)
-        return info | {f"_{name}": everywhere for name in info}
+        return info | {f"_{name}": everywhere for name in info} | final
 
     def _info(self, out: Outputs) -> dict[str, Any]:
         raise NotImplementedError
@@ -112,6 +143,7 @@ class VectorEnv(_Batch):
         threads: int = 1,
         copy: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
@@ -126,12 +158,9 @@ class VectorEnv(_Batch):
             seat=seat,
             threads=threads,
             copy=flag(copy, "copy"),
+            max_episode_steps=max_episode_steps,
         )
         super().__init__(table, render_mode, autoreset_mode)
-
-    def set_opponents(self, opponents: Opponents) -> None:
-        """Change the opponents, from each game's next reset."""
-        self._table.set_opponents(opponents)
 
     def _info(self, out: Outputs) -> dict[str, Any]:
         return {"action_mask": out.masks, "seat": out.seats, "illegal_action": out.flags[OFFENDER_ROWS]}
@@ -153,6 +182,7 @@ class MultiAgentVectorEnv(_Batch):
         threads: int = 1,
         copy: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
@@ -166,8 +196,12 @@ class MultiAgentVectorEnv(_Batch):
             every_seat=True,
             threads=threads,
             copy=flag(copy, "copy"),
+            max_episode_steps=max_episode_steps,
         )
         super().__init__(table, render_mode, autoreset_mode)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        raise ValueError("every seat of this env is yours, so it has no opponents. Use gymnasium.make_vec for those.")
 
     @property
     def to_move(self) -> Array:

@@ -1,6 +1,7 @@
 """The kernels that run a batch of any game: episodes, scripted opponents, illegal actions and rewards.
 
-`rules` is an array with one record for the whole batch, or with one for each game.
+`rules` is an array with one record for the whole batch, or with one for each game. So is `setups`, whose records
+differ in their opponents only.
 """
 
 import numpy as np
@@ -176,7 +177,7 @@ def run(
             game, action = games[row], actions[row]
             if action < 0 or action >= masks.shape[1]:
                 return int(-1 - row)
-            must_be_legal = setup.on_illegal == RAISE and game.status == DECIDING
+            must_be_legal = setup.on_illegal == RAISE and game.status == DECIDING and game.stage != ENDING_SEEN
             if must_be_legal and not contract.is_legal(rules_of(all_rules, row), game, action):
                 return int(-1 - row)
     news = 0
@@ -188,7 +189,7 @@ def run(
             prefetch(games, (row + _AHEAD) * games.itemsize, (row + _AHEAD) * games.itemsize + _BUSY_BYTES)
         action = -1
         if orders & RESTART or game.stage == ENDING_SEEN:
-            start_episode(rules, game, setup, 0 if orders & RESTART else NO_SCRIPT)
+            start_episode(rules, game, setups[row if len(setups) > 1 else 0], 0 if orders & RESTART else NO_SCRIPT)
         elif not is_over(game):
             if contract.is_legal(rules, game, actions[row]):
                 action = actions[row]

@@ -1,16 +1,18 @@
 """Player objects: seating them as opponents, and asking them for actions."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from .checks import choose, shown
+from .checks import choose, plain, shown
 from .compiling import Array
 from .driver import HEURISTIC, RANDOM
 from .game import Game, Rules, whole_numbers
 
 SCRIPTED = {"heuristic": HEURISTIC, "random": RANDOM}
+_NAMED_PLAYERS = {"group": "dungeon_envs", "name": "opponents"}  # the entry point that knows all the other names
 
 
 class Player(Protocol):
@@ -19,7 +21,7 @@ class Player(Protocol):
     def act(self, observations: Array, masks: Array) -> Any: ...
 
 
-Opponents: TypeAlias = str | Player | list[Any] | tuple[Any, ...]
+Opponents: TypeAlias = str | os.PathLike[str] | Player | list[Any] | tuple[Any, ...]
 
 
 def name_of(player: object) -> str:
@@ -35,9 +37,9 @@ def check_player(player: Any, game: Game[Any], rules: Rules) -> None:
         player._check_fits(game, rules)
 
 
-def consult(player: Any, method: str, observations: Array, masks: Array) -> Any:
+def consult(player: Any, method: str, *arguments: Any) -> Any:
     try:
-        return getattr(player, method)(observations, masks)
+        return getattr(player, method)(*arguments)
     except Exception as error:
         raise ValueError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
 
@@ -62,7 +64,16 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
 def seed_players(players: Iterable[Any], seed: int) -> None:
     for number, player in enumerate(players):
         if callable(getattr(player, "seed", None)):
-            player.seed(int(np.random.SeedSequence(seed, spawn_key=(number,)).generate_state(1)[0] >> 1))
+            consult(player, "seed", int(np.random.SeedSequence(seed, spawn_key=(number,)).generate_state(1)[0] >> 1))
+
+
+def _named_player(name: str, game: Game[Any], rules: Rules) -> Any:
+    """The envs do not import the agents, which offer their players through the package's metadata instead."""
+    from importlib.metadata import entry_points
+
+    for offer in entry_points(**_NAMED_PLAYERS):
+        return offer.load()(name, game, rules)
+    return choose(name, SCRIPTED, "opponent")  # which refuses it
 
 
 class Guests:
@@ -85,11 +96,10 @@ class Guests:
 
     @staticmethod
     def _read(opponent: Any, game: Game[Any], rules: Rules) -> Any:
-        if isinstance(opponent, str):
-            try:
-                return SCRIPTED[choose(opponent, SCRIPTED, "opponent")]
-            except ValueError as error:
-                raise ValueError(f"{error} For any other, pass the player from dungeon_agents.load().") from None
+        if isinstance(opponent, str) and plain(opponent) in SCRIPTED:
+            return SCRIPTED[plain(opponent)]
+        if isinstance(opponent, str | os.PathLike):
+            opponent = _named_player(os.fspath(opponent), game, rules)
         check_player(opponent, game, rules)
         return SCRIPTED.get(getattr(opponent, "_scripted", ""), opponent)
 

@@ -21,6 +21,16 @@ def mask_all(rules: Array, games: Array, masks: Array) -> None:
 
 
 @entry
+def mask_each_seat(rules: Array, games: Array, masks: Array) -> None:
+    """For one game in which all seats move at once: what each may do in this round."""
+    to_move = games[0].to_move
+    for seat in range(len(masks)):
+        games[0].to_move = seat
+        write_mask(rules[0], games[0], masks[seat])
+    games[0].to_move = to_move
+
+
+@entry
 def move_all(rules: Array, games: Array, events: Array) -> None:
     """Apply an action where a decision is due, and an outcome where chance is."""
     for row in range(len(games)):

@@ -2,25 +2,38 @@
 
 import functools
 import os
+import threading
 import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
 
 from . import driver, planning
 from .checks import choose, shown, whole
-from .compiling import Array, Record, bound_to
-from .driver import ACT, CHECK, FORFEITED, GUESTS_WAIT, OFFENDER_ROWS, RESTART
+from .compiling import Array, F, Record, bound_to
+from .driver import (
+    ACT,
+    CHECK,
+    ENDING_SEEN,
+    FORFEITED,
+    GUESTS_WAIT,
+    OFFENDER_ROWS,
+    RESTART,
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+)
 from .game import Game, Rules, read_action, whole_numbers
 from .guests import Guests, Opponents, ask, seed_players
 from .machine import require_memory
 from .memory import Shelf
+from .records import pick
 
 MAX_THREADS = 256
 ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
+_IN_USE = "another thread is using this env. Give each thread an env of its own, or use the option threads."
 
 
 class ResetNeeded(gymnasium.error.ResetNeeded, ValueError, RuntimeError):
@@ -35,6 +48,30 @@ class Outputs(NamedTuple):
     rewards: Array
     flags: Array
     seats: Array
+
+
+class Endings(NamedTuple):
+    """The games that ended in a step, with what the caller last saw of each."""
+
+    rows: Array
+    observations: Array
+    masks: Array
+    seats: Array
+
+
+def one_thread_at_a_time(method: F) -> F:
+    """Kernels run without the GIL and without bounds checks, so two threads in one game could crash the process."""
+
+    @functools.wraps(method)
+    def guarded(self: "Table", *arguments: Any, **keywords: Any) -> Any:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(_IN_USE)
+        try:
+            return method(self, *arguments, **keywords)
+        finally:
+            self._lock.release()
+
+    return cast(F, guarded)
 
 
 def read_seed(seed: object) -> int:
@@ -63,8 +100,11 @@ class Table:
         opponents: Opponents = "heuristic",
         threads: int = 1,
         copy: bool = True,
+        max_episode_steps: int | None = None,
     ) -> None:
-        self.game, self.rules = game, rules
+        self.game, self.rules, self._lock = game, rules, threading.RLock()
+        no_limit = max_episode_steps in (None, -1)  # as in gymnasium.make
+        self.max_episode_steps = None if no_limit else whole(max_episode_steps, 1, 10**15, "max_episode_steps")
         self.size = size = whole(size, 1, 10**15, "num_envs")
         self.threads = min(whole(threads, 1, MAX_THREADS, "threads"), size)
         self.reward = game.read_reward(rules, reward)
@@ -96,13 +136,31 @@ class Table:
         self.games["controllers"] = driver.CALLER
         self.script = np.zeros(0, np.int16)
         self.rows, self._actions = np.arange(size), np.zeros(size, np.int64)
+        self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
         self.guests = Guests()
         self.set_opponents(opponents)
         self.started = self._seeded = self._warned = False
 
-    def set_opponents(self, opponents: Opponents) -> None:
-        lineup = self.guests.seat(opponents, self.game, self.rules, self.games["controllers"])
-        self.setup["opponents"][0, : len(lineup)] = lineup
+    @one_thread_at_a_time
+    def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
+        """For the next episode of all games, or of some."""
+        in_use = self.games["controllers"]
+        if rows is not None:
+            in_use = np.append(in_use, self._lineups())
+        lineup = self.guests.seat(opponents, self.game, self.rules, in_use)
+        if rows is None:
+            self.setup = self.setup[:1]
+        elif len(self.setup) < self.size:
+            self.setup = np.repeat(self.setup, self.size)
+        self._lineups()[slice(None) if rows is None else rows] = lineup
+
+    def _lineups(self) -> Array:
+        return self.setup["opponents"][:, : self.rules.players - 1]
+
+    @one_thread_at_a_time
+    def reseed(self, seed: Any) -> None:
+        """Seed the episodes that begin from now on. `seed` is as for `reset`."""
+        self._seed(seed, self.rows)
 
     def observation_space(self) -> gymnasium.spaces.Box:
         return gymnasium.spaces.Box(self.low, self.high, dtype=np.float32)
@@ -110,8 +168,11 @@ class Table:
     def fresh_outputs(self) -> Outputs:
         return Outputs(*[shelf.take() for shelf in self._shelves])
 
+    @one_thread_at_a_time
     def reset(self, out: Outputs, seed: Any, options: Mapping[str, Any] | None, rows: Array | None = None) -> None:
         """`seed` is None, a number, or a list with one of those for each game."""
+        if self.max_episode_steps:
+            self._lengths[self.rows if rows is None else rows] = 0
         if seed is None and options is None and rows is None and self._seeded and not len(self.script):
             self.started = True
             self._play(out, self.rows, self._actions, RESTART)  # the usual case, and the only one that must be quick
@@ -128,6 +189,7 @@ class Table:
         if not len(script) and len(self.script):
             self.games["scripted"][rows] = driver.NO_SCRIPT
 
+    @one_thread_at_a_time
     def step(self, out: Outputs, actions: object) -> None:
         """Take one action in each game; a game whose ending has been seen starts again instead."""
         self.require_start()
@@ -136,14 +198,44 @@ class Table:
             raise ValueError(f"actions must be shaped {(self.size,)}, one for each game, not {array.shape}")
         # The kernels get their own copy, which no other thread can change between the check and the move.
         self._actions[:] = array
+        if self.max_episode_steps is None:
+            self._play(out, self.rows, self._actions, CHECK | ACT)
+            return
+        restarting = self.have_ended()
         self._play(out, self.rows, self._actions, CHECK | ACT)
+        self._lengths = np.where(restarting, 0, self._lengths + 1)
+        out_of_steps = self._lengths >= self.max_episode_steps
+        out.flags[TRUNCATED_ROW] |= out_of_steps
+        self.games["stage"][out_of_steps] = ENDING_SEEN
+
+    @one_thread_at_a_time
+    def step_and_restart(self, out: Outputs, actions: object) -> Endings:
+        """`step`, after which the games that ended begin their next episode. Their rewards and flags stay."""
+        self.step(out, actions)
+        rows = np.flatnonzero(out.flags[TERMINATED_ROW] | out.flags[TRUNCATED_ROW])
+        endings = Endings(rows, out.observations[rows], out.masks[rows], out.seats[rows])
+        if len(rows):
+            spare = out._replace(rewards=np.empty_like(out.rewards), flags=np.empty_like(out.flags))
+            self._play(spare, rows, self._actions, ACT)
+            if self.max_episode_steps:
+                self._lengths[rows] = 0
+        return endings
+
+    def have_ended(self) -> Array:
+        return np.asarray(self.games["stage"] == ENDING_SEEN)
 
     def step_one(self, out: Outputs, action: object) -> None:
         """`step` for a batch of one that is in play, with as little Python as can be."""
-        self._actions[0] = read_action(action, self.action_count)
-        news = self._run(self.packed, self.games, self.setup, self.script, self.rows, self._actions, *out, CHECK | ACT)
-        if news:
-            self._follow_up(out, news)
+        lock, actions = self._lock, self._actions
+        if not lock.acquire(False):  # as `one_thread_at_a_time` does, whose call would cost a tenth of a step
+            raise RuntimeError(_IN_USE)
+        try:
+            actions[0] = read_action(action, self.action_count)
+            news = self._run(self.packed, self.games, self.setup, self.script, self.rows, actions, *out, CHECK | ACT)
+            if news:
+                self._follow_up(out, news)
+        finally:
+            lock.release()
 
     def deal(self, out: Outputs, states: Array) -> None:
         """Reset with each game's generator given: equal states give equal tiles and dice."""
@@ -155,11 +247,7 @@ class Table:
         self._actions[rows] = actions
         self._play(out, np.ascontiguousarray(rows, np.int64), self._actions, CHECK | ACT)
 
-    def restart(self, out: Outputs, rows: Array) -> None:
-        """Begin the next episode of games that have just ended, and leave their rewards and flags as they are."""
-        spare = out._replace(rewards=np.empty_like(out.rewards), flags=np.empty_like(out.flags))
-        self._play(spare, rows, self._actions, ACT)
-
+    @one_thread_at_a_time
     def look(self, out: Outputs) -> None:
         """Write again what the caller sees."""
         self.require_start()
@@ -167,16 +255,19 @@ class Table:
         planning.observe_all(self.packed, self.games, out.seats, out.observations)
         planning.mask_all(self.packed, self.games, out.masks)
 
+    @one_thread_at_a_time
     def action_masks(self) -> Array:
         self.require_start()
         masks = np.empty((self.size, self.action_count), np.int8)
         planning.mask_all(self.packed, self.games, masks)
         return masks.view(bool)
 
+    @one_thread_at_a_time
     def records(self, index: int) -> tuple[Record, Record]:
+        """Copies of one game's rules and state."""
         self.require_start()
         index = whole(index, 0, self.size - 1, "index")
-        return self.packed[index % len(self.packed)], self.games[index]
+        return pick(self.packed, np.array([index % len(self.packed)]))[0], pick(self.games, np.array([index]))[0]
 
     def require_start(self) -> None:
         if not self.started:
@@ -187,7 +278,7 @@ class Table:
             raise TypeError(f"options must be a dict, not {shown(options)}")
         known = self.game.script_option
         for key in (options or {}).keys() - {known}:
-            warnings.warn(f'unknown reset option {shown(key)} is ignored. The one option is "{known}".', stacklevel=4)
+            warnings.warn(f'unknown reset option {shown(key)} is ignored. The one option is "{known}".', stacklevel=5)
         values = (options or {}).get(known)
         return self.game.read_script(self.packed[0], [] if values is None else values)
 
@@ -206,7 +297,7 @@ class Table:
             if seeds[row] is not None:
                 states[row] = np.random.SeedSequence(seeds[row]).generate_state(1, np.uint64)[0]
         if seeds[0] is not None:
-            lineup = self.setup["opponents"][0, : self.rules.players - 1].tolist()
+            lineup = self._lineups().ravel().tolist()
             seed_players((self.guests.players[number] for number in dict.fromkeys(lineup) if number >= 0), seeds[0])
 
     @functools.cached_property
@@ -260,9 +351,10 @@ class Table:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_run"}
+        return {name: value for name, value in vars(self).items() if name not in ("_run", "_lock")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self._lock, self.max_episode_steps = threading.RLock(), None
         # Ray unpickles arrays into read-only shared memory.
         vars(self).update(
             {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in state.items()}

@@ -1,0 +1,34 @@
+"""Gymnasium's `np_random`, for envs whose chance comes from generators inside the kernels."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from .._core.checks import shown
+from .._core.table import Table
+
+
+def seed_from(generator: object) -> int:
+    if not isinstance(generator, np.random.Generator):
+        raise TypeError(f"np_random must be a numpy.random.Generator, not {shown(generator)}")
+    return int(generator.integers(2**63))
+
+
+class Seeding:
+    """Setting `np_random` draws one seed from the new generator, for the episodes that begin afterwards."""
+
+    _table: Table
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
+
+    @property
+    def np_random(self) -> Any:
+        if self._np_random is None:
+            self._np_random, self._np_random_seed = gymnasium.utils.seeding.np_random()
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: Any) -> None:
+        self._table.reseed(seed_from(generator))
+        self._np_random, self._np_random_seed = generator, -1  # Gymnasium's mark for an unknown seed
