@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import DICE, SMALL_SET, TILES, json_of, make, tile_set
 
@@ -140,6 +141,9 @@ def test_a_wrong_tile_set_names_the_file_and_the_place(clean, written, words, du
         ("evaluate dungeon-dice optimal --against random --rule players=3", "one or two players"),
         ("evaluate mysterious-dungeons random --exact", "too large"),
         ("train tiles-sollo", 'Did you mean "tiles-solo"'),
+        ("train nowhere/configs/dice-duel.toml", "nowhere/configs/dice-duel.toml: cannot be read"),
+        ("evaluate dungeon-dice player.py", "named as module:callable. Try player:MyPlayer."),
+        ("evaluate dungeon-dice code/player.py:Mine", "Try player:Mine, with code as the current folder"),
         ("train none.toml", "none.toml: cannot be read"),
         ("train dice-solo --set ppo.epoch=2", 'Did you mean "ppo.epochs"'),
         ("train dice-solo --set ppo.gamma=2", "ppo, gamma: must be a number from 0 to 1"),
@@ -161,6 +165,7 @@ def test_a_mistake_exits_with_2_and_names_its_cause(command, words, dungeon):
     status, output, errors = dungeon(*command.split())
     assert (status, output) == (2, "")
     assert words in errors
+    assert "Traceback" not in errors
     assert [path for path in Path().rglob("*") if path.is_file()] == []
 
 
@@ -201,3 +206,24 @@ def test_everything_works_at_the_limits(rows, columns, tmp_path):
     env = make("tiles", render_mode="rgb_array", series=500, **rules)
     assert env.observation_space.contains(env.reset()[0])
     assert env.render().ndim == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("in_act", "def player(observations, masks):\n    raise ValueError('oops')"),
+        ("on_import", "\nraise ValueError('oops')"),
+        ("in_seed", "class player:\n    def seed(self, seed): raise ValueError('oops')\n    act = seed"),
+        ("in_syntax", "\noops oops"),
+    ],
+)
+def test_a_fault_in_the_users_player_is_shown_with_its_file_and_line(name, code, dungeon):
+    Path(f"{name}.py").write_text(code)
+    status, _, errors = dungeon("evaluate", DICE, f"{name}:player")
+    assert (status, f'{name}.py", line 2' in errors, "fault in dungeon-envs" in errors) == (2, True, False)
+
+
+def test_our_own_fault_is_not_blamed_on_the_user(dungeon, monkeypatch):
+    monkeypatch.setattr("dungeon_agents._evaluation.evaluating.rotating", lambda *_: np.zeros((3, 0)))
+    status, _, errors = dungeon("evaluate", DICE, "random")
+    assert (status, "Traceback" in errors, "fault in dungeon-envs" in errors) == (1, True, True)

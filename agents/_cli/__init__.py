@@ -4,21 +4,22 @@ import io
 import logging
 import sys
 
-from .._errors import MissingExtra, TrainingFailed
+from .._errors import explain
 from .commands import app
 
 
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("dungeon_agents"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="dungeon")
-    except (ValueError, TypeError, OSError, MissingExtra, TrainingFailed) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, TrainingFailed) else 2)
+    except Exception as error:
+        message, status = explain(error)
+        print(message, file=sys.stderr)
+        sys.exit(status)
     finally:
         log.removeHandler(handler)

@@ -12,7 +12,6 @@ from .driver import HEURISTIC, RANDOM
 from .game import Game, Rules, whole_numbers
 
 SCRIPTED = {"heuristic": HEURISTIC, "random": RANDOM}
-_NAMED_PLAYERS = {"group": "dungeon_envs", "name": "opponents"}  # the entry point that knows all the other names
 
 
 class Player(Protocol):
@@ -71,7 +70,7 @@ def _named_player(name: str, game: Game[Any], rules: Rules) -> Any:
     """The envs do not import the agents, which offer their players through the package's metadata instead."""
     from importlib.metadata import entry_points
 
-    for offer in entry_points(**_NAMED_PLAYERS):
+    for offer in entry_points(group="dungeon_envs", name="opponents"):
         return offer.load()(name, game, rules)
     return choose(name, SCRIPTED, "opponent")  # which refuses it
 
