@@ -7,6 +7,7 @@ import numpy as np
 from dungeon_envs._core import planning
 from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Game, Rules
+from dungeon_envs._core.position import position_from
 from dungeon_envs._games.dungeon_dice.game import GAME as DICE
 
 from .base import OwnPlayer, Sampling
@@ -30,6 +31,13 @@ class HeuristicPlayer(OwnPlayer):
         actions = np.empty(len(batch), np.int64)
         if not planning.heuristic_all(packed, np.zeros(1, self._game.game_dtype), batch, actions):
             raise self._game.not_an_observation()
+        if masks is not None:
+            allowed = self._game.read_masks(masks, len(batch), packed[0]) != 0
+            for row in np.flatnonzero(~allowed[np.arange(len(batch)), actions]):
+                position = position_from(self._game, batch[row], 0)
+                others = np.flatnonzero(allowed[row] & position.action_mask())
+                if len(others):
+                    actions[row] = self._game.second_choice(position._packed, position._games, actions[row], others)
         return actions
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from dungeon_envs._core import planning
 from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.contract import DECIDING
 from dungeon_envs._core.position import position_from
 from dungeon_envs._core.records import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
@@ -45,12 +44,14 @@ class _Tree:
         self._packed, self._weights = packed, weights
         self.judged = 0
 
-    def judge(self, games: Array, parents: Array, width: int) -> Level:
+    def judge(self, games: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
         parts = []
         for start in range(0, len(games), _BATCH):
             batch = games[start : start + _BATCH]
             masks = np.empty((len(batch), GAME.action_count(self._packed[0])), np.int8)
             planning.mask_all(self._packed, batch, masks)
+            if allowed is not None:
+                masks &= allowed
             moves = describe_games(GAME, self._packed, batch, masks, rivals=False)
             self.judged += len(moves.actions)
             values = moves.gains + score(self._weights, moves)[1]
@@ -79,15 +80,18 @@ def _backed_up(levels: list[Level]) -> Array:
     return np.asarray(values[0])
 
 
-def best_placement(packed: Array, games: Array, weights: Weights, budget: int) -> int:
-    """Look one round deeper for as long as several placements are close, and the budget lasts."""
+def best_placement(packed: Array, games: Array, weights: Weights, budget: int, allowed: Array | None) -> int:
+    """Look one round deeper for as long as several placements are close, and the budget lasts.
+
+    `allowed` is a mask that is narrower than the rules', if there is one.
+    """
     rounds = int(packed["rows"][0] * packed["columns"][0] - games["round"][0])
     if rounds <= QUICK_ROUNDS:
-        exact = final_scores(packed, games, budget * _EXACT_PER_JUDGED, best_only=True)
+        exact = final_scores(packed, games, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
         if exact is not None:
-            return int(np.nanargmax(exact))
+            return int(np.nanargmax(exact if allowed is None else np.where(allowed, exact, np.nan)))
     tree = _Tree(packed, weights)
-    levels = [tree.judge(games, np.zeros(1, np.int64), _ROOT_WIDTH)]
+    levels = [tree.judge(games, np.zeros(1, np.int64), _ROOT_WIDTH, allowed)]
     values = levels[0].values[0]
     while len(levels) < rounds:
         contenders = values >= values.max() - _ROOT_MARGIN / len(levels)
@@ -124,14 +128,19 @@ class SearchPlayer(OwnPlayer):
         self._shipped: dict[str, Weights] = {}
 
     def act(self, observations: Array, masks: Array) -> Array:
-        actions = []
-        for observation in GAME.read_observations(observations)[0]:
+        batch, stated = GAME.read_observations(observations)
+        given = None if masks is None else GAME.read_masks(masks, len(batch), stated[0]) != 0
+        actions = np.zeros(len(batch), np.int64)
+        for row, observation in enumerate(batch):
             position = position_from(GAME, observation, 0)
+            legal = position.action_mask()
+            allowed = legal if given is None else legal & given[row]
+            narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
             packed, games = position._packed, position._games
             packed["players"], packed["series"], games["games_done"] = 1, 1, 0
-            deciding = games["status"][0] == DECIDING
-            actions.append(best_placement(packed, games, self._weights_for(packed), self._budget) if deciding else 0)
-        return np.array(actions, np.int64)
+            if legal.any():
+                actions[row] = best_placement(packed, games, self._weights_for(packed), self._budget, narrowed)
+        return actions
 
     def _weights_for(self, packed: Array) -> Weights:
         if self._guide is not None:

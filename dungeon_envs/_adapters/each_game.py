@@ -33,7 +33,7 @@ class EachGame(Showing):
             return self._table.action_masks()[rows]
         if name == "set_opponents":
             some = None if len(set(rows)) == self._table.size else np.array(rows, np.int64)
-            self._table.set_opponents(*arguments, **keywords, rows=some)
+            functools.partial(self._table.set_opponents, rows=some)(*arguments, **keywords)
             return [None] * len(rows)
         if name in _METHODS:
             method = self._frame if name == "render" else getattr(self, name)
@@ -64,7 +64,9 @@ class EachGame(Showing):
             raise AttributeError(f"{shown(name)} cannot be set for a game of a native vector env")
         else:
             if name == "np_random":
-                self._table.reseed([seed_from(values[row]) if row in values else None for row in self._table.rows])
+                self._table.reseed(
+                    [seed_from(values[row]) if row in values else None for row in range(self._table.size)]
+                )
             self._given.setdefault(name, {}).update(values)
 
     def _call_one(self, row: int, name: str, *arguments: Any, **keywords: Any) -> Any:

@@ -107,6 +107,10 @@ class Game(ABC, Generic[R]):
         """An outcome of `chance_outcomes` in words; none where the table that follows shows it."""
         return ""
 
+    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+        """The heuristic's action in one game, when a mask rules out its first choice and allows these legal ones."""
+        return int(allowed[0])
+
     def refusal(self, packed: Record, game: Record, action: int) -> str:
         return f"action {action} is illegal: {self.why_illegal(packed, game, action)}"
 

@@ -113,6 +113,10 @@ class DungeonDice(Game[DiceRules]):
             return f"the challenge is a {outcome}"
         return f"rolls {words.dice_words([list(outcome).count(face) for face in range(state.FACES)])}"
 
+    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+        """The most alike: an action's bits are the tools kept, then whether to bank, then whether to challenge."""
+        return int(min(allowed.tolist(), key=lambda action: (action ^ first_choice).bit_count()))
+
     def view(self, packed: Record, game: Record) -> dict[str, Any]:
         players, to_move, target = int(packed["players"]), int(game["to_move"]), int(game["target"])
         return {

@@ -9,7 +9,7 @@ from ..._core.compiling import Array, Record
 from ..._core.contract import FINISHED, MAX_PLAYERS
 from ..._core.game import Game, whole_numbers
 from . import observation as seen
-from . import scripted, state, words  # noqa: F401 (importing `scripted` registers the kernels)
+from . import scripted, state, words
 from .generating import RANGES
 from .options import TileRules
 from .packing import generate_into, pack_set, unpack_set
@@ -155,6 +155,11 @@ class MysteriousDungeons(Game[TileRules]):
     def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
         unseen = np.flatnonzero(game["unseen"][: packed["tiles"]]).tolist()
         return {tile: (tile, 1 / len(unseen)) for tile in unseen}
+
+    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+        promises = np.empty_like(allowed)
+        scripted.promise_of_each(packed, games, allowed, promises)
+        return int(allowed[promises.argmax()])
 
     def view(self, packed: Record, game: Record) -> dict[str, Any]:
         boards, spaces, over = game["boards"][: packed["players"]], _spaces(packed), bool(game["status"] >= FINISHED)

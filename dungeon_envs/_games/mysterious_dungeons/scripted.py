@@ -2,7 +2,7 @@
 
 from ..._core import contract
 from ..._core.bits import count_bits, lowest_bit, without_lowest
-from ..._core.compiling import Record, implements, inline, kernel
+from ..._core.compiling import Array, Record, entry, implements, inline, kernel
 from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, place, sides_of, still_reachable, take_back
 from .rules import legal_spaces
 from .state import ROTATIONS, RULES, E, N, S, W
@@ -39,6 +39,19 @@ def most_promising(rules: Record, board: Record, tile: int) -> int:
             if value > best:
                 best_action, best = space * ROTATIONS + rotation, value
     return best_action
+
+
+@entry
+def promise_of_each(all_rules: Array, games: Array, actions: Array, promises: Array) -> None:
+    """For some legal placements in one game."""
+    rules, game = all_rules[0], games[0]
+    board = game.boards[game.to_move]
+    reached, score = sides_of(board.reached), board.score
+    for index in range(len(actions)):
+        space, rotation = divmod(actions[index], ROTATIONS)
+        place(rules, board, space, game.tile * ROTATIONS + rotation)
+        promises[index] = promise(rules, board)
+        take_back(board, space, reached, score)
 
 
 @implements(contract.heuristic, RULES)
