@@ -3,16 +3,18 @@
 import importlib
 import inspect
 import os
+import pickle
 import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dungeon_envs._core.checks import shown
 from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.files import user_path
+from dungeon_envs._core.files import read_bytes, user_path
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.guests import Player
 
@@ -22,6 +24,7 @@ from .base import Sampling, observation_size
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 SB3_PREFIX = "sb3:"
+MAX_SB3_BYTES = 2**30
 
 
 class FunctionPlayer:
@@ -52,8 +55,12 @@ def import_player(name: str, offered: dict[str, Any]) -> Any:
 
 
 class SB3Player:
-    def __init__(self, model: Any, name: str) -> None:
-        self.name, self._model = name, model
+    def __init__(self, model: Any, name: str, normaliser: Any = None) -> None:
+        self.name, self._model, self._normaliser = (
+            name,
+            model,
+            model.get_vec_normalize_env() if normaliser is None else normaliser,
+        )
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._logits(observations, masks).argmax(axis=1))
@@ -61,9 +68,9 @@ class SB3Player:
     def _logits(self, observations: Array, masks: Array) -> Array:
         import torch
 
-        policy, normaliser = self._model.policy, self._model.get_vec_normalize_env()
+        policy, normaliser = self._model.policy, self._normaliser
         policy.set_training_mode(False)
-        seen = normaliser.normalize_obs(np.asarray(observations)) if normaliser else np.asarray(observations)
+        seen = np.asarray(observations) if normaliser is None else normaliser.normalize_obs(np.asarray(observations))
         with torch.no_grad():
             logits = policy.get_distribution(policy.obs_to_tensor(seen)[0]).distribution.logits.cpu().numpy()
         return np.where(np.asarray(masks) != 0, logits, -np.inf)
@@ -75,6 +82,23 @@ class SB3Player:
                 f'the model "{self.name}" takes observations shaped {shape}, but {game.name} with '
                 f"players={rules.players} has observations shaped {needed}"
             )
+        if self._normaliser is None and self._was_trained_on_changed_observations(game):
+            raise ValueError(
+                f'the model "{self.name}" was trained on normalised observations, and plays badly without their '
+                "statistics. Name it with the file from VecNormalize.save(), as in sb3:model.zip+statistics.pkl, or "
+                "give the model its VecNormalize env before from_sb3. For any other wrapper, write a player."
+            )
+
+    def _was_trained_on_changed_observations(self, game: Game[Any]) -> bool:
+        """A model keeps the last observations that it saw, and under `VecNormalize` the raw ones too."""
+        seen, raw = self._model._last_obs, self._model._last_original_obs
+        if seen is None:
+            return raw is not None
+        try:
+            game.read_observations(seen)
+        except ValueError:
+            return True
+        return False
 
 
 class SamplingSB3Player(Sampling, SB3Player):
@@ -93,15 +117,39 @@ def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Pl
     return player
 
 
+def sb3_files(name: str) -> list[str]:
+    """The model in "sb3:model.zip", or the model and its statistics in "sb3:model.zip+statistics.pkl"."""
+    return re.split(r"(?<=\.zip)\+", name.removeprefix(SB3_PREFIX), maxsplit=1, flags=re.IGNORECASE)
+
+
+def model_path(path: str) -> Path:
+    """SB3 lets a model's name leave out ".zip"."""
+    zipped = user_path(f"{path}.zip")
+    return zipped if not user_path(path).is_file() and zipped.is_file() else user_path(path)
+
+
+def _unpickle_statistics(path: str, model: Any) -> Any:
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    data = read_bytes(path, MAX_SB3_BYTES)
+    try:
+        found = pickle.loads(data)
+    except Exception as error:
+        raise ValueError(f"{path}: is not a file from VecNormalize.save(): {type(error).__name__}: {error}") from None
+    if not isinstance(found, VecNormalize) or found.observation_space.shape != model.observation_space.shape:
+        raise ValueError(f"{path}: does not hold the VecNormalize statistics of this model")
+    return found
+
+
 def unpickle_sb3(name: str, sample: bool) -> Any:
     require("train", "loading an SB3 model")
     from sb3_contrib import MaskablePPO
 
-    path = name.removeprefix(SB3_PREFIX)
+    path, *statistics = sb3_files(name)
     try:
-        model = MaskablePPO.load(
-            user_path(path), device="cpu", custom_objects={"seed": None}
-        )  # a seed would reseed all
+        # With its seed, loading would reseed Python, NumPy and torch.
+        model = MaskablePPO.load(model_path(path), device="cpu", custom_objects={"seed": None})
     except Exception as error:
-        raise ValueError(f"{path}: is not a saved MaskablePPO model: {type(error).__name__}: {error}") from error
-    return (SamplingSB3Player if sample else SB3Player)(model, name)
+        raise ValueError(f"{path}: is not a saved MaskablePPO model: {type(error).__name__}: {error}") from None
+    normaliser = _unpickle_statistics(statistics[0], model) if statistics else None
+    return (SamplingSB3Player if sample else SB3Player)(model, name, normaliser)

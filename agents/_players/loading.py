@@ -1,6 +1,7 @@
 """Players by name."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from dungeon_envs._core.checks import choose, flag, plain, shown, whole
 from dungeon_envs._core.files import PathLike, looks_like_a_path, user_path
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.guests import Player, check_player
+from dungeon_envs._core.guests import Player, check_player, consult
 from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 
@@ -20,6 +21,7 @@ from .trained import PolicyPlayer, read_player
 
 NAMES = ("random", "heuristic", "search", "optimal", "pretrained")
 POLICY_FILE = "policy.safetensors"
+_PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
 _ONE_GAME = {"search": ("mysterious-dungeons", "optimal"), "optimal": ("dungeon-dice", "search")}
 
 
@@ -31,7 +33,13 @@ def _built_in(name: str) -> tuple[str, str]:
 
 def runs_code(name: str) -> bool:
     """Whether loading this name imports a module or unpickles a model."""
-    return not _built_in(name)[0] and (name.startswith(foreign.SB3_PREFIX) or bool(foreign.IMPORT_PATH.fullmatch(name)))
+    return name.startswith(foreign.SB3_PREFIX) or module_of(name) is not None
+
+
+def module_of(name: str) -> str | None:
+    """The module in a `module:callable` name."""
+    imports = not _built_in(name)[0] and foreign.IMPORT_PATH.fullmatch(name) and not _PYTHON_FILE.fullmatch(name)
+    return name.partition(":")[0] if imports and not name.startswith(foreign.SB3_PREFIX) else None
 
 
 def _names_a_path(name: str) -> bool:
@@ -39,11 +47,21 @@ def _names_a_path(name: str) -> bool:
 
 
 def with_path(name: str, change: Callable[[str], str]) -> str:
-    """A player's name after `change` to the path in it, be that the whole name or the guide of a search."""
+    """A player's name after `change` to each path in it: the whole name, the guide of a search, or SB3's files."""
     kind, detail = _built_in(name)
+    if name.startswith(foreign.SB3_PREFIX):
+        return foreign.SB3_PREFIX + "+".join(change(path) for path in foreign.sb3_files(name))
     if kind == "search" and detail:
         return f"search:{change(detail)}" if _names_a_path(detail) else name
     return change(name) if _names_a_path(name) else name
+
+
+def _module_hint(name: str, file: re.Match[str]) -> str:
+    path = Path(file["path"])
+    where = f", with {path.parent} as the current folder or on PYTHONPATH" if path.parent.name else ""
+    return (
+        f"{name}: a player in Python is named as module:callable. Try {path.name}:{file['name'] or 'MyPlayer'}{where}."
+    )
 
 
 def policy_path(name: str) -> Path:
@@ -51,6 +69,8 @@ def policy_path(name: str) -> Path:
     path = user_path(name)
     if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
         choose(name, NAMES, "player")
+    if file := _PYTHON_FILE.fullmatch(name):
+        raise ValueError(_module_hint(name, file))
     if path.suffix.lower() == ".zip":
         raise ValueError(
             f"{name}: an SB3 zip holds pickles, which can run any code. If you trust it, name it as sb3:{name}"
@@ -102,7 +122,7 @@ def named_opponent(name: str, game: Game[Any], rules: Rules) -> Any:
 
 def _seeded(player: Any, seed: int | None) -> Any:
     if callable(getattr(player, "seed", None)) and (seed is not None or isinstance(player, Sampling)):
-        player.seed(seed)
+        consult(player, "seed", seed)
     return player
 
 
