@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DICE, SMALL_SET, TILES, json_of, make
+from helpers import DICE, SMALL_SET, TILES, VARIANTS, any_legal, json_of, make, make_vec
 
 import dungeon_agents
 from dungeon_agents import analyse, endgame_values, evaluate, tournament
@@ -141,3 +141,74 @@ def test_a_users_own_player_is_loaded_from_the_current_folder(dungeon, tmp_path,
         "def factory(game, seed):\n    return mine\n"
     )
     assert json_of(dungeon("evaluate", TILES, f"own_players:{name}", "--episodes", 3, "--json"))["episodes"] == 3
+
+
+def test_a_tournament_counts_the_games_that_were_cut_off(dungeon):
+    for players, each_pair in ((1, 20), (2, 10)):
+        report = tournament(DICE, ["random", "heuristic", "optimal"], episodes=10, max_turns=1, players=players)
+        assert [row["truncated"] for row in report.pairs] == [each_pair] * 3
+    assert "cut off" in dungeon("tournament", DICE, "random", "random", "--rule", "max_turns=1", "--episodes", 2)[1]
+
+
+def test_a_few_straight_wins_leave_a_rating_in_doubt():
+    report = tournament(TILES, ["heuristic", "random"], episodes=10)
+    low, high = report.standings[0]["interval"]
+    assert report.pairs[0]["mean"] == 1
+    # Five deals, all won: the win rate is Beta(5.5, 0.5), whose 2.5% point is 0.62, and a rating is half the gap.
+    assert low == pytest.approx(200 * np.log10(0.62 / 0.38), abs=15)
+    assert high > 2 * report.standings[0]["mean"]
+
+
+def test_each_repeated_against_takes_a_seat(dungeon, tmp_path):
+    flags = ["--against", "random", "--against", "pretrained", "--episodes", 3, "--record", "games", "--json"]
+    report = json_of(dungeon("evaluate", DICE, "heuristic", *flags))
+    assert (report["against"], report["rules"]["players"], len(report["by_seat"])) == (["random", "pretrained"], 3, 3)
+    assert dungeon_agents.replay("games/game-00001.json").players == ["pretrained", "heuristic", "random"]
+    weak, mixed, strong = (
+        evaluate(TILES, "heuristic", against, episodes=60).mean
+        for against in (["random", "random"], ["pretrained", "random"], ["random", "pretrained"])
+    )
+    assert weak > 0.9 > 0.1 > max(mixed, strong)
+    assert "2 opponents are listed" in dungeon("evaluate", DICE, "random", *flags, "--rule", "players=4")[2]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--seed 1 --seed=2", "--seed is given more than once"),
+        ("--exact", "episodes has no effect"),
+        ("--sample", "sample has no effect"),
+        ("--budget 5", "budget has no effect"),
+    ],
+)
+def test_an_option_that_goes_unused_is_named(dungeon, flags, words):
+    status, _, errors = dungeon("evaluate", DICE, "heuristic", "--episodes", 2, *flags.split())
+    assert (status, words in errors) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("variant", "name"),
+    [("dice", name) for name in ("random", "heuristic", "optimal", "pretrained")]
+    + [("tiles", name) for name in ("heuristic", "pretrained", "search")],
+)
+def test_a_player_keeps_to_a_narrowed_mask(variant, name):
+    player, env, generator = (
+        dungeon_agents.load(name, VARIANTS[variant][0], budget=500),
+        make_vec(variant, 4),
+        np.random.default_rng(0),
+    )
+    observations, info = env.reset(seed=0)
+    for _ in range(16):
+        masks = info["action_mask"].astype(bool)
+        masks[range(4), player.act(observations, masks)] = masks.sum(axis=1) == 1
+        assert masks[range(4), player.act(observations, masks)].all()
+        observations, *_, info = env.step(any_legal(masks, generator))
+
+
+def test_the_tile_heuristic_takes_its_next_best_placement():
+    player, env = dungeon_agents.load("heuristic", TILES), make("tiles")
+    observation, info = env.reset(options={"deal": [3]})
+    masks = info["action_mask"][None].astype(bool)
+    first = player.act(observation[None], masks)[0]
+    masks[0, first // 4 * 4 :][:4] = False
+    assert {first // 4, player.act(observation[None], masks)[0] // 4} == {13, 14}  # the spaces at the entrance

@@ -95,3 +95,17 @@ def test_dice_are_counted_in_good_english(faces, said):
     env.reset(options={"dice": faces})
     env.step(0)
     assert said in env.render()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words", "numbers"),
+    [
+        ([], "against perfect play, exact)", True),
+        (["--rule", "max_turns=5"], "exact with no limit on turns", True),
+        (["--rule", "players=4"], "trained against heuristic", False),
+    ],
+)
+def test_a_hint_says_what_it_assumes_and_gives_only_sound_numbers(dungeon, monkeypatch, flags, words, numbers):
+    monkeypatch.setattr("sys.stdin", io.StringIO("hint\n"))
+    heading, move = dungeon("play", DICE, "--against", "random", *flags)[1].partition("Best moves")[2].splitlines()[:2]
+    assert (words in heading, "0.510" in move, move.strip() == "roll") == (True, numbers, not numbers)

@@ -70,3 +70,10 @@ def test_an_empty_or_cut_off_record_is_refused(record):
         record.write_text(contents)
         with pytest.raises(ValueError, match=words):
             replay(record)
+
+
+def test_no_record_is_written_that_replay_would_refuse(dungeon, tmp_path, monkeypatch):
+    monkeypatch.setattr("dungeon_agents._evaluation.records.MAX_RECORD_BYTES", 1700)
+    status, _, errors = dungeon("evaluate", DICE, "heuristic", "--episodes", 6, "--record", "games")
+    written = [replay(path) for path in (tmp_path / "games").iterdir()]
+    assert (status, 0 < len(written) < 6, errors.count("is not written")) == (0, True, 6 - len(written))

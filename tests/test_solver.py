@@ -159,3 +159,39 @@ def test_solve_prints_a_strategy(dungeon):
     assert all(words in output for words in ("0.510293484", "When to challenge", "bank"))
     report = json_of(dungeon("solve", "Dungeon_Dice", "--rule", "players=1", "--json"))
     assert report["strategy"][0]["rows"][-1] == ["7", "never"]
+
+
+@pytest.mark.parametrize("max_turns", [1, 4, 5, 9])
+@pytest.mark.parametrize("against", [None, "random"])
+def test_the_exact_mean_honours_max_turns(against, max_turns):
+    rules = {"goal": 4, "max_turns": max_turns}
+    exact, sampled = (
+        evaluate(DICE, "heuristic", against, **rules, **how) for how in ({"exact": True}, {"episodes": 40_000})
+    )
+    assert exact.mean == pytest.approx(sampled.mean, abs=sampled.interval[1] - sampled.interval[0] + 1e-9)
+    assert exact.truncated_chance == pytest.approx(sampled.truncated / sampled.episodes, abs=0.01)
+    assert exact.get("by_seat") == pytest.approx(sampled.get("by_seat"), abs=0.01)
+    assert exact.mean_unlimited == pytest.approx(evaluate(DICE, "heuristic", against, goal=4, exact=True).mean)
+    assert analyse(DICE, "heuristic", against, **rules).mean == exact.mean
+
+
+def test_a_limit_of_many_turns_is_honoured_for_games_that_hardly_end():
+    class HardlyBanks:
+        act = NeverBanks.act
+
+        def probabilities(self, observations, masks):
+            weights = masks * np.where(np.arange(67) < 32, 1, 1e-5)
+            return weights / weights.sum(axis=1, keepdims=True)
+
+    # With a goal of 1 each turn ends the game with the same chance, so the turns are geometric.
+    result = evaluate(DICE, HardlyBanks(), exact=True, goal=1, hot_dice=True, max_turns=50_000)
+    goes_on = (1 - 1 / result.mean_unlimited) ** 50_000
+    assert 0.1 < goes_on < 0.9
+    assert [result.truncated_chance, result.mean] == pytest.approx([goes_on, result.mean_unlimited * (1 - goes_on)])
+
+
+@pytest.mark.parametrize("command", ["solve", "evaluate heuristic --exact", "analyse heuristic --against random"])
+def test_figures_that_ignore_max_turns_say_so_where_it_matters(dungeon, command):
+    name, *rest = command.split()
+    usual, short = ("".join(dungeon(name, DICE, *rest, *rule)[1:]) for rule in ([], ["--rule", "max_turns=5"]))
+    assert ("no limit on turns" in usual, "no limit on turns" in short) == (False, True)

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from .._notes import note
 from . import printing
 
 _SETTINGS: dict[str, Any] = {
@@ -16,8 +18,22 @@ _SETTINGS: dict[str, Any] = {
     "pretty_exceptions_enable": False,
     "rich_markup_mode": None,
 }
-app = typer.Typer(help="Train, evaluate and play Mysterious Dungeons and Dungeon Dice.", **_SETTINGS)
-tiles = typer.Typer(help="Write, validate and draw tile sets.", **_SETTINGS)
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, context: Any, arguments: list[str]) -> Any:
+        """The parser keeps only the last of a repeated option, and would not say so."""
+        name, command, rest = super().resolve_command(context, arguments)
+        given = [word.partition("=")[0] for word in rest]
+        for option in command.params if command else ():
+            flag = option.opts[0]
+            if flag.startswith("--") and not option.multiple and given.count(flag) > 1:
+                note(f"{flag} is given more than once, and only the last counts.")
+        return name, command, rest
+
+
+app = typer.Typer(cls=_Commands, help="Train, evaluate and play Mysterious Dungeons and Dungeon Dice.", **_SETTINGS)
+tiles = typer.Typer(cls=_Commands, help="Write, validate and draw tile sets.", **_SETTINGS)
 app.add_typer(tiles, name="tiles")
 
 
@@ -36,7 +52,7 @@ GameName = Annotated[str, typer.Argument(help="mysterious-dungeons or dungeon-di
 PlayerName = Annotated[str, typer.Argument(help=_PLAYERS)]
 ConfigName = Annotated[str, typer.Argument(help="A TOML file, a run folder, or a shipped config such as tiles-solo.")]
 SetName = Annotated[str, typer.Argument(help='A tile set file, or "standard".')]
-Against = Annotated[Text, _option("The player in every other seat.", "PLAYER")]
+Against = Annotated[Texts, _option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
 Rule = Annotated[Texts, _option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
 Set = Annotated[Texts, _option("Override a setting, such as ppo.epochs=2. Repeatable.", "KEY=VALUE", "--set")]
 Seed = Annotated[Text, _option("The same seed gives the same result.")]
@@ -45,7 +61,7 @@ Seconds = Annotated[Text, _option("A budget of wall time.")]
 Episodes = Annotated[Text, _option("How many games to play.")]
 Budget = Annotated[Text, _option("The placements that search may judge for one move.")]
 Folder = Annotated[Text, _option("The folder to write.", "DIR")]
-Ray = Annotated[Text, _option("Run on the Ray cluster at HOST:PORT, or auto.", "ADDRESS")]
+Ray = Annotated[Text, _option("Run on the Ray cluster at HOST:PORT, auto, or a new local one: local.", "ADDRESS")]
 Sample = Annotated[bool, _switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
 AllowCode = Annotated[bool, _switch("--allow-code", "Let the config name module:callable and sb3: players.")]
 Json = Annotated[bool, _switch("--json", "Print one JSON object and nothing else.")]
@@ -64,6 +80,10 @@ def _before_any_command(
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version)] = False,
 ) -> None:
     pass
+
+
+def _one_or_all(names: Texts) -> str | Texts:
+    return names[0] if names and len(names) == 1 else names or None
 
 
 def _call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> Any:
@@ -126,7 +146,7 @@ def evaluate(
 ) -> None:
     """Measure a player, alone or against another."""
     options = {"episodes": episodes, "seed": seed, "exact": exact, "sample": sample, "budget": budget, "record": record}
-    _report(printing.evaluation, json_, "evaluate", game, player, against, rule=rule, **options)
+    _report(printing.evaluation, json_, "evaluate", game, player, _one_or_all(against), rule=rule, **options)
 
 
 @app.command()
@@ -151,7 +171,7 @@ def analyse(
 ) -> None:
     """List the decisions that cost a player most."""
     options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
-    _report(printing.analysis, json_, "analyse", game, player, against, rule=rule, **options)
+    _report(printing.analysis, json_, "analyse", game, player, _one_or_all(against), rule=rule, **options)
 
 
 @app.command()
@@ -209,7 +229,7 @@ def play(
     rule: Rule = None,
 ) -> None:
     """Play in the terminal."""
-    _call("play", game, against, humans=humans, seat=seat, seed=seed, rule=rule)
+    _call("play", game, _one_or_all(against), humans=humans, seat=seat, seed=seed, rule=rule)
 
 
 @app.command()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._notes import LIMIT_MATTERS
+
 Data = dict[str, Any]
 
 
@@ -35,26 +37,45 @@ def _setting(report: Data) -> str:
 
 
 def _who(report: Data) -> str:
-    return f"{report['player']} {'alone' if report['against'] is None else 'against ' + report['against']}"
+    against = report["against"]
+    if against is None:
+        return f"{report['player']} alone"
+    return f"{report['player']} against {against if isinstance(against, str) else ', '.join(against)}"
+
+
+def _without_limit(report: Data) -> str:
+    """Words for the exact figures that ignore `max_turns`, where that matters."""
+    return ", with no limit on turns" if report.get("truncated_chance", 0) > LIMIT_MATTERS else ""
 
 
 def _result_rows(report: Data) -> list[tuple[str, str]]:
     from .._evaluation.wording import AXES, interval_words, number_words
 
     metric, rows = report["metric"], []
-    if report["mean"] is None:
+    if report["mean"] is None and "never_ends" not in report:
+        rows.append((AXES[metric], "not measured: no game could be finished in the time"))
+    elif report["mean"] is None:
         rows.append((AXES[metric], "infinite: it may never escape"))
     elif report.get("episodes"):
         rows.append((AXES[metric], number_words(metric, report["mean"])))
         rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
     else:
         rows.append((AXES[metric], f"{report['mean']:.6f} (exact)"))
+    if "by_seat" in report:
+        rows.append(("from each seat", ", ".join(number_words(metric, mean) for mean in report["by_seat"])))
+    if unlimited := _without_limit(report):
+        rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:.6f}"))
+        if report["mean_unlimited"] is not None:
+            rows.append((AXES[metric] + unlimited, f"{report['mean_unlimited']:.6f}"))
     for key, name in (("best_possible", "best possible"), ("worst_case", "against its best response")):
         if key in report:
-            rows.append((name, f"{report[key]:.6f}"))
+            rows.append((name + unlimited, f"{report[key]:.6f}"))
     if report.get("never_ends"):
         rows.append(
-            ("chance that it never ends", f"{report['never_ends']:.4f}" + " (counted as ties)" * (metric == "win_rate"))
+            (
+                "chance that it never ends" + unlimited,
+                f"{report['never_ends']:.4f}" + " (counted as ties)" * (metric == "win_rate"),
+            )
         )
     if report.get("truncated"):
         rows.append(("cut off at max_turns", f"{report['truncated']:,} episodes"))
@@ -99,7 +120,8 @@ def analysis(report: Data) -> None:
         (one["position"], one["played"], one["best"], *(f"{one[key]:.4f}" for key in ("loss", "times_a_game", "cost")))
         for one in report["mistakes"]
     ]
-    title = f"Mistakes{where} cost {report['total_cost']:.4f} {report['unit']} a game. The costliest:"
+    cost = f"{report['total_cost']:.4f} {report['unit']} a game{_without_limit(report)}"
+    title = f"Mistakes{where} cost {cost}. The costliest:"
     _table(title, ["position", "played", "best", "loss", "times a game", "cost"], rows)
     if "table" in report["mistakes"][0]:
         print(f"The first of them:\n{report['mistakes'][0]['table']}")
@@ -115,7 +137,11 @@ def tournament(report: Data) -> None:
             (*(row[name] for name in names), number_words(metric, row["mean"]), interval_words(metric, row["interval"]))
             for row in report[table]
         ]
-        _table(table.capitalize(), [*names, "difference in " * bool(paired) + AXES[metric], "95% interval"], rows)
+        columns = [*names, f"difference in {AXES[metric]}" if paired else AXES[metric], "95% interval"]
+        if any(row["truncated"] for row in report[table]):
+            columns.append("games cut off at max_turns")
+            rows = [(*cells, f"{row['truncated']:,}") for cells, row in zip(rows, report[table], strict=True)]
+        _table(table.capitalize(), columns, rows)
 
 
 def sweep(report: Data) -> None:

@@ -17,6 +17,7 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME as TILES
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
+from .._notes import note
 from .._solver.chain import LEAK, Chain, chain_for
 from .._solver.endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
 from .evaluating import contestants, heading, sampled
@@ -49,7 +50,7 @@ def _dice_mistakes(rules: DiceRules, players: list[Any], top: int) -> dict[str, 
     chain = chain_for(rules)
     graph, links, choices = chain.graph, chain.graph.links, choices_of(players[0], chain)
     mine, theirs = chain.visits(choices), None if chain.lone else visits_of(players[1], chain)
-    results = exact_results(chain, mine, theirs)
+    results = exact_results(chain, mine, theirs, rules.max_turns)
     turns = _turns_at_each_score(chain, mine, theirs, 1 / rules.max_turns if results["never_ends"] else LEAK)
     junctions = np.repeat(np.arange(chain.junctions), np.diff(links.first_decision))
     met = turns[:, None] * mine[:, junctions] * links.chance
@@ -155,4 +156,6 @@ def analyse(
     if isinstance(checked, TileRules):
         return Report(report | _tile_mistakes(checked, players, top, count, seed, whole(rounds, 1, 8, "rounds")))
     assert isinstance(checked, DiceRules)
+    if episodes is not None or rounds != QUICK_ROUNDS:
+        note("episodes and rounds have no effect, since this game is analysed exactly.")
     return Report(report | _dice_mistakes(checked, players, top))

@@ -1,5 +1,6 @@
 """Dungeon Dice without sampling: ask a player about every position, and solve the chain that its answers make."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,10 @@ _BATCH = 16384
 _NEGLIGIBLE = 1e-6  # a chance of never finishing that is below this is the solver's own leak
 
 
+class Inconsistent(ValueError):
+    """A player acts at random without saying how."""
+
+
 def exact_chain(game: Game[Any], rules: Rules) -> Chain:
     if not isinstance(rules, DiceRules):
         raise ValueError(f"{game.name} is too large for exact evaluation. Leave out --exact to sample it.")
@@ -42,7 +47,7 @@ def _chances(player: Any, observations: Array, masks: Array) -> Array:
     if not callable(getattr(player, "probabilities", None)):
         actions = ask(player, observations.copy(), masks)
         if not getattr(player, "_consistent", False) and (actions != ask(player, observations, masks)).any():
-            raise ValueError(
+            raise Inconsistent(
                 f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
                 "probabilities(observations, masks), or evaluate it by sampling."
             )
@@ -57,7 +62,7 @@ def _chances(player: Any, observations: Array, masks: Array) -> Array:
     return np.asarray(legal / totals)
 
 
-def choices_of(player: Any, chain: Chain) -> Array:
+def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
     """The player's chance of taking each edge of the turn graph, at each score."""
     graph, packed = chain.graph, GAME.pack(chain.rules)
     require_memory(8 * chain.size * len(graph.actions), "a table of a player's choices", "Use a smaller goal.")
@@ -77,36 +82,62 @@ def choices_of(player: Any, chain: Chain) -> Array:
         edges = np.arange(len(rows)) + (first_edge[decisions] - counts.cumsum() + counts)[rows]
         if len(games):
             choices[scores[rows], edges] = _chances(player, observations, masks)[rows, graph.actions[edges]]
+        between_batches()
     return choices
 
 
-def visits_of(player: Any, chain: Chain) -> Array:
+def visits_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
     if type(player) is OptimalPlayer:
         return solution_for(chain.rules)._best.visits
-    return chain.visits(choices_of(player, chain))
+    return chain.visits(choices_of(player, chain, between_batches))
 
 
 def _both_seats(values: tuple[Array, Array]) -> float:
     return float(values[0][0] + values[1][0]) / 2
 
 
+def _as_rate(value: float) -> float:
+    return float(np.clip(as_reported(value, lone=False), 0, 1))
+
+
 def win_rate(chain: Chain, mine: Array, theirs: Array) -> float:
-    return float(np.clip(as_reported(_both_seats(chain.duel_values(mine, theirs)), lone=False), 0, 1))
+    return _as_rate(_both_seats(chain.duel_values(mine, theirs)))
 
 
 def _endless(finishes: float) -> float:
     return min(1 - finishes, 1.0) if 1 - finishes > _NEGLIGIBLE else 0.0
 
 
-def exact_results(chain: Chain, mine: Array, theirs: Array | None) -> dict[str, Any]:
-    """A game that never ends counts as a tie; a lone player who may never escape has no mean."""
-    if theirs is None:
-        endless = _endless(float(chain.total(chain.passes(mine), chain.escape(mine))[0]))
-        mean = None if endless else -float(chain.lone_values(mine)[0])
-        return {"mean": mean, "best_possible": solution_for(chain.rules).value, "never_ends": endless}
+def _lone_results(chain: Chain, mine: Array, max_turns: int) -> dict[str, Any]:
+    endless = _endless(float(chain.total(chain.passes(mine), chain.escape(mine))[0]))
+    turns, cut_off = -chain.lone_values(mine), chain.still_playing(mine, None, max_turns)
     return {
-        "mean": win_rate(chain, mine, theirs),
+        "mean": None if endless else float(turns[0] - cut_off @ turns),
+        "mean_unlimited": None if endless else float(turns[0]),
+        "truncated_chance": float(cut_off.sum()),
+        "best_possible": solution_for(chain.rules).value,
+        "never_ends": endless,
+    }
+
+
+def _duel_results(chain: Chain, mine: Array, theirs: Array, max_turns: int) -> dict[str, Any]:
+    values, by_seat, cut_offs = chain.duel_values(mine, theirs), [], []
+    for seat, order in enumerate([(mine, theirs), (theirs, mine)]):
+        # A game that is cut off is a tie, so it gives up what the score at that moment was worth.
+        cut_off, worth_then = chain.still_playing(*order, max_turns), values[(seat + max_turns) % 2]
+        by_seat.append(_as_rate(values[seat][0] - cut_off @ worth_then))
+        cut_offs.append(cut_off.sum())
+    return {
+        "mean": sum(by_seat) / 2,
+        "by_seat": by_seat,
+        "mean_unlimited": _as_rate(_both_seats(values)),
+        "truncated_chance": float(np.mean(cut_offs)),
         "worst_case": win_rate(chain, mine, chain.best_play(mine).visits),
         "best_possible": win_rate(chain, chain.best_play(theirs).visits, theirs),
         "never_ends": _endless(_both_seats(chain.duel_values(mine, theirs, loss=1.0))),
     }
+
+
+def exact_results(chain: Chain, mine: Array, theirs: Array | None, max_turns: int) -> dict[str, Any]:
+    """Only `mean` and `by_seat` honour `max_turns`. A lone player who may never escape has no mean."""
+    return _lone_results(chain, mine, max_turns) if theirs is None else _duel_results(chain, mine, theirs, max_turns)

@@ -39,13 +39,23 @@ def read_with_players(game: Game[Any], options: Mapping[str, Any], players: int,
     return rules
 
 
+def as_list(against: Any) -> list[Any]:
+    """`against` is None, one player for all the other seats, or a list with one for each."""
+    return [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
+
+
 def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
-    """With no opponent the player is alone; with one there are two seats, unless the options say more."""
-    rules = read_with_players(game, options, 1 + (against is not None), beside)
-    if against is None and rules.players > 1:
+    """With no opponent the player is alone. One opponent makes two seats, unless the options say more."""
+    opponents = len(as_list(against))
+    rules = read_with_players(game, options, 1 + opponents, beside)
+    if not opponents and rules.players > 1:
         raise ValueError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
-    if against is not None and rules.players == 1:
+    if opponents and rules.players == 1:
         raise ValueError("players=1 leaves no seat for an opponent: leave out one of the two")
+    if isinstance(against, list | tuple) and opponents != rules.players - 1:
+        raise ValueError(
+            f"{opponents} opponents are listed, but players={rules.players} leaves {rules.players - 1} seats"
+        )
     return rules
 
 
@@ -59,9 +69,10 @@ def deals(seed: int, count: int) -> Array:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
-def rotating(episodes: int, seats: int) -> Array:
-    """A seating in which player 0 moves one seat on with each episode, and player 1 has all the others."""
-    return np.asarray(np.arange(episodes)[:, None] % seats != np.arange(seats), np.int8)
+def rotating(episodes: int, seats: int, opponents: int = 1) -> Array:
+    """Who sits where: player 0 moves one seat on with each episode. The opponents follow, or one has all seats."""
+    steps_after_player = (np.arange(seats) - np.arange(episodes)[:, None]) % seats
+    return np.asarray(np.minimum(steps_after_player, opponents), np.int8)
 
 
 def play_out(

@@ -1,22 +1,23 @@
 """Game records: every move and every chance outcome of one episode, as versioned JSON."""
 
 import itertools
+import json
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 from dungeon_envs._core.checks import Checked, list_of, one_of, plain, shown, whole_from
 from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.contract import MAX_PLAYERS
-from dungeon_envs._core.files import PathLike, check_version, make_folder, parse_json, read_text
+from dungeon_envs._core.files import PathLike, check_version, make_folder, parse_json, read_text, write_atomically
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.position import Position, opening
 from dungeon_envs._games import ENV_IDS, find_game
 from dungeon_envs._games.mysterious_dungeons.options import names_a_file
 
-from .reports import write_json
+from .._notes import note
 
 FORMAT_VERSION = 1
-MAX_RECORD_BYTES = 8 * 2**20
+MAX_RECORD_BYTES = 128 * 2**20
 MAX_RECORDS = 100_000
 
 
@@ -57,7 +58,11 @@ class Recorder:
                     events.append({"seat": position.to_move, "action": next(moves)})
                     position.play(events[-1]["action"])
             head = {"format_version": FORMAT_VERSION, "env_id": game.env_id, "rules": pinned.as_dict()}
-            write_json(path, head | {"players": players, "events": events, "returns": position.returns()}, indent=None)
+            text = json.dumps(head | {"players": players, "events": events, "returns": position.returns()}) + "\n"
+            if len(text) > MAX_RECORD_BYTES:
+                note(f"{path} is not written: its {len(events):,} events pass the limit of {MAX_RECORD_BYTES:,} bytes.")
+            else:
+                write_atomically(path, text)
 
 
 class Moment(NamedTuple):

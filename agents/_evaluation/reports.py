@@ -1,5 +1,6 @@
 """Results as data, and as files that keep users' text as text."""
 
+import contextlib
 import csv
 import io
 import json
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs._core.files import write_atomically
+
+from .._notes import note
 
 
 class Report(dict[str, Any]):
@@ -20,8 +23,27 @@ class Report(dict[str, Any]):
             raise AttributeError(name) from None
 
 
-def write_json(path: Path, data: Mapping[str, Any], indent: int | None = 2) -> None:
-    write_atomically(path, json.dumps(data, indent=indent, allow_nan=False) + "\n")
+def write_json(path: Path, data: Mapping[str, Any]) -> None:
+    write_atomically(path, json.dumps(data, indent=2, allow_nan=False) + "\n")
+
+
+def stand_in(path: Path) -> Path:
+    return path.with_suffix(f".new{path.suffix}")
+
+
+def write_even_if_open(path: Path, data: bytes | str) -> None:
+    """Windows cannot replace a file that is open in Excel or a viewer. Until it can, the news goes beside the file."""
+    try:
+        write_atomically(path, data)
+    except PermissionError:
+        told = stand_in(path).exists()
+        with contextlib.suppress(PermissionError):  # that one is open too, and the next write tries again
+            write_atomically(stand_in(path), data)
+        if not told:
+            note(f"{path} is open in another program, so its new contents are in {stand_in(path).name}.")
+    else:
+        with contextlib.suppress(OSError):
+            stand_in(path).unlink()
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -34,4 +56,4 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
-    write_atomically(path, text.getvalue())
+    write_even_if_open(path, text.getvalue())

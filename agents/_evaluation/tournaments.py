@@ -12,9 +12,10 @@ from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 
-from .._cluster.jobs import on_ray
-from .._players.loading import find_player
-from .evaluating import label, metric_of, samples_of
+from .._cluster.jobs import Failure, Job, on_ray
+from .._errors import JobFailed
+from .._players.loading import find_player, module_of
+from .evaluating import label, metric_of, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import deals, episode_count, play_out, read_with_players, rotating
 from .reports import Report, write_csv, write_json
@@ -24,13 +25,12 @@ _RESAMPLES = 1000
 _ELO = 400 / np.log(10)
 
 
-def _match(game: Game[Any], rules: Rules, players: Sequence[Any], count: int, seed: int) -> Array:
-    """The first player's result on each deal, averaged over the seats."""
+def _match(game: Game[Any], rules: Rules, players: Sequence[Any], count: int, seed: int) -> tuple[Array, int]:
+    """The first player's result on each deal, averaged over the seats; and how many games were cut off."""
     seating = rotating(count * rules.players, rules.players)
     played = play_out(game, rules, players, seating, deals(seed, count).repeat(rules.players), seed)
-    return np.asarray(
-        samples_of(played, metric_of(game, rules), seating.argmin(axis=1)).reshape(count, -1).mean(axis=1)
-    )
+    results = samples_of(played, metric_of(game, rules), seating.argmin(axis=1))
+    return results.reshape(count, -1).mean(axis=1), int(played.truncated.sum())
 
 
 def ratings(rates: Array, players: int, games: int) -> Array:
@@ -50,12 +50,25 @@ def ratings(rates: Array, players: int, games: int) -> Array:
     return np.asarray((strengths - strengths.mean(axis=1, keepdims=True)) * _ELO)
 
 
+def _likely_rates(results: Array, seed: int) -> Array:
+    """Win rates that the pairs may truly have: a Bayesian bootstrap over the deals.
+
+    Each pair also gets half a deal won and half a deal lost, which is Jeffreys' prior. Resampling alone would take a
+    few straight wins for a certainty.
+    """
+    generator, (pairs, count) = np.random.default_rng(seed), results.shape
+    rates = np.empty((_RESAMPLES, pairs))
+    for row in rates:
+        weights, (won, lost) = generator.exponential(size=count), generator.gamma(0.5, size=(2, pairs))
+        row[:] = (results @ weights + won) / (np.sum(weights) + won + lost)
+    return rates
+
+
 def _duels(names: list[str], results: Array, seed: int) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    generator, count = np.random.default_rng(seed), results.shape[1]
-    resampled = np.array([results[:, generator.integers(count, size=count)].mean(axis=1) for _ in range(_RESAMPLES)])
-    rated = ratings(np.vstack([results.mean(axis=1), resampled]), len(names), 2 * count)
-    bounds = np.quantile(rated[1:], [0.025, 0.975], axis=0).T.tolist()
-    standings = [{"player": name, "mean": float(rated[0, n]), "interval": bounds[n]} for n, name in enumerate(names)]
+    rated = ratings(results.mean(axis=1)[None], len(names), 2 * results.shape[1])[0]
+    low, high = np.quantile(ratings(_likely_rates(results, seed), len(names), 10**6), [0.025, 0.975], axis=0)
+    bounds = np.column_stack([np.minimum(low, rated), np.maximum(high, rated)]).tolist()
+    standings = [{"player": name, "mean": float(rated[n]), "interval": bounds[n]} for n, name in enumerate(names)]
     pairs = [
         {"player": first, "against": second, "mean": float(shares.mean()), "interval": rate_interval(shares)}
         for (first, second), shares in zip(itertools.combinations(names, 2), results, strict=True)
@@ -72,6 +85,16 @@ def _alone(names: list[str], results: Array) -> tuple[list[dict[str, Any]], list
     return [{"player": name, **summary(samples)} for name, samples in named], pairs
 
 
+def _on_cluster(address: str, matches: list[Any], entrants: Sequence[Any], players: list[Any]) -> list[Any]:
+    modules = [module_of(name) for name in entrants if isinstance(name, str)]
+    modules += [type(player).__module__ for player in players]
+    done = dict(on_ray(address, _match, [Job(match) for match in matches], filter(None, modules)))
+    for result in done.values():
+        if isinstance(result, Failure):
+            raise JobFailed(f"a match failed on the cluster:\n{result.message}")
+    return [done[number] for number in range(len(matches))]
+
+
 def _write(report: Report, out: PathLike) -> None:
     folder = make_folder(out)
     rows = [
@@ -82,6 +105,7 @@ def _write(report: Report, out: PathLike) -> None:
             "mean": row["mean"],
         }
         | dict(zip(("low", "high"), row["interval"], strict=True))
+        | {"truncated": row["truncated"]}
         for table in ("standings", "pairs")
         for row in report[table]
     ]
@@ -116,15 +140,17 @@ def tournament(
     )
     names = [f"{name} ({given[:n].count(name) + 1})" if name in given[:n] else name for n, name in enumerate(given)]
     count = -(-episode_count(episodes, players, 4000) // checked.players)
-    if out is not None and (make_folder(out) / "tournament.json").exists():
+    if out is not None and any((make_folder(out) / f"tournament.{kind}").exists() for kind in ("json", "csv")):
         raise ValueError(f"{out}: holds a tournament already. Choose another --out.")
-    jobs = [(found, checked, group, count, seed) for group in itertools.combinations(players, checked.players)]
-    done = dict(enumerate(itertools.starmap(_match, jobs)) if ray is None else on_ray(ray, _match, jobs))
-    for result in done.values():
-        if isinstance(result, Exception):
-            raise result
-    results, metric = np.array([done[number] for number in range(len(jobs))]), metric_of(found, checked)
+    note_unused_budget(budget, players)
+    matches = [(found, checked, group, count, seed) for group in itertools.combinations(players, checked.players)]
+    played = list(itertools.starmap(_match, matches)) if ray is None else _on_cluster(ray, matches, entrants, players)
+    results, metric = np.array([result for result, _ in played]), metric_of(found, checked)
     standings, pairs = _alone(names, results) if checked.players == 1 else _duels(names, results, seed)
+    cut_off = dict(zip(itertools.combinations(names, checked.players), (count for _, count in played), strict=True))
+    for row in (*standings, *pairs):
+        own = {row["player"], row.get("against", row["player"])}
+        row["truncated"] = sum(games for group, games in cut_off.items() if own <= {*group} or {*group} <= own)
     report = Report(
         format_version=FORMAT_VERSION,
         game=found.name,

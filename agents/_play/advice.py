@@ -12,6 +12,7 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 
 from .._network.arithmetic import score
 from .._network.moves import describe
+from .._notes import LIMIT_MATTERS
 from .._players.pretrained import fitting_policy, shipped, tile_policy
 from .._solver.endgame import QUICK_ROUNDS, endgame_values
 from .._solver.solution import solution_for
@@ -20,7 +21,7 @@ from .._solver.solution import solution_for
 class Advice(NamedTuple):
     values: Array  # for each action; higher is better, and NaN is none
     unit: str
-    sign: int  # what a value is multiplied by to be read in that unit
+    sign: int  # what a value is multiplied by to be read in that unit; 0 where the values only rank the moves
 
     def loss(self, action: int) -> float:
         return float(np.nanmax(self.values) - self.values[action])
@@ -37,21 +38,28 @@ def _estimates(position: Position, policy: str, alone: bool) -> Array:
 
 def advise(position: Position, rules: Rules) -> Advice:
     if isinstance(rules, TileRules):
-        view = position.view()
+        view, own_points = position.view(), "; it ignores the other players" if rules.players > 1 else ""
         exact = endgame_values(position.observation()) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if exact is not None:
-            return Advice(exact, "mean final score, exact", 1)
+            return Advice(exact, f"mean final score, exact{own_points}", 1)
         policy = tile_policy(rules.tile_set == "standard", rules.step_by_step, players=1)
-        return Advice(_estimates(position, policy, True).clip(max=0), "points missed from here on, estimated", -1)
+        return Advice(
+            _estimates(position, policy, True).clip(max=0), f"points missed from here on, estimated{own_points}", -1
+        )
     assert isinstance(rules, DiceRules)
     try:
-        values = solution_for(rules).action_values(position.observation())
+        solution = solution_for(rules)
     except ValueError:  # three or more players, or a goal too large to solve
-        outcomes = _estimates(position, fitting_policy(position._game, DiceRules(players=rules.players)), False)
-        chances = (outcomes * (rules.players - 1) + 1) / rules.players
-        return Advice(chances.clip(0, 1), "chance of winning, roughly estimated", 1)
-    return (
-        Advice(values, "turns still needed, exact", -1)
-        if rules.players == 1
-        else Advice(values, "chance of winning, exact", 1)
+        policy = fitting_policy(position._game, DiceRules(players=rules.players))
+        opponent = "itself" if rules.players == 2 else "heuristic"
+        trained = "alone" if rules.players == 1 else f"against {opponent}"
+        words = f"no exact values here; in the order of the policy {policy}, trained {trained} under the default rules"
+        return Advice(_estimates(position, policy, False), words, 0)
+    limited = solution._truncated_chance(rules.max_turns) > LIMIT_MATTERS
+    values, kind = (
+        solution.action_values(position.observation()),
+        "exact with no limit on turns" if limited else "exact",
     )
+    if rules.players == 1:
+        return Advice(values, f"turns still needed, {kind}", -1)
+    return Advice(values, f"chance of winning against perfect play, {kind}", 1)

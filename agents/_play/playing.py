@@ -13,7 +13,7 @@ from dungeon_envs._games import find_game
 from dungeon_envs._games.dungeon_dice.words import position_words
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
-from .._evaluation.matches import deals, read_with_players
+from .._evaluation.matches import as_list, deals, read_with_players
 from .._players.loading import find_player
 from .advice import advise
 from .typed import HELP, read_move
@@ -30,7 +30,8 @@ def _hint(position: Position, rules: Rules) -> None:
         looks = position._packed["looks"][0, position.view()["tile"]]
         ranked = [action for action in ranked if action % ROTATIONS < looks]
     for action in ranked[:_HINTS]:
-        print(f"  {advice.sign * advice.values[action] + 0:7.3f}  {position.describe(action)}")
+        value = f"{advice.sign * advice.values[action] + 0:7.3f}  " if advice.sign else ""
+        print(f"  {value}{position.describe(action)}")
 
 
 def _typed_move(position: Position, rules: Rules, prompt: str) -> int:
@@ -54,6 +55,8 @@ def _report_mistakes(moves: list[tuple[Position, int]], rules: Rules, names: lis
     totals = {position.to_move: 0.0 for position, _ in moves}
     for position, action in moves:
         advice, seat = advise(position, rules), position.to_move
+        if not advice.sign:
+            return
         if advice.loss(action) > 1e-9:
             if not any(totals.values()):
                 print(f"\nWhat each mistake cost ({advice.unit}):")
@@ -102,22 +105,25 @@ def _play_game(position: Position, rules: Rules, seats: list[Any]) -> None:
 def play(
     game: str, against: Any = None, *, humans: int | None = None, seat: int = 0, seed: int | None = None, **rules: Any
 ) -> dict[str, Any]:
-    """Play at the keyboard. `humans` people sit from `seat` on, and `against` plays every other seat.
+    """Play at the keyboard. `humans` people sit from `seat` on, and `against`, one player or a list, plays the rest.
 
     Returns the last table. End of input and Ctrl-C leave the game.
     """
     found, seed = find_game(game), read_seed(np.random.SeedSequence().entropy if seed is None else seed)
+    names = as_list(against)
     people = None if humans is None else whole(humans, 1, 100, "humans")
-    checked = read_with_players(found, rules, (people or 1) + (against is not None), beside=play)
-    people = people or (checked.players if against is None else 1)
-    if people > checked.players or (people < checked.players) != (against is not None):
+    checked = read_with_players(found, rules, (people or 1) + len(names), beside=play)
+    people = people or (1 if names else checked.players)
+    free_seats = checked.players - people
+    if free_seats < len(names) or (free_seats > len(names) and (not names or isinstance(against, list | tuple))):
         raise ValueError(
             f"players={checked.players} does not fit {people} at the keyboard and "
-            f"{'no opponent' if against is None else 'an opponent'}. Change --humans, --against or --rule players."
+            f"{len(names) or 'no'} in --against. Change --humans, --against or --rule players."
         )
     first = whole(seat, 0, checked.players - 1, "seat")
-    opponent = None if against is None else find_player(against, found, checked, seed)
-    seats = [None if (other - first) % checked.players < people else opponent for other in range(checked.players)]
+    opponents = [find_player(name, found, checked, seed) for name in names]
+    lineup = [None] * people + (opponents if len(opponents) == free_seats else opponents * free_seats)
+    seats = [lineup[(other - first) % checked.players] for other in range(checked.players)]
     position = opening(found, checked, int(deals(seed, 1)[0]))
     try:
         _play_game(position, checked, seats)

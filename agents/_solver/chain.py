@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve
 
 from dungeon_envs._core.compiling import Array
@@ -26,6 +27,7 @@ MAX_POSITIONS = 125 * 10**6
 _DECISIONS, _TARGETS = 3000, 150  # of a turn without hot dice, at most
 _TOLERANCE = 1e-12
 _NEWTON_STEPS, _MAX_STEPS = 50, 5000
+_SINGLE_STEPS, _NOTHING_LEFT = 10_000, 1e-16
 
 
 class BestPlay(NamedTuple):
@@ -75,6 +77,14 @@ class Chain:
         moving = self.total(my_passes @ their_passes, self.escape(mine) + my_passes @ their_gain)
         return moving, their_gain + their_passes @ moving
 
+    def still_playing(self, first: Array, second: Array | None, turns: int) -> Array:
+        """The chance of each score after so many turns, in which two policies alternate, or one plays alone."""
+        passes = self.passes(first)
+        rounds, extra_turn = (turns, False) if second is None else divmod(turns, 2)
+        one_round = passes if second is None else passes @ self.passes(second)
+        chances = _after_steps(np.eye(1, self.size)[0], one_round, rounds)
+        return np.asarray(chances @ passes if extra_turn else chances)
+
     def best_play(self, against: Array | None = None) -> BestPlay:
         """Policy iteration: alone, against a policy's `visits`, or against best play."""
         values = (self.cards - self.rules.goal) * float(self.lone)
@@ -102,6 +112,20 @@ class Chain:
         links = self.graph.links
         best_turns(links, self.rival_cards, values, visits, np.empty(len(links.target)), np.empty(self.targets))
         return BestPlay(values, visits)
+
+
+def _after_steps(chances: Array, step: Any, count: int) -> Array:
+    """`chances @ step ** count`, for a count that may be a billion."""
+    backwards = step.T.tocsr()
+    for _ in range(min(count, _SINGLE_STEPS)):
+        if chances.sum() < _NOTHING_LEFT:
+            return np.zeros_like(chances)
+        chances = backwards @ chances
+    if count > _SINGLE_STEPS:  # games that hardly end: squaring the matrix covers the rest quickly
+        live = np.flatnonzero(np.isfinite(dijkstra(step, indices=np.flatnonzero(chances), min_only=True)))
+        require_memory(32 * len(live) ** 2, "following games for so many turns", "Use a smaller max_turns.")
+        chances[live] = chances[live] @ np.linalg.matrix_power(step[live][:, live].toarray(), count - _SINGLE_STEPS)
+    return chances
 
 
 def position_count(rules: DiceRules) -> int:

@@ -15,6 +15,7 @@ from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.rules import is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, MAX_TURNS
 
+from .._notes import LIMIT_MATTERS, note
 from .chain import BestPlay, Chain, chain_for
 from .graph import junction_key
 from .strategy import strategy_tables
@@ -104,6 +105,11 @@ class Solution:
         metric = "turns" if self._chain.lone else "win_rate"
         return {"game": GAME.name, "rules": rules, "metric": metric, "value": self.value, "strategy": self.strategy()}
 
+    def _truncated_chance(self, max_turns: int) -> float:
+        """How often a game of perfect play is cut off."""
+        visits = self._best.visits
+        return float(self._chain.still_playing(visits, None if self._chain.lone else visits, max_turns).sum())
+
     def __getitem__(self, key: str) -> Any:
         return self.as_dict()[key]
 
@@ -136,4 +142,11 @@ def solve(game: str, **rules: Any) -> Solution:
         raise ValueError(
             f"{game} is too large to solve. `evaluate` gives its ceiling, and `analyse` its exact endgames."
         )
-    return solution_for(GAME.read_rules(rules))
+    checked = GAME.read_rules(rules)
+    solution = solution_for(checked)
+    if (chance := solution._truncated_chance(checked.max_turns)) > LIMIT_MATTERS:
+        note(
+            f"these values are for the game with no limit on turns. With max_turns={checked.max_turns}, perfect "
+            f"play is cut off with chance {chance:.3g}."
+        )
+    return solution
