@@ -4,10 +4,12 @@ import csv
 import errno
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
@@ -15,6 +17,8 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
+from dungeon_agents._learning.judging import Judge
+from dungeon_agents._learning.runs import RunFolder
 
 CONFIG = """
 game = "{game}"
@@ -178,3 +182,65 @@ def test_a_nan_loss_stops_the_run_and_the_last_good_checkpoint_stays(dice, stopp
     status, _, errors = dungeon("train", "run", "--resume")
     assert (status, "NaN" in errors) == (1, True)
     assert {path: path.read_bytes() for path in checkpoints(stopped)} == before
+
+
+def test_a_run_without_its_checkpoints_is_not_started_again(dice, dungeon, tmp_path):
+    run = shutil.copytree(Path(dice[0]).with_name("run"), tmp_path / "run", ignore=shutil.ignore_patterns("step-*"))
+    for _ in ("finished", "stopped"):
+        status, _, errors = dungeon("train", "run", "--resume", "--steps", 20_000)
+        assert (status, "warm start" in errors, outcome(run)) == (2, True, dice[1])
+        (run / "result.json").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("evaluation", [1, 3, 6, 14])  # a baseline, the first point, a later one, and the result
+def test_a_signal_cuts_an_evaluation_short_and_loses_nothing(dice, evaluation, dungeon, tmp_path, monkeypatch):
+    measure, calls = Judge.measure, []
+
+    def signalled(*arguments):
+        calls.append(arguments)
+        if len(calls) == evaluation:
+            signal.raise_signal(signal.SIGTERM)
+            pytest.fail("the evaluation went on")
+        return measure(*arguments)
+
+    monkeypatch.setattr(Judge, "measure", signalled)
+    assert dungeon("train", dice[0], "--out", "run")[0] == 128 + signal.SIGTERM
+    assert dungeon("train", "run", "--resume")[0] == 0
+    assert outcome(tmp_path / "run") == dice[1]
+
+
+def test_a_run_from_a_device_that_is_missing_goes_on_with_the_cpu(dice, stopped, dungeon):
+    (stopped / "config.toml").write_text((stopped / "config.toml").read_text().replace('"cpu"', '"cuda:99"'))
+    assert dungeon_agents.to_sb3(stopped).device.type == "cpu"
+    assert "not available" in dungeon("train", "run", "--resume", "--set", "device=cuda:98")[2]
+    status, _, errors = dungeon("train", "run", "--resume")
+    assert (status, "goes on with the CPU" in errors, outcome(stopped)) == (0, True, dice[1])
+
+
+def test_a_tensorboard_that_is_watching_follows_a_resumed_run(dice, stopped, dungeon):
+    watching = EventAccumulator(str(stopped / "tensorboard")).Reload()
+    assert dungeon("train", "run", "--resume")[0] == 0
+    assert [event.step for event in watching.Reload().Scalars("eval/mean")] == dice[1][1]
+
+
+def test_a_table_that_is_open_in_excel_stops_nothing(dice, stopped, dungeon, monkeypatch):
+    replace = os.replace
+
+    def as_on_windows(source, target):
+        if Path(target).name in ("metrics.csv", "curve.png"):
+            raise PermissionError(errno.EACCES, "in use")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    status, _, errors = dungeon("train", "run", "--resume")
+    assert (status, errors.count("metrics.new.csv"), (stopped / "curve.new.png").exists()) == (0, 1, True)
+    assert [row["steps"] for row in RunFolder(stopped).metrics()] == dice[1][1]
+
+
+def test_a_file_system_without_locks_is_trained_on_with_a_note(dice, stopped, dungeon, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    status, _, errors = dungeon("train", "run", "--resume")
+    assert (status, "without locks" in errors, outcome(stopped)) == (0, True, dice[1])

@@ -9,10 +9,12 @@ import time
 
 import psutil
 import pytest
+from filelock import FileLock
 from helpers import DICE, ROOT, json_of
 
 import dungeon_agents
 from dungeon_agents._cluster.connection import silent_head
+from dungeon_agents._cluster.user_code import source_files
 
 SWEEP = ["sweep", "dice-duel", "--seeds", 2, "--steps", 30_000, "--json"]
 SWEEP += ["--set", "envs=64", "--set", "times=1", "--set", "goal=3"]
@@ -68,7 +70,7 @@ def kill_a_worker(killed, finished):
     while not killed and not finished.wait(0.05):
         for process in psutil.Process().children(recursive=True):
             try:
-                if "_train_remotely" in " ".join(process.cmdline()):
+                if "_run_job" in " ".join(process.cmdline()):
                     time.sleep(1)
                     os.kill(process.pid, signal.SIGKILL)
                     killed.append(process.pid)
@@ -107,3 +109,58 @@ def test_a_sweep_that_is_run_again_does_only_what_is_missing(dungeon, tmp_path):
     assert (first["ran"], again["ran"], again["rows"]) == (2, 1, first["rows"])
     assert {"sweep.csv", "sweep.json", "sweep.png"} <= {path.name for path in (tmp_path / "s").iterdir()}
     assert "ppo.epochs was 1" in dungeon(*command, "--set", "epochs=2")[2]
+
+
+def test_a_cluster_gets_the_users_modules_and_the_trials_checkpoints(dungeon, tmp_path, cluster, monkeypatch):
+    (tmp_path / "far_helper.py").write_text("def first(masks):\n    return masks.argmax(axis=1)\n")
+    (tmp_path / "far_player.py").write_text("import far_helper\nact = lambda seen, masks: far_helper.first(masks)\n")
+    command = [*SWEEP, "--seeds", 1, "--set", "opponents=far_player:act", "--out", "s"]
+    assert dungeon(*command, "--steps", 512)[0] == 0
+    before = (tmp_path / "s/seed=0/metrics.csv").read_text()
+
+    # The workers share this disk, and Ray tells them the current folder, so the modules are hidden once they are read.
+    def sent_and_hidden(modules):
+        files = source_files(modules)
+        for name in files:
+            (tmp_path / name).unlink()
+        return files
+
+    monkeypatch.setattr("dungeon_agents._cluster.jobs.source_files", sent_and_hidden)
+    assert json_of(dungeon(*command, "--steps", 1024, "--ray", cluster))["ran"] == 1
+    after = (tmp_path / "s/seed=0/metrics.csv").read_text()
+    assert (after.startswith(before), after.splitlines()[-1].partition(",")[0]) == (True, "1024")
+
+
+@pytest.mark.parametrize(("setting", "words"), [("threads=2", "2 CPUs and 0 GPUs"), ("device=cuda:1", "1 GPUs")])
+def test_a_trial_that_fits_no_node_is_refused(dungeon, cluster, setting, words):
+    status, _, errors = dungeon(*SWEEP, "--set", setting, "--ray", cluster)
+    assert (status, words in errors, "no node has that" in errors) == (2, True, True)
+
+
+def test_a_client_address_says_what_to_install(dungeon, monkeypatch):
+    monkeypatch.setitem(sys.modules, "grpc", None)
+    assert ".[ray]" in dungeon(*SWEEP, "--ray", "ray://127.0.0.1:1")[2]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_sweep_that_is_stopped_stops_its_trials_and_one_that_is_killed_is_tried_again(number, dungeon, tmp_path):
+    command = [*map(str, SWEEP), "--seeds=1", "--out=s", "--set=checkpoint_seconds=0"]
+    sweep = subprocess.Popen([sys.executable, "-m", "dungeon_agents", *command, "--steps=1e9"], stderr=subprocess.PIPE)
+
+    def training_trial():
+        before = set(tmp_path.glob("s/*/checkpoints/step-*"))
+        while set(tmp_path.glob("s/*/checkpoints/step-*")) <= before:
+            assert sweep.poll() is None, sweep.stderr.read()
+            time.sleep(0.05)
+        return psutil.Process(sweep.pid).children()[0]
+
+    trial = training_trial()
+    if number == signal.SIGTERM:
+        trial.kill()
+        psutil.wait_procs([trial], timeout=5)
+        trial = training_trial()
+    sweep.send_signal(number)
+    sweep.communicate(timeout=60)
+    assert sweep.returncode == (128 + number if number == signal.SIGTERM else -number)
+    with FileLock(tmp_path / "s/seed=0/.lock", timeout=0 if number == signal.SIGTERM else 60):
+        assert not (tmp_path / "s/seed=0/result.json").exists()

@@ -14,6 +14,8 @@ from dungeon_agents._learning.config import resolve, shipped_configs
 from dungeon_agents._learning.curves import save_figure
 from dungeon_agents._learning.pooling import pool, pool_anywhere
 from dungeon_agents._learning.ppo import move_returns
+from dungeon_agents._learning.runs import RunFolder
+from dungeon_envs._core.table import Table
 
 TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
 TINY_FLAGS = [f"--set={key}={value}" for key, value in TINY.items()]
@@ -47,10 +49,23 @@ def test_every_shipped_config_trains(dungeon, name):
     assert (result["out"], result["steps"]) == (f"runs/{name}", 208)
 
 
-def test_a_budget_of_seconds_ends_the_run(tmp_path):
-    result = dungeon_agents.train("tiles-solo", tmp_path, seconds=4, set=TINY, quiet=True)
-    assert result.steps > 0
-    assert (resolve(tmp_path, {}).seconds, resolve(tmp_path, {}).steps) == (4, None)
+@pytest.mark.parametrize(("series", "least", "most", "episodes"), [(1, 1.5, 5, 32), (500, 5, 8, 0)])
+def test_a_budget_of_seconds_holds_also_during_evaluations(
+    series, least, most, episodes, tmp_path, monkeypatch, caplog
+):
+    """On a clock that each step of a batch moves on by a millisecond, so that the machine's speed plays no part."""
+    clock, play = [0.0], Table._play
+
+    def timed(*arguments):
+        clock[0] += 1e-3
+        play(*arguments)
+
+    monkeypatch.setattr(Table, "_play", timed)
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+    result = dungeon_agents.train("tiles-solo", tmp_path, seconds=5, set=TINY | {"series": series}, quiet=True)
+    assert (least < result.seconds < most, result.steps > 0, result.episodes) == (True, True, episodes)
+    assert ("do not fit" in caplog.text) == (episodes < 32)
+    assert (resolve(tmp_path, {}).seconds, resolve(tmp_path, {}).steps) == (5, None)
 
 
 def test_a_run_folder_works_after_it_is_moved_and_its_sources_are_gone(dungeon, tmp_path):
@@ -147,7 +162,8 @@ def test_the_quick_token_sum_has_the_value_and_gradient_of_torchs_own():
 def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkeypatch):
     figures = []
     monkeypatch.setattr(
-        "dungeon_agents._learning.curves.save_figure", lambda *given: figures.append(given[0]) or save_figure(*given)
+        "dungeon_agents._learning.curves.save_figure",
+        lambda *given, **_: figures.append(given[0]) or save_figure(*given),
     )
     names = ["$a_b^$", "_first"]
     for name in names:
@@ -155,3 +171,68 @@ def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkey
     assert dungeon("plot", *names, "--out", "both.png")[0] == 0
     legend = [text.get_text().partition(":")[0] for text in figures[0].axes[1].get_legend().get_texts()]
     assert legend == [*names, "random", "heuristic", "ceiling"]
+
+
+def test_a_curve_honours_max_turns_and_says_when_it_is_sampled(dungeon):
+    flags = ["--steps", 128, *TINY_FLAGS, "--json"]
+    short = json_of(dungeon("train", "dice-duel", "--set", "max_turns=1", "--out", "short", *flags))
+    baselines = RunFolder("short").facts()["baselines"]
+    assert (short["mean"], baselines["random"]) == pytest.approx((0.5, 0.5))  # nobody escapes in one turn
+    assert "best possible with no limit on turns" in baselines
+    status, _, errors = dungeon("train", "dice-duel", "--set", "goal=50", "--out", "long", *flags)
+    assert (status, "sampled from 8 episodes, not exact" in errors) == (0, True)
+    assert ", sampled" in dungeon_agents.plot("long", "long.svg").read_text()
+
+
+def test_metrics_that_a_spreadsheet_has_saved_read_the_same(tile_run, tmp_path):
+    run = shutil.copytree(tile_run, tmp_path / "run")
+    text = (run / "metrics.csv").read_text().replace(",", ";").replace(".", ",")
+    (run / "metrics.csv").write_text(f"{text};;;\n", encoding="utf-8-sig", newline="\r\n")
+    assert RunFolder(run).metrics() == RunFolder(tile_run).metrics()
+
+
+def test_a_model_from_a_run_heeds_its_seed_and_target_kl(tile_run):
+    def trained(seed, target_kl=None):
+        model = dungeon_agents.to_sb3(tile_run)
+        model.set_random_seed(seed)
+        model.target_kl = target_kl
+        steps_before = next(iter(model.policy.optimizer.state.values()))["step"].item()
+        model.learn(2048)
+        steps = next(iter(model.policy.optimizer.state.values()))["step"].item() - steps_before
+        return steps, model.policy.parameters_to_vector().tolist()
+
+    assert trained(1) == trained(1) != trained(2)
+    assert (trained(1)[0], trained(1, target_kl=1e-7)[0]) == (8, 1)
+
+
+def test_an_update_asks_nothing_of_torch_that_apples_gpus_lack(tile_run, monkeypatch):
+    """They have no float64, and no foreach kernels."""
+    model = dungeon_agents.to_sb3(tile_run)
+    monkeypatch.setattr("torch.nn.utils.clip_grad._has_foreach_support", lambda *_: False)
+    monkeypatch.setattr("torch.nn.utils.clip_grad._device_has_foreach_support", lambda *_: False)
+    assert np.float64 not in [column.dtype for column in model.learn(2048)._rollout]
+
+
+def test_a_model_trained_on_normalised_observations_needs_its_statistics(dungeon, tmp_path):
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    (tmp_path / "models").mkdir()
+    for name, normalised in (("rewards", False), ("mine", True)):
+        env = VecNormalize(dungeon_agents.make_sb3_vec_env(DICE, 8, seed=0, goal=3), norm_obs=normalised)
+        model = MaskablePPO("MlpPolicy", env, n_steps=16, seed=0).learn(128)
+        model.save(f"models/{name}.zip")
+        env.save("models/statistics.pkl")
+    rules = {"against": "random", "goal": 3, "episodes": 200}
+    expected = dungeon_agents.evaluate(DICE, dungeon_agents.from_sb3(model), **rules).mean
+    assert dungeon_agents.evaluate(DICE, "sb3:models/mine.zip+models/statistics.pkl", **rules).mean == expected
+    assert dungeon_agents.evaluate(DICE, "sb3:models/rewards.zip", **rules).episodes == 200
+    for bare in ("sb3:models/mine.zip", dungeon_agents.from_sb3(MaskablePPO.load("models/mine.zip"))):
+        with pytest.raises(ValueError, match="trained on normalised observations"):
+            dungeon_agents.evaluate(DICE, bare, **rules)
+
+    # In a config the paths start from its folder, and the run keeps copies.
+    config = 'game = "dungeon-dice"\nsteps = 128\nrules.goal = 3\nopponents = "sb3:mine.zip+statistics.pkl"'
+    (tmp_path / "models/c.toml").write_text(config)
+    assert dungeon("train", "models/c.toml", "--out", "run", "--allow-code", *TINY_FLAGS)[0] == 0
+    shutil.rmtree("models")
+    assert dungeon("train", "run", "--resume", "--steps", 256, "--allow-code")[0] == 0

@@ -9,6 +9,7 @@ from dungeon_envs._games import find_game
 from .._extras import require
 from .._players.loading import find_player, runs_code
 from . import checkpoints, runs
+from .devices import on_this_machine
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
@@ -68,7 +69,7 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
     from .learner import build_model, grouped, load_optimiser
 
     folder = runs.RunFolder.existing(run)
-    config = folder.config()
+    config = on_this_machine(folder.config())
     if env is None:
         if runs_code(config.opponents[0]):
             raise ValueError(f'{run}: its opponent "{config.opponents[0]}" runs code. Pass an env of your own.')

@@ -29,6 +29,14 @@ def save(folder: Path, steps: int, state: Mapping[str, Any], arrays: Mapping[str
         old.unlink()
 
 
+def exist(folder: Path) -> bool:
+    return bool(_newest_first(folder))
+
+
+def warm_start_advice(run: Path) -> str:
+    return f'For a warm start from its policy, use dungeon_agents.to_sb3("{run}"). To start afresh, use another --out.'
+
+
 def restore_newest(folder: Path, restore: Callable[[dict[str, Any], dict[str, Array]], None]) -> bool:
     """Give `restore` the newest checkpoint that it accepts. False if there is none to try."""
     faults = []
@@ -48,5 +56,5 @@ def restore_newest(folder: Path, restore: Callable[[dict[str, Any], dict[str, Ar
             log.warning("%s. Using the checkpoint before it, %s.", fault, path.name)
         return True
     if faults:
-        raise ValueError(f"no checkpoint can be used: {'; '.join(faults)}. Remove {folder} to start again from step 0.")
+        raise ValueError(f"no checkpoint can be used: {'; '.join(faults)}. {warm_start_advice(folder.parent)}")
     return False

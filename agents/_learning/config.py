@@ -16,11 +16,14 @@ from dungeon_envs._games import find_game
 from dungeon_envs._games.mysterious_dungeons.options import names_a_file
 
 from .._network.policy_file import Network
+from .._notes import note
+from .._players.foreign import SB3_PREFIX, model_path
 from .._players.loading import with_path
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.toml"
 BUDGET = ("steps", "seconds")
+MACHINE = ("device", "threads", "checkpoint_seconds")  # settings that a run may change when it resumes
 
 
 def _device(name: object) -> str:
@@ -116,16 +119,21 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def config_path(config: PathLike) -> Path:
-    """A file, a run folder's config, or the shipped config of that name."""
-    path = user_path(config)
+    """A file, a run folder's config, or a shipped config: NAME, or where there is no such file, [configs/]NAME.toml."""
+    path, configs = user_path(config), shipped_configs()
     if (path / CONFIG_FILE).is_file():
         return path / CONFIG_FILE
-    if path.is_file() or (any(mark in str(config) for mark in "/\\") and path.parent.name != "configs"):
+    as_in_the_source = path.parent == Path("configs") and not path.parent.exists()
+    if path.is_file() or (any(mark in str(config) for mark in "/\\") and not as_in_the_source):
         return path
-    configs = shipped_configs()
-    if path.suffix and plain(path.stem) not in map(plain, configs):
+    if path.suffix and (path.suffix != ".toml" or plain(path.stem) not in map(plain, configs)):
         return path
-    return configs[choose(path.name.removesuffix(".toml"), configs, "config or file")]
+    return configs[choose(path.stem, configs, "config or file")]
+
+
+def note_if_shipped(config: PathLike | Mapping[str, Any]) -> None:
+    if not isinstance(config, Mapping) and looks_like_a_path(str(config)) and not user_path(config).exists():
+        note(f"there is no file {config}, so this is the shipped config {config_path(config).stem}.")
 
 
 def _table_keys(data: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -149,18 +157,30 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
     return data
 
 
+def _anchored(name: str, folder: Path) -> str:
+    path = folder / user_path(name.strip())
+    return str(path.absolute()) if looks_like_a_path(name) or path.exists() else name
+
+
+def anchored_player(name: str, folder: Path) -> str:
+    def sb3_file(written: str) -> str:
+        beside, here = model_path(str(folder / user_path(written))), model_path(written)
+        if here.is_file() and not beside.is_file():  # the first release looked only here
+            note(f"there is no {beside}, so {written} is taken from the current folder.")
+            return str(here.absolute())
+        return str(beside.absolute())
+
+    return with_path(name, sb3_file if name.startswith(SB3_PREFIX) else lambda path: _anchored(path, folder))
+
+
 def _anchor(data: dict[str, Any], folder: Path) -> None:
     """Make the paths in a config absolute: they start from `folder`."""
 
-    def anchored(name: str) -> str:
-        path = folder / user_path(name.strip())
-        return str(path.absolute()) if looks_like_a_path(name) or path.exists() else name
-
     def player(name: Any) -> Any:
-        return with_path(name, anchored) if isinstance(name, str) else name
+        return anchored_player(name.strip(), folder) if isinstance(name, str) else name
 
     if isinstance(tile_set := data["rules"].get("tile_set"), str) and names_a_file(tile_set):
-        data["rules"]["tile_set"] = anchored(tile_set)
+        data["rules"]["tile_set"] = _anchored(tile_set, folder)
     if "against" in data["evaluation"]:
         data["evaluation"]["against"] = player(data["evaluation"]["against"])
     if "opponents" in data:

@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter
 
 from dungeon_envs._core.files import PathLike, user_path, write_to
 
+from .._evaluation.reports import write_even_if_open
 from .._evaluation.wording import AXES, number_words, settings_words
 from .runs import RunFolder
 
@@ -20,7 +21,7 @@ _LINES = {"random": ":", "heuristic": "--"}
 _FORMATS = ("png", "svg", "pdf")
 
 
-def save_figure(figure: Figure, path: PathLike) -> Path:
+def save_figure(figure: Figure, path: PathLike, even_if_open: bool = False) -> Path:
     target, data = user_path(path), io.BytesIO()
     if (kind := target.suffix[1:].lower()) not in _FORMATS:
         raise ValueError(f"{path}: a picture's name must end in .png, .svg or .pdf")
@@ -29,6 +30,9 @@ def save_figure(figure: Figure, path: PathLike) -> Path:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(data, format=kind, dpi=120)
+    if even_if_open:
+        write_even_if_open(target, data.getvalue())
+        return target
     return write_to(path, data.getvalue())
 
 
@@ -63,26 +67,29 @@ def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[st
     if shown:
         margin = max((max(shown) - min(shown)) / 5, 1e-3)
         close.set_ylim(min(shown) - margin, max(shown) + margin)
-    if metric == "turns" and whole.get_ylim()[1] > 3 * baselines["random"]:
+    if metric == "turns" and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
         whole.set_ylim(0, 1.5 * baselines["random"])
     against = f" against {config.evaluation.opponent_label()}" if metric == "win_rate" else ", alone"
-    whole.set_title(f"{config.game}{against}", loc="left")
+    how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
+    whole.set_title(f"{config.game}{against}{how}", loc="left")
     close.set_title("close up", loc="left")
     close.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
 
 
-def draw_curves(runs: Sequence[RunFolder], path: PathLike) -> Path:
+def draw_curves(runs: Sequence[RunFolder], path: PathLike, even_if_open: bool = False) -> Path:
     """Runs share a row of the picture if they were measured in the same way."""
     names = [run.path.resolve().name for run in runs]
     names = [str(run.path) if names.count(name) > 1 else name for run, name in zip(runs, names, strict=True)]
     groups: dict[str, list[int]] = {}
     for number, run in enumerate(runs):
         config = run.config()
-        groups.setdefault(str((config.game, config.rules, config.evaluation.opponent_label())), []).append(number)
+        groups.setdefault(
+            str((config.game, config.rules, config.evaluation.opponent_label(), run.facts().get("exact"))), []
+        ).append(number)
     figure = Figure((11, 3.8 * len(groups)), layout="constrained")
     for row, members in zip(figure.subplots(len(groups), 2, squeeze=False), groups.values(), strict=True):
         _panel(row[0], row[1], [runs[n] for n in members], [names[n] for n in members])
-    return save_figure(figure, path)
+    return save_figure(figure, path, even_if_open)
 
 
 def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
@@ -97,7 +104,7 @@ def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
     units = " or ".join(dict.fromkeys(AXES[row["metric"]] for row in rows if row["metric"]))
     axes.set(xlabel=f"{units}: each seed, their mean, and its 95% interval", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(alpha=0.25, axis="x")
-    return save_figure(figure, path)
+    return save_figure(figure, path, even_if_open=True)
 
 
 def plot(runs: PathLike | Sequence[PathLike], out: PathLike = "curves.png") -> Path:

@@ -16,6 +16,7 @@ from .._network.arithmetic import Weights
 from .._network.moves import SIZES
 from .._network.policy_file import Description, check_weights
 from .config import Config
+from .devices import find_device
 from .opponents import OpponentPool
 from .policy import MovePolicy
 from .ppo import MovePPO
@@ -37,15 +38,6 @@ def grouped(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
         group, _, rest = name.partition("/")
         groups[group][rest] = array
     return groups
-
-
-def _device(name: str) -> torch.device:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else torch.device(name)
-    try:
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise ValueError(f'device "{name}" is not available: {str(error).splitlines()[0]}. Use device="cpu".') from None
-    return device
 
 
 def build_model(config: Config, env: Any) -> MovePPO:
@@ -72,7 +64,7 @@ def build_model(config: Config, env: Any) -> MovePPO:
             shaping=ppo.shaping,
             surprise_weight=ppo.surprise_weight,
             policy_kwargs={"game": game.name, "layers": config.network.layers, "rivals": rules.players > 1},
-            device=_device(config.device),
+            device=find_device(config.device),
         )
 
 

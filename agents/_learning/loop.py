@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -23,8 +23,10 @@ from .judging import Judge
 from .learner import Learner, grouped
 from .metrics import Metrics
 from .progress import ProgressBar
+from .signals import Interrupted, StopSignals
 
 _RESULT_EPISODES = 4  # times as many as for a point of the curve
+_LEAST_RESULT_SECONDS = 4.0  # that the result may take, even past a budget of seconds
 _CLOSING_SECONDS = 3.0  # for the last checkpoint, the curve, and Python's own start and exit
 
 
@@ -45,34 +47,56 @@ class Loop:
     """`began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too."""
 
     def __init__(self, config: Config, run: runs.RunFolder, opponents: list[Any], against: Any, began: float) -> None:
-        self._config, self._run, self._began = config, run, began
-        self._learner, self._judge = Learner(config, opponents), Judge(config, against)
+        self._config, self._run, self._began, self._against = config, run, began, against
+        self._learner = Learner(config, opponents)
         self._rows: list[dict[str, Any]] = []
         self._best: Weights = {}
+        self._latest: dict[str, Any] = {}
         self._earlier_seconds = self._evaluation_seconds = 0.0
         self._ready_seconds: float | None = None  # when the first update began
+        self._evaluation_due = True  # a checkpoint keeps this, since a signal may cut an evaluation short
 
     def resume(self) -> None:
         checkpoints.restore_newest(self._run.path / runs.CHECKPOINTS, self._restore)
 
-    def train(self, bar: ProgressBar, stop_wanted: Callable[[], bool]) -> Report | None:
+    def train(self, bar: ProgressBar, signals: StopSignals) -> Report | None:
         """None if it was asked to stop."""
-        config, learner, facts = self._config, self._learner, self._run.facts()
-        if "baselines" not in facts:
-            facts |= {"metric": self._judge.metric}
-            self._run.write_facts(
-                facts | {"baselines": self._judge.baselines(config.evaluation.episodes, learner.curve_seed)}
-            )
-        self._facts, self._metrics = facts, Metrics(self._run.path, self._rows)
-        # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
-        first = opening(*config.table()).draw()
-        self._player(learner.weights()).act(first.observation()[None], first.action_mask()[None])
-        if not self._rows:
+        self._signals = signals
+        try:
+            self._prepare()
+        except Interrupted:
+            return None
+        with Metrics(self._run.path, self._rows) as self._metrics:
+            try:
+                self._spend_budget(bar)
+                self._save()
+                return self._finish()
+            except Interrupted:
+                self._save()
+                return None
+
+    def _prepare(self) -> None:
+        config, learner = self._config, self._learner
+        self._facts = facts = self._run.facts()
+        with self._signals.droppable():
+            self._judge = judge = Judge(config, self._against, facts.get("exact"))
+            if "baselines" not in facts:
+                baselines = judge.baselines(config.evaluation.episodes, learner.curve_seed)
+                self._run.write_facts(facts | {"metric": judge.metric, "exact": judge.exact, "baselines": baselines})
+            # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
+            first = opening(*config.table()).draw()
+            self._player(learner.weights()).act(first.observation()[None], first.action_mask()[None])
+
+    def _spend_budget(self, bar: ProgressBar) -> None:
+        config, learner = self._config, self._learner
+        if self._evaluation_due:
             self._evaluate(bar)
         self._write_policies()
         self._ready_seconds = self._seconds() if self._ready_seconds is None else self._ready_seconds
         saved_at, times = time.monotonic(), config.evaluation.times
-        while ((before := self._progress()) < 1 or not learner.updates) and not stop_wanted():
+        while (before := self._progress()) < 1 or not learner.updates:
+            if self._signals.stop_wanted:
+                raise Interrupted
             with learner.model.timing("all"):
                 learner.update(before if learner.updates else 0.0)
             bar.show(after := self._progress(), learner.steps, self._seconds_left())
@@ -82,10 +106,8 @@ class Loop:
             if evaluating or time.monotonic() - saved_at >= config.checkpoint_seconds:
                 self._save()
                 saved_at = time.monotonic()
-        if not stop_wanted() and self._rows[-1]["steps"] != learner.steps:
+        if self._rows[-1]["steps"] != learner.steps:
             self._evaluate(bar)
-        self._save()
-        return None if stop_wanted() else self._finish()
 
     def _seconds(self) -> float:
         return self._earlier_seconds + time.monotonic() - self._began
@@ -99,7 +121,8 @@ class Loop:
             shares.append(self._learner.steps / config.steps)
         if config.seconds is not None:
             ready = self._ready_seconds or 0.0
-            closing = (1 + _RESULT_EPISODES) * self._evaluation_seconds + _CLOSING_SECONDS
+            evaluations_to_come = 1 if self._judge.exact else 1 + _RESULT_EPISODES
+            closing = evaluations_to_come * self._evaluation_seconds + _CLOSING_SECONDS
             room = config.seconds - closing - ready
             shares.append((self._seconds() - ready) / room if room > 0 else 1)
         return min(max(shares), 1.0)
@@ -109,13 +132,15 @@ class Loop:
 
     def _evaluate(self, bar: ProgressBar) -> None:
         learner, weights, began = self._learner, self._learner.weights(), time.monotonic()
-        results = self._judge.measure(self._player(weights), self._config.evaluation.episodes, learner.curve_seed)
-        self._evaluation_seconds = time.monotonic() - began
+        self._evaluation_due = True
+        with self._signals.droppable():
+            results = self._judge.measure(self._player(weights), self._config.evaluation.episodes, learner.curve_seed)
+        self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
         if not self._rows or self._judge.merit(results["mean"]) >= self._judge.merit(self._best_row()["mean"]):
             self._best = weights
         row = {"steps": learner.steps, "seconds": round(self._seconds(), 2), "mean": results["mean"]}
         row |= dict(zip(("low", "high"), results["interval"], strict=True))
-        row |= {key: results[key] for key in ("worst_case", "ceiling_share") if key in results}
+        row |= {key: results[key] for key in ("episodes", "worst_case", "ceiling_share") if key in results}
         self._metrics.add(row | learner.model.statistics)
         bar.note(self._judge.metric, row)
 
@@ -137,6 +162,7 @@ class Loop:
         if self._learner.updates:
             state, arrays = self._learner.export()
             state |= {"metrics": self._rows, "seconds": self._seconds(), "ready_seconds": self._ready_seconds}
+            state |= {"evaluation_due": self._evaluation_due}
             arrays |= {f"best/{name}": weight for name, weight in self._best.items()}
             checkpoints.save(self._run.path / runs.CHECKPOINTS, self._learner.steps, state, arrays)
             self._write_policies()
@@ -147,6 +173,7 @@ class Loop:
         self._learner.restore(state, arrays)
         self._rows, self._earlier_seconds = list(state["metrics"]), float(state["seconds"])
         self._ready_seconds = float(state["ready_seconds"])
+        self._evaluation_due = bool(state.get("evaluation_due"))
 
     def _time_shares(self) -> dict[str, float]:
         seconds = dict(self._learner.model.seconds)
@@ -160,8 +187,13 @@ class Loop:
     def _finish(self) -> Report:
         learner, config = self._learner, self._config
         episodes = _RESULT_EPISODES * config.evaluation.episodes
-        results = self._judge.measure(self._player(learner.weights()), episodes, learner.result_seed)
-        draw_curves([self._run], self._run.path / runs.CURVE_FILE)
+        seconds = max((self._seconds_left() or 0) - _CLOSING_SECONDS / 2, _LEAST_RESULT_SECONDS)
+        with self._signals.droppable():
+            if self._judge.exact and self._latest:  # the curve's last point, which no seed can change
+                results = self._latest
+            else:
+                results = self._judge.measure(self._player(learner.weights()), episodes, learner.result_seed, seconds)
+        draw_curves([self._run], self._run.path / runs.CURVE_FILE, even_if_open=True)
         against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
         report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=self._judge.metric, **results)
         report |= {"against": against, "steps": learner.steps}

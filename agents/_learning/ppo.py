@@ -73,6 +73,11 @@ class MovePPO(MaskablePPO):
         self._rollout: list[Array] = []
         super().__init__(*args, **kwargs)
 
+    def set_random_seed(self, seed: int | None = None) -> None:
+        super().set_random_seed(seed)
+        if seed is not None:
+            self.generator = np.random.default_rng(seed)
+
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "_rollout"]
 
@@ -104,6 +109,10 @@ class MovePPO(MaskablePPO):
         use_masking: bool = True,
     ) -> bool:
         """A truncated game counts as ended: the rules call it a tie."""
+        if not use_masking or self.clip_range_vf is not None:
+            raise ValueError(
+                "this model always uses masks and never clips values: leave out use_masking and clip_range_vf"
+            )
         weights, rows, steps = self.policy.scorer.arrays(), np.arange(env.num_envs), []
         lean = callback is None and isinstance(env, NativeVecEnv)
         masks = env.action_masks() if isinstance(env, NativeVecEnv) else get_action_masks(env)
@@ -134,7 +143,7 @@ class MovePPO(MaskablePPO):
         returns = move_returns(
             shaped, ended, chosen.reshape(picks.shape), ahead.reshape(-1, env.num_envs), self.gamma, self.gae_lambda
         ).ravel()
-        spread = (returns - expected).std() + 1e-6
+        spread = (returns - expected).std() + 1e-6 if self.normalize_advantage else 1.0
         self._rollout = [
             *(listed.context, listed.features, listed.tokens, listed.chances, picks.reshape(-1, 1)),
             (listed.values - expected[:, None]) / spread,
@@ -158,26 +167,33 @@ class MovePPO(MaskablePPO):
             "policy_loss": -gain,
             "value_loss": torch.nn.functional.mse_loss(values.gather(1, picks), targets),
             "entropy": -(chances * log_chances).sum(dim=1).mean(),
+            "approx_kl": (old_chances * (old_chances.clamp(min=1e-20).log() - log_chances.detach())).sum(dim=1).mean(),
         }
+
+    def _minibatches(self, size: int) -> Iterator[Tensor]:
+        for _ in range(self.n_epochs):
+            self._n_updates += 1
+            yield from torch.as_tensor(self.generator.permutation(size), device=self.device).split(
+                self.batch_size or size
+            )
 
     def train(self) -> None:
         optimizer, progress = self.policy.optimizer, self._current_progress_remaining
         optimizer.param_groups[0]["lr"] = self.lr_schedule(progress)
         clip_range = self.clip_range(progress)  # type: ignore[operator]
         rollout, history = [torch.as_tensor(column, device=self.device) for column in self._rollout], []
-        for _ in range(self.n_epochs):
-            order = torch.as_tensor(self.generator.permutation(len(rollout[0])), device=self.device)
-            for rows in order.split(self.batch_size or len(order)):
-                parts = self.losses([column.index_select(0, rows) for column in rollout], clip_range)
-                loss = parts["policy_loss"] + self.vf_coef * parts["value_loss"] - self.ent_coef * parts["entropy"]
-                optimizer.zero_grad()
-                loss.backward()
-                size = torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm, foreach=True)
-                if not (loss + size).isfinite():
-                    raise FloatingPointError("the loss is NaN or infinite")
-                optimizer.step()
-                history.append([part.item() for part in parts.values()])
-            self._n_updates += 1
+        for rows in self._minibatches(len(rollout[0])):
+            parts = self.losses([column.index_select(0, rows) for column in rollout], clip_range)
+            history.append([part.item() for part in parts.values()])
+            if self.target_kl is not None and parts["approx_kl"] > 1.5 * self.target_kl:  # SB3's rule
+                break
+            loss = parts["policy_loss"] + self.vf_coef * parts["value_loss"] - self.ent_coef * parts["entropy"]
+            optimizer.zero_grad()
+            loss.backward()
+            size = torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+            if not (loss + size).isfinite():
+                raise FloatingPointError("the loss is NaN or infinite")
+            optimizer.step()
         self.statistics = dict(zip(parts, np.mean(history, axis=0).tolist(), strict=True))
         for name, value in self.statistics.items() if hasattr(self, "_logger") else ():
             self.logger.record(f"train/{name}", value)

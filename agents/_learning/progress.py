@@ -24,7 +24,7 @@ class ProgressBar(Progress):
         self.update(self._task, description=f"{self._left}  {steps:,} steps  {self._latest}")
 
     def note(self, metric: str, row: dict[str, Any]) -> None:
-        self._latest = result_words(metric, row["mean"])
+        self._latest = "not measured" if row.get("episodes") == 0 else result_words(metric, row["mean"])
         self.console.print(
             f"{row['steps']:>13,} steps  {row['seconds']:>6.0f} s  {self._latest}  {self._left}".rstrip()
         )

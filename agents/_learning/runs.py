@@ -1,11 +1,13 @@
 """The run folder: its files, its lock, and its own copies of the files that its config names."""
 
+import contextlib
 import csv
+import errno
 import hashlib
 import io
 import itertools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +26,13 @@ from dungeon_envs._core.files import (
 )
 from dungeon_envs._games.mysterious_dungeons.tile_sets import parse_tile_set
 
-from .._evaluation.reports import write_json
-from .._network.policy_file import MAX_FILE_BYTES
+from .._evaluation.reports import stand_in, write_json
+from .._network.policy_file import MAX_FILE_BYTES, read_policy
+from .._notes import note
+from .._players.foreign import MAX_SB3_BYTES, SB3_PREFIX
 from .._players.loading import POLICY_FILE, policy_path, with_path
-from .config import BUDGET, CONFIG_FILE, Config, resolve
+from . import checkpoints
+from .config import BUDGET, CONFIG_FILE, MACHINE, Config, resolve
 
 FORMAT_VERSION = 1
 RUN_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE = "run.json", "result.json", "metrics.csv", "curve.png"
@@ -43,6 +48,8 @@ _OURS = (
     CHECKPOINTS,
     TENSORBOARD,
 )
+LOCK_FILE = ".lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 _MOST_TEXT = 16 * 2**20
 
 
@@ -65,14 +72,19 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
     """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
     data, files = config.model_dump(mode="json", exclude_none=True), {}
 
-    def copied(name: str) -> str:
-        contents = read_bytes(policy_path(name), MAX_FILE_BYTES)
-        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}.safetensors"
+    def copied(contents: bytes, suffix: str) -> str:
+        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}{suffix}"
         files[name] = contents
         return name
 
-    data["opponents"] = [with_path(name, copied) for name in config.opponents]
-    data["evaluation"]["against"] = with_path(config.evaluation.against, copied)
+    def with_copies(player: str) -> str:
+        if player.startswith(SB3_PREFIX):
+            suffixes = iter((".zip", ".pkl"))
+            return with_path(player, lambda path: copied(read_bytes(path, MAX_SB3_BYTES), next(suffixes)))
+        return with_path(player, lambda path: copied(read_bytes(policy_path(path), MAX_FILE_BYTES), ".safetensors"))
+
+    data["opponents"] = [with_copies(name) for name in config.opponents]
+    data["evaluation"]["against"] = with_copies(config.evaluation.against)
     if isinstance(config.rules.get("tile_set"), dict):
         files[TILE_SET_FILE] = parse_tile_set(config.rules["tile_set"]).as_toml().encode()
         data["rules"]["tile_set"] = TILE_SET_FILE
@@ -90,7 +102,7 @@ def write_config(folder: Path, config: Config) -> None:
 
 
 def differences(stored: Config, wanted: Config) -> list[str]:
-    """How two configs differ, apart from their budgets and the places of their files."""
+    """How two configs differ, apart from their budgets, their machines and the places of their files."""
 
     def settings(config: Config) -> dict[str, Any]:
         data = portable(config)[0]
@@ -102,7 +114,7 @@ def differences(stored: Config, wanted: Config) -> list[str]:
         if dict in (type(old.get(key)), type(value))
         else f"{key} was {old.get(key)} and is now {value}"
         for key, value in new.items()
-        if key not in BUDGET and old.get(key) != value
+        if key not in BUDGET + MACHINE and old.get(key) != value
     ]
 
 
@@ -121,14 +133,22 @@ class RunFolder:
     def holds_a_run(self) -> bool:
         return os.path.isfile(self.path / RUN_FILE)
 
-    def lock(self) -> FileLock:
-        """The system lets go of it when its process dies."""
-        lock = FileLock(make_folder(self.path) / ".lock", timeout=0)
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of the lock when its process dies."""
+        lock = FileLock(make_folder(self.path) / LOCK_FILE, timeout=0)
         try:
             lock.acquire()
         except Timeout:
             raise ValueError(f"{self.path}: another process is already training in this folder") from None
-        return lock
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise
+            note(f"{self.path} is on a file system without locks, so take care that only one process trains in it.")
+        try:
+            yield
+        finally:
+            lock.release()
 
     def check_free(self) -> None:
         if self.holds_a_run():
@@ -151,12 +171,24 @@ class RunFolder:
     def result(self) -> dict[str, Any] | None:
         return read_json(self.path / RESULT_FILE) if (self.path / RESULT_FILE).exists() else None
 
+    def has_trained(self) -> bool:
+        """Whether starting again from step 0 would overwrite something. A policy is written after its checkpoint."""
+        policy = self.path / POLICY_FILE
+        return self.result() is not None or (policy.exists() and read_policy(policy)[0].training.get("steps") != 0)
+
     def metrics(self) -> list[dict[str, float]]:
+        """Also after a spreadsheet has saved them, with its own separator and decimal commas."""
         path = self.path / METRICS_FILE
+        path = stand_in(path) if stand_in(path).exists() else path
+        text = read_text(path, _MOST_TEXT).strip()
+        separator = max(",;\t", key=text.partition("\n")[0].count)
         try:
-            rows = csv.DictReader(io.StringIO(read_text(path, _MOST_TEXT)))
-            return [{key: float(row[key] or "nan") for key in ("steps", "mean", "low", "high")} for row in rows]
-        except (KeyError, csv.Error) as error:
+            rows = csv.DictReader(
+                io.StringIO(text if separator == "," else text.replace(",", ".")), delimiter=separator
+            )
+            keys = ("steps", "mean", "low", "high")
+            return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
+        except (KeyError, ValueError, csv.Error) as error:
             raise ValueError(f"{path}: is not a table of metrics: {error}") from None
 
 
@@ -169,12 +201,18 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
     stored, result = run.config(), run.result()
     if changed := differences(stored, config):
         raise ValueError(
-            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. Only the budget may change. "
-            "Put those back, or choose another --out."
+            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
+            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
         )
-    config = stored.model_copy(update=_budget(config)) if budget_is_new else stored
+    changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
+    config = stored.model_copy(update=changes)
     spent = result is not None and (
         _budget(config) == _budget(stored)
         or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
     )
+    if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
+        raise ValueError(
+            f"{run.path}: has no checkpoint to resume from, and starting again would overwrite its policy and curve. "
+            + checkpoints.warm_start_advice(run.path)
+        )
     return config, spent

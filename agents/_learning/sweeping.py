@@ -1,107 +1,37 @@
 """`sweep`: one config over seeds and a grid of settings, as local processes or on a Ray cluster."""
 
+import contextlib
 import itertools
-import json
 import logging
-import os
 import re
-import shutil
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from dungeon_envs._core.checks import plain, shown, whole
-from dungeon_envs._core.files import PathLike, make_folder
+from dungeon_envs._core.files import PathLike
+from dungeon_envs._core.machine import free_bytes, usable_cores
 
-from .._cluster.jobs import RETRIES, on_ray
 from .._errors import TrainingFailed
 from .._evaluation.intervals import mean_interval
 from .._evaluation.reports import Report, write_csv, write_json
 from .._extras import require
+from .._notes import note
 from .._pairs import Overrides, read_pairs, read_value
 from . import runs
-from .config import BUDGET, CONFIG_FILE, Config, resolve
+from .config import CONFIG_FILE, note_if_shipped, resolve
 from .curves import draw_sweep
-from .training import check_consent, config_name, train, with_flags
+from .signals import Interrupted, StopSignals
+from .training import check_consent, config_name, with_flags
+from .trials import Trial, in_processes, on_cluster
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 MAX_TRIALS = 10_000
-Files = dict[str, bytes]
-
-
-class Trial(NamedTuple):
-    settings: dict[str, Any]
-    config: Config
-    run: runs.RunFolder
-
-
-def _unpack(files: Files, folder: Path) -> None:
-    for name, contents in files.items():
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise ValueError(f"a worker sent back the file {shown(name)}, which is outside its trial")
-        (make_folder((folder / name).parent) / Path(name).name).write_bytes(contents)
-
-
-def _train_remotely(files: Files) -> Files:
-    with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
-        _unpack(files, Path(scratch))
-        out = Path(scratch, "run")
-        train(Path(scratch, CONFIG_FILE), out, allow_code=True, quiet=True)
-        return {path.relative_to(out).as_posix(): path.read_bytes() for path in out.rglob("*") if path.is_file()}
-
-
-def _on_cluster(address: str, trials: list[Trial]) -> Iterator[tuple[Trial, object]]:
-    jobs = [(runs.config_files(trial.config),) for trial in trials]
-    for number, files in on_ray(address, _train_remotely, jobs, max(trial.config.threads for trial in trials)):
-        folder = trials[number].run.path
-        if not isinstance(files, Exception):
-            # The result comes last, since it is what marks a trial as done.
-            (folder / runs.RESULT_FILE).unlink(missing_ok=True)
-            for stale in (runs.CHECKPOINTS, runs.TENSORBOARD):
-                shutil.rmtree(folder / stale, ignore_errors=True)
-            result = json.loads(files.pop(runs.RESULT_FILE))
-            _unpack(dict(sorted(files.items(), key=lambda file: file[0] != runs.RUN_FILE)), folder)
-            write_json(folder / runs.RESULT_FILE, result)
-        yield trials[number], files if isinstance(files, Exception) else None
-
-
-def _train_locally(trial: Trial, children: list[subprocess.Popen[str] | None]) -> str | None:
-    """A process that is killed is started again from its checkpoint. None among `children` means stop."""
-    with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
-        _unpack(runs.config_files(trial.config), Path(scratch))
-        command = [sys.executable, "-m", "dungeon_agents", "train", str(Path(scratch, CONFIG_FILE)), "--resume"]
-        command += [f"--out={trial.run.path}", "--allow-code", "--quiet"]
-        command += [f"--{key}={value}" for key in BUDGET if (value := getattr(trial.config, key)) is not None]
-        for _ in range(1 + RETRIES):
-            if None in children:
-                break
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-            children.append(child)
-            errors = child.communicate()[1].strip()
-            if child.returncode >= 0:
-                return errors[-500:] or f"exit status {child.returncode}" if child.returncode else None
-    return "its process was killed"
-
-
-def _in_processes(workers: int, trials: list[Trial]) -> Iterator[tuple[Trial, object]]:
-    children: list[subprocess.Popen[str] | None] = []
-    with ThreadPoolExecutor(workers) as pool:
-        try:
-            jobs = {pool.submit(_train_locally, trial, children): trial for trial in trials}
-            for job in as_completed(jobs):
-                yield jobs[job], job.result()
-        finally:
-            children.append(None)
-            for child in filter(None, children):
-                child.terminate()
+_BYTES_OF_A_TRIAL = 10**9  # Python with torch, and a rollout of the usual size
 
 
 def _values(written: Any) -> list[Any]:
@@ -142,7 +72,7 @@ def _is_done(trial: Trial) -> bool:
     run = trial.run
     if not run.holds_a_run():
         run.check_free()
-    if run.result() is None and not (run.path / runs.CHECKPOINTS).exists():
+    if not (run.path / CONFIG_FILE).exists():
         return False
     return runs.continued(run, trial.config, budget_is_new=True)[1]
 
@@ -170,6 +100,33 @@ def _summary(trials: list[Trial]) -> list[dict[str, Any]]:
     return rows
 
 
+def _worker_count(workers: object, trials: list[Trial]) -> int:
+    if workers is not None:
+        return whole(workers, 1, 1024, "workers")
+    threads = max(trial.config.threads for trial in trials)
+    return max(min(usable_cores() // threads, free_bytes() // _BYTES_OF_A_TRIAL), 1)
+
+
+def _run(trials: list[Trial], workers: int, ray: str | None) -> list[str]:
+    """Returns the failures."""
+    failures, notes = [], set()
+    outcomes = in_processes(workers, trials) if ray is None else on_cluster(ray, trials)
+    with StopSignals() as signals:
+        try:
+            with contextlib.closing(outcomes), signals.droppable():
+                for trial, outcome in outcomes:
+                    log.info("%s: %s", trial.run.path.name, "failed" if outcome.failure else "done")
+                    failures += [f"{trial.run.path.name}: {outcome.failure}"] if outcome.failure else []
+                    for text in outcome.notes:
+                        if text not in notes:
+                            notes.add(text)
+                            log.warning("%s", text)
+        except Interrupted:
+            log.warning("Stopped. The same command goes on from here.")
+            signals.leave()
+    return failures
+
+
 def sweep(
     config: PathLike | Mapping[str, Any],
     out: PathLike | None = None,
@@ -192,15 +149,14 @@ def sweep(
     folder = runs.RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
     axes = {key: _values(values) for key, values in read_pairs(grid, "--grid", str).items()}
     trials = _plan(config, with_flags(set, steps=steps, seconds=seconds), axes, _seeds(seeds), folder.path, allow_code)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = max(cores // trials[0].config.threads, 1) if workers is None else whole(workers, 1, 1024, "workers")
-    with folder.lock():
-        missing, failures = [trial for trial in trials if not _is_done(trial)], []
+    note_if_shipped(config)
+    count = _worker_count(workers, trials)
+    if workers is not None and ray is not None:
+        note("workers has no effect, since the cluster decides how many trials run at once.")
+    with folder.locked():
+        missing = [trial for trial in trials if not _is_done(trial)]
         log.info("%d of %d trials to run, in %s", len(missing), len(trials), folder.path)
-        if missing:
-            for trial, failure in _in_processes(count, missing) if ray is None else _on_cluster(ray, missing):
-                log.info("%s: %s", trial.run.path.name, "failed" if failure else "done")
-                failures += [f"{trial.run.path.name}: {failure}"] if failure else []
+        failures = _run(missing, count, ray) if missing else []
         rows = _summary(trials)
         report = Report(
             format_version=FORMAT_VERSION, out=str(folder.path), trials=len(trials), ran=len(missing), rows=rows

@@ -4,8 +4,6 @@ import contextlib
 import logging
 import platform
 import shlex
-import signal
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -21,32 +19,13 @@ from .._extras import require
 from .._pairs import Overrides, read_pairs
 from .._players.loading import find_player, runs_code
 from . import runs
-from .config import BUDGET, CONFIG_FILE, Config, config_path, resolve, stated_budget
+from .config import BUDGET, CONFIG_FILE, Config, anchored_player, config_path, note_if_shipped, resolve, stated_budget
+from .devices import on_this_machine
+from .signals import StopSignals
 
 log = logging.getLogger(__name__)
 
 _VERSIONS = ("dungeon-envs", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
-
-
-@contextlib.contextmanager
-def _noting_signals() -> Iterator[list[int]]:
-    """The first Ctrl-C or SIGTERM is only noted, so that the run stops between updates. A second acts at once."""
-    noted: list[int] = []
-    times: list[float] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-
-    def note(number: int, frame: object) -> None:
-        times.append(time.monotonic())
-        if times[-1] - times[0] > 1:  # wrappers such as `timeout` send one signal twice
-            raise KeyboardInterrupt
-        noted.append(number)
-
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield noted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
 
 
 def code_in(config: Config) -> list[str]:
@@ -56,6 +35,7 @@ def code_in(config: Config) -> list[str]:
 def check_consent(config: Config, overrides: Mapping[str, Any], allow_code: bool) -> None:
     """A name among the overrides was typed by the user. One in a file may be anybody's."""
     typed = [one for value in overrides.values() for one in (value if isinstance(value, list | tuple) else [value])]
+    typed = [anchored_player(name.strip(), Path()) for name in typed if isinstance(name, str)]
     for name in code_in(config):
         if not allow_code and name not in typed:
             raise ValueError(
@@ -108,6 +88,7 @@ def train(
     require("train", "training")
     overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds)
     wanted = resolve(config, overrides)
+    note_if_shipped(config)
     check_consent(wanted, overrides, allow_code)
     home = runs.RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
     if out is None:
@@ -117,12 +98,14 @@ def train(
     players = [find_player(name, game, rules, wanted.seed) for name in (*wanted.opponents, wanted.evaluation.against)]
     facts = {"command": _command(config, overrides), "seed": wanted.seed, "config_budget": stated_budget(config)}
     flagged = any(plain(key) in BUDGET for key in overrides)
-    with _noting_signals() as signals, _claimed(run, resume):
+    with StopSignals() as signals, _claimed(run, resume):
         if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
             # Without a new budget, by a flag or an edit of the config, the run keeps its own.
             wanted, spent = runs.continued(
                 run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
             )
+            if not any(plain(key) == "device" for key in overrides):
+                wanted = on_this_machine(wanted)
             if spent:
                 log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
                 return Report(run.result() or {}, out=str(run.path))
@@ -140,24 +123,24 @@ def train(
             ) from None
     if report is None:
         log.warning("Stopped and saved. Resume with:\n  %s", resume_command(run, wanted))
-        raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
+        signals.leave()
     return Report(report, out=str(run.path))
 
 
 @contextlib.contextmanager
 def _claimed(run: runs.RunFolder, resume: bool) -> Iterator[None]:
     """Holds the folder's lock. If the run is refused before it has written anything, nothing is left behind."""
-    new, lock = not run.path.exists(), run.lock()
-    try:
-        if not (resume and run.holds_a_run()):
-            run.check_free()
-        yield
-    finally:
-        if new and not run.holds_a_run():
-            with contextlib.suppress(OSError):
-                Path(lock.lock_file).unlink()
-                run.path.rmdir()
-        lock.release()
+    new = not run.path.exists()
+    with run.locked():
+        try:
+            if not (resume and run.holds_a_run()):
+                run.check_free()
+            yield
+        finally:
+            if new and not run.holds_a_run():
+                with contextlib.suppress(OSError):
+                    (run.path / runs.LOCK_FILE).unlink(missing_ok=True)
+                    run.path.rmdir()
 
 
 def _run(
@@ -167,7 +150,7 @@ def _run(
     players: list[Any],
     began: float,
     quiet: bool,
-    signals: list[int],
+    signals: StopSignals,
 ) -> Report | None:
     from .loop import Loop, using_threads
     from .progress import ProgressBar
@@ -181,4 +164,4 @@ def _run(
         (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
         runs.write_config(run.path, config)
         with ProgressBar(quiet) as bar:
-            return loop.train(bar, lambda: bool(signals))
+            return loop.train(bar, signals)

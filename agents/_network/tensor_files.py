@@ -14,7 +14,7 @@ from dungeon_envs._core.files import PathLike, check_version, parse_json, read_b
 
 _KEY = "dungeon-envs"
 _LENGTH_BYTES = 8
-MAX_DESCRIPTION_BYTES = 4 * 2**20
+MAX_DESCRIPTION_BYTES = 100_000_000  # safetensors' own limit on what it writes; a checkpoint's holds its metrics
 
 
 def _checksum(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:

@@ -1,0 +1,30 @@
+"""Torch's devices, which differ from one machine to the next."""
+
+from typing import TYPE_CHECKING
+
+from .._notes import note
+from .config import Config
+
+if TYPE_CHECKING:
+    import torch
+
+
+def find_device(name: str) -> "torch.device":
+    import torch
+
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else torch.device(name)
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f'device "{name}" is not available: {str(error).splitlines()[0]}. Use device="cpu".') from None
+    return device
+
+
+def on_this_machine(stored: Config) -> Config:
+    """A run's stored config, with the CPU in place of a device that this machine lacks."""
+    try:
+        find_device(stored.device)
+    except ValueError:
+        note(f'the run was made with device="{stored.device}", which this machine lacks. It goes on with the CPU.')
+        return stored.model_copy(update={"device": "cpu"})
+    return stored
