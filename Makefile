@@ -1,6 +1,8 @@
 PYTHON ?= python3
-# Installed first, so that pip settles on this build. For a small one: TORCH="torch --index-url <PyTorch's CPU index>"
-TORCH ?= torch==2.13.0
+# Installed first, so that pip settles on it: the newest torch that has a wheel for this machine, up to the tested one.
+USUAL_TORCH = "torch>=2.8,<=2.13.0"
+TORCH ?= $(USUAL_TORCH)
+NEW_ENOUGH = -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 BIN = .venv/bin
 # Python compiles what it imports, once. That is much quicker than pip compiling every file of every package.
 INSTALL = pip install -q --no-compile
@@ -46,7 +48,15 @@ fuzz: .venv/has-dev
 	$(BIN)/pytest -n 2 --hypothesis-profile fuzz tests/test_fuzzing.py
 
 .venv/has-%: pyproject.toml
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@if ! { test -x $(BIN)/pip && $(BIN)/python $(NEW_ENOUGH); }; then \
+		$(PYTHON) $(NEW_ENOUGH) || { echo "This needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12"; exit 1; }; \
+		$(PYTHON) -m venv --clear .venv; \
+	fi
+ifeq ($(shell uname -s) $(TORCH),Linux $(USUAL_TORCH))
+	@test -e $(BIN)/torchrun || { \
+		echo "On Linux, pip's usual torch comes with CUDA: a download of about 3 GB. For a build of 200 MB, press Ctrl-C and"; \
+		echo 'run make again with TORCH="torch --index-url https://download.pytorch.org/whl/cpu"'; }
+endif
 	$(BIN)/$(INSTALL) $(TORCH)
 	$(BIN)/$(INSTALL) -e ".[$*]"
 	touch $@
