@@ -52,10 +52,11 @@ def silent_head() -> Iterator[dict[str, str]]:
 
     Even with usage statistics off, a head node asks the clouds' metadata addresses where it runs, unless it finds
     `~/ray_bootstrap_config.yaml`. The user's home is not ours to write in, so the node gets a home of its own.
+    A head that `ray.init` did not start also reports that its statistics are off, unless it has no address for that.
     """
     with tempfile.TemporaryDirectory(prefix="dungeon-ray-") as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
-        quiet = {"RAY_USAGE_STATS_ENABLED": "0", _LOOPBACK_SWITCH: "0"}
+        quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "", _LOOPBACK_SWITCH: "0"}
         yield dict.fromkeys(_HOME_VARIABLES, home) | quiet | _token_variable()
 
 
