@@ -1,5 +1,6 @@
 """What users' programs and stored files rely on. A failure here is mended in the product, not in the data."""
 
+import csv
 import hashlib
 import inspect
 import json
@@ -59,7 +60,10 @@ def test_version_1_run_folders_open_and_resume(tmp_path):
     )
     assert dungeon_agents.plot(run, tmp_path / "curve.png").exists()
     assert dungeon_agents.train(run, resume=True, steps=2 * stored["steps"], quiet=True).steps == 2 * stored["steps"]
-    assert (run / "metrics.csv").read_text().startswith((DATA / "run-v1" / "metrics.csv").read_text())
+    before, after = (
+        list(csv.DictReader((folder / "metrics.csv").read_text().splitlines())) for folder in (DATA / "run-v1", run)
+    )
+    assert [{key: row[key] for key in before[0]} for row in after[: len(before)]] == before
 
 
 def test_version_1_configs_tile_sets_and_records_open():

@@ -73,7 +73,9 @@ def test_an_empty_or_cut_off_record_is_refused(record):
 
 
 def test_no_record_is_written_that_replay_would_refuse(dungeon, tmp_path, monkeypatch):
-    monkeypatch.setattr("dungeon_agents._evaluation.records.MAX_RECORD_BYTES", 1700)
+    dungeon("evaluate", DICE, "heuristic", "--episodes", 6, "--record", "all")
+    third_smallest = sorted(path.stat().st_size for path in (tmp_path / "all").iterdir())[2]
+    monkeypatch.setattr("dungeon_agents._evaluation.records.MAX_RECORD_BYTES", third_smallest)
     status, _, errors = dungeon("evaluate", DICE, "heuristic", "--episodes", 6, "--record", "games")
     written = [replay(path) for path in (tmp_path / "games").iterdir()]
-    assert (status, 0 < len(written) < 6, errors.count("is not written")) == (0, True, 6 - len(written))
+    assert (status, len(written), errors.count("is not written")) == (0, 3, 3)

@@ -162,7 +162,7 @@ class Loop:
         if self._learner.updates:
             state, arrays = self._learner.export()
             state |= {"metrics": self._rows, "seconds": self._seconds(), "ready_seconds": self._ready_seconds}
-            state |= {"evaluation_due": self._evaluation_due}
+            state |= {"evaluation_due": self._evaluation_due, "logged": self._learner.model.statistics}
             arrays |= {f"best/{name}": weight for name, weight in self._best.items()}
             checkpoints.save(self._run.path / runs.CHECKPOINTS, self._learner.steps, state, arrays)
             self._write_policies()
@@ -174,6 +174,7 @@ class Loop:
         self._rows, self._earlier_seconds = list(state["metrics"]), float(state["seconds"])
         self._ready_seconds = float(state["ready_seconds"])
         self._evaluation_due = bool(state.get("evaluation_due"))
+        self._learner.model.statistics = dict(state.get("logged", {}))
 
     def _time_shares(self) -> dict[str, float]:
         seconds = dict(self._learner.model.seconds)
