@@ -109,17 +109,18 @@ def test_an_endgame_that_is_too_deep_gives_none():
 @pytest.mark.parametrize(
     ("game", "against", "rules", "key", "least"),
     [
-        (TILES, None, {}, "mean", 15.2),
-        (TILES, None, {"step_by_step": True}, "mean", 14.0),
-        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.84),
-        (TILES, None, {"tile_set": "generated-test", "step_by_step": True}, "ceiling_share", 0.8),
-        (TILES, "heuristic", {}, "mean", 0.85),
-        (DICE, "optimal", {"exact": True}, "worst_case", 0.495),
-        (DICE, "heuristic", {"players": 3}, "mean", 0.36),
-        (DICE, "heuristic", {"players": 4}, "mean", 0.28),
+        (TILES, None, {}, "mean", 15.4),
+        (TILES, None, {"step_by_step": True}, "mean", 14.95),
+        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.91),
+        (TILES, None, {"tile_set": "generated-test", "step_by_step": True}, "ceiling_share", 0.86),
+        (TILES, "heuristic", {}, "mean", 0.975),
+        (DICE, "optimal", {"exact": True}, "worst_case", 0.4997),
+        (DICE, "heuristic", {"players": 3}, "mean", 0.53),
+        (DICE, "heuristic", {"players": 4}, "mean", 0.6),
     ],
 )
 def test_pretrained_players_keep_their_strength(game, against, rules, key, least):
+    """Each floor is about three standard errors below the manual's figure."""
     assert evaluate(game, "pretrained", against, episodes=1000, **rules)[key] >= least
 
 

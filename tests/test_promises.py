@@ -2,17 +2,19 @@
 
 import csv
 import hashlib
-import inspect
 import json
 import shutil
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import DATA, DICE, SMALL_SET, TILES, VARIANTS, make
+from released_names import RELEASED, public_names, still_accepts
 
 import dungeon_agents
-import dungeon_envs
 from dungeon_agents._learning.config import resolve
+from dungeon_agents._network.moves import describe
+from dungeon_envs._games import find_game
 
 
 def playthrough(variant):
@@ -34,19 +36,45 @@ def playthrough(variant):
     return lines
 
 
-def public_surface():
-    modules = (dungeon_envs.dungeon_dice_v0, dungeon_envs.mysterious_dungeons_v0, dungeon_agents, dungeon_agents.tiles)
-    things = {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
-    return {name: list(inspect.signature(thing).parameters) for name, thing in things.items() if callable(thing)}
-
-
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_seed_still_gives_its_recorded_games(variant):
     assert playthrough(variant) == json.loads((DATA / "playthroughs.json").read_text())[variant]
 
 
-def test_the_public_functions_and_their_arguments_are_the_listed_ones():
-    assert public_surface() == json.loads((DATA / "public-functions.json").read_text())
+def test_every_released_name_still_takes_its_arguments():
+    now = public_names()
+    released = json.loads(RELEASED.read_text())
+    assert [name for name in released if name not in now or not still_accepts(now[name], released[name])] == []
+
+
+@pytest.mark.parametrize(
+    ("now", "accepted"),
+    [("a b= c= * k= l=", True), ("b= a * k=", False), ("a b * k=", False), ("a b=", False), ("a b= * k= l", False)],
+)
+def test_arguments_may_be_added_but_not_moved_dropped_or_required(now, accepted):
+    assert still_accepts(now.split(), ["a", "b=", "*", "k="]) == accepted
+
+
+@pytest.mark.parametrize("variant", ["dice", "dice-hot", "dice-four-every", "tiles", "tiles-five-step", "tiles-own"])
+def test_the_networks_inputs_are_those_that_version_1_policies_were_trained_on(variant):
+    recorded, (game, rules) = np.load(DATA / "move-features-v1.npz"), VARIANTS[variant]
+    observations, masks = recorded[f"{variant}/observations"], recorded[f"{variant}/masks"]
+    moves = describe(find_game(game), observations, masks, rivals=rules["players"] > 1)
+    for name, values in moves._asdict().items():
+        np.testing.assert_allclose(values, recorded[f"{variant}/{name}"], atol=1e-6, err_msg=name)
+
+
+def test_a_saved_env_spec_still_makes_its_env():
+    spec = gym.envs.registration.EnvSpec.from_json((DATA / "env-spec-v1.json").read_text())
+    assert gym.make(spec).observation_space.shape == gym.make_vec(spec, 2).single_observation_space.shape == (30,)
+
+
+def test_a_zip_saved_from_to_sb3_still_plays():
+    results = [
+        dungeon_agents.evaluate(TILES, player, "random", episodes=20, tile_set=SMALL_SET).score
+        for player in (f"sb3:{DATA / 'to-sb3-v1.zip'}", DATA / "run-v1")
+    ]
+    assert results[0] == results[1]
 
 
 def test_version_1_run_folders_open_and_resume(tmp_path):

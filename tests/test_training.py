@@ -15,7 +15,9 @@ from dungeon_agents._learning.curves import save_figure
 from dungeon_agents._learning.pooling import pool, pool_anywhere
 from dungeon_agents._learning.ppo import move_returns
 from dungeon_agents._learning.runs import RunFolder
+from dungeon_agents._network.moves import describe
 from dungeon_envs._core.table import Table
+from dungeon_envs._games import find_game
 
 TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
 TINY_FLAGS = [f"--set={key}={value}" for key, value in TINY.items()]
@@ -135,12 +137,12 @@ def test_a_model_from_a_run_trains_further_also_as_a_plain_maskable_ppo(tile_run
 
 
 def test_a_users_zip_is_unpickled_only_on_request(dungeon):
-    MaskablePPO("MlpPolicy", IDS[DICE], seed=0).save("mine.zip")
+    model = MaskablePPO("MlpPolicy", IDS[DICE], seed=0)
+    model.save("mine.zip")
     status, _, errors = dungeon("evaluate", DICE, "mine.zip", "--against", "random")
     assert (status, "sb3:mine.zip" in errors) == (2, True)
-    assert (
-        0 <= json_of(dungeon("evaluate", DICE, "sb3:mine.zip", "--against", "random", "--exact", "--json"))["mean"] <= 1
-    )
+    loaded = json_of(dungeon("evaluate", DICE, "sb3:mine.zip", "--against", "random", "--exact", "--json"))
+    assert loaded["mean"] == dungeon_agents.evaluate(DICE, dungeon_agents.from_sb3(model), "random", exact=True).mean
     assert "shaped (27,)" in dungeon("evaluate", DICE, "sb3:mine.zip")[2]
 
 
@@ -149,6 +151,36 @@ def test_returns_match_a_sum_worked_out_by_hand():
     chosen, expected = np.array([[0.0], [3.0], [0.0]]), np.array([[0.0], [5.0], [7.0], [10.0]])
     returns = move_returns(rewards, ended, chosen, expected, gamma=0.9, gae_lambda=0.5)
     assert returns[:, 0] == pytest.approx([1 + 0.9 * (5 + 0.5 * (2 - 3)), 2, 4 + 0.9 * 10])
+
+
+def test_ppos_losses_match_sums_worked_out_by_hand(tile_run):
+    """One position with two moves and an empty slot. The chances go from 0.5 and 0.5 to 0.8 and 0.2."""
+    model = dungeon_agents.to_sb3(tile_run)
+    logits, values = torch.tensor([[np.log(4.0), 0.0, 9.0]]), torch.tensor([[1.0, 5.0, 9.0]])
+    model.policy.scorer.forward = lambda *_: (logits, values)
+    old_chances, advantages = torch.tensor([[0.5, 0.5, 0.0]]), torch.tensor([[1.0, -2.0, 7.0]])
+    picks, surprises, targets = torch.tensor([[1]]), torch.tensor([[3.0]]), torch.tensor([[2.0]])
+    losses = model.losses([None, None, None, old_chances, picks, advantages, surprises, targets], clip_range=0.2)
+    # The ratios are 1.6 and 0.4. Clipping to 1.2 and 0.8 counts only where it lowers the gain.
+    assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(
+        {
+            "policy_loss": -(0.5 * 1.2 * 1 + 0.5 * 0.8 * -2 + 0.4 * 3),
+            "value_loss": (5 - 2) ** 2,
+            "entropy": -(0.8 * np.log(0.8) + 0.2 * np.log(0.2)),
+            "approx_kl": 0.5 * np.log(0.5 / 0.8) + 0.5 * np.log(0.5 / 0.2),
+        }
+    )
+
+
+@pytest.mark.parametrize("variant", ["tiles", "tiles-generated"])
+def test_a_games_shaped_rewards_sum_to_its_score_less_its_ceiling(variant):
+    env, generator, totals = make_vec(variant, 50), np.random.default_rng(0), np.zeros(50)
+    observations, info = env.reset(seed=0)
+    for _ in range(16):
+        actions = any_legal(info["action_mask"], generator)
+        totals += describe(find_game(TILES), observations, np.eye(64, dtype=bool)[actions], rivals=False).gains
+        observations, *_, info = env.step(actions)
+    assert totals.tolist() == [env.view(game)["scores"][0] - env.view(game)["ceiling"] for game in range(50)]
 
 
 def test_the_quick_token_sum_has_the_value_and_gradient_of_torchs_own():
