@@ -12,17 +12,18 @@ if TYPE_CHECKING:
     from ._evaluation.evaluating import evaluate
     from ._evaluation.replaying import replay
     from ._evaluation.tournaments import tournament
-    from ._learning.bridges import make_sb3_vec_env, to_sb3
-    from ._learning.curves import plot
-    from ._learning.sweeping import sweep
-    from ._learning.training import train
+    from ._games.dungeon_dice.solution import solve
+    from ._games.mysterious_dungeons.endgame import endgame_values
+    from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
     from ._players.foreign import from_sb3
     from ._players.loading import load
-    from ._solver.endgame import endgame_values
-    from ._solver.solution import solve
+    from ._sweeps.sweep import sweep
+    from ._training.plots import plot
+    from ._training.train import train
 
 __all__ = [
+    "_games.mysterious_dungeons.tile_sets",
     "analyse",
     "bench",
     "endgame_values",
@@ -35,7 +36,6 @@ __all__ = [
     "replay",
     "solve",
     "sweep",
-    "tiles",
     "to_sb3",
     "tournament",
     "train",
@@ -44,19 +44,19 @@ __all__ = [
 _HOMES = {
     "analyse": "_evaluation.analysing",
     "bench": "_bench.benchmark",
-    "endgame_values": "_solver.endgame",
+    "endgame_values": "_games.mysterious_dungeons.endgame",
     "evaluate": "_evaluation.evaluating",
     "from_sb3": "_players.foreign",
     "load": "_players.loading",
-    "make_sb3_vec_env": "_learning.bridges",
+    "make_sb3_vec_env": "_integrations.sb3",
     "play": "_play.playing",
-    "plot": "_learning.curves",
+    "plot": "_training.plots",
     "replay": "_evaluation.replaying",
-    "solve": "_solver.solution",
-    "sweep": "_learning.sweeping",
-    "to_sb3": "_learning.bridges",
+    "solve": "_games.dungeon_dice.solution",
+    "sweep": "_sweeps.sweep",
+    "to_sb3": "_integrations.sb3",
     "tournament": "_evaluation.tournaments",
-    "train": "_learning.training",
+    "train": "_training.train",
 }
 
 

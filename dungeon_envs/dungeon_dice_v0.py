@@ -3,7 +3,7 @@
 Rule options: `players`, `goal`, `challenge_cards`, `keeps`, `guards`, `hot_dice`, `max_turns`.
 """
 
-from ._makers import Makers
+from ._adapters.makers import Makers
 
 __all__ = ["decode", "env", "from_observation", "vector_env"]
 

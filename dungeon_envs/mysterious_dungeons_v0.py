@@ -3,7 +3,7 @@
 Rule options: `players`, `step_by_step`, `series`, `tile_set`.
 """
 
-from ._makers import Makers
+from ._adapters.makers import Makers
 
 __all__ = ["decode", "env", "from_observation", "parallel_env", "vector_env"]
 

@@ -65,7 +65,7 @@ def test_the_cache_is_shared_and_nothing_wrong_is_loaded_from_it(tmp_path):
 
 
 def test_one_signatures_code_is_never_taken_for_anothers(tmp_path):
-    from dungeon_envs._core.compiling import _CheckedFiles
+    from dungeon_envs._jit.compiling import _CheckedFiles
 
     files = _CheckedFiles(tmp_path, make)
     files.save("dice", "the code for dice")

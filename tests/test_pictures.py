@@ -3,7 +3,7 @@ import pytest
 from helpers import VARIANTS, any_legal, make, tile_set
 from PIL import Image
 
-from dungeon_agents import tiles
+from dungeon_agents._games.mysterious_dungeons import tile_sets as tiles
 from dungeon_envs import mysterious_dungeons_v0
 from dungeon_envs._games.dungeon_dice.art import die
 from dungeon_envs._games.dungeon_dice.state import SYMBOLS

@@ -6,7 +6,7 @@ import pexpect
 import pytest
 from helpers import DICE, TILES, make_from_module
 
-from dungeon_agents._play.typed import read_move
+from dungeon_agents._games.dungeon_dice.typed_moves import read_move
 
 
 def position_after(faces):

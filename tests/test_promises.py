@@ -12,8 +12,8 @@ from helpers import DATA, DICE, SMALL_SET, TILES, VARIANTS, make
 from released_names import RELEASED, public_names, still_accepts
 
 import dungeon_agents
-from dungeon_agents._learning.config import resolve
 from dungeon_agents._network.moves import describe
+from dungeon_agents._training.config import resolve
 from dungeon_envs._games import find_game
 
 
@@ -104,4 +104,4 @@ def test_version_1_configs_tile_sets_and_records_open():
 def test_the_pretrained_policies_stay_small():
     from dungeon_agents._players.pretrained import FOLDER
 
-    assert 0 < sum(path.stat().st_size for path in FOLDER.iterdir()) < 5e6
+    assert 0 < sum(path.stat().st_size for path in FOLDER.rglob("*.safetensors")) < 5e6

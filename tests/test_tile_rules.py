@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import door, tile_set
 
-from dungeon_agents import tiles
+from dungeon_agents._games.mysterious_dungeons import tile_sets as tiles
 from dungeon_envs import mysterious_dungeons_v0
 
 ROCK = {}

@@ -10,13 +10,13 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._learning.config import resolve, shipped_configs
-from dungeon_agents._learning.curves import save_figure
-from dungeon_agents._learning.pooling import pool, pool_anywhere
-from dungeon_agents._learning.ppo import move_returns
-from dungeon_agents._learning.runs import RunFolder
+from dungeon_agents._learners.move_ppo.method import move_returns
+from dungeon_agents._learners.move_ppo.pooling import pool, pool_anywhere
 from dungeon_agents._network.moves import describe
-from dungeon_envs._core.table import Table
+from dungeon_agents._training.config import resolve, shipped_configs
+from dungeon_agents._training.plots import save_figure
+from dungeon_agents._training.runs import RunFolder
+from dungeon_envs._core.batch import Table
 from dungeon_envs._games import find_game
 
 TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
@@ -194,7 +194,7 @@ def test_the_quick_token_sum_has_the_value_and_gradient_of_torchs_own():
 def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkeypatch):
     figures = []
     monkeypatch.setattr(
-        "dungeon_agents._learning.curves.save_figure",
+        "dungeon_agents._training.plots.save_figure",
         lambda *given, **_: figures.append(given[0]) or save_figure(*given),
     )
     names = ["$a_b^$", "_first"]

@@ -13,8 +13,8 @@ from typing import Any
 import gymnasium
 
 from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
-from dungeon_envs._core.checks import choose, real, whole
-from dungeon_envs._core.files import PathLike
+from dungeon_envs._input.checks import choose, real, whole
+from dungeon_envs._input.files import PathLike
 
 from .._evaluation.reports import Report
 from .._extras import require
@@ -173,7 +173,7 @@ class _Bench:
 def _draw(rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
 
-    from .._learning.curves import save_figure
+    from .._training.plots import save_figure
 
     groups = {f"batches of {BATCH:,}": _IN_BATCHES, "one env": _ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
     figure = Figure((8, 6), layout="constrained")

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import gymnasium
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
+from dungeon_envs._jit.compiling import Array
 
 from .._network.arithmetic import sample_rows
 

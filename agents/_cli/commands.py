@@ -93,8 +93,8 @@ def _call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> 
     function = getattr(dungeon_agents, command)
     rules = {}
     if rule:
-        from dungeon_envs._core.checks import known_keys
         from dungeon_envs._games import find_game
+        from dungeon_envs._input.checks import known_keys
 
         from .._pairs import read_pairs
 

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import whole
-from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.position import position_from
-from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 from dungeon_envs._games.dungeon_dice import words as dice_words
 from dungeon_envs._games.dungeon_dice.game import GAME as DICE
@@ -16,12 +14,14 @@ from dungeon_envs._games.dungeon_dice.state import TOOLS
 from dungeon_envs._games.mysterious_dungeons.game import GAME as TILES
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
+from dungeon_envs._input.checks import whole
+from dungeon_envs._jit.compiling import Array
 
+from .._games.dungeon_dice.chain import LEAK, Chain, chain_for
+from .._games.dungeon_dice.exact import choices_of, exact_results, positions, visits_of
+from .._games.mysterious_dungeons.endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
 from .._notes import note
-from .._solver.chain import LEAK, Chain, chain_for
-from .._solver.endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
 from .evaluating import contestants, heading, sampled
-from .exact import choices_of, exact_results, positions, visits_of
 from .intervals import mean_interval
 from .matches import episode_count, table_rules
 from .reports import Report

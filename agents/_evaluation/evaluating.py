@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import flag, shown
-from dungeon_envs._core.files import PathLike
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.guests import name_of
-from dungeon_envs._core.table import read_seed
+from dungeon_envs._core.players import name_of
 from dungeon_envs._games import find_game
+from dungeon_envs._input.checks import flag, shown
+from dungeon_envs._input.files import PathLike
 
 from .._notes import note
 from .._players.loading import find_player
@@ -122,7 +122,7 @@ def evaluate(
     _note_other_rules(players[0], checked)
     count = episode_count(episodes, players, 10_000 if record is None else 10)
     if report["exact"]:
-        from .exact import exact_chain, exact_results, visits_of
+        from .._games.dungeon_dice.exact import exact_chain, exact_results, visits_of
 
         if record is not None:
             raise ValueError("exact evaluation plays no games, so there is nothing to record")

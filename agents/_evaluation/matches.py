@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core.checks import plain, whole
-from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.batch import Table
 from dungeon_envs._core.driver import TERMINATED_ROW, TRUNCATED_ROW
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.guests import ask, seed_players
-from dungeon_envs._core.table import Table
+from dungeon_envs._core.players import ask, seed_players
+from dungeon_envs._input.checks import plain, whole
+from dungeon_envs._jit.compiling import Array
 
 from .._players.base import observation_size
 

@@ -5,14 +5,14 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
-from dungeon_envs._core.checks import Checked, list_of, one_of, plain, shown, whole_from
-from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.contract import MAX_PLAYERS
-from dungeon_envs._core.files import PathLike, check_version, make_folder, parse_json, read_text, write_atomically
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.position import Position, opening
 from dungeon_envs._games import ENV_IDS, find_game
 from dungeon_envs._games.mysterious_dungeons.options import names_a_file
+from dungeon_envs._input.checks import Checked, list_of, one_of, plain, shown, whole_from
+from dungeon_envs._input.files import PathLike, check_version, make_folder, parse_json, read_text, write_atomically
+from dungeon_envs._jit.compiling import Array
 
 from .._notes import note
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from PIL import Image
 
 from dungeon_envs._core.canvas import MUTED, NIGHT, write
-from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.files import PathLike, write_to
+from dungeon_envs._input.files import PathLike, write_to
+from dungeon_envs._jit.compiling import Array
 
 from .records import moments, read_record
 from .reports import Report

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.files import PathLike, make_folder
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
+from dungeon_envs._input.files import PathLike, make_folder
+from dungeon_envs._jit.compiling import Array
 
 from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed

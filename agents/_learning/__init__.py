@@ -1,1 +1,1 @@
-"""Training. `config`, `runs`, `curves` and `sweeping` work without torch; the rest need the extra `[train]`."""
+"""Zips that were saved from `to_sb3` name a class under this path, so it must stay importable."""

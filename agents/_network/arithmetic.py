@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array, entry
+from dungeon_envs._jit.compiling import Array, entry
 
 from .moves import Moves, Sizes
 

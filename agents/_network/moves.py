@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Game
 from dungeon_envs._games.mysterious_dungeons.state import MAX_SPACES
+from dungeon_envs._jit.compiling import Array
 
-from . import dice_features, tile_features
+from .._games.dungeon_dice import features as dice_features
+from .._games.mysterious_dungeons import features as tile_features
 
 
 class Sizes(NamedTuple):

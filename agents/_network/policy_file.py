@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import Checked, list_of, one_of, whole_from
-from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.files import PathLike
 from dungeon_envs._games import ENV_IDS, find_game
+from dungeon_envs._input.checks import Checked, list_of, one_of, whole_from
+from dungeon_envs._input.files import PathLike
+from dungeon_envs._jit.compiling import Array
 
 from .arithmetic import Weights, weight_shapes
 from .moves import SIZES

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Rules
 from dungeon_envs._core.position import Position
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._jit.compiling import Array
 
+from .._games.dungeon_dice.solution import solution_for
+from .._games.mysterious_dungeons.endgame import QUICK_ROUNDS, endgame_values
 from .._network.arithmetic import score
 from .._network.moves import describe
 from .._notes import LIMIT_MATTERS
 from .._players.pretrained import fitting_policy, shipped, tile_policy
-from .._solver.endgame import QUICK_ROUNDS, endgame_values
-from .._solver.solution import solution_for
 
 
 class Advice(NamedTuple):

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import plain, whole
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.game import Rules
-from dungeon_envs._core.guests import ask, name_of
+from dungeon_envs._core.players import ask, name_of
 from dungeon_envs._core.position import Position, opening
-from dungeon_envs._core.table import read_seed
 from dungeon_envs._games import find_game
 from dungeon_envs._games.dungeon_dice.words import position_words
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
+from dungeon_envs._input.checks import plain, whole
 
 from .._evaluation.matches import as_list, deals, read_with_players
+from .._games.dungeon_dice.typed_moves import HELP, read_move
 from .._players.loading import find_player
 from .advice import advise
-from .typed import HELP, read_move
 
 _HINTS = 5
 _COMMANDS = 'Also: "hint", "help", "quit".'

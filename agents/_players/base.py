@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.table import read_seed
+from dungeon_envs._jit.compiling import Array
 
 from .._network.arithmetic import sample_rows
 

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.checks import shown
-from dungeon_envs._core.compiling import Array
-from dungeon_envs._core.files import read_bytes, user_path
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.guests import Player
+from dungeon_envs._core.players import Player
+from dungeon_envs._input.checks import shown
+from dungeon_envs._input.files import read_bytes, user_path
+from dungeon_envs._jit.compiling import Array
 
 from .._extras import require
 from .._network.arithmetic import softmax

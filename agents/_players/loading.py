@@ -6,14 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._core.checks import choose, flag, plain, shown, whole
-from dungeon_envs._core.files import PathLike, looks_like_a_path, user_path
+from dungeon_envs._core.batch import read_seed
 from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.guests import Player, check_player, consult
-from dungeon_envs._core.table import read_seed
+from dungeon_envs._core.players import Player, check_player, consult
 from dungeon_envs._games import find_game
+from dungeon_envs._input.checks import choose, flag, plain, shown, whole
+from dungeon_envs._input.files import PathLike, looks_like_a_path, user_path
 
-from . import foreign, search
+from .._games.mysterious_dungeons import search
+from . import foreign
 from .base import Sampling
 from .pretrained import fitting_policy, shipped
 from .scripted import HeuristicPlayer, OptimalPlayer, RandomPlayer

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._core.checks import choose
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._input.checks import choose
 
 from .trained import PolicyPlayer, read_player
 
-FOLDER = Path(__file__).with_name("pretrained")
+FOLDER = Path(__file__).parent.parent / "_games"
 _DICE = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three", 4: "dice-four"}
 
 
@@ -33,5 +33,5 @@ def fitting_policy(game: Game[Any], rules: Rules) -> str:
 
 
 def shipped(policy: str, name: str, sample: bool = False) -> PolicyPlayer:
-    policy = choose(policy, sorted(path.stem for path in FOLDER.glob("*.safetensors")), "pretrained policy")
-    return read_player(name, FOLDER / f"{policy}.safetensors", sample, any_shape=policy.startswith("tiles"))
+    policy = choose(policy, sorted(path.stem for path in FOLDER.rglob("*.safetensors")), "pretrained policy")
+    return read_player(name, next(FOLDER.rglob(f"{policy}.safetensors")), sample, any_shape=policy.startswith("tiles"))

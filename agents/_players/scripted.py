@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from dungeon_envs._core import planning
-from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.position import position_from
 from dungeon_envs._games.dungeon_dice.game import GAME as DICE
+from dungeon_envs._jit.compiling import Array
 
 from .base import OwnPlayer, Sampling
 
@@ -45,13 +45,13 @@ class OptimalPlayer(OwnPlayer):
     """Plays the solution of whichever rules its observations state."""
 
     def _check_fits(self, game: Game[Any], rules: Rules) -> None:
-        from .._solver.solution import solution_for
+        from .._games.dungeon_dice.solution import solution_for
 
         super()._check_fits(game, rules)
         solution_for(rules)  # type: ignore[arg-type]
 
     def act(self, observations: Array, masks: Array) -> Array:
-        from .._solver.solution import solution_for
+        from .._games.dungeon_dice.solution import solution_for
 
         rules = DICE.observed_rules(DICE.read_observations(np.asarray(observations)[:1])[0][0])
         return solution_for(rules)._look_up(observations, masks, np.empty((0, 0)))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.compiling import Array
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._games import find_game
+from dungeon_envs._jit.compiling import Array
 
 from .._network.arithmetic import Weights, score, softmax
 from .._network.moves import describe

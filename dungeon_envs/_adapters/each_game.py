@@ -7,10 +7,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.checks import shown
-from .._core.guests import Opponents
+from .._core.players import Opponents
+from .._input.checks import shown
+from .render import METADATA, Showing
 from .seeding import seed_from
-from .showing import METADATA, Showing
 
 _FIXED = ("observation_space", "action_space", "render_mode", "metadata", "spec")
 _METHODS = ("action_masks", "view", "position", "render", "set_opponents")

@@ -9,13 +9,13 @@ import numpy as np
 import pettingzoo
 
 from .._core import planning
-from .._core.checks import choose, shown
-from .._core.compiling import Array, bound_to
+from .._core.batch import ResetNeeded, Table
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.game import read_action
-from .._core.table import ResetNeeded, Table
 from .._games import find_game
-from .showing import METADATA
+from .._input.checks import choose, shown
+from .._jit.compiling import Array, bound_to
+from .render import METADATA
 from .single import EPISODE_OVER, OneGame
 
 Observation = dict[str, Array]

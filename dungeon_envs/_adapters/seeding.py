@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.checks import shown
-from .._core.table import Table
+from .._core.batch import Table
+from .._input.checks import shown
 
 
 def seed_from(generator: object) -> int:

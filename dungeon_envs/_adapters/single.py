@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.compiling import Array
-from .._core.guests import Opponents
-from .._core.table import Outputs, ResetNeeded, Table, read_seed
+from .._core.batch import Outputs, ResetNeeded, Table, read_seed
+from .._core.players import Opponents
 from .._games import find_game
+from .._jit.compiling import Array
+from .render import METADATA, Showing
 from .seeding import Seeding
-from .showing import METADATA, Showing
 
 _FLAGS = {bytes(flags): flags for flags in itertools.product((False, True), repeat=3)}
 EPISODE_OVER = "the episode is over: call reset() before the next step"

@@ -7,15 +7,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from .._core.checks import choose, flag
-from .._core.compiling import Array
+from .._core.batch import Endings, Outputs, ResetNeeded, Table, read_seed
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
-from .._core.guests import Opponents
-from .._core.table import Endings, Outputs, ResetNeeded, Table, read_seed
+from .._core.players import Opponents
 from .._games import find_game
+from .._input.checks import choose, flag
+from .._jit.compiling import Array
 from .each_game import EachGame
+from .render import METADATA
 from .seeding import Seeding
-from .showing import METADATA
 
 _AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 

@@ -1,1 +1,1 @@
-"""What every game stands on: compiling, checking input, and the contract that a game fulfils."""
+"""What every game stands on: the contract that it fulfils, batches of games, and positions."""

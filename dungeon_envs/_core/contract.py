@@ -6,8 +6,8 @@ each function below a meaning with `@implements`; the bodies here never run.
 
 import numpy as np
 
-from .bits import GENERATOR
-from .compiling import Array, Record, inline
+from .._jit.bits import GENERATOR
+from .._jit.compiling import Array, Record, inline
 
 MAX_PLAYERS = 5
 

@@ -6,11 +6,11 @@ differ in their opponents only.
 
 import numpy as np
 
+from .._jit.bits import count_bits, random_below, random_word
+from .._jit.compiling import Array, Record, entry, inline, kernel, record
+from .._jit.simd import prefetch
 from . import contract
-from .bits import count_bits, random_below, random_word
-from .compiling import Array, Record, entry, inline, kernel, record
 from .contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS, TRUNCATED, is_over, seat_after
-from .vectors import prefetch
 
 # game.controllers; a number from 0 up names a guest, which is a player object that Python must ask
 CALLER, RANDOM, HEURISTIC = -1, -2, -3

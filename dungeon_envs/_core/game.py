@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from .checks import Checked, choose, shown
-from .compiling import Array, Record
+from .._input.checks import Checked, choose, shown
+from .._jit.compiling import Array, Record
 
 
 class Rules(Checked):

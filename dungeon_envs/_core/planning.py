@@ -3,8 +3,8 @@
 Each takes arrays with one row for each game, and trusts its caller to have checked them.
 """
 
+from .._jit.compiling import Array, entry
 from . import contract
-from .compiling import Array, entry
 from .driver import NO_SCRIPT, earned, rules_of, start_episode, write_mask
 
 

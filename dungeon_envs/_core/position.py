@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._input.checks import plain, shown, whole
+from .._jit.compiling import Array
 from . import planning
-from .checks import plain, shown, whole
-from .compiling import Array
+from .batch import Table, read_seed
 from .contract import CHANCE, DECIDING, FINISHED
 from .game import Game, Rules, observed_array, read_action
-from .table import Table, read_seed
 
 _NO_SCRIPT = np.zeros(0, np.int16)
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .._jit.compiling import Array
 from . import planning
-from .compiling import Array
+from .batch import Table
 from .contract import DECIDING, FINISHED, TRUNCATED
 from .driver import HEURISTIC, UNDER_WAY
-from .table import Table
 
 
 def _fields(records: Array, prefix: str = "") -> dict[str, Array]:

@@ -14,7 +14,7 @@ ENV_IDS = {
 
 def find_game(name: str) -> "Game[Any]":
     """The game with this name or env id."""
-    from .._core.checks import choose, plain
+    from .._input.checks import choose, plain
 
     by_id = {plain(env_id): game for game, env_id in ENV_IDS.items()}
     name = by_id.get(plain(str(name))) or choose(name, ENV_IDS, "game")

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..._core.canvas import GOLD, INK, MUTED, NIGHT, PAPER, stamp, write
-from ..._core.compiling import Array
+from ..._jit.compiling import Array
 from .art import die, runner
 from .state import SYMBOLS
 from .words import counted, headline

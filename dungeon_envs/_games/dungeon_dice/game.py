@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..._core import planning
-from ..._core.compiling import Array, Record, entry
 from ..._core.contract import DECIDING, FINISHED
 from ..._core.game import Game, whole_numbers
+from ..._jit.compiling import Array, Record, entry
 from . import observation as seen
 from . import scripted, state, words  # noqa: F401 (importing `scripted` registers its kernel)
 from .chance import challenge_outcomes, roll_outcomes

@@ -1,8 +1,8 @@
 """What a Dungeon Dice player sees, and the way back to a table."""
 
 from ..._core import contract
-from ..._core.compiling import Array, Record, implements, inline
 from ..._core.contract import DECIDING, FINISHED, seat_after
+from ..._jit.compiling import Array, Record, implements, inline
 from .rules import at_stake, count_dice, enter, is_lost, matching_tools, wall_cards
 from .state import CHALLENGE_WON, DICE, FACES, FATAL_GUARDS, GUARD, KEEPING, RULES, TURN_START
 

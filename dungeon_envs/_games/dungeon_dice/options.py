@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from ..._core.checks import FLAG, one_of, whole_from
 from ..._core.game import Rules
+from ..._input.checks import FLAG, one_of, whole_from
 from .state import MAX_GOAL, MAX_SEATS, MAX_TURNS
 
 

@@ -1,8 +1,8 @@
 """The `heuristic` baseline of Dungeon Dice. Its choices are part of `DungeonDice-v0` and never change."""
 
 from ..._core import contract
-from ..._core.compiling import Record, implements, inline
 from ..._core.contract import seat_after
+from ..._jit.compiling import Record, implements, inline
 from .rules import dice_left_after, may_challenge, moving_guards, wall_cards
 from .state import BANK, CHALLENGE, CHALLENGE_WON, GUARD, ROLL, RULES, TOOLS, TURN_START
 

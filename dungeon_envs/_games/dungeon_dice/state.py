@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._core.compiling import record
 from ..._core.contract import GAME_FIELDS, RULES_FIELDS
+from ..._jit.compiling import record
 
 SYMBOLS = ("shovel", "keys", "lantern", "dagger", "ladder", "guard")
 GUARD = TOOLS = 5

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..._core.canvas import GOLD, INK, MUTED, NIGHT, PAPER, Shape, sprite, stamp, write
-from ..._core.compiling import Array
+from ..._jit.compiling import Array
 from .art import badge
 from .scene import ShownBoard, ShownDoor, ShownRoom, empty_board, headline, shown_boards, shown_rooms, space_name
 from .tile_sets import FIGURES, TREASURES, TileSet

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.compiling import Array, Record
 from ..._core.contract import FINISHED, MAX_PLAYERS
 from ..._core.game import Game, whole_numbers
+from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, state, words
 from .generating import RANGES

@@ -5,8 +5,8 @@ What a number generates is part of `MysteriousDungeons-v0` and never changes.
 
 import numpy as np
 
-from ..._core.bits import random_below
-from ..._core.compiling import Array, Record, entry, inline, kernel
+from ..._jit.bits import random_below
+from ..._jit.compiling import Array, Record, entry, inline, kernel
 from .indexing import door_count, index_set
 from .state import (
     DOOR_SIZE,

@@ -1,6 +1,6 @@
 """Work out the tables that the kernels look things up in, from a tile set's rows."""
 
-from ..._core.compiling import Array, Record, entry, inline, kernel
+from ..._jit.compiling import Array, Record, entry, inline, kernel
 from .state import (
     DOOR_SIZE,
     FACE_SIZE,

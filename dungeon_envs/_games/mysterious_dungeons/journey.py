@@ -2,8 +2,8 @@
 
 from typing import TypeAlias
 
-from ..._core.bits import lowest_bit, shift_down, without_lowest, wrapping_product
-from ..._core.compiling import Array, Record, inline, kernel
+from ..._jit.bits import lowest_bit, shift_down, without_lowest, wrapping_product
+from ..._jit.compiling import Array, Record, inline, kernel
 from .state import ES, EW, FIRST_SIDES, JOINS, NE, NO_FACE, NS, NW, OPENS, PAIRS, POINTS, SIDES, SW, E, N, S, W
 
 Sides: TypeAlias = tuple[int, int, int, int]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core import contract
-from ..._core.bits import count_bits
-from ..._core.compiling import Array, Record, implements, inline, kernel
 from ..._core.contract import DECIDING, FINISHED, seat_after
-from ..._core.vectors import widening
+from ..._jit.bits import count_bits
+from ..._jit.compiling import Array, Record, implements, inline, kernel
+from ..._jit.simd import widening
 from .indexing import door_count, index_set, look_alike, tile_points
 from .journey import LANE, clear_board, lay, lowest_sides, score_journey, side_lanes, sides_of, spaces_of
 from .state import (

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from ..._core.checks import FLAG, choose, plain, shown, whole_from
 from ..._core.contract import MAX_PLAYERS
-from ..._core.files import looks_like_a_path, user_path
 from ..._core.game import Rules
+from ..._input.checks import FLAG, choose, plain, shown, whole_from
+from ..._input.files import looks_like_a_path, user_path
 from .generating import RANGES
 from .state import MAX_SERIES
 from .tile_sets import TileSet, parse_tile_set, read_tile_set

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from ..._core.bits import GENERATOR
-from ..._core.compiling import Array, Record
+from ..._jit.bits import GENERATOR
+from ..._jit.compiling import Array, Record
 from .generating import generate_packed
 from .indexing import door_place, index_packed
 from .state import (

@@ -1,8 +1,8 @@
 """The `heuristic` baseline of Mysterious Dungeons. Its choices are part of the `-v0` envs and never change."""
 
 from ..._core import contract
-from ..._core.bits import count_bits, lowest_bit, without_lowest
-from ..._core.compiling import Array, Record, entry, implements, inline, kernel
+from ..._jit.bits import count_bits, lowest_bit, without_lowest
+from ..._jit.compiling import Array, Record, entry, implements, inline, kernel
 from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, place, sides_of, still_reachable, take_back
 from .rules import legal_spaces
 from .state import ROTATIONS, RULES, E, N, S, W

@@ -6,8 +6,8 @@ one for each of N, E, S and W.
 
 import numpy as np
 
-from ..._core.compiling import record
 from ..._core.contract import GAME_FIELDS, MAX_PLAYERS, RULES_FIELDS
+from ..._jit.compiling import record
 
 SIDE_NAMES = "NESW"
 N, E, S, W = range(4)

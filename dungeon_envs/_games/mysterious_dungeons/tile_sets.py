@@ -8,8 +8,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ..._core.checks import Checked, choose, list_of, plain, shown, whole_from
-from ..._core.files import PathLike, check_version, read_toml
+from ..._input.checks import Checked, choose, list_of, plain, shown, whole_from
+from ..._input.files import PathLike, check_version, read_toml
 from .state import (
     FIGURE_POINTS,
     MAX_DOORS,

@@ -1,0 +1,1 @@
+"""What Dungeon Dice offers the agents. `support` ties the parts together."""

@@ -1,0 +1,109 @@
+"""A move in Dungeon Dice, described by the table that it leaves, with the five tools treated alike.
+
+The meaning of each input is part of policy format 1: stored weights depend on it.
+"""
+
+from dungeon_envs._core.contract import DECIDING, FINISHED
+from dungeon_envs._games.dungeon_dice.observation import restore
+from dungeon_envs._games.dungeon_dice.rules import at_stake, count_dice, is_legal, play
+from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, GUARD, MAX_SEATS, ROLLING, TOOLS
+from dungeon_envs._jit.compiling import Array, Record, entry, inline, kernel
+
+# Tokens. A wall's is WALLS plus its guards plus WALL_WEIGHTS for each tool's count.
+WALL_WEIGHTS = (0, 0, 3, 9, 18, 27, 0)
+MOST_SHOWN = 24  # larger numbers of cards share a token
+BANKED, ESCAPED, CHALLENGES, WALLS = 1, 2, 2, 6
+NUMBERS = WALLS + 36
+# Each of these numbers has a run of tokens from NUMBERS on.
+STAKE, NEEDED_BEYOND_STAKE, NEEDED_BY_TARGET, NEEDED_BY_SEAT = range(4)
+TOKENS_EACH = 1 + NEEDED_BY_SEAT + MAX_SEATS
+TOKENS = NUMBERS + (TOKENS_EACH - 1) * (MOST_SHOWN + 1)
+
+STAKE_SHARE, STAKE_WINS, STAKE_EXPOSES, DICE_LEFT, SHARES = range(5)
+EXPOSED = SHARES + MAX_SEATS
+FEATURES = EXPOSED + MAX_SEATS
+CONTEXT = 0
+
+
+@inline
+def show_number(tokens: Array, which: int, number: int) -> None:
+    tokens[1 + which] = NUMBERS + which * (MOST_SHOWN + 1) + max(min(number, MOST_SHOWN), 0)
+
+
+@kernel
+def describe_table(rules: Record, game: Record, out: Array, tokens: Array) -> None:
+    """The mover sits in seat 0."""
+    if game.status == FINISHED:
+        tokens[0] = ESCAPED
+        return
+    stake, cards = min(at_stake(game), rules.goal), game.cards[0]
+    tokens[0] = BANKED
+    if game.phase == CHALLENGING:
+        tokens[0] = CHALLENGES + game.target
+        show_number(tokens, NEEDED_BY_TARGET, rules.goal - game.cards[game.target])
+    elif game.phase == ROLLING:
+        tokens[0] = WALLS + game.wall[GUARD]
+        for tool in range(TOOLS):
+            tokens[0] += WALL_WEIGHTS[game.wall[tool]]
+        out[DICE_LEFT] = 1 - count_dice(game.wall) / DICE
+    show_number(tokens, STAKE, stake)
+    show_number(tokens, NEEDED_BEYOND_STAKE, rules.goal - cards - stake)
+    out[STAKE_SHARE], out[STAKE_WINS] = 2 * stake / rules.goal, cards + stake >= rules.goal
+    out[STAKE_EXPOSES] = 0 < rules.challenge_cards <= cards + stake
+    for seat in range(rules.players):
+        show_number(tokens, NEEDED_BY_SEAT + seat, rules.goal - game.cards[seat])
+        out[SHARES + seat] = 2 * game.cards[seat] / rules.goal
+        out[EXPOSED + seat] = 0 < rules.challenge_cards <= game.cards[seat]
+
+
+@inline
+def is_repeat(features: Array, tokens: Array, first: int, last: int) -> bool:
+    for other in range(first, last):
+        differences = 0
+        for index in range(TOKENS_EACH):
+            differences += tokens[other, index] != tokens[last, index]
+        for index in range(FEATURES):
+            differences += features[other, index] != features[last, index]
+        if not differences:
+            return True
+    return False
+
+
+@inline
+def blank(features: Array, tokens: Array) -> None:
+    for index in range(FEATURES):
+        features[index] = 0
+    for index in range(TOKENS_EACH):
+        tokens[index] = 0
+
+
+@entry
+def describe_moves(
+    all_rules: Array,
+    games: Array,
+    observations: Array,
+    masks: Array,
+    owners: Array,
+    actions: Array,
+    features: Array,
+    tokens: Array,
+) -> int:
+    """See `moves.describe`. `games` is scratch space for two."""
+    rules, game, count = all_rules[0], games[0], 0
+    for row in range(len(masks)):
+        if not restore(rules, game, observations[row]):
+            return -1
+        first = count
+        for action in range(ACTIONS if game.status == DECIDING and game.to_move == 0 else 0):
+            if masks[row, action] and is_legal(rules, game, action):
+                games[1] = game
+                play(rules, games[1], action)
+                blank(features[count], tokens[count])
+                describe_table(rules, games[1], features[count], tokens[count])
+                owners[count], actions[count] = row, action
+                count += not is_repeat(features, tokens, first, count)
+        if count == first:
+            owners[count], actions[count] = row, 0
+            blank(features[count], tokens[count])
+            count += 1
+    return count

@@ -1,0 +1,152 @@
+"""A solved game: its value, and the value of every action in every position."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._core.contract import CHANCE, DECIDING, FINISHED
+from dungeon_envs._core.game import observed_array
+from dungeon_envs._games import find_game
+from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._games.dungeon_dice.observation import restore
+from dungeon_envs._games.dungeon_dice.options import DiceRules
+from dungeon_envs._games.dungeon_dice.rules import is_legal, play
+from dungeon_envs._games.dungeon_dice.state import ACTIONS, MAX_TURNS
+from dungeon_envs._jit.compiling import Array, entry
+
+from ..._notes import LIMIT_MATTERS, note
+from .chain import BestPlay, Chain, chain_for
+from .graph import junction_key
+from .strategy import strategy_tables
+
+
+@entry
+def _look_up(
+    all_rules: Array,
+    games: Array,
+    keys: Array,
+    values: Array,
+    observations: Array,
+    masks: Array,
+    best: Array,
+    out: Array,
+) -> bool:
+    """The best action of each observation, and, if `out` has rows, the value of each. False for a wrong one."""
+    rules, game, after = all_rules[0], games[0], games[1]
+    lone = rules.players == 1
+    for row in range(len(observations)):
+        if not restore(rules, game, observations[row]):
+            return False
+        # The score is the one that the turn began with.
+        score = game.cards[0] if lone else game.cards[0] * rules.goal + game.cards[1] + game.carried * (game.target > 0)
+        best[row], most = 0, -np.inf
+        for action in range(ACTIONS if game.status == DECIDING and game.to_move == 0 else 0):
+            if not (masks[row, action] and is_legal(rules, game, action)):
+                continue
+            games[1] = game
+            play(rules, after, action)
+            if after.status == CHANCE:
+                key, junction = junction_key(rules, after), 0
+                span = len(keys)
+                while span > 1:
+                    half = span >> 1
+                    junction, span = junction + half * (keys[junction + half] <= key), span - half
+                if keys[junction] != key or score >= len(values):
+                    return False
+                value = values[score, 1 + junction]
+            elif after.status == FINISHED:
+                value = -1.0 if lone else 1.0
+            else:
+                value = (
+                    values[after.cards[0], 0] - 1 if lone else -values[after.cards[1] * rules.goal + after.cards[0], 0]
+                )
+            if len(out):
+                out[row, action] = value
+            if value > most:
+                best[row], most = action, value
+    return True
+
+
+def as_reported(values: Any, lone: bool) -> Any:
+    """Values as users read them: minus the turns still needed, or the chance of winning."""
+    return values if lone else (values + 1) / 2
+
+
+class Solution:
+    """Perfect play of Dungeon Dice under one set of rules. Exact values ignore `max_turns`."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain, self._packed = chain, GAME.pack(chain.rules)
+        self._best: BestPlay = chain.best_play()
+
+    @property
+    def value(self) -> float:
+        """A lone player's mean turns, or the chance that seat 0 wins."""
+        return abs(float(as_reported(self._best.values[0, 0], self._chain.lone)))
+
+    def action_values(self, observations: Any) -> Array:
+        """For one observation or a batch, each action's value with perfect play after it, or NaN if it is illegal.
+
+        A value is the chance of winning, or, for a lone player, minus the turns still needed, this one included.
+        """
+        array = observed_array(observations)
+        batch = np.atleast_2d(array)
+        out = np.full((len(batch), ACTIONS), np.nan)
+        self._look_up(batch, np.ones(out.shape, bool), out)
+        return np.asarray(as_reported(out[0] if array.ndim == 1 else out, self._chain.lone))
+
+    def strategy(self) -> list[dict[str, Any]]:
+        """Advice for a person, as tables with a `title`, `columns` and `rows`."""
+        return strategy_tables(self._chain, self._best.values)
+
+    def as_dict(self) -> dict[str, Any]:
+        rules = self._chain.rules.model_dump(exclude={"max_turns"})
+        metric = "turns" if self._chain.lone else "win_rate"
+        return {"game": GAME.name, "rules": rules, "metric": metric, "value": self.value, "strategy": self.strategy()}
+
+    def _truncated_chance(self, max_turns: int) -> float:
+        """How often a game of perfect play is cut off."""
+        visits = self._best.visits
+        return float(self._chain.still_playing(visits, None if self._chain.lone else visits, max_turns).sum())
+
+    def __getitem__(self, key: str) -> Any:
+        return self.as_dict()[key]
+
+    def __repr__(self) -> str:
+        return f"Solution(value={self.value:.9f})"
+
+    def _look_up(self, observations: object, masks: object, out: Array) -> Array:
+        batch, packed = GAME.read_observations(observations)
+        if packed.tobytes() != self._packed.tobytes():
+            raise ValueError("these observations are from other rules than the ones that were solved")
+        legal, best = GAME.read_masks(masks, len(batch), packed[0]), np.empty(len(batch), np.int64)
+        games = np.zeros(2, GAME.game_dtype)
+        if not _look_up(packed, games, self._chain.graph.keys, self._best.values, batch, legal, best, out):
+            raise GAME.not_an_observation()
+        return best
+
+
+def solution_for(rules: DiceRules) -> Solution:
+    return _solution(rules.model_copy(update={"max_turns": MAX_TURNS}))
+
+
+@functools.lru_cache(maxsize=4)
+def _solution(rules: DiceRules) -> Solution:
+    return Solution(chain_for(rules))
+
+
+def solve(game: str, **rules: Any) -> Solution:
+    """Solve Dungeon Dice for one or two players."""
+    if find_game(game) is not GAME:
+        raise ValueError(
+            f"{game} is too large to solve. `evaluate` gives its ceiling, and `analyse` its exact endgames."
+        )
+    checked = GAME.read_rules(rules)
+    solution = solution_for(checked)
+    if (chance := solution._truncated_chance(checked.max_turns)) > LIMIT_MATTERS:
+        note(
+            f"these values are for the game with no limit on turns. With max_turns={checked.max_turns}, perfect "
+            f"play is cut off with chance {chance:.3g}."
+        )
+    return solution

@@ -1,0 +1,1 @@
+"""What Mysterious Dungeons offers the agents. `support` ties the parts together."""

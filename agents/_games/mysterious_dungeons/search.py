@@ -1,0 +1,153 @@
+"""`search` for Mysterious Dungeons: expectimax over the unseen tiles, guided by a network, and exact at the end.
+
+It sees observations only, so the true order of the pile is beyond its reach. It plays for its own points.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dungeon_envs._core import planning
+from dungeon_envs._core.copying import pick
+from dungeon_envs._core.position import position_from
+from dungeon_envs._games.mysterious_dungeons.game import GAME
+from dungeon_envs._games.mysterious_dungeons.packing import pack_set
+from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
+from dungeon_envs._jit.compiling import Array
+
+from ..._network.arithmetic import Weights, on_grid, score
+from ..._network.moves import describe_games
+from ..._players.base import OwnPlayer
+from ..._players.pretrained import shipped, tile_policy
+from .endgame import QUICK_ROUNDS, final_scores
+
+DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
+MAX_BUDGET = 10**7
+_EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the time that the network judges one
+_ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
+_ROOT_WIDTH, _WIDTH = 6, 2
+_BATCH = 2048
+
+
+class Level(NamedTuple):
+    """Positions that lie equally far ahead, each with its most promising placements, padded with -inf values."""
+
+    games: Array
+    parents: Array  # for each position, the placement of the level above that led to it, as a flat index
+    actions: Array
+    gains: Array
+    values: Array
+
+
+class _Tree:
+    def __init__(self, packed: Array, weights: Weights) -> None:
+        self._packed, self._weights = packed, weights
+        self.judged = 0
+
+    def judge(self, games: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
+        parts = []
+        for start in range(0, len(games), _BATCH):
+            batch = games[start : start + _BATCH]
+            masks = np.empty((len(batch), GAME.action_count(self._packed[0])), np.int8)
+            planning.mask_all(self._packed, batch, masks)
+            if allowed is not None:
+                masks &= allowed
+            moves = describe_games(GAME, self._packed, batch, masks, rivals=False)
+            self.judged += len(moves.actions)
+            values = moves.gains + score(self._weights, moves)[1]
+            best = moves.best(values, width)
+            parts.append((moves.actions[best], moves.gains[best], on_grid(values, best)))
+        return Level(games, parents, *map(np.concatenate, zip(*parts, strict=True)))
+
+    def expand(self, level: Level, followed: Array) -> tuple[Array, Array]:
+        """The positions after each followed placement and each unseen tile, and their parents."""
+        placements = np.flatnonzero(followed)
+        after = pick(level.games, placements // followed.shape[1])
+        planning.move_all(self._packed, after, level.actions.ravel()[placements])
+        rows, tiles = after["unseen"][:, : self._packed["tiles"][0]].nonzero()
+        games = pick(after, rows)
+        planning.move_all(self._packed, games, np.ascontiguousarray(tiles))
+        return games, placements[rows]
+
+
+def _backed_up(levels: list[Level]) -> Array:
+    """The root's values: each followed placement is worth its gain plus the mean, over the tiles, of the best reply."""
+    values = levels[-1].values
+    for below, level in zip(levels[:0:-1], levels[-2::-1], strict=True):
+        tiles = np.bincount(below.parents, minlength=level.values.size)
+        later = np.bincount(below.parents, values.max(axis=1), level.values.size) / np.maximum(tiles, 1)
+        values = np.where(tiles > 0, level.gains.ravel() + later, -np.inf).reshape(level.values.shape)
+    return np.asarray(values[0])
+
+
+def best_placement(packed: Array, games: Array, weights: Weights, budget: int, allowed: Array | None) -> int:
+    """Look one round deeper for as long as several placements are close, and the budget lasts.
+
+    `allowed` is a mask that is narrower than the rules', if there is one.
+    """
+    rounds = int(packed["rows"][0] * packed["columns"][0] - games["round"][0])
+    if rounds <= QUICK_ROUNDS:
+        exact = final_scores(packed, games, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
+        if exact is not None:
+            return int(np.nanargmax(exact if allowed is None else np.where(allowed, exact, np.nan)))
+    tree = _Tree(packed, weights)
+    levels = [tree.judge(games, np.zeros(1, np.int64), _ROOT_WIDTH, allowed)]
+    values = levels[0].values[0]
+    while len(levels) < rounds:
+        contenders = values >= values.max() - _ROOT_MARGIN / len(levels)
+        while contenders.sum() > 1:
+            followed = _followed(levels, contenders)
+            cost = followed.sum() * (packed["tiles"][0] - games["round"][0] - len(levels)) * 3 * (rounds - len(levels))
+            if tree.judged + cost <= budget:
+                break
+            contenders[np.where(contenders, values, np.inf).argmin()] = False
+        if contenders.sum() < 2:
+            break
+        levels.append(tree.judge(*tree.expand(levels[-1], followed), _WIDTH))
+        values = np.where(contenders, _backed_up(levels), -np.inf)
+    return int(levels[0].actions[0, values.argmax()])
+
+
+def _followed(levels: list[Level], contenders: Array) -> Array:
+    """The placements of the deepest level that are close to their position's best, and descend from a contender."""
+    followed = contenders[None]
+    for level in levels[1:]:
+        close = level.values >= level.values.max(axis=1, keepdims=True) - _MARGIN
+        followed = close & followed.ravel()[level.parents, None]
+    return followed
+
+
+class SearchPlayer(OwnPlayer):
+    """Guided by `weights`, or by the shipped policy that fits each observation's tile set and variant."""
+
+    _slow = True
+
+    def __init__(self, name: str, budget: int, weights: Weights | None = None) -> None:
+        super().__init__(name, GAME)
+        self._budget, self._guide = budget, weights
+        self._shipped: dict[str, Weights] = {}
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        batch, stated = GAME.read_observations(observations)
+        given = None if masks is None else GAME.read_masks(masks, len(batch), stated[0]) != 0
+        actions = np.zeros(len(batch), np.int64)
+        for row, observation in enumerate(batch):
+            position = position_from(GAME, observation, 0)
+            legal = position.action_mask()
+            allowed = legal if given is None else legal & given[row]
+            narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
+            packed, games = position._packed, position._games
+            packed["players"], packed["series"], games["games_done"] = 1, 1, 0
+            if legal.any():
+                actions[row] = best_placement(packed, games, self._weights_for(packed), self._budget, narrowed)
+        return actions
+
+    def _weights_for(self, packed: Array) -> Weights:
+        if self._guide is not None:
+            return self._guide
+        standard = pack_set(standard_set())
+        same = all((packed[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
+        policy = tile_policy(same, bool(packed["step_by_step"][0]), players=1)
+        if policy not in self._shipped:
+            self._shipped[policy] = shipped(policy, policy)._weights
+        return self._shipped[policy]

@@ -1,0 +1,1 @@
+"""Adapters for users' own code in other libraries."""

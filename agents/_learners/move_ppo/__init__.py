@@ -1,0 +1,1 @@
+"""PPO for a network that gives every move a value."""

@@ -1,0 +1,1 @@
+"""Many runs of one config. `sweep` calls `plan`, then `trials`, then `summary`."""

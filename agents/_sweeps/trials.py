@@ -1,0 +1,179 @@
+"""Running a sweep's trials, each in a process of its own: on this machine, or on a Ray cluster."""
+
+import contextlib
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from dungeon_envs._input.checks import shown
+from dungeon_envs._input.files import make_folder, write_atomically
+
+from .._cluster.jobs import RETRIES, Failure, Job, on_ray
+from .._errors import explain
+from .._players.loading import find_player, module_of
+from .._training import runs
+from .._training.config import BUDGET, CONFIG_FILE, Config
+from .._training.train import code_in, train
+
+Files = dict[str, bytes]
+_RUN = "run"  # a trial's folder within a worker's scratch folder
+
+
+class Trial(NamedTuple):
+    settings: dict[str, Any]
+    config: Config
+    run: runs.RunFolder
+
+
+class Outcome(NamedTuple):
+    failure: str | None
+    notes: list[str]
+
+
+def _unpack(files: Files, folder: Path) -> None:
+    for name, contents in files.items():
+        path = folder / name
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise ValueError(f"a worker sent back the file {shown(name)}, which is outside its trial")
+        if not path.is_file() or path.read_bytes() != contents:
+            write_atomically(make_folder(path.parent) / path.name, contents)
+
+
+def _packed(folder: Path) -> Files:
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _budget(trial: Trial) -> dict[str, Any]:
+    return trial.config.model_dump(include=set(BUDGET))
+
+
+class _Notes(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.texts: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.texts.append(record.getMessage())
+
+
+def _train(config: Path, out: Path, budget: dict[str, Any]) -> Outcome:
+    log, notes = logging.getLogger("dungeon_agents"), _Notes()
+    log.addHandler(notes)
+    try:
+        train(config, out, **budget, resume=True, allow_code=True, quiet=True)
+    except Exception as error:
+        return Outcome(explain(error)[0], notes.texts)
+    finally:
+        log.removeHandler(notes)
+    return Outcome(None, notes.texts)
+
+
+def _train_on_worker(config_files: Files, run_files: Files, budget: dict[str, Any]) -> tuple[Outcome, Files]:
+    with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
+        _unpack(config_files, Path(scratch))
+        _unpack(run_files, Path(scratch, _RUN))
+        outcome = _train(Path(scratch, CONFIG_FILE), Path(scratch, _RUN), budget)
+        return outcome, {} if outcome.failure else _packed(Path(scratch, _RUN))
+
+
+def _job(trial: Trial) -> Job:
+    """Ray shows a job only the GPU that it gave it, so a device loses its number."""
+    kind = trial.config.device.partition(":")[0]
+    files = runs.config_files(trial.config.model_copy(update={"device": kind}))
+    return Job((files, _packed(trial.run.path), _budget(trial)), trial.config.threads, int(kind in ("cuda", "xpu")))
+
+
+def _store(files: Files, run: runs.RunFolder) -> None:
+    """The result goes first and comes back last, since it is what marks a trial as done."""
+    with run.locked():
+        (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
+        order = sorted(files, key=lambda name: (name == runs.RESULT_FILE, name != runs.RUN_FILE, name))
+        _unpack({name: files[name] for name in order}, run.path)
+        for path in (run.path / runs.CHECKPOINTS).glob("step-*"):
+            if f"{runs.CHECKPOINTS}/{path.name}" not in files:
+                path.unlink()
+
+
+def on_cluster(address: str, trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
+    importing = {name: trial.config for trial in trials for name in code_in(trial.config) if module_of(name)}
+    for name, config in importing.items():
+        find_player(name, *config.table(), config.seed)  # imports all that the workers will need
+    modules = filter(None, map(module_of, importing))
+    for number, result in on_ray(address, _train_on_worker, [_job(trial) for trial in trials], modules):
+        outcome, files = (Outcome(result.message, []), {}) if isinstance(result, Failure) else result
+        if files:
+            _store(files, trials[number].run)
+        yield trials[number], outcome
+
+
+def _stop_when_orphaned(sweep: int) -> None:
+    """A sweep that is killed outright cannot stop its trials, so each one watches it."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(sweep)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _child(config: str, out: str, budget: str, sweep: str) -> None:
+    """A local trial. It leaves its outcome beside its config, so a process that leaves none was killed."""
+    threading.Thread(target=_stop_when_orphaned, args=(int(sweep),), daemon=True).start()
+    outcome = _train(Path(config), Path(out), json.loads(budget))
+    Path(config).with_suffix(".json").write_text(json.dumps(outcome))
+
+
+class _Processes:
+    def __init__(self) -> None:
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._stopping, self._lock = False, threading.Lock()
+
+    def train(self, trial: Trial) -> Outcome:
+        """A process that is killed is started again from its checkpoint."""
+        with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
+            _unpack(runs.config_files(trial.config), Path(scratch))
+            config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
+            code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
+            arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid()]
+            for _ in range(1 + RETRIES):
+                with self._lock, errors.open("wb") as file:
+                    if self._stopping:
+                        break
+                    command = [sys.executable, "-c", code, *map(str, arguments)]
+                    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=file)
+                    self._children.append(child)
+                child.wait()
+                if config.with_suffix(".json").exists():
+                    return Outcome(*json.loads(config.with_suffix(".json").read_text()))
+            return Outcome(f"its process was killed each time. {errors.read_text(errors='replace')[-2000:]}", [])
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopping = True
+            for child in self._children:
+                child.terminate()
+
+
+def in_processes(workers: int, trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
+    """When it is closed, the trials that are running save and stop, and it waits for them."""
+    processes = _Processes()
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            jobs = {pool.submit(processes.train, trial): trial for trial in trials}
+            for job in as_completed(jobs):
+                yield jobs[job], job.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            processes.stop()

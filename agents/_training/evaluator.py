@@ -1,0 +1,138 @@
+"""Evaluation during training: always the same opponents and deals, exact where that is quick, and within the budget."""
+
+import math
+import time
+from typing import Any
+
+from dungeon_envs._core.players import name_of
+from dungeon_envs._games.dungeon_dice.options import DiceRules
+from dungeon_envs._jit.compiling import Array
+
+from .._evaluation.evaluating import metric_of, sampled
+from .._games.dungeon_dice.chain import Chain, chain_for, position_count
+from .._games.dungeon_dice.exact import Inconsistent, exact_results, visits_of
+from .._notes import LIMIT_MATTERS, note
+from .._players.loading import find_player
+from .config import Config
+
+_QUICK_POSITIONS = 2_000_000  # the most that a curve evaluates exactly
+_POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK = 20_000, 250_000  # and under a budget of seconds
+_SHARE_OF_BUDGET, _LEAST_SECONDS = 1 / 50, 1.0  # what one sampled evaluation may take of a budget of seconds
+_GROWTH = 8
+_UNMEASURED = {"mean": None, "interval": [None, None], "episodes": 0}
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class _Stopwatch:
+    """Starts at its first check, by when the kernels that the work needs are compiled."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._began = seconds, math.inf
+
+    def spent(self) -> float:
+        return max(time.monotonic() - self._began, 1e-6)
+
+    def check(self, *_: object) -> None:
+        self._began = min(self._began, time.monotonic())
+        if self.spent() > self._seconds:
+            raise _OutOfTime
+
+
+class Judge:
+    """`was_exact` is how a resumed run's curve began, which it keeps to."""
+
+    def __init__(self, config: Config, against: Any, was_exact: bool | None = None) -> None:
+        self._game, self._rules = config.table()
+        self._against = [against] if self._rules.players > 1 else []
+        self._budget = config.seconds or math.inf
+        self.metric = metric_of(self._game, self._rules)
+        self.seconds_each = max(self._budget * _SHARE_OF_BUDGET, _LEAST_SECONDS)
+        self._affordable: dict[str, int] = {}  # how many episodes of each player fitted in that time
+        self._told_of_fewer = False
+        self._chain: Chain | None = None
+        self._theirs: Array | None = None
+        if isinstance(self._rules, DiceRules) and (reason := self._prepare_exact(self._rules, was_exact)):
+            note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
+
+    @property
+    def exact(self) -> bool:
+        return self._chain is not None
+
+    def _prepare_exact(self, rules: DiceRules, was_exact: bool | None) -> str | None:
+        """Returns why the curve cannot be exact, if it cannot."""
+        if rules.players > 2:
+            return f"there are no exact values for {rules.players} players"
+        budget = math.inf if was_exact else self._budget
+        quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
+        if position_count(rules) > quick:
+            return f"the game has about {position_count(rules):,} positions, and this run has time for {quick:,.0f}"
+        if was_exact is False:
+            return "it began so"
+        try:
+            for opponent in self._against:
+                self._theirs = visits_of(opponent, chain_for(rules), _Stopwatch(max(budget / 10, 5)).check)
+        except Inconsistent:
+            return "its opponent answers at random, and has no probabilities"
+        except _OutOfTime:
+            return "its opponent is too slow to ask about every position"
+        self._chain = chain_for(rules)
+        return None
+
+    def measure(self, player: Any, episodes: int, seed: int, seconds: float | None = None) -> dict[str, Any]:
+        """A sample is of fewer `episodes` if they take more than `seconds`, which is `seconds_each` by default."""
+        if self._chain is None:
+            return self._sample(player, episodes, seed, seconds) | {"exact": False}
+        max_turns = self._rules.as_dict()["max_turns"]
+        results = exact_results(self._chain, visits_of(player, self._chain), self._theirs, max_turns)
+        return results | {"interval": [results["mean"]] * 2, "exact": True}
+
+    def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
+        players, seats = [player, *self._against], self._rules.players
+        if self._budget == math.inf:
+            return sampled(self._game, self._rules, players, episodes, seed)
+        left, known = seconds or self.seconds_each, self._affordable.get(name_of(player))
+        if known == 0 and seconds is None:
+            return dict(_UNMEASURED)
+        # Each try plays all its episodes to the end, or is dropped whole: keeping the finished ones would favour
+        # short games. So the tries grow from a small one, for as long as the next is likely to fit.
+        results: dict[str, Any] = dict(_UNMEASURED)
+        count = min(known or 2 * seats, episodes)
+        while count > results["episodes"]:
+            stopwatch = _Stopwatch(left if not known or results["episodes"] else 2 * left)
+            try:
+                results = sampled(self._game, self._rules, players, count, seed, stopwatch.check)
+            except _OutOfTime:
+                break
+            left -= stopwatch.spent()
+            more = min(_GROWTH * count, int(count * left / stopwatch.spent()) // seats * seats)
+            count = episodes if more >= episodes else more if more >= 2 * count else 0
+        self._affordable[name_of(player)] = results["episodes"] or (known or 0) // (2 * seats) * seats
+        if results["episodes"] < episodes and not self._told_of_fewer:
+            self._told_of_fewer = True
+            note(
+                f"{episodes:,} episodes do not fit in an evaluation's share of the time, so evaluations play fewer, "
+                "or none. metrics.csv says how many. A budget of steps plays them all."
+            )
+        return results
+
+    def baselines(self, episodes: int, seed: int) -> dict[str, float]:
+        """The lines of a learning curve."""
+        lines, cut_off = {}, 0.0
+        for name in ("random", "heuristic"):
+            results = self.measure(find_player(name, self._game, self._rules, seed), episodes, seed)
+            lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))
+        if self.metric == "score":
+            lines["ceiling"] = results.get("ceiling")
+        if self.exact and cut_off > LIMIT_MATTERS:
+            note("the curve's mean honours max_turns. Its worst_case and the best possible are for no limit on turns.")
+            lines["best possible with no limit on turns"] = results["best_possible"]
+        elif self.exact:
+            lines["best possible"] = results["best_possible"]
+        return {name: value for name, value in lines.items() if value is not None}
+
+    def merit(self, mean: float | None) -> float:
+        """Higher is better."""
+        return float("-inf") if mean is None else -mean if self.metric == "turns" else mean

@@ -1,0 +1,90 @@
+"""What every env offers for looking at its table: renders, views and positions."""
+
+import io
+import sys
+from typing import Any
+
+from .._core.batch import Table
+from .._core.position import Position, position_at
+from .._input.checks import choose
+from .._jit.compiling import Array
+
+RENDER_MODES = ["human", "ansi", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+
+
+def png(picture: Array) -> bytes:
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+class Showing:
+    """`index` picks a game of a vector env."""
+
+    render_mode: str | None
+    _table: Table
+    _screen: Any = None
+
+    def _set_render_mode(self, mode: str | None) -> None:
+        self.render_mode = None if mode is None else choose(mode, RENDER_MODES, "render_mode")
+
+    def view(self, index: int = 0) -> dict[str, Any]:
+        """The table as JSON-ready data, in absolute seats."""
+        return self._table.game.view(*self._table.records(index))
+
+    def position(self, index: int = 0, *, seed: int | None = None) -> Position:
+        """A copy of the table to plan from, with a hidden future of its own."""
+        return position_at(self._table, index, seed)
+
+    def _text(self, index: int = 0) -> str:
+        return self._table.game.text(self._table.rules, *self._table.records(index))
+
+    def _picture(self, index: int = 0) -> Array:
+        return self._table.game.picture(self._table.rules, *self._table.records(index))
+
+    def _frame(self, index: int = 0) -> Any:
+        if self.render_mode is None:
+            import gymnasium
+
+            gymnasium.logger.warn('render() needs a render_mode, such as render_mode="ansi", when the env is made.')
+            return None
+        if self.render_mode == "human":
+            return self._show() if index == 0 else None
+        return self._text(index) if self.render_mode == "ansi" else self._picture(index)
+
+    def _show(self) -> None:
+        """The picture in a notebook's cell or in a window; with no display, the text."""
+        if "ipykernel" in sys.modules:
+            from IPython import display
+
+            image = display.Image(png(self._picture()))
+            self._screen = display.display(image, display_id=True) if self._screen is None else self._screen
+            self._screen.update(image)
+            return
+        from matplotlib import pyplot
+
+        if pyplot.get_backend().lower() == "agg":
+            print(self._text())
+            return
+        if self._screen is None or not pyplot.fignum_exists(self._screen.figure.number):
+            axes = pyplot.figure(self._table.game.env_id).add_axes((0, 0, 1, 1))
+            axes.set_axis_off()
+            self._screen = axes.imshow(self._picture())
+        self._screen.set_data(self._picture())
+        pyplot.pause(1 / METADATA["render_fps"])
+
+    def _close_screen(self) -> None:
+        if hasattr(self._screen, "figure"):
+            from matplotlib import pyplot
+
+            pyplot.close(self._screen.figure)
+        self._screen = None
+
+    def _repr_png_(self) -> bytes | None:
+        return png(self._picture()) if self._table.started else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_screen": None}

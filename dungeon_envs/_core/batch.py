@@ -1,0 +1,361 @@
+"""A batch of games in play: the one door between the adapters and the kernels."""
+
+import functools
+import os
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, cast
+
+import gymnasium
+import numpy as np
+
+from .._input.checks import choose, shown, whole
+from .._jit.compiling import Array, F, Record, bound_to
+from . import driver, planning
+from .array_pool import Shelf
+from .copying import pick
+from .driver import (
+    ACT,
+    CHECK,
+    ENDING_SEEN,
+    FORFEITED,
+    GUESTS_WAIT,
+    OFFENDER_ROWS,
+    RESTART,
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+)
+from .game import Game, Rules, read_action, whole_numbers
+from .machine import require_memory
+from .players import Guests, Opponents, ask, seed_players
+
+MAX_THREADS = 256
+ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
+_IN_USE = "another thread is using this env. Give each thread an env of its own, or use the option threads."
+
+
+class ResetNeeded(gymnasium.error.ResetNeeded, ValueError, RuntimeError):
+    """There is no game in play to act on."""
+
+
+class Outputs(NamedTuple):
+    """One row for each game, except `flags`, which has one column for each."""
+
+    observations: Array
+    masks: Array
+    rewards: Array
+    flags: Array
+    seats: Array
+
+
+class Endings(NamedTuple):
+    """The games that ended in a step, with what the caller last saw of each."""
+
+    rows: Array
+    observations: Array
+    masks: Array
+    seats: Array
+
+
+def one_thread_at_a_time(method: F) -> F:
+    """Kernels run without the GIL and without bounds checks, so two threads in one game could crash the process."""
+
+    @functools.wraps(method)
+    def guarded(self: "Table", *arguments: Any, **keywords: Any) -> Any:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(_IN_USE)
+        try:
+            return method(self, *arguments, **keywords)
+        finally:
+            self._lock.release()
+
+    return cast(F, guarded)
+
+
+def read_seed(seed: object) -> int:
+    return whole(seed, 0, 2**128, "seed")
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="dungeon-envs")
+
+
+class Table:
+    """With `every_seat` the caller plays all seats and is paid for each; otherwise opponents play the rest."""
+
+    def __init__(
+        self,
+        game: Game[Any],
+        rules: Rules,
+        size: int = 1,
+        *,
+        reward: str | None = None,
+        on_illegal: str = "forfeit",
+        every_seat: bool = False,
+        seat: int | None = None,
+        opponents: Opponents = "heuristic",
+        threads: int = 1,
+        copy: bool = True,
+        max_episode_steps: int | None = None,
+    ) -> None:
+        self.game, self.rules, self._lock = game, rules, threading.RLock()
+        no_limit = max_episode_steps in (None, -1)  # as in gymnasium.make
+        self.max_episode_steps = None if no_limit else whole(max_episode_steps, 1, 10**15, "max_episode_steps")
+        self.size = size = whole(size, 1, 10**15, "num_envs")
+        self.threads = min(whole(threads, 1, MAX_THREADS, "threads"), size)
+        self.reward = game.read_reward(rules, reward)
+        self.on_illegal = choose(on_illegal, ON_ILLEGAL, "on_illegal")
+        self.setup = np.zeros(1, driver.SETUP)
+        self.setup["reward_is_outcome"] = self.reward == "outcome"
+        self.setup["on_illegal"] = ON_ILLEGAL[self.on_illegal]
+        self.setup["seat"] = driver.EVERY_SEAT if every_seat else driver.DRAWN_SEAT
+        if seat is not None:
+            self.setup["seat"] = whole(seat, 0, rules.players - 1, "seat")
+
+        packed, vary = game.pack(rules), game.rules_vary(rules)
+        self.action_count = game.action_count(packed[0])
+        self.low, self.high = game.observation_bounds(packed[0])
+        columns = rules.players if every_seat else 1
+        shapes = [
+            ((size, len(self.low)), np.float32),
+            ((size, self.action_count), np.int8),
+            ((size, columns), np.float64),
+            ((OFFENDER_ROWS + columns, size), np.bool_),
+            ((size,), np.int64),
+        ]
+        outputs = self.low.nbytes + self.action_count + 16 * columns + 16
+        needed = size * (game.game_dtype.itemsize + vary * packed.itemsize + (1 + copy) * outputs)
+        require_memory(needed, f"a batch of {size:,} games", "Use a smaller num_envs.")
+        self._shelves = [Shelf(shape, dtype, always_reuse=not copy) for shape, dtype in shapes]
+        self.packed = np.repeat(packed, size) if vary else packed
+        self.games = np.zeros(size, game.game_dtype)
+        self.games["controllers"] = driver.CALLER
+        self.script = np.zeros(0, np.int16)
+        self.rows, self._actions = np.arange(size), np.zeros(size, np.int64)
+        self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
+        self.guests = Guests()
+        self.set_opponents(opponents)
+        self.started = self._seeded = self._warned = False
+
+    @one_thread_at_a_time
+    def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
+        """For the next episode of all games, or of some."""
+        in_use = self.games["controllers"]
+        if rows is not None:
+            in_use = np.append(in_use, self._lineups())
+        lineup = self.guests.seat(opponents, self.game, self.rules, in_use)
+        if rows is None:
+            self.setup = self.setup[:1]
+        elif len(self.setup) < self.size:
+            self.setup = np.repeat(self.setup, self.size)
+        self._lineups()[slice(None) if rows is None else rows] = lineup
+
+    def _lineups(self) -> Array:
+        return self.setup["opponents"][:, : self.rules.players - 1]
+
+    @one_thread_at_a_time
+    def reseed(self, seed: Any) -> None:
+        """Seed the episodes that begin from now on. `seed` is as for `reset`."""
+        self._seed(seed, self.rows)
+
+    def observation_space(self) -> gymnasium.spaces.Box:
+        return gymnasium.spaces.Box(self.low, self.high, dtype=np.float32)
+
+    def fresh_outputs(self) -> Outputs:
+        return Outputs(*[shelf.take() for shelf in self._shelves])
+
+    @one_thread_at_a_time
+    def reset(self, out: Outputs, seed: Any, options: Mapping[str, Any] | None, rows: Array | None = None) -> None:
+        """`seed` is None, a number, or a list with one of those for each game."""
+        if self.max_episode_steps:
+            self._lengths[self.rows if rows is None else rows] = 0
+        if seed is None and options is None and rows is None and self._seeded and not len(self.script):
+            self.started = True
+            self._play(out, self.rows, self._actions, RESTART)  # the usual case, and the only one that must be quick
+            return
+        script = self._read_options(options)
+        if rows is not None:
+            self.look(out)
+        self._seed(seed, self.rows if rows is None else rows)
+        if rows is None or len(script):
+            self.script = script
+            self.games["scripted"] = driver.NO_SCRIPT
+        self.started = True
+        self._play(out, self.rows if rows is None else rows, self._actions, RESTART)
+        if not len(script) and len(self.script):
+            self.games["scripted"][rows] = driver.NO_SCRIPT
+
+    @one_thread_at_a_time
+    def step(self, out: Outputs, actions: object) -> None:
+        """Take one action in each game; a game whose ending has been seen starts again instead."""
+        self.require_start()
+        array = whole_numbers(actions, "actions")
+        if array.shape != (self.size,):
+            raise ValueError(f"actions must be shaped {(self.size,)}, one for each game, not {array.shape}")
+        # The kernels get their own copy, which no other thread can change between the check and the move.
+        self._actions[:] = array
+        if self.max_episode_steps is None:
+            self._play(out, self.rows, self._actions, CHECK | ACT)
+            return
+        restarting = self.have_ended()
+        self._play(out, self.rows, self._actions, CHECK | ACT)
+        self._lengths = np.where(restarting, 0, self._lengths + 1)
+        out_of_steps = self._lengths >= self.max_episode_steps
+        out.flags[TRUNCATED_ROW] |= out_of_steps
+        self.games["stage"][out_of_steps] = ENDING_SEEN
+
+    @one_thread_at_a_time
+    def step_and_restart(self, out: Outputs, actions: object) -> Endings:
+        """`step`, after which the games that ended begin their next episode. Their rewards and flags stay."""
+        self.step(out, actions)
+        rows = np.flatnonzero(out.flags[TERMINATED_ROW] | out.flags[TRUNCATED_ROW])
+        endings = Endings(rows, out.observations[rows], out.masks[rows], out.seats[rows])
+        if len(rows):
+            spare = out._replace(rewards=np.empty_like(out.rewards), flags=np.empty_like(out.flags))
+            self._play(spare, rows, self._actions, ACT)
+            if self.max_episode_steps:
+                self._lengths[rows] = 0
+        return endings
+
+    def have_ended(self) -> Array:
+        return np.asarray(self.games["stage"] == ENDING_SEEN)
+
+    def step_one(self, out: Outputs, action: object) -> None:
+        """`step` for a batch of one that is in play, with as little Python as can be."""
+        lock, actions = self._lock, self._actions
+        if not lock.acquire(False):  # as `one_thread_at_a_time` does, whose call would cost a tenth of a step
+            raise RuntimeError(_IN_USE)
+        try:
+            actions[0] = read_action(action, self.action_count)
+            news = self._run(self.packed, self.games, self.setup, self.script, self.rows, actions, *out, CHECK | ACT)
+            if news:
+                self._follow_up(out, news)
+        finally:
+            lock.release()
+
+    def deal(self, out: Outputs, states: Array) -> None:
+        """Reset with each game's generator given: equal states give equal tiles and dice."""
+        self.games["episodes"]["state"], self._seeded = states, True
+        self.reset(out, None, None)
+
+    def step_rows(self, out: Outputs, rows: Array, actions: Array) -> None:
+        """`step` for some of the games."""
+        self._actions[rows] = actions
+        self._play(out, np.ascontiguousarray(rows, np.int64), self._actions, CHECK | ACT)
+
+    @one_thread_at_a_time
+    def look(self, out: Outputs) -> None:
+        """Write again what the caller sees."""
+        self.require_start()
+        out.seats[:] = self.games["to_move" if self.setup["seat"][0] == driver.EVERY_SEAT else "seat"]
+        planning.observe_all(self.packed, self.games, out.seats, out.observations)
+        planning.mask_all(self.packed, self.games, out.masks)
+
+    @one_thread_at_a_time
+    def action_masks(self) -> Array:
+        self.require_start()
+        masks = np.empty((self.size, self.action_count), np.int8)
+        planning.mask_all(self.packed, self.games, masks)
+        return masks.view(bool)
+
+    @one_thread_at_a_time
+    def records(self, index: int) -> tuple[Record, Record]:
+        """Copies of one game's rules and state."""
+        self.require_start()
+        index = whole(index, 0, self.size - 1, "index")
+        return pick(self.packed, np.array([index % len(self.packed)]))[0], pick(self.games, np.array([index]))[0]
+
+    def require_start(self) -> None:
+        if not self.started:
+            raise ResetNeeded("no game is in play: call reset() first")
+
+    def _read_options(self, options: Mapping[str, Any] | None) -> Array:
+        if not isinstance(options, Mapping | None):
+            raise TypeError(f"options must be a dict, not {shown(options)}")
+        known = self.game.script_option
+        for key in (options or {}).keys() - {known}:
+            warnings.warn(f'unknown reset option {shown(key)} is ignored. The one option is "{known}".', stacklevel=5)
+        values = (options or {}).get(known)
+        return self.game.read_script(self.packed[0], [] if values is None else values)
+
+    def _seed(self, seed: Any, rows: Array) -> None:
+        listed = isinstance(seed, list | tuple | np.ndarray)
+        if listed and len(seed) != self.size:
+            raise ValueError(f"seed lists {len(seed)} seeds for {self.size} games")
+        seeds = [None if one is None else read_seed(one) for one in (seed if listed else [seed])]
+        states = self.games["episodes"]["state"]
+        if not self._seeded or (seed is not None and not listed):
+            states[rows] = np.random.SeedSequence(None if listed else seeds[0]).generate_state(self.size, np.uint64)[
+                rows
+            ]
+            self._seeded = True
+        for row in rows if listed else ():
+            if seeds[row] is not None:
+                states[row] = np.random.SeedSequence(seeds[row]).generate_state(1, np.uint64)[0]
+        if seeds[0] is not None:
+            lineup = self._lineups().ravel().tolist()
+            seed_players((self.guests.players[number] for number in dict.fromkeys(lineup) if number >= 0), seeds[0])
+
+    @functools.cached_property
+    def _run(self) -> Callable[..., int]:
+        outputs = (shelf.sample() for shelf in self._shelves)
+        return bound_to(driver.run, self.packed, self.games, self.setup, self.script, self.rows, self.rows, *outputs, 0)
+
+    def _call(self, out: Outputs, rows: Array, actions: Array, orders: int) -> int:
+        if self.threads == 1 or len(rows) < self.threads:
+            return self._run(self.packed, self.games, self.setup, self.script, rows, actions, *out, orders)
+        run = functools.partial(self._run, self.packed, self.games, self.setup, self.script)
+        if orders & CHECK and (refused := run(rows, actions, *out, CHECK)):
+            return refused
+        first, *others = np.array_split(rows, self.threads)
+        jobs = [_pool(os.getpid()).submit(run, part, actions, *out, orders & ~CHECK) for part in others]
+        news = run(first, actions, *out, orders & ~CHECK)
+        for job in jobs:
+            news |= job.result()
+        return news
+
+    def _play(self, out: Outputs, rows: Array, actions: Array, orders: int) -> None:
+        news = self._call(out, rows, actions, orders)
+        if news:
+            self._follow_up(out, news)
+
+    def _follow_up(self, out: Outputs, news: int) -> None:
+        if news < 0:
+            row = -1 - news
+            where = f"game {row}: " if self.size > 1 else ""
+            try:
+                action = read_action(int(self._actions[row]), self.action_count)
+            except ValueError as error:
+                raise ValueError(f"{where}{error}") from None
+            raise ValueError(where + self.game.refusal(*self.records(row), action))
+        forfeited = news & FORFEITED
+        self.started = False  # if a guest fails, the games are left between two steps, and need a reset
+        while news & GUESTS_WAIT:
+            awaited = self.games["guest"].copy()
+            for number, guest in self.guests.players.items():
+                rows = np.flatnonzero(awaited == number)
+                if len(rows):
+                    self._actions[rows] = ask(guest, out.observations.take(rows, 0), out.masks.take(rows, 0))
+            news = self._call(out, np.flatnonzero(awaited >= 0), self._actions, ACT)
+        self.started = True
+        if forfeited and not self._warned:
+            self._warned = True
+            warnings.warn(
+                "An illegal action forfeited the game. Pick from the action mask, as in "
+                'action_space.sample(info["action_mask"]), or train with MaskablePPO. See also the option on_illegal.',
+                stacklevel=4,
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_run", "_lock")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._lock, self.max_episode_steps = threading.RLock(), None
+        # Ray unpickles arrays into read-only shared memory.
+        vars(self).update(
+            {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in state.items()}
+        )

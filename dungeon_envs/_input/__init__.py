@@ -1,0 +1,1 @@
+"""Reading and checking the files and values that users give."""
