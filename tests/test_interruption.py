@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._training.evaluator import Judge
+from dungeon_agents._training.evaluator import Evaluator
 from dungeon_agents._training.runs import RunFolder
 
 CONFIG = """
@@ -196,7 +196,7 @@ def test_a_run_without_its_checkpoints_is_not_started_again(dice, dungeon, tmp_p
 
 @pytest.mark.parametrize("evaluation", [1, 3, 6, 14])  # a baseline, the first point, a later one, and the result
 def test_a_signal_cuts_an_evaluation_short_and_loses_nothing(dice, evaluation, dungeon, tmp_path, monkeypatch):
-    measure, calls = Judge.measure, []
+    measure, calls = Evaluator.measure, []
 
     def signalled(*arguments):
         calls.append(arguments)
@@ -205,7 +205,7 @@ def test_a_signal_cuts_an_evaluation_short_and_loses_nothing(dice, evaluation, d
             pytest.fail("the evaluation went on")
         return measure(*arguments)
 
-    monkeypatch.setattr(Judge, "measure", signalled)
+    monkeypatch.setattr(Evaluator, "measure", signalled)
     assert dungeon("train", dice[0], "--out", "run")[0] == 128 + signal.SIGTERM
     assert dungeon("train", "run", "--resume")[0] == 0
     assert outcome(tmp_path / "run") == dice[1]

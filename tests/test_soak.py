@@ -28,28 +28,28 @@ def test_random_play_keeps_the_invariants(variant):
         make_from_module(variant, "vector_env", num_envs=GAMES, on_illegal="raise"),
         np.random.default_rng(0),
     )
-    table, info, is_dice = env._table, env.reset(seed=0)[1], VARIANTS[variant][0] == DICE
-    live, returns, counts, episodes = np.ones(GAMES, bool), np.zeros((GAMES, table.rules.players)), np.zeros(128), 0
+    batch, info, is_dice = env._batch, env.reset(seed=0)[1], VARIANTS[variant][0] == DICE
+    live, returns, counts, episodes = np.ones(GAMES, bool), np.zeros((GAMES, batch.rules.players)), np.zeros(128), 0
     for _ in range(STEPS):
         assert info["action_mask"].any(axis=1).all()
-        actions, before = any_legal(info["action_mask"], generator), table.games.copy()
+        actions, before = any_legal(info["action_mask"], generator), batch.states.copy()
         observations, rewards, terminated, truncated, info = env.step(actions)
-        assert ((table.low <= observations) & (observations <= table.high)).all()
-        games, ended, returns = table.games, terminated | truncated, returns + rewards
+        assert ((batch.low <= observations) & (observations <= batch.high)).all()
+        games, ended, returns = batch.states, terminated | truncated, returns + rewards
         if is_dice:
             check_dice(before, games, actions, live, counts)
         else:
             counts += np.bincount(games["tile"][(games["to_move"] == 0) & ~ended], minlength=128)
-        if table.reward == "outcome":
+        if batch.reward == "outcome":
             assert not rewards[~terminated].any()
             assert np.allclose(rewards.sum(axis=1), 0)
             assert np.isin(rewards.clip(min=0).sum(axis=1).round(9), (0, 1)).all()
         else:
-            tally = -games["turns"][:, None] if is_dice else games["boards"]["score"][:, : table.rules.players]
+            tally = -games["turns"][:, None] if is_dice else games["boards"]["score"][:, : batch.rules.players]
             assert (returns == tally)[ended].all()
         returns[ended], live, episodes = 0, ~ended, episodes + ended.sum()
     assert episodes > 0
-    assert chisquare(counts[: 5 if is_dice else table.packed["tiles"][0]]).pvalue > 1e-4
+    assert chisquare(counts[: 5 if is_dice else batch.all_params["tiles"][0]]).pvalue > 1e-4
 
 
 @pytest.mark.parametrize("variant", ["dice-lone", "tiles"])

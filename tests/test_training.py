@@ -16,7 +16,7 @@ from dungeon_agents._network.moves import describe
 from dungeon_agents._training.config import resolve, shipped_configs
 from dungeon_agents._training.plots import save_figure
 from dungeon_agents._training.runs import RunFolder
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._games import find_game
 
 TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
@@ -56,13 +56,13 @@ def test_a_budget_of_seconds_holds_also_during_evaluations(
     series, least, most, episodes, tmp_path, monkeypatch, caplog
 ):
     """On a clock that each step of a batch moves on by a millisecond, so that the machine's speed plays no part."""
-    clock, play = [0.0], Table._play
+    clock, play = [0.0], GameBatch._play
 
     def timed(*arguments):
         clock[0] += 1e-3
         play(*arguments)
 
-    monkeypatch.setattr(Table, "_play", timed)
+    monkeypatch.setattr(GameBatch, "_play", timed)
     monkeypatch.setattr("time.monotonic", lambda: clock[0])
     result = dungeon_agents.train("tiles-solo", tmp_path, seconds=5, set=TINY | {"series": series}, quiet=True)
     assert (least < result.seconds < most, result.steps > 0, result.episodes) == (True, True, episodes)

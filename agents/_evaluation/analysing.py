@@ -40,9 +40,9 @@ def _turns_at_each_score(chain: Chain, mine: Array, theirs: Array | None, leak: 
 
 def _kinds(chain: Chain) -> Array:
     """A number for each decision; those that differ only in which tool is which share one."""
-    games = chain.graph.decisions
-    dice = games["wall"].astype(int) * 8 + games["roll"]
-    keys = np.column_stack([np.sort(dice[:, :TOOLS]), dice[:, TOOLS], games["carried"], games["phase"]])
+    states = chain.graph.decisions
+    dice = states["wall"].astype(int) * 8 + states["roll"]
+    keys = np.column_stack([np.sort(dice[:, :TOOLS]), dice[:, TOOLS], states["carried"], states["phase"]])
     return np.asarray(np.unique(keys, axis=0, return_inverse=True)[1].ravel())
 
 
@@ -101,13 +101,15 @@ def _tile_mistakes(
             view = position.view()
             if seat != episode % rules.players or len(view["boards"][0]) - view["round"] > rounds:
                 continue
-            values = final_scores(position._packed, position._games, ONE_SECOND)
+            values = final_scores(position._all_params, position._states, ONE_SECOND)
             if values is None:
                 skipped.append(episode)
             elif (loss := float(np.nanmax(values) - values[action])) > _NO_LOSS:
                 totals[episode] += loss
                 tile = tile_words(
-                    TILES.tile_set(None if TILES.rules_vary(rules) else rules, position._packed[0]).tiles[view["tile"]]
+                    TILES.tile_set(None if TILES.rules_vary(rules) else rules, position._all_params[0]).tiles[
+                        view["tile"]
+                    ]
                 )
                 mistakes.append(
                     {

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.driver import TERMINATED_ROW, TRUNCATED_ROW
 from dungeon_envs._core.game import Game, Rules
 from dungeon_envs._core.players import ask, seed_players
@@ -80,18 +80,20 @@ def play_out(
     rules: Rules,
     players: Sequence[Any],
     seating: Array,
-    states: Array,
+    deal_seeds: Array,
     seed: int,
     watch: Watcher | None = None,
 ) -> Episodes:
     """`seating` says which player has each seat in each episode, and `states` fixes each episode's luck."""
     seed_players(players, seed)
-    batch = int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
+    at_once = int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
     parts = []
-    for start in range(0, len(states), batch):
-        table = Table(game, rules, len(states[start : start + batch]), on_illegal="raise", every_seat=True, copy=False)
-        out, live = table.fresh_outputs(), table.rows
-        table.deal(out, states[start : start + batch])
+    for start in range(0, len(deal_seeds), at_once):
+        batch = GameBatch(
+            game, rules, len(deal_seeds[start : start + at_once]), on_illegal="raise", every_seat=True, copy=False
+        )
+        out, live = batch.fresh_outputs(), batch.rows
+        batch.deal(out, deal_seeds[start : start + at_once])
         while len(live):
             movers, actions = seating[start + live, out.seats[live]], np.empty(len(live), np.int64)
             for number in np.unique(movers):
@@ -99,11 +101,11 @@ def play_out(
                 actions[movers == number] = ask(players[number], out.observations[rows], out.masks[rows])
             if watch:
                 watch(start + live, out.seats[live], out.observations[live], actions)
-            table.step_rows(out, live, actions)
+            batch.step_rows(out, live, actions)
             live = live[~(out.flags[TERMINATED_ROW, live] | out.flags[TRUNCATED_ROW, live])]
-        games, tiles = table.games, game.tally_reward == "score"
-        points = [games["boards"]["score"][:, : rules.players], games["ceiling"]] if tiles else []
+        states, tiles = batch.states, game.tally_reward == "score"
+        points = [states["boards"]["score"][:, : rules.players], states["ceiling"]] if tiles else []
         parts.append(
-            [np.array(part) for part in (games["paid"][:, : rules.players], out.flags[TRUNCATED_ROW], *points)]
+            [np.array(part) for part in (states["paid"][:, : rules.players], out.flags[TRUNCATED_ROW], *points)]
         )
     return Episodes(*map(np.concatenate, zip(*parts, strict=True)))

@@ -41,13 +41,13 @@ class Recorder:
         for episode, action in zip(episodes.tolist(), actions.tolist(), strict=True):
             self._actions[episode].append(action)
 
-    def write(self, game: Game[Any], rules: Rules, states: Array, names: list[list[str]]) -> None:
+    def write(self, game: Game[Any], rules: Rules, deal_seeds: Array, names: list[list[str]]) -> None:
         """Play each episode again to learn its luck. Records that are in the folder already keep their names."""
         paths = (self._folder / f"game-{number:05}.json" for number in itertools.count())
         free = (path for path in paths if not path.exists())
-        for state, actions, players, path in zip(states.tolist(), self._actions, names, free, strict=False):
-            position, moves = opening(game, rules, state), iter(actions)
-            pinned = game.pinned(rules, position._packed[0])
+        for deal_seed, actions, players, path in zip(deal_seeds.tolist(), self._actions, names, free, strict=False):
+            position, moves = opening(game, rules, deal_seed), iter(actions)
+            pinned = game.pinned(rules, position._all_params[0])
             events: list[dict[str, Any]] = []
             while not position.is_over:
                 if position.is_chance:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._games import find_game
 from dungeon_envs._input.files import PathLike
 
@@ -41,7 +41,7 @@ def make_sb3_vec_env(
     listed = isinstance(opponents, list | tuple)
     players = [find_player(one, found, checked, seed) for one in (opponents if listed else [opponents])]
     lineup = players if listed else players[0]
-    table = Table(
+    batch = GameBatch(
         found,
         checked,
         num_envs,
@@ -52,7 +52,7 @@ def make_sb3_vec_env(
         threads=threads,
         max_episode_steps=max_episode_steps,
     )
-    env = NativeVecEnv(table, render_mode)
+    env = NativeVecEnv(batch, render_mode)
     if seed is not None:
         env.seed(seed)
     return env

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from dungeon_envs._adapters.each_game import EachGame
 from dungeon_envs._adapters.render import METADATA
-from dungeon_envs._core.batch import Endings, Outputs, Table, read_seed
+from dungeon_envs._core.batch import Endings, GameBatch, Outputs, read_seed
 from dungeon_envs._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from dungeon_envs._jit.compiling import Array
 
@@ -24,13 +24,13 @@ def _infos(masks: Array, seats: Array, offended: Array) -> list[dict[str, Any]]:
 class NativeVecEnv(EachGame, VecEnv):
     """A game that ends starts again in the same step. Its info has `episode`, so no `VecMonitor` is needed."""
 
-    def __init__(self, table: Table, render_mode: str | None = None) -> None:
-        self._table = table
+    def __init__(self, batch: GameBatch, render_mode: str | None = None) -> None:
+        self._batch = batch
         self._set_render_mode(render_mode)
-        super().__init__(table.size, table.observation_space(), gymnasium.spaces.Discrete(table.action_count))
+        super().__init__(batch.size, batch.observation_space(), gymnasium.spaces.Discrete(batch.action_count))
         self.metadata = dict(METADATA)
         self._next_seed: int | list[int] | None = None
-        self._returns, self._lengths = np.zeros(table.size), np.zeros(table.size, np.int64)
+        self._returns, self._lengths = np.zeros(batch.size), np.zeros(batch.size, np.int64)
         self._began = time.monotonic()
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
@@ -44,8 +44,8 @@ class NativeVecEnv(EachGame, VecEnv):
     def reset(self) -> Array:
         if any(options != self._options[0] for options in self._options):
             raise ValueError("set_options: all games of a native vector env take the same reset options")
-        out = self._table.fresh_outputs()
-        self._table.reset(out, self._next_seed, self._options[0])
+        out = self._batch.fresh_outputs()
+        self._batch.reset(out, self._next_seed, self._options[0])
         self._next_seed = None
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
@@ -80,12 +80,12 @@ class NativeVecEnv(EachGame, VecEnv):
 
     def step_arrays(self, actions: Array) -> tuple[Outputs, Array, Endings]:
         """A step with no dict for each game: the outputs, whether each game ended, and how those did."""
-        out = self._table.fresh_outputs()
-        endings = self._table.step_and_restart(out, actions)
+        out = self._batch.fresh_outputs()
+        endings = self._batch.step_and_restart(out, actions)
         return out, out.flags[TERMINATED_ROW] | out.flags[TRUNCATED_ROW], endings
 
     def action_masks(self) -> Array:
-        return self._table.action_masks()
+        return self._batch.action_masks()
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
         return self._call_each(self._rows(indices), method_name, *args, **kwargs)
@@ -108,5 +108,5 @@ class NativeVecEnv(EachGame, VecEnv):
         self._close_screen()
 
     def _rows(self, indices: Any) -> list[int]:
-        rows = self._table.rows if indices is None else self._table.rows[np.array(indices, np.int64, ndmin=1)]
+        rows = self._batch.rows if indices is None else self._batch.rows[np.array(indices, np.int64, ndmin=1)]
         return list(rows.tolist())

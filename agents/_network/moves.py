@@ -60,28 +60,28 @@ def describe(game: Game[Any], observations: object, masks: object, rivals: bool)
 
     Without `rivals`, other players' boards are left out.
     """
-    batch, packed = game.read_observations(observations)
-    legal = game.read_masks(masks, len(batch), packed[0])
-    games = np.zeros(2, game.game_dtype)
+    batch, all_params = game.read_observations(observations)
+    legal = game.read_masks(masks, len(batch), all_params[0])
+    states = np.zeros(2, game.state_dtype)
     if game.name == "mysterious-dungeons":
-        return _placements(game, packed, games, batch, legal, rivals)
+        return _placements(game, all_params, states, batch, legal, rivals)
     moves = _room_for(game, legal, dice_features.TOKENS_EACH)
     count = dice_features.describe_moves(
-        packed, games, batch, legal, moves.owners, moves.actions, moves.features, moves.tokens
+        all_params, states, batch, legal, moves.owners, moves.actions, moves.features, moves.tokens
     )
     return _trimmed(game, moves, count)
 
 
-def describe_games(game: Game[Any], packed: Array, games: Array, masks: Array, rivals: bool) -> Moves:
+def describe_games(game: Game[Any], all_params: Array, states: Array, masks: Array, rivals: bool) -> Moves:
     """`describe` for tile games that are already unpacked, for seat 0."""
-    return _placements(game, packed, games, np.empty((0, 0), np.float32), masks, rivals)
+    return _placements(game, all_params, states, np.empty((0, 0), np.float32), masks, rivals)
 
 
-def _placements(game: Game[Any], packed: Array, games: Array, batch: Array, masks: Array, rivals: bool) -> Moves:
-    moves = _room_for(game, masks, max(int(packed["rows"][0] * packed["columns"][0]) - 1, 1))
+def _placements(game: Game[Any], all_params: Array, states: Array, batch: Array, masks: Array, rivals: bool) -> Moves:
+    moves = _room_for(game, masks, max(int(all_params["rows"][0] * all_params["columns"][0]) - 1, 1))
     scratch = np.empty(MAX_SPACES, np.int32)
     return _trimmed(
-        game, moves, tile_features.describe_placements(packed, games, batch, masks, rivals, *moves, scratch)
+        game, moves, tile_features.describe_placements(all_params, states, batch, masks, rivals, *moves, scratch)
     )
 
 

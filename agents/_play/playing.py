@@ -27,7 +27,7 @@ def _hint(position: Position, rules: Rules) -> None:
     print(f"Best moves ({advice.unit}):")
     ranked = np.argsort(-advice.values, kind="stable")[: len(position.legal_actions())].tolist()
     if position._game.simultaneous:
-        looks = position._packed["looks"][0, position.view()["tile"]]
+        looks = position._all_params["looks"][0, position.view()["tile"]]
         ranked = [action for action in ranked if action % ROTATIONS < looks]
     for action in ranked[:_HINTS]:
         value = f"{advice.sign * advice.values[action] + 0:7.3f}  " if advice.sign else ""

@@ -27,17 +27,19 @@ class HeuristicPlayer(OwnPlayer):
     _scripted = "heuristic"
 
     def act(self, observations: Array, masks: Array) -> Array:
-        batch, packed = self._game.read_observations(observations)
+        batch, all_params = self._game.read_observations(observations)
         actions = np.empty(len(batch), np.int64)
-        if not planning.heuristic_all(packed, np.zeros(1, self._game.game_dtype), batch, actions):
+        if not planning.heuristic_all(all_params, np.zeros(1, self._game.state_dtype), batch, actions):
             raise self._game.not_an_observation()
         if masks is not None:
-            allowed = self._game.read_masks(masks, len(batch), packed[0]) != 0
+            allowed = self._game.read_masks(masks, len(batch), all_params[0]) != 0
             for row in np.flatnonzero(~allowed[np.arange(len(batch)), actions]):
                 position = position_from(self._game, batch[row], 0)
                 others = np.flatnonzero(allowed[row] & position.action_mask())
                 if len(others):
-                    actions[row] = self._game.second_choice(position._packed, position._games, actions[row], others)
+                    actions[row] = self._game.second_choice(
+                        position._all_params, position._states, actions[row], others
+                    )
         return actions
 
 

@@ -110,7 +110,7 @@ def _store(files: Files, run: runs.RunFolder) -> None:
 def on_cluster(address: str, trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
     importing = {name: trial.config for trial in trials for name in code_in(trial.config) if module_of(name)}
     for name, config in importing.items():
-        find_player(name, *config.table(), config.seed)  # imports all that the workers will need
+        find_player(name, *config.game_and_rules(), config.seed)  # imports all that the workers will need
     modules = filter(None, map(module_of, importing))
     for number, result in on_ray(address, _train_on_worker, [_job(trial) for trial in trials], modules):
         outcome, files = (Outcome(result.message, []), {}) if isinstance(result, Failure) else result

@@ -99,7 +99,7 @@ class Config(Checked):
             raise ValueError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
         return self
 
-    def table(self) -> tuple[Game[Any], Rules]:
+    def game_and_rules(self) -> tuple[Game[Any], Rules]:
         game = find_game(self.game)
         return game, game.read_rules(self.rules)
 

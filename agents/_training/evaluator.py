@@ -41,11 +41,11 @@ class _Stopwatch:
             raise _OutOfTime
 
 
-class Judge:
+class Evaluator:
     """`was_exact` is how a resumed run's curve began, which it keeps to."""
 
     def __init__(self, config: Config, against: Any, was_exact: bool | None = None) -> None:
-        self._game, self._rules = config.table()
+        self._game, self._rules = config.game_and_rules()
         self._against = [against] if self._rules.players > 1 else []
         self._budget = config.seconds or math.inf
         self.metric = metric_of(self._game, self._rules)

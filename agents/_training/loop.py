@@ -18,7 +18,7 @@ from .._players.loading import POLICY_FILE
 from .._players.trained import PolicyPlayer
 from . import checkpoints, runs
 from .config import Config
-from .evaluator import Judge
+from .evaluator import Evaluator
 from .metrics import Metrics
 from .plots import draw_curves
 from .progress import ProgressBar
@@ -79,12 +79,14 @@ class Loop:
         config, learner = self._config, self._learner
         self._facts = facts = self._run.facts()
         with self._signals.droppable():
-            self._judge = judge = Judge(config, self._against, facts.get("exact"))
+            self._evaluator = evaluator = Evaluator(config, self._against, facts.get("exact"))
             if "baselines" not in facts:
-                baselines = judge.baselines(config.evaluation.episodes, learner.curve_seed)
-                self._run.write_facts(facts | {"metric": judge.metric, "exact": judge.exact, "baselines": baselines})
+                baselines = evaluator.baselines(config.evaluation.episodes, learner.curve_seed)
+                self._run.write_facts(
+                    facts | {"metric": evaluator.metric, "exact": evaluator.exact, "baselines": baselines}
+                )
             # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
-            first = opening(*config.table()).draw()
+            first = opening(*config.game_and_rules()).draw()
             self._player(learner.weights()).act(first.observation()[None], first.action_mask()[None])
 
     def _spend_budget(self, bar: ProgressBar) -> None:
@@ -121,7 +123,7 @@ class Loop:
             shares.append(self._learner.steps / config.steps)
         if config.seconds is not None:
             ready = self._ready_seconds or 0.0
-            evaluations_to_come = 1 if self._judge.exact else 1 + _RESULT_EPISODES
+            evaluations_to_come = 1 if self._evaluator.exact else 1 + _RESULT_EPISODES
             closing = evaluations_to_come * self._evaluation_seconds + _CLOSING_SECONDS
             room = config.seconds - closing - ready
             shares.append((self._seconds() - ready) / room if room > 0 else 1)
@@ -134,18 +136,20 @@ class Loop:
         learner, weights, began = self._learner, self._learner.weights(), time.monotonic()
         self._evaluation_due = True
         with self._signals.droppable():
-            results = self._judge.measure(self._player(weights), self._config.evaluation.episodes, learner.curve_seed)
+            results = self._evaluator.measure(
+                self._player(weights), self._config.evaluation.episodes, learner.curve_seed
+            )
         self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
-        if not self._rows or self._judge.merit(results["mean"]) >= self._judge.merit(self._best_row()["mean"]):
+        if not self._rows or self._evaluator.merit(results["mean"]) >= self._evaluator.merit(self._best_row()["mean"]):
             self._best = weights
         row = {"steps": learner.steps, "seconds": round(self._seconds(), 2), "mean": results["mean"]}
         row |= dict(zip(("low", "high"), results["interval"], strict=True))
         row |= {key: results[key] for key in ("episodes", "worst_case", "ceiling_share") if key in results}
         self._metrics.add(row | learner.model.statistics)
-        bar.note(self._judge.metric, row)
+        bar.note(self._evaluator.metric, row)
 
     def _best_row(self) -> dict[str, Any]:
-        return max(self._rows[::-1], key=lambda row: self._judge.merit(row["mean"]))
+        return max(self._rows[::-1], key=lambda row: self._evaluator.merit(row["mean"]))
 
     def _write_policies(self) -> None:
         config, best = self._config, self._best_row()
@@ -190,13 +194,15 @@ class Loop:
         episodes = _RESULT_EPISODES * config.evaluation.episodes
         seconds = max((self._seconds_left() or 0) - _CLOSING_SECONDS / 2, _LEAST_RESULT_SECONDS)
         with self._signals.droppable():
-            if self._judge.exact and self._latest:  # the curve's last point, which no seed can change
+            if self._evaluator.exact and self._latest:  # the curve's last point, which no seed can change
                 results = self._latest
             else:
-                results = self._judge.measure(self._player(learner.weights()), episodes, learner.result_seed, seconds)
+                results = self._evaluator.measure(
+                    self._player(learner.weights()), episodes, learner.result_seed, seconds
+                )
         draw_curves([self._run], self._run.path / runs.CURVE_FILE, even_if_open=True)
         against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
-        report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=self._judge.metric, **results)
+        report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=self._evaluator.metric, **results)
         report |= {"against": against, "steps": learner.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": self._time_shares()}
         write_json(self._run.path / runs.RESULT_FILE, report)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.players import name_of, seed_players
 from dungeon_envs._jit.compiling import Array
 
@@ -30,8 +30,8 @@ class _Seated:
 
 
 class OpponentPool:
-    def __init__(self, table: Table, named: list[Any], settings: SelfPlay, description: Description) -> None:
-        self._table, self._settings, self._description = table, settings, description
+    def __init__(self, batch: GameBatch, named: list[Any], settings: SelfPlay, description: Description) -> None:
+        self._batch, self._settings, self._description = batch, settings, description
         self._named = [_Seated(f"named-{number}", player, self) for number, player in enumerate(named)]
         self._snapshots: list[_Seated] = []
         self.seconds = 0.0
@@ -41,28 +41,28 @@ class OpponentPool:
         if self._settings.share and update % self._settings.every == 0:
             snapshot = self._snapshot(f"update-{update}", {name: weight.copy() for name, weight in weights.items()})
             self._snapshots = [*self._snapshots, snapshot][-self._settings.pool :]
-        seats = range(self._table.rules.players - 1)
+        seats = range(self._batch.rules.players - 1)
         groups = [self._snapshots if generator.random() < self._settings.share else self._named for _ in seats]
-        self._table.set_opponents([group[generator.integers(len(group))] for group in groups])
+        self._batch.set_opponents([group[generator.integers(len(group))] for group in groups])
         # Seeded afresh each time, so that no player's own generator has to be in a checkpoint.
         seed_players([seated.player for seated in self._named], int(generator.integers(2**63)))
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Also holds snapshots that have left the pool, but are still in a game."""
-        guests = self._table.guests.players
+        in_games = self._batch.seated.players
         arrays = {
             f"{seated.label}/{name}": weight
-            for seated in {*self._snapshots, *guests.values()} - {*self._named}
+            for seated in {*self._snapshots, *in_games.values()} - {*self._named}
             for name, weight in seated.player._weights.items()
         }
-        seats = [[number, seated.label] for number, seated in guests.items()]
+        seats = [[number, seated.label] for number, seated in in_games.items()]
         return {"pool": [seated.label for seated in self._snapshots], "seated": seats}, arrays
 
     def restore(self, state: dict[str, Any], snapshots: dict[str, Weights]) -> None:
         known = {seated.label: seated for seated in self._named}
         known |= {label: self._snapshot(label, weights) for label, weights in snapshots.items()}
         self._snapshots = [known[label] for label in state["pool"]]
-        self._table.guests.players = {int(number): known[label] for number, label in state["seated"]}
+        self._batch.seated.players = {int(number): known[label] for number, label in state["seated"]}
 
     def _snapshot(self, label: str, weights: Weights) -> _Seated:
         return _Seated(label, PolicyPlayer(label, self._description, weights), self)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.machine import require_memory
 from dungeon_envs._core.storing import export_games, import_games
 from dungeon_envs._jit.compiling import Array
@@ -41,7 +41,7 @@ def grouped(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
 
 
 def build_model(config: Config, env: Any) -> MovePPO:
-    ppo, (game, rules) = config.ppo, config.table()
+    ppo, (game, rules) = config.ppo, config.game_and_rules()
     move_bytes = 4 * (SIZES[game.name].features + int(env.action_space.n) // 4)
     needed = 3 * ppo.envs * ppo.rollout_steps * ppo.shortlist * move_bytes
     needed += 12 * min(ppo.batch_size, ppo.envs * ppo.rollout_steps) * ppo.shortlist * sum(config.network.layers)
@@ -82,17 +82,17 @@ def load_optimiser(model: MovePPO, config: Config, groups: Mapping[str, dict[str
 
 class Learner:
     def __init__(self, config: Config, opponents: list[Any]) -> None:
-        self.config, (game, rules) = config, config.table()
+        self.config, (game, rules) = config, config.game_and_rules()
         self.curve_seed, self.result_seed = stream(config.seed, _CURVE), stream(config.seed, _RESULT)
-        self.table = Table(game, rules, config.ppo.envs, on_illegal="raise", copy=False)
-        self.env = NativeVecEnv(self.table)
+        self.batch = GameBatch(game, rules, config.ppo.envs, on_illegal="raise", copy=False)
+        self.env = NativeVecEnv(self.batch)
         self.model = build_model(config, self.env)
         self.model.generator = np.random.default_rng(stream(config.seed, _WEIGHTS))
         self.model.policy.scorer.initialise(self.model.generator)
         self.description = Description(
-            env_id=game.env_id, rules=config.rules, observation_size=len(self.table.low), network=config.network
+            env_id=game.env_id, rules=config.rules, observation_size=len(self.batch.low), network=config.network
         )
-        self.pool = OpponentPool(self.table, opponents, config.self_play, self.description)
+        self.pool = OpponentPool(self.batch, opponents, config.self_play, self.description)
         self.updates = 0
 
     @property
@@ -106,7 +106,7 @@ class Learner:
         """One rollout and its epochs, with the schedules at `progress`, from 0 to 1."""
         model, ppo = self.model, self.config.ppo
         self.pool.before_rollout(self.updates, model.policy.scorer.arrays(), model.generator)
-        if not self.table.started:
+        if not self.batch.started:
             self.env.seed(stream(self.config.seed, _GAMES))
             model._last_obs = self.env.reset()
         model.lr_schedule = lambda _: ppo.learning_rate * (1 - progress)
@@ -121,7 +121,7 @@ class Learner:
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
         policy, (pool, snapshots) = self.model.policy, self.pool.export()
-        groups = {"weights": self.weights(), "games": export_games(self.table), "snapshots": snapshots}
+        groups = {"weights": self.weights(), "games": export_games(self.batch), "snapshots": snapshots}
         for name, weight in policy.scorer.named_parameters():
             for part, value in policy.optimizer.state[weight].items():
                 groups.setdefault(f"adam.{part}", {})[name] = value.cpu().numpy()  # type: ignore[index]
@@ -136,9 +136,9 @@ class Learner:
         for weights in snapshots.values():
             check_weights(weights, self.config.game, self.config.network)
         self.pool.restore(state, snapshots)
-        import_games(self.table, groups["games"])
-        out = self.table.fresh_outputs()
-        self.table.look(out)
+        import_games(self.batch, groups["games"])
+        out = self.batch.fresh_outputs()
+        self.batch.look(out)
         model._last_obs, model.num_timesteps, self.updates = (
             out.observations,
             int(state["steps"]),

@@ -94,7 +94,7 @@ def train(
     if out is None:
         own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
         out = home.path if own else runs.default_folder(config_name(config), resume)
-    run, (game, rules) = runs.RunFolder(out), wanted.table()
+    run, (game, rules) = runs.RunFolder(out), wanted.game_and_rules()
     players = [find_player(name, game, rules, wanted.seed) for name in (*wanted.opponents, wanted.evaluation.against)]
     facts = {"command": _command(config, overrides), "seed": wanted.seed, "config_budget": stated_budget(config)}
     flagged = any(plain(key) in BUDGET for key in overrides)

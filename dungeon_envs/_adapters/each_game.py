@@ -9,14 +9,14 @@ import numpy as np
 
 from .._core.players import Opponents
 from .._input.checks import shown
-from .render import METADATA, Showing
+from .render import METADATA, Rendering
 from .seeding import seed_from
 
 _FIXED = ("observation_space", "action_space", "render_mode", "metadata", "spec")
 _METHODS = ("action_masks", "view", "position", "render", "set_opponents")
 
 
-class EachGame(Showing):
+class EachGame(Rendering):
     """A batch has no env object for each game, so this answers in their place."""
 
     @functools.cached_property
@@ -26,14 +26,14 @@ class EachGame(Showing):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents, from each game's next reset."""
-        self._table.set_opponents(opponents)
+        self._batch.set_opponents(opponents)
 
     def _call_each(self, rows: Sequence[int], name: str, *arguments: Any, **keywords: Any) -> Any:
         if name == "action_masks":
-            return self._table.action_masks()[rows]
+            return self._batch.action_masks()[rows]
         if name == "set_opponents":
-            some = None if len(set(rows)) == self._table.size else np.array(rows, np.int64)
-            functools.partial(self._table.set_opponents, rows=some)(*arguments, **keywords)
+            some = None if len(set(rows)) == self._batch.size else np.array(rows, np.int64)
+            functools.partial(self._batch.set_opponents, rows=some)(*arguments, **keywords)
             return [None] * len(rows)
         if name in _METHODS:
             method = self._frame if name == "render" else getattr(self, name)
@@ -45,8 +45,8 @@ class EachGame(Showing):
             return [functools.partial(self._call_one, row, name) for row in rows]
         if name in _FIXED:
             fixed = {
-                "observation_space": self._table.observation_space(),
-                "action_space": gymnasium.spaces.Discrete(self._table.action_count),
+                "observation_space": self._batch.observation_space(),
+                "action_space": gymnasium.spaces.Discrete(self._batch.action_count),
                 "metadata": METADATA,
             }
             return [fixed[name] if name in fixed else getattr(self, name, None)] * len(rows)
@@ -58,14 +58,14 @@ class EachGame(Showing):
         return [self._given[name][row] for row in rows]
 
     def _set_each(self, name: str, values: dict[int, Any]) -> None:
-        if name == "render_mode" and len(values) == self._table.size and len(set(values.values())) == 1:
+        if name == "render_mode" and len(values) == self._batch.size and len(set(values.values())) == 1:
             self._set_render_mode(values[0])
         elif name in _FIXED or name in _METHODS:
             raise AttributeError(f"{shown(name)} cannot be set for a game of a native vector env")
         else:
             if name == "np_random":
-                self._table.reseed(
-                    [seed_from(values[row]) if row in values else None for row in range(self._table.size)]
+                self._batch.reseed(
+                    [seed_from(values[row]) if row in values else None for row in range(self._batch.size)]
                 )
             self._given.setdefault(name, {}).update(values)
 

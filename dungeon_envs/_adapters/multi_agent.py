@@ -9,7 +9,7 @@ import numpy as np
 import pettingzoo
 
 from .._core import planning
-from .._core.batch import ResetNeeded, Table
+from .._core.batch import GameBatch, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.game import read_action
 from .._games import find_game
@@ -50,22 +50,22 @@ class _Agents(OneGame):
     ) -> None:
         found = find_game(game)
         checked = found.read_rules(rules, beside=_Agents.__init__)
-        table = Table(found, checked, reward=reward, on_illegal=on_illegal, every_seat=True)
-        self._seat_table(table, render_mode)
+        batch = GameBatch(found, checked, reward=reward, on_illegal=on_illegal, every_seat=True)
+        self._use_batch(batch, render_mode)
         self.metadata = {**METADATA, "name": found.module, "is_parallelizable": found.simultaneous}
         self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
         self.agents = []
         self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)
-        self._masks = np.zeros((checked.players, table.action_count), np.int8)  # of each seat, where all move at once
+        self._masks = np.zeros((checked.players, batch.action_count), np.int8)  # of each seat, where all move at once
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
-        self.state_space = table.observation_space()
+        self.state_space = batch.observation_space()
         self.action_spaces: dict[str, Any] = {}
         self.observation_spaces: dict[str, Any] = {}
         for agent in self.possible_agents:
-            self.action_spaces[agent] = gymnasium.spaces.Discrete(table.action_count)
-            mask_space = gymnasium.spaces.Box(0, 1, (table.action_count,), np.int8)
+            self.action_spaces[agent] = gymnasium.spaces.Discrete(batch.action_count)
+            mask_space = gymnasium.spaces.Box(0, 1, (batch.action_count,), np.int8)
             self.observation_spaces[agent] = gymnasium.spaces.Dict(
-                {"observation": table.observation_space(), "action_mask": mask_space}
+                {"observation": batch.observation_space(), "action_mask": mask_space}
             )
 
     def observation_space(self, agent: str) -> Any:
@@ -79,14 +79,14 @@ class _Agents(OneGame):
         return self._seen_from(0)
 
     def _seen_from(self, seat: int) -> Array:
-        self._table.require_start()
+        self._batch.require_start()
         observations = np.empty_like(self._out.observations)
-        planning.observe_all(self._table.packed, self._table.games, np.array([seat]), observations)
+        planning.observe_all(self._batch.all_params, self._batch.states, np.array([seat]), observations)
         return observations.reshape(-1)
 
     @functools.cached_property
     def _mask_each_seat(self) -> Callable[..., None]:
-        return bound_to(planning.mask_each_seat, self._table.packed, self._table.games, self._masks)
+        return bound_to(planning.mask_each_seat, self._batch.all_params, self._batch.states, self._masks)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_mask_each_seat"}
@@ -96,14 +96,14 @@ class _Agents(OneGame):
         self._masks = np.array(self._masks)
 
     def _require_agents(self) -> None:
-        self._table.require_start()
+        self._batch.require_start()
         if not self.agents:
             raise ResetNeeded(EPISODE_OVER)
 
 
 class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._table.reset(self._out, seed, options)
+        self._batch.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
         self._cumulative_rewards = self._no_rewards.copy()
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
@@ -118,7 +118,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
                 raise ValueError(f"the game is over for {self.agent_selection}, so its action must be None")
             self._was_dead_step(None)
             return
-        self._table.step_one(self._out, action)
+        self._batch.step_one(self._out, action)
         self._cumulative_rewards[self._mover] = 0.0
         self._publish()
 
@@ -165,9 +165,9 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
                 self.infos[agent] = _info(self._empty_mask.copy(), offended)
         else:
             # Where all move at once, a seat that is still to move this round sees its mask, for aec_to_parallel.
-            early_masks = self._table.game.simultaneous and to_move + 1 < len(agents)
+            early_masks = self._batch.game.simultaneous and to_move + 1 < len(agents)
             if early_masks and not to_move:
-                self._mask_each_seat(self._table.packed, self._table.games, self._masks)
+                self._mask_each_seat(self._batch.all_params, self._batch.states, self._masks)
             for seat, agent in enumerate(agents):
                 waiting_mask = self._masks[seat] if early_masks and seat > to_move else self._empty_mask
                 self.infos[agent] = info = _Info()
@@ -178,25 +178,25 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
 
 class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        self._table.reset(self._out, seed, options)
+        self._batch.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
         return self._publish()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         self._require_agents()
-        table, out, agents = self._table, self._out, self.agents
+        batch, out, agents = self._batch, self._out, self.agents
         if not isinstance(actions, Mapping) or actions.keys() != set(agents):
             raise ValueError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
-        chosen = [read_action(actions[agent], table.action_count) for agent in agents]
+        chosen = [read_action(actions[agent], batch.action_count) for agent in agents]
         illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
-        if illegal and table.on_illegal == "raise":
-            seat, (packed, game) = illegal[0], table.records(0)
-            game["to_move"] = seat
-            raise ValueError(f"{agents[seat]}: {table.game.refusal(packed, game, chosen[seat])}")
-        if table.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
-            table.games["offenders"] = sum(1 << seat for seat in illegal)
+        if illegal and batch.on_illegal == "raise":
+            seat, (params, state) = illegal[0], batch.records(0)
+            state["to_move"] = seat
+            raise ValueError(f"{agents[seat]}: {batch.game.refusal(params, state, chosen[seat])}")
+        if batch.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
+            batch.states["offenders"] = sum(1 << seat for seat in illegal)
         for action in chosen:
-            table.step_one(out, action)
+            batch.step_one(out, action)
             terminated, truncated = out.flags[:OFFENDER_ROWS, 0].tolist()
             if terminated or truncated:
                 self.agents = []
@@ -207,11 +207,11 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def action_masks(self) -> Array:
         """The legal actions, with one row for each seat."""
-        self._table.require_start()
+        self._batch.require_start()
         return self._masks.astype(bool)
 
     def _publish(self) -> tuple[dict[str, Observation], dict[str, _Info]]:
-        self._mask_each_seat(self._table.packed, self._table.games, self._masks)
+        self._mask_each_seat(self._batch.all_params, self._batch.states, self._masks)
         observations, infos = {}, {}
         for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
             observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}

@@ -4,7 +4,7 @@ import io
 import sys
 from typing import Any
 
-from .._core.batch import Table
+from .._core.batch import GameBatch
 from .._core.position import Position, position_at
 from .._input.checks import choose
 from .._jit.compiling import Array
@@ -21,11 +21,11 @@ def png(picture: Array) -> bytes:
     return buffer.getvalue()
 
 
-class Showing:
+class Rendering:
     """`index` picks a game of a vector env."""
 
     render_mode: str | None
-    _table: Table
+    _batch: GameBatch
     _screen: Any = None
 
     def _set_render_mode(self, mode: str | None) -> None:
@@ -33,17 +33,17 @@ class Showing:
 
     def view(self, index: int = 0) -> dict[str, Any]:
         """The table as JSON-ready data, in absolute seats."""
-        return self._table.game.view(*self._table.records(index))
+        return self._batch.game.view(*self._batch.records(index))
 
     def position(self, index: int = 0, *, seed: int | None = None) -> Position:
         """A copy of the table to plan from, with a hidden future of its own."""
-        return position_at(self._table, index, seed)
+        return position_at(self._batch, index, seed)
 
     def _text(self, index: int = 0) -> str:
-        return self._table.game.text(self._table.rules, *self._table.records(index))
+        return self._batch.game.text(self._batch.rules, *self._batch.records(index))
 
     def _picture(self, index: int = 0) -> Array:
-        return self._table.game.picture(self._table.rules, *self._table.records(index))
+        return self._batch.game.picture(self._batch.rules, *self._batch.records(index))
 
     def _frame(self, index: int = 0) -> Any:
         if self.render_mode is None:
@@ -70,7 +70,7 @@ class Showing:
             print(self._text())
             return
         if self._screen is None or not pyplot.fignum_exists(self._screen.figure.number):
-            axes = pyplot.figure(self._table.game.env_id).add_axes((0, 0, 1, 1))
+            axes = pyplot.figure(self._batch.game.env_id).add_axes((0, 0, 1, 1))
             axes.set_axis_off()
             self._screen = axes.imshow(self._picture())
         self._screen.set_data(self._picture())
@@ -84,7 +84,7 @@ class Showing:
         self._screen = None
 
     def _repr_png_(self) -> bytes | None:
-        return png(self._picture()) if self._table.started else None
+        return png(self._picture()) if self._batch.started else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_screen": None}

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.batch import Table
+from .._core.batch import GameBatch
 from .._input.checks import shown
 
 
@@ -18,7 +18,7 @@ def seed_from(generator: object) -> int:
 class Seeding:
     """Setting `np_random` draws one seed from the new generator, for the episodes that begin afterwards."""
 
-    _table: Table
+    _batch: GameBatch
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
 
@@ -30,5 +30,5 @@ class Seeding:
 
     @np_random.setter
     def np_random(self, generator: Any) -> None:
-        self._table.reseed(seed_from(generator))
+        self._batch.reseed(seed_from(generator))
         self._np_random, self._np_random_seed = generator, -1  # Gymnasium's mark for an unknown seed

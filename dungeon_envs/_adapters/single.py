@@ -6,23 +6,23 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.batch import Outputs, ResetNeeded, Table, read_seed
+from .._core.batch import GameBatch, Outputs, ResetNeeded, read_seed
 from .._core.players import Opponents
 from .._games import find_game
 from .._jit.compiling import Array
-from .render import METADATA, Showing
+from .render import METADATA, Rendering
 from .seeding import Seeding
 
 _FLAGS = {bytes(flags): flags for flags in itertools.product((False, True), repeat=3)}
 EPISODE_OVER = "the episode is over: call reset() before the next step"
 
 
-class OneGame(Showing):
+class OneGame(Rendering):
     """A table of one game, whose outputs are written to the same arrays each time and copied out."""
 
-    def _seat_table(self, table: Table, render_mode: str | None) -> None:
-        self._table = table
-        self._hold(table.fresh_outputs())
+    def _use_batch(self, batch: GameBatch, render_mode: str | None) -> None:
+        self._batch = batch
+        self._hold(batch.fresh_outputs())
         self._set_render_mode(render_mode)
 
     def _hold(self, out: Outputs) -> None:
@@ -55,15 +55,15 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
     ) -> None:
         found = find_game(game)
         checked = found.read_rules(rules, beside=Env.__init__)
-        table = Table(found, checked, reward=reward, on_illegal=on_illegal, opponents=opponents, seat=seat)
-        self._seat_table(table, render_mode)
-        self.observation_space = table.observation_space()
-        self.action_space = gymnasium.spaces.Discrete(table.action_count)
+        batch = GameBatch(found, checked, reward=reward, on_illegal=on_illegal, opponents=opponents, seat=seat)
+        self._use_batch(batch, render_mode)
+        self.observation_space = batch.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(batch.action_count)
         self._over, self._seat = False, 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         seed = None if seed is None else read_seed(seed)
-        self._table.reset(self._out, seed, options)
+        self._batch.reset(self._out, seed, options)
         super().reset(seed=seed)
         self._over, self._seat = False, self._out.seats.item()
         if self.render_mode == "human":
@@ -72,11 +72,11 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
         return self._observation.copy(), info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        table, out = self._table, self._out
-        if self._over or not table.started:
-            table.require_start()
+        batch, out = self._batch, self._out
+        if self._over or not batch.started:
+            batch.require_start()
             raise ResetNeeded(EPISODE_OVER)
-        table.step_one(out, action)
+        batch.step_one(out, action)
         terminated, truncated, illegal = _FLAGS[out.flags.tobytes()]
         self._over = terminated or truncated
         if self.render_mode == "human":
@@ -86,9 +86,9 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
 
     def action_masks(self) -> Array:
         """Which actions are legal, as sb3-contrib asks."""
-        self._table.require_start()
+        self._batch.require_start()
         return self._mask.copy().view(bool)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents, from the next reset."""
-        self._table.set_opponents(opponents)
+        self._batch.set_opponents(opponents)

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from .._core.batch import Endings, Outputs, ResetNeeded, Table, read_seed
+from .._core.batch import Endings, GameBatch, Outputs, ResetNeeded, read_seed
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.players import Opponents
 from .._games import find_game
@@ -29,41 +29,41 @@ def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
     return batch
 
 
-class _Batch(EachGame, Seeding, gymnasium.vector.VectorEnv):
-    def __init__(self, table: Table, render_mode: str | None, autoreset_mode: AutoresetMode | str) -> None:
-        self._table, self.num_envs = table, table.size
+class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
+    def __init__(self, batch: GameBatch, render_mode: str | None, autoreset_mode: AutoresetMode | str) -> None:
+        self._batch, self.num_envs = batch, batch.size
         self._set_render_mode(render_mode)
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
         mode = _AUTORESET_MODES[choose(name, _AUTORESET_MODES, "autoreset_mode")]
         self.autoreset_mode = mode
         self.metadata = {**METADATA, "autoreset_mode": mode}
-        self.single_observation_space = box = table.observation_space()
-        self.single_action_space = gymnasium.spaces.Discrete(table.action_count)
-        self.observation_space = _batched_box(box, table.size)
-        self.action_space = batch_space(self.single_action_space, table.size)
+        self.single_observation_space = box = batch.observation_space()
+        self.single_action_space = gymnasium.spaces.Discrete(batch.action_count)
+        self.observation_space = _batched_box(box, batch.size)
+        self.action_space = batch_space(self.single_action_space, batch.size)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        rows, out = None, self._table.fresh_outputs()
+        rows, out = None, self._batch.fresh_outputs()
         if isinstance(options, dict) and "reset_mask" in options:
             options = dict(options)
             chosen = np.asarray(options.pop("reset_mask"))
             if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
                 raise ValueError(f"reset_mask must be an array of bools shaped {(self.num_envs,)}")
             rows = np.flatnonzero(chosen)
-        self._table.reset(out, seed, options, rows)
+        self._batch.reset(out, seed, options, rows)
         if isinstance(seed, int | np.integer):
             super().reset(seed=read_seed(seed))
         out.flags[:] = False
         return out.observations, self._finish(out, {})
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        out = self._table.fresh_outputs()
+        out = self._batch.fresh_outputs()
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
-            final = self._final_info(out, self._table.step_and_restart(out, actions))
+            final = self._final_info(out, self._batch.step_and_restart(out, actions))
         else:
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 self._require_all_in_play()
-            self._table.step(out, actions)
+            self._batch.step(out, actions)
             final = {}
         terminated, truncated = out.flags[TERMINATED_ROW], out.flags[TRUNCATED_ROW]
         return out.observations, self._rewards(out), terminated, truncated, self._finish(out, final)
@@ -83,7 +83,7 @@ class _Batch(EachGame, Seeding, gymnasium.vector.VectorEnv):
         self._set_each(name, dict(enumerate(values)))
 
     def action_masks(self) -> Array:
-        return self._table.action_masks()
+        return self._batch.action_masks()
 
     def render(self) -> Any:
         frames = tuple(self._frame(index) for index in range(self.num_envs))
@@ -93,8 +93,8 @@ class _Batch(EachGame, Seeding, gymnasium.vector.VectorEnv):
         self._close_screen()
 
     def _require_all_in_play(self) -> None:
-        self._table.require_start()
-        if (ended := self._table.have_ended()).any():
+        self._batch.require_start()
+        if (ended := self._batch.have_ended()).any():
             raise ResetNeeded(
                 f'game {ended.argmax()} is over, and autoreset is disabled: call reset(options={{"reset_mask": ended}})'
             )
@@ -128,7 +128,7 @@ class _Batch(EachGame, Seeding, gymnasium.vector.VectorEnv):
         raise NotImplementedError
 
 
-class VectorEnv(_Batch):
+class VectorEnv(_VectorEnv):
     """One seat of each game is the caller's."""
 
     def __init__(
@@ -148,7 +148,7 @@ class VectorEnv(_Batch):
         **rules: Any,
     ) -> None:
         found = find_game(game)
-        table = Table(
+        batch = GameBatch(
             found,
             found.read_rules(rules, beside=VectorEnv.__init__),
             num_envs,
@@ -160,7 +160,7 @@ class VectorEnv(_Batch):
             copy=flag(copy, "copy"),
             max_episode_steps=max_episode_steps,
         )
-        super().__init__(table, render_mode, autoreset_mode)
+        super().__init__(batch, render_mode, autoreset_mode)
 
     def _info(self, out: Outputs) -> dict[str, Any]:
         return {"action_mask": out.masks, "seat": out.seats, "illegal_action": out.flags[OFFENDER_ROWS]}
@@ -169,7 +169,7 @@ class VectorEnv(_Batch):
         return out.rewards.reshape(-1)
 
 
-class MultiAgentVectorEnv(_Batch):
+class MultiAgentVectorEnv(_VectorEnv):
     """Every seat is the caller's. Observations and masks are those of `to_move`; rewards are shaped (envs, seats)."""
 
     def __init__(
@@ -187,7 +187,7 @@ class MultiAgentVectorEnv(_Batch):
         **rules: Any,
     ) -> None:
         found = find_game(game)
-        table = Table(
+        batch = GameBatch(
             found,
             found.read_rules(rules, beside=MultiAgentVectorEnv.__init__),
             num_envs,
@@ -198,15 +198,15 @@ class MultiAgentVectorEnv(_Batch):
             copy=flag(copy, "copy"),
             max_episode_steps=max_episode_steps,
         )
-        super().__init__(table, render_mode, autoreset_mode)
+        super().__init__(batch, render_mode, autoreset_mode)
 
     def set_opponents(self, opponents: Opponents) -> None:
         raise ValueError("every seat of this env is yours, so it has no opponents. Use gymnasium.make_vec for those.")
 
     @property
     def to_move(self) -> Array:
-        self._table.require_start()
-        return self._table.games["to_move"].astype(np.int64)
+        self._batch.require_start()
+        return self._batch.states["to_move"].astype(np.int64)
 
     def _info(self, out: Outputs) -> dict[str, Any]:
         return {"action_mask": out.masks, "to_move": out.seats, "illegal_action": out.flags[OFFENDER_ROWS:].T}

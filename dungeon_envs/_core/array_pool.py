@@ -8,7 +8,7 @@ import numpy as np
 from .._jit.compiling import Array
 
 
-class Shelf:
+class ArrayPool:
     """Hands out arrays that are as good as fresh, without the page faults of a large new one.
 
     An array is handed out again only when no view, tensor or variable refers to it.
@@ -32,7 +32,7 @@ class Shelf:
         return np.empty((0,) * len(self._shape), self._dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self._shape, self._dtype, self._always_reuse)
+        return ArrayPool, (self._shape, self._dtype, self._always_reuse)
 
 
 def _holders(arrays: list[Array], index: int) -> int:

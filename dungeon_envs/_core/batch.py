@@ -14,22 +14,22 @@ import numpy as np
 from .._input.checks import choose, shown, whole
 from .._jit.compiling import Array, F, Record, bound_to
 from . import driver, planning
-from .array_pool import Shelf
+from .array_pool import ArrayPool
 from .copying import pick
 from .driver import (
     ACT,
     CHECK,
     ENDING_SEEN,
     FORFEITED,
-    GUESTS_WAIT,
     OFFENDER_ROWS,
+    PLAYERS_AWAITED,
     RESTART,
     TERMINATED_ROW,
     TRUNCATED_ROW,
 )
 from .game import Game, Rules, read_action, whole_numbers
 from .machine import require_memory
-from .players import Guests, Opponents, ask, seed_players
+from .players import Opponents, SeatedPlayers, ask, seed_players
 
 MAX_THREADS = 256
 ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
@@ -63,7 +63,7 @@ def one_thread_at_a_time(method: F) -> F:
     """Kernels run without the GIL and without bounds checks, so two threads in one game could crash the process."""
 
     @functools.wraps(method)
-    def guarded(self: "Table", *arguments: Any, **keywords: Any) -> Any:
+    def guarded(self: "GameBatch", *arguments: Any, **keywords: Any) -> Any:
         if not self._lock.acquire(blocking=False):
             raise RuntimeError(_IN_USE)
         try:
@@ -79,12 +79,12 @@ def read_seed(seed: object) -> int:
 
 
 @functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _threads(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since a forked child has none of its parent's threads."""
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="dungeon-envs")
 
 
-class Table:
+class GameBatch:
     """With `every_seat` the caller plays all seats and is paid for each; otherwise opponents play the rest."""
 
     def __init__(
@@ -116,9 +116,9 @@ class Table:
         if seat is not None:
             self.setup["seat"] = whole(seat, 0, rules.players - 1, "seat")
 
-        packed, vary = game.pack(rules), game.rules_vary(rules)
-        self.action_count = game.action_count(packed[0])
-        self.low, self.high = game.observation_bounds(packed[0])
+        all_params, vary = game.pack(rules), game.rules_vary(rules)
+        self.action_count = game.action_count(all_params[0])
+        self.low, self.high = game.observation_bounds(all_params[0])
         columns = rules.players if every_seat else 1
         shapes = [
             ((size, len(self.low)), np.float32),
@@ -128,26 +128,26 @@ class Table:
             ((size,), np.int64),
         ]
         outputs = self.low.nbytes + self.action_count + 16 * columns + 16
-        needed = size * (game.game_dtype.itemsize + vary * packed.itemsize + (1 + copy) * outputs)
+        needed = size * (game.state_dtype.itemsize + vary * all_params.itemsize + (1 + copy) * outputs)
         require_memory(needed, f"a batch of {size:,} games", "Use a smaller num_envs.")
-        self._shelves = [Shelf(shape, dtype, always_reuse=not copy) for shape, dtype in shapes]
-        self.packed = np.repeat(packed, size) if vary else packed
-        self.games = np.zeros(size, game.game_dtype)
-        self.games["controllers"] = driver.CALLER
+        self._pools = [ArrayPool(shape, dtype, always_reuse=not copy) for shape, dtype in shapes]
+        self.all_params = np.repeat(all_params, size) if vary else all_params
+        self.states = np.zeros(size, game.state_dtype)
+        self.states["controllers"] = driver.CALLER
         self.script = np.zeros(0, np.int16)
         self.rows, self._actions = np.arange(size), np.zeros(size, np.int64)
         self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
-        self.guests = Guests()
+        self.seated = SeatedPlayers()
         self.set_opponents(opponents)
         self.started = self._seeded = self._warned = False
 
     @one_thread_at_a_time
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
         """For the next episode of all games, or of some."""
-        in_use = self.games["controllers"]
+        in_use = self.states["controllers"]
         if rows is not None:
             in_use = np.append(in_use, self._lineups())
-        lineup = self.guests.seat(opponents, self.game, self.rules, in_use)
+        lineup = self.seated.seat(opponents, self.game, self.rules, in_use)
         if rows is None:
             self.setup = self.setup[:1]
         elif len(self.setup) < self.size:
@@ -166,7 +166,7 @@ class Table:
         return gymnasium.spaces.Box(self.low, self.high, dtype=np.float32)
 
     def fresh_outputs(self) -> Outputs:
-        return Outputs(*[shelf.take() for shelf in self._shelves])
+        return Outputs(*[pool.take() for pool in self._pools])
 
     @one_thread_at_a_time
     def reset(self, out: Outputs, seed: Any, options: Mapping[str, Any] | None, rows: Array | None = None) -> None:
@@ -183,11 +183,11 @@ class Table:
         self._seed(seed, self.rows if rows is None else rows)
         if rows is None or len(script):
             self.script = script
-            self.games["scripted"] = driver.NO_SCRIPT
+            self.states["scripted"] = driver.NO_SCRIPT
         self.started = True
         self._play(out, self.rows if rows is None else rows, self._actions, RESTART)
         if not len(script) and len(self.script):
-            self.games["scripted"][rows] = driver.NO_SCRIPT
+            self.states["scripted"][rows] = driver.NO_SCRIPT
 
     @one_thread_at_a_time
     def step(self, out: Outputs, actions: object) -> None:
@@ -206,7 +206,7 @@ class Table:
         self._lengths = np.where(restarting, 0, self._lengths + 1)
         out_of_steps = self._lengths >= self.max_episode_steps
         out.flags[TRUNCATED_ROW] |= out_of_steps
-        self.games["stage"][out_of_steps] = ENDING_SEEN
+        self.states["stage"][out_of_steps] = ENDING_SEEN
 
     @one_thread_at_a_time
     def step_and_restart(self, out: Outputs, actions: object) -> Endings:
@@ -222,7 +222,7 @@ class Table:
         return endings
 
     def have_ended(self) -> Array:
-        return np.asarray(self.games["stage"] == ENDING_SEEN)
+        return np.asarray(self.states["stage"] == ENDING_SEEN)
 
     def step_one(self, out: Outputs, action: object) -> None:
         """`step` for a batch of one that is in play, with as little Python as can be."""
@@ -231,15 +231,17 @@ class Table:
             raise RuntimeError(_IN_USE)
         try:
             actions[0] = read_action(action, self.action_count)
-            news = self._run(self.packed, self.games, self.setup, self.script, self.rows, actions, *out, CHECK | ACT)
+            news = self._run(
+                self.all_params, self.states, self.setup, self.script, self.rows, actions, *out, CHECK | ACT
+            )
             if news:
                 self._follow_up(out, news)
         finally:
             lock.release()
 
-    def deal(self, out: Outputs, states: Array) -> None:
+    def deal(self, out: Outputs, deal_seeds: Array) -> None:
         """Reset with each game's generator given: equal states give equal tiles and dice."""
-        self.games["episodes"]["state"], self._seeded = states, True
+        self.states["episode_rng"]["state"], self._seeded = deal_seeds, True
         self.reset(out, None, None)
 
     def step_rows(self, out: Outputs, rows: Array, actions: Array) -> None:
@@ -251,15 +253,15 @@ class Table:
     def look(self, out: Outputs) -> None:
         """Write again what the caller sees."""
         self.require_start()
-        out.seats[:] = self.games["to_move" if self.setup["seat"][0] == driver.EVERY_SEAT else "seat"]
-        planning.observe_all(self.packed, self.games, out.seats, out.observations)
-        planning.mask_all(self.packed, self.games, out.masks)
+        out.seats[:] = self.states["to_move" if self.setup["seat"][0] == driver.EVERY_SEAT else "seat"]
+        planning.observe_all(self.all_params, self.states, out.seats, out.observations)
+        planning.mask_all(self.all_params, self.states, out.masks)
 
     @one_thread_at_a_time
     def action_masks(self) -> Array:
         self.require_start()
         masks = np.empty((self.size, self.action_count), np.int8)
-        planning.mask_all(self.packed, self.games, masks)
+        planning.mask_all(self.all_params, self.states, masks)
         return masks.view(bool)
 
     @one_thread_at_a_time
@@ -267,7 +269,9 @@ class Table:
         """Copies of one game's rules and state."""
         self.require_start()
         index = whole(index, 0, self.size - 1, "index")
-        return pick(self.packed, np.array([index % len(self.packed)]))[0], pick(self.games, np.array([index]))[0]
+        return pick(self.all_params, np.array([index % len(self.all_params)]))[0], pick(self.states, np.array([index]))[
+            0
+        ]
 
     def require_start(self) -> None:
         if not self.started:
@@ -280,39 +284,41 @@ class Table:
         for key in (options or {}).keys() - {known}:
             warnings.warn(f'unknown reset option {shown(key)} is ignored. The one option is "{known}".', stacklevel=5)
         values = (options or {}).get(known)
-        return self.game.read_script(self.packed[0], [] if values is None else values)
+        return self.game.read_script(self.all_params[0], [] if values is None else values)
 
     def _seed(self, seed: Any, rows: Array) -> None:
         listed = isinstance(seed, list | tuple | np.ndarray)
         if listed and len(seed) != self.size:
             raise ValueError(f"seed lists {len(seed)} seeds for {self.size} games")
         seeds = [None if one is None else read_seed(one) for one in (seed if listed else [seed])]
-        states = self.games["episodes"]["state"]
+        deal_seeds = self.states["episode_rng"]["state"]
         if not self._seeded or (seed is not None and not listed):
-            states[rows] = np.random.SeedSequence(None if listed else seeds[0]).generate_state(self.size, np.uint64)[
-                rows
-            ]
+            deal_seeds[rows] = np.random.SeedSequence(None if listed else seeds[0]).generate_state(
+                self.size, np.uint64
+            )[rows]
             self._seeded = True
         for row in rows if listed else ():
             if seeds[row] is not None:
-                states[row] = np.random.SeedSequence(seeds[row]).generate_state(1, np.uint64)[0]
+                deal_seeds[row] = np.random.SeedSequence(seeds[row]).generate_state(1, np.uint64)[0]
         if seeds[0] is not None:
             lineup = self._lineups().ravel().tolist()
-            seed_players((self.guests.players[number] for number in dict.fromkeys(lineup) if number >= 0), seeds[0])
+            seed_players((self.seated.players[number] for number in dict.fromkeys(lineup) if number >= 0), seeds[0])
 
     @functools.cached_property
     def _run(self) -> Callable[..., int]:
-        outputs = (shelf.sample() for shelf in self._shelves)
-        return bound_to(driver.run, self.packed, self.games, self.setup, self.script, self.rows, self.rows, *outputs, 0)
+        outputs = (pool.sample() for pool in self._pools)
+        return bound_to(
+            driver.run, self.all_params, self.states, self.setup, self.script, self.rows, self.rows, *outputs, 0
+        )
 
     def _call(self, out: Outputs, rows: Array, actions: Array, orders: int) -> int:
         if self.threads == 1 or len(rows) < self.threads:
-            return self._run(self.packed, self.games, self.setup, self.script, rows, actions, *out, orders)
-        run = functools.partial(self._run, self.packed, self.games, self.setup, self.script)
+            return self._run(self.all_params, self.states, self.setup, self.script, rows, actions, *out, orders)
+        run = functools.partial(self._run, self.all_params, self.states, self.setup, self.script)
         if orders & CHECK and (refused := run(rows, actions, *out, CHECK)):
             return refused
         first, *others = np.array_split(rows, self.threads)
-        jobs = [_pool(os.getpid()).submit(run, part, actions, *out, orders & ~CHECK) for part in others]
+        jobs = [_threads(os.getpid()).submit(run, part, actions, *out, orders & ~CHECK) for part in others]
         news = run(first, actions, *out, orders & ~CHECK)
         for job in jobs:
             news |= job.result()
@@ -334,12 +340,12 @@ class Table:
             raise ValueError(where + self.game.refusal(*self.records(row), action))
         forfeited = news & FORFEITED
         self.started = False  # if a guest fails, the games are left between two steps, and need a reset
-        while news & GUESTS_WAIT:
-            awaited = self.games["guest"].copy()
-            for number, guest in self.guests.players.items():
+        while news & PLAYERS_AWAITED:
+            awaited = self.states["awaited"].copy()
+            for number, player in self.seated.players.items():
                 rows = np.flatnonzero(awaited == number)
                 if len(rows):
-                    self._actions[rows] = ask(guest, out.observations.take(rows, 0), out.masks.take(rows, 0))
+                    self._actions[rows] = ask(player, out.observations.take(rows, 0), out.masks.take(rows, 0))
             news = self._call(out, np.flatnonzero(awaited >= 0), self._actions, ACT)
         self.started = True
         if forfeited and not self._warned:

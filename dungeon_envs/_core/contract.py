@@ -11,20 +11,20 @@ from .._jit.compiling import Array, Record, inline
 
 MAX_PLAYERS = 5
 
-# game.status
+# state.status
 DECIDING, CHANCE, FINISHED, TRUNCATED = range(4)
 
-RULES_FIELDS = (
+PARAMS_FIELDS = (
     ("players", np.int64),
     ("worst_tally", np.int64),  # what a forfeit is worth
 )
-GAME_FIELDS = (
-    ("episodes", GENERATOR),  # seeds the next two, so that one episode's play cannot change the next one's luck
-    ("luck", GENERATOR),  # tiles and dice
-    ("whim", GENERATOR),  # seats and random players
+STATE_FIELDS = (
+    ("episode_rng", GENERATOR),  # seeds the next two, so that one episode's play cannot change the next one's luck
+    ("chance_rng", GENERATOR),  # tiles and dice
+    ("player_rng", GENERATOR),  # seats and random players
     ("paid", np.float64, (MAX_PLAYERS,)),  # the return that each seat has received so far
     ("controllers", np.int32, (MAX_PLAYERS,)),  # who plays each seat
-    ("guest", np.int32),  # the player object that the game waits for, or NO_GUEST
+    ("awaited", np.int32),  # the player object that the game waits for, or NO_GUEST
     ("scripted", np.int32),  # how many of the fixed tiles or dice are used up
     ("status", np.int8),
     ("stage", np.int8),  # how much of the episode the caller has seen
@@ -34,69 +34,69 @@ GAME_FIELDS = (
 )
 
 
-def begin(rules: Record, game: Record) -> None:
+def begin(params: Record, state: Record) -> None:
     """Lay the table for a new episode."""
     raise NotImplementedError
 
 
-def is_legal(rules: Record, game: Record, action: int) -> bool:
+def is_legal(params: Record, state: Record, action: int) -> bool:
     """Whether the player to move may take an action of the action space."""
     raise NotImplementedError
 
 
-def mark_legal(rules: Record, game: Record, mask: Array) -> None:
+def mark_legal(params: Record, state: Record, mask: Array) -> None:
     """Set the entries of a cleared mask that `is_legal` allows."""
     raise NotImplementedError
 
 
-def play(rules: Record, game: Record, action: int) -> None:
+def play(params: Record, state: Record, action: int) -> None:
     """Take a legal action, up to the next chance event, decision or ending."""
     raise NotImplementedError
 
 
-def draw(rules: Record, game: Record, script: Array) -> int:
-    """Pick the outcome of the chance event that is due: from `script` while it lasts, then by `game.luck`."""
+def draw(params: Record, state: Record, script: Array) -> int:
+    """Pick the outcome of the chance event that is due: from `script` while it lasts, then by `state.chance_rng`."""
     raise NotImplementedError
 
 
-def resolve(rules: Record, game: Record, outcome: int) -> None:
+def resolve(params: Record, state: Record, outcome: int) -> None:
     """Let the chance event that is due have this outcome."""
     raise NotImplementedError
 
 
-def tally(rules: Record, game: Record, seat: int) -> int:
+def tally(params: Record, state: Record, seat: int) -> int:
     """What a seat has earned so far, by the game's own measure."""
     raise NotImplementedError
 
 
-def winners(rules: Record, game: Record) -> int:
+def winners(params: Record, state: Record) -> int:
     """The set of seats that won a finished game."""
     raise NotImplementedError
 
 
-def heuristic(rules: Record, game: Record) -> int:
+def heuristic(params: Record, state: Record) -> int:
     """The scripted baseline's action."""
     raise NotImplementedError
 
 
-def observe(rules: Record, game: Record, seat: int, out: Array) -> None:
+def observe(params: Record, state: Record, seat: int, out: Array) -> None:
     """Write all that a seat can know."""
     raise NotImplementedError
 
 
-def restore(rules: Record, game: Record, observation: Array) -> bool:
+def restore(params: Record, state: Record, observation: Array) -> bool:
     """Rebuild a table from an observation, with the observer in seat 0. False if no table looks like that."""
     raise NotImplementedError
 
 
 @inline
-def is_over(game: Record) -> bool:
-    return bool(game.status >= FINISHED)
+def is_over(state: Record) -> bool:
+    return bool(state.status >= FINISHED)
 
 
 @inline
-def seat_after(rules: Record, seat: int, steps: int) -> int:
+def seat_after(params: Record, seat: int, steps: int) -> int:
     """The seat some steps on, less than once round the table."""
     ahead: int = seat + steps
-    players: int = rules.players
+    players: int = params.players
     return ahead - players if ahead >= players else ahead

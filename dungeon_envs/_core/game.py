@@ -35,7 +35,7 @@ class Game(ABC, Generic[R]):
     env_id: ClassVar[str]
     module: ClassVar[str]
     rules_class: type[R]
-    game_dtype: ClassVar[np.dtype[Any]]
+    state_dtype: ClassVar[np.dtype[Any]]
     tally_reward: ClassVar[str]  # the name of the reward that follows `contract.tally`
     tally_is_for_lone_players: ClassVar[bool]
     simultaneous: ClassVar[bool]  # whether all seats move once a round, unseen by each other
@@ -67,14 +67,14 @@ class Game(ABC, Generic[R]):
         """Whether each game of a batch needs a packed record of its own."""
         return False
 
-    def variations(self, packed: Array) -> Array:
+    def variations(self, all_params: Array) -> Array:
         """Where rules vary, a number for each record from which `vary` rebuilds it."""
         raise NotImplementedError
 
-    def vary(self, packed: Array, variations: Array) -> None:
+    def vary(self, all_params: Array, variations: Array) -> None:
         raise NotImplementedError
 
-    def pinned(self, rules: R, packed: Record) -> R:
+    def pinned(self, rules: R, params: Record) -> R:
         """Rules that do not vary, and give this one record."""
         return rules
 
@@ -88,8 +88,8 @@ class Game(ABC, Generic[R]):
             raise ValueError(f"these observations are not all from {self.name} under one set of rules")
         return batch, self.pack_observed(batch[0])
 
-    def read_masks(self, masks: object, rows: int, packed: Record) -> Array:
-        array, shape = np.asarray(masks), (rows, self.action_count(packed))
+    def read_masks(self, masks: object, rows: int, params: Record) -> Array:
+        array, shape = np.asarray(masks), (rows, self.action_count(params))
         if array.shape != shape:
             raise ValueError(f"masks must be shaped {shape} for these observations, not {array.shape}")
         return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, ["C", "W"])
@@ -97,8 +97,8 @@ class Game(ABC, Generic[R]):
     def decode_any(self, observation: object) -> dict[str, Any]:
         """`decode` for one observation or a batch, also in PettingZoo's dict."""
         array = observed_array(observation)
-        batch, packed = self.read_observations(array[None] if array.ndim == 1 else array)
-        fields = self.decode(batch, packed[0])
+        batch, all_params = self.read_observations(array[None] if array.ndim == 1 else array)
+        fields = self.decode(batch, all_params[0])
         if array.ndim > 1:
             return fields
         return {name: values[0] if values.ndim > 1 else values[0].item() for name, values in fields.items()}
@@ -107,12 +107,12 @@ class Game(ABC, Generic[R]):
         """An outcome of `chance_outcomes` in words; none where the table that follows shows it."""
         return ""
 
-    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+    def second_choice(self, all_params: Array, states: Array, first_choice: int, allowed: Array) -> int:
         """The heuristic's action in one game, when a mask rules out its first choice and allows these legal ones."""
         return int(allowed[0])
 
-    def refusal(self, packed: Record, game: Record, action: int) -> str:
-        return f"action {action} is illegal: {self.why_illegal(packed, game, action)}"
+    def refusal(self, params: Record, state: Record, action: int) -> str:
+        return f"action {action} is illegal: {self.why_illegal(params, state, action)}"
 
     def not_an_observation(self) -> ValueError:
         return ValueError(f"this is not an observation of {self.env_id}")
@@ -126,45 +126,45 @@ class Game(ABC, Generic[R]):
         """The same from an observation, whose length is checked; `contract.restore` completes it."""
 
     @abstractmethod
-    def action_count(self, packed: Record) -> int: ...
+    def action_count(self, params: Record) -> int: ...
 
     @abstractmethod
-    def observation_size(self, packed: Record) -> int: ...
+    def observation_size(self, params: Record) -> int: ...
 
     @abstractmethod
-    def observation_bounds(self, packed: Record) -> tuple[Array, Array]: ...
+    def observation_bounds(self, params: Record) -> tuple[Array, Array]: ...
 
     @abstractmethod
-    def index_limits(self, packed: Record) -> dict[str, int]:
+    def index_limits(self, params: Record) -> dict[str, int]:
         """The highest value of each field of the game's own that kernels use as an index."""
 
     @abstractmethod
-    def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
+    def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         """Named fields of a batch of observations, each with a leading batch axis."""
 
     @abstractmethod
-    def read_script(self, packed: Record, values: object) -> Array:
+    def read_script(self, params: Record, values: object) -> Array:
         """The value of `script_option`, checked, as int16."""
 
     @abstractmethod
-    def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
+    def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:
         """For each outcome as the kernels number it: its name for users, and its probability."""
 
     @abstractmethod
-    def view(self, packed: Record, game: Record) -> dict[str, Any]: ...
+    def view(self, params: Record, state: Record) -> dict[str, Any]: ...
 
     @abstractmethod
-    def action_words(self, packed: Record, game: Record, action: int) -> str: ...
+    def action_words(self, params: Record, state: Record, action: int) -> str: ...
 
     @abstractmethod
-    def why_illegal(self, packed: Record, game: Record, action: int) -> str: ...
+    def why_illegal(self, params: Record, state: Record, action: int) -> str: ...
 
     @abstractmethod
-    def text(self, rules: R | None, packed: Record, game: Record) -> str:
+    def text(self, rules: R | None, params: Record, state: Record) -> str:
         """The table for a terminal. `rules` is None for a position rebuilt from an observation."""
 
     @abstractmethod
-    def picture(self, rules: R | None, packed: Record, game: Record) -> Array: ...
+    def picture(self, rules: R | None, params: Record, state: Record) -> Array: ...
 
 
 def observed_array(observation: object) -> Array:

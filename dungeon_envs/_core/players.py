@@ -75,8 +75,8 @@ def _named_player(name: str, game: Game[Any], rules: Rules) -> Any:
     return choose(name, SCRIPTED, "opponent")  # which refuses it
 
 
-class Guests:
-    """The player objects at a batch of games, under the numbers that `game.controllers` knows them by."""
+class SeatedPlayers:
+    """The player objects at a batch of games, under the numbers that `state.controllers` knows them by."""
 
     def __init__(self) -> None:
         self.players: dict[int, Any] = {}
@@ -89,7 +89,7 @@ class Guests:
         if listed and len(lineup) != others:
             raise ValueError(f"opponents lists {len(lineup)}, but players={rules.players} leaves {others} other seats")
         lineup = [self._read(opponent, game, rules) for opponent in lineup]
-        self.players = {number: guest for number, guest in self.players.items() if (controllers == number).any()}
+        self.players = {number: player for number, player in self.players.items() if (controllers == number).any()}
         numbers = [entry if isinstance(entry, int) else self._admit(entry) for entry in lineup]
         return numbers if listed else numbers * others
 
@@ -103,7 +103,7 @@ class Guests:
         return SCRIPTED.get(getattr(opponent, "_scripted", ""), opponent)
 
     def _admit(self, player: Any) -> int:
-        known = (number for number, guest in self.players.items() if guest is player)
+        known = (number for number, player in self.players.items() if player is player)
         number = next(known, max(self.players, default=-1) + 1)
         self.players[number] = player
         return number

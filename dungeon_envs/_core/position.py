@@ -8,7 +8,7 @@ import numpy as np
 from .._input.checks import plain, shown, whole
 from .._jit.compiling import Array
 from . import planning
-from .batch import Table, read_seed
+from .batch import GameBatch, read_seed
 from .contract import CHANCE, DECIDING, FINISHED
 from .game import Game, Rules, observed_array, read_action
 
@@ -18,9 +18,15 @@ _NO_SCRIPT = np.zeros(0, np.int16)
 class Position:
     """A table to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
 
-    def __init__(self, game: Game[Any], rules: Rules | None, packed: Array, games: Array, outcome: bool) -> None:
-        self._game, self._rules, self._packed, self._games, self._pays_outcome = game, rules, packed, games, outcome
-        self._players, self._action_count = int(packed["players"][0]), game.action_count(packed[0])
+    def __init__(self, game: Game[Any], rules: Rules | None, all_params: Array, states: Array, outcome: bool) -> None:
+        self._game, self._rules, self._all_params, self._states, self._pays_outcome = (
+            game,
+            rules,
+            all_params,
+            states,
+            outcome,
+        )
+        self._players, self._action_count = int(all_params["players"][0]), game.action_count(all_params[0])
 
     @property
     def players(self) -> int:
@@ -28,21 +34,21 @@ class Position:
 
     @property
     def to_move(self) -> int:
-        return int(self._games["to_move"][0])
+        return int(self._states["to_move"][0])
 
     @property
     def is_chance(self) -> bool:
         """Whether a tile, a roll or a challenge is due."""
-        return bool(self._games["status"][0] == CHANCE)
+        return bool(self._states["status"][0] == CHANCE)
 
     @property
     def is_over(self) -> bool:
-        return bool(self._games["status"][0] >= FINISHED)
+        return bool(self._states["status"][0] >= FINISHED)
 
     def copy(self) -> Self:
         """An independent position with the same hidden future."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _games=self._games.view(np.uint8).copy().view(self._games.dtype))
+        vars(twin).update(vars(self), _states=self._states.view(np.uint8).copy().view(self._states.dtype))
         return twin
 
     __copy__ = copy
@@ -51,9 +57,9 @@ class Position:
         """Replace all that the player to move cannot know: the luck to come, and others' unseen placements."""
         sequence = np.random.SeedSequence(None if seed is None else read_seed(seed))
         words = sequence.generate_state(1 + self._players, np.uint64).tolist()
-        self._games["luck"]["state"] = words.pop()
+        self._states["chance_rng"]["state"] = words.pop()
         if self._game.simultaneous and not self.is_over:
-            moved, self._games["to_move"] = self.to_move, 0
+            moved, self._states["to_move"] = self.to_move, 0
             for word in words[:moved]:
                 legal = self.legal_actions()
                 self.play(legal[word % len(legal)])
@@ -62,8 +68,8 @@ class Position:
     def action_mask(self) -> Array:
         """Which actions are legal: none, unless a decision is due."""
         masks = np.zeros((1, self._action_count), np.int8)
-        if self._games["status"][0] == DECIDING:
-            planning.mask_all(self._packed, self._games, masks)
+        if self._states["status"][0] == DECIDING:
+            planning.mask_all(self._all_params, self._states, masks)
         return np.asarray(masks[0].view(bool))
 
     def legal_actions(self) -> list[int]:
@@ -76,7 +82,7 @@ class Position:
         if not self.action_mask()[action]:
             if self.is_over or self.is_chance:
                 raise ValueError("the game is over" if self.is_over else "chance is due: call force() or draw() first")
-            raise ValueError(self._game.refusal(self._packed[0], self._games[0], action))
+            raise ValueError(self._game.refusal(self._all_params[0], self._states[0], action))
         return self._move(action)
 
     def chance_outcomes(self) -> list[tuple[Hashable, float]]:
@@ -105,60 +111,60 @@ class Position:
     def returns(self) -> list[float]:
         """The sum of each seat's rewards so far."""
         totals = np.zeros((1, self._players))
-        planning.returns_all(self._packed, self._games, self._pays_outcome, totals)
+        planning.returns_all(self._all_params, self._states, self._pays_outcome, totals)
         return list(totals[0].tolist())
 
     def observation(self, seat: int | None = None) -> Array:
         """What a seat sees; by default, the one to move."""
         seat = self.to_move if seat is None else whole(seat, 0, self._players - 1, "seat")
-        out = np.empty((1, self._game.observation_size(self._packed[0])), np.float32)
-        planning.observe_all(self._packed, self._games, np.array([seat]), out)
+        out = np.empty((1, self._game.observation_size(self._all_params[0])), np.float32)
+        planning.observe_all(self._all_params, self._states, np.array([seat]), out)
         return np.asarray(out[0])
 
     def view(self) -> dict[str, Any]:
-        return self._game.view(self._packed[0], self._games[0])
+        return self._game.view(self._all_params[0], self._states[0])
 
     def describe(self, action: int) -> str:
         """An action in the game's words."""
-        return self._game.action_words(self._packed[0], self._games[0], read_action(action, self._action_count))
+        return self._game.action_words(self._all_params[0], self._states[0], read_action(action, self._action_count))
 
     def picture(self) -> Array:
-        return self._game.picture(self._rules, self._packed[0], self._games[0])
+        return self._game.picture(self._rules, self._all_params[0], self._states[0])
 
     def __str__(self) -> str:
-        return self._game.text(self._rules, self._packed[0], self._games[0])
+        return self._game.text(self._rules, self._all_params[0], self._states[0])
 
     def _outcomes(self) -> Mapping[int, tuple[Hashable, float]]:
-        return self._game.chance_outcomes(self._packed[0], self._games[0]) if self.is_chance else {}
+        return self._game.chance_outcomes(self._all_params[0], self._states[0]) if self.is_chance else {}
 
     def _next_outcome(self) -> int:
-        return planning.draw_one(self._packed, self._games, _NO_SCRIPT)
+        return planning.draw_one(self._all_params, self._states, _NO_SCRIPT)
 
     def _move(self, event: int) -> Self:
-        planning.move_all(self._packed, self._games, np.array([event]))
+        planning.move_all(self._all_params, self._states, np.array([event]))
         return self
 
 
-def position_at(table: Table, index: int, seed: int | None) -> Position:
+def position_at(batch: GameBatch, index: int, seed: int | None) -> Position:
     """A copy of one game of a table, which knows nothing of that game's own future."""
-    packed, game = (np.array([record]) for record in table.records(index))
-    return Position(table.game, table.rules, packed, game, table.reward == "outcome").redraw(seed)
+    all_params, states = (np.array([record]) for record in batch.records(index))
+    return Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome").redraw(seed)
 
 
-def opening(game: Game[Any], rules: Rules, state: int = 0) -> Position:
-    """The start of the episode that `Table.deal` makes from `state`, before any tile or die."""
-    table = Table(game, rules, every_seat=True)
-    table.games["episodes"]["state"] = state
-    planning.begin_one(table.packed, table.games, table.setup)
-    return Position(game, rules, table.packed, table.games, table.reward == "outcome")
+def opening(game: Game[Any], rules: Rules, deal_seed: int = 0) -> Position:
+    """The start of the episode that `GameBatch.deal` makes from `deal_seed`, before any tile or die."""
+    batch = GameBatch(game, rules, every_seat=True)
+    batch.states["episode_rng"]["state"] = deal_seed
+    planning.begin_one(batch.all_params, batch.states, batch.setup)
+    return Position(game, rules, batch.all_params, batch.states, batch.reward == "outcome")
 
 
 def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:
     array = observed_array(observation)
     if array.ndim != 1:
         raise ValueError(f"a position comes from one observation, not an array shaped {array.shape}")
-    batch, packed = game.read_observations(array[None])
-    games = np.zeros(1, game.game_dtype)
-    if not planning.restore_one(packed, games, batch[0]):
+    batch, all_params = game.read_observations(array[None])
+    states = np.zeros(1, game.state_dtype)
+    if not planning.restore_one(all_params, states, batch[0]):
         raise game.not_an_observation()
-    return Position(game, None, packed, games, bool(packed["players"][0] > 1)).redraw(seed)
+    return Position(game, None, all_params, states, bool(all_params["players"][0] > 1)).redraw(seed)

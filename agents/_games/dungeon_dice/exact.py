@@ -36,10 +36,10 @@ def exact_chain(game: Game[Any], rules: Rules) -> Chain:
 
 def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
     """Game records, with the mover in seat 0."""
-    games = pick(chain.graph.decisions, decisions)
-    games["cards"][:, 0] += chain.cards[scores]
-    games["cards"][:, 1] += chain.rival_cards[scores]
-    return games
+    states = pick(chain.graph.decisions, decisions)
+    states["cards"][:, 0] += chain.cards[scores]
+    states["cards"][:, 1] += chain.rival_cards[scores]
+    return states
 
 
 def _chances(player: Any, observations: Array, masks: Array) -> Array:
@@ -64,7 +64,7 @@ def _chances(player: Any, observations: Array, masks: Array) -> Array:
 
 def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
     """The player's chance of taking each edge of the turn graph, at each score."""
-    graph, packed = chain.graph, GAME.pack(chain.rules)
+    graph, all_params = chain.graph, GAME.pack(chain.rules)
     require_memory(8 * chain.size * len(graph.actions), "a table of a player's choices", "Use a smaller goal.")
     choices, first_edge = np.zeros((chain.size, len(graph.actions))), graph.links.first_edge
     total = chain.size * len(graph.decisions)
@@ -72,15 +72,15 @@ def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = 
         scores, decisions = np.divmod(np.arange(start, min(start + _BATCH, total)), len(graph.decisions))
         possible = graph.decisions["cards"][decisions, 1] + chain.rival_cards[scores] >= 0
         scores, decisions = scores[possible], decisions[possible]
-        games = positions(chain, scores, decisions)
-        observations = np.empty((len(games), GAME.observation_size(packed[0])), np.float32)
-        masks = np.empty((len(games), ACTIONS), np.int8)
-        planning.observe_all(packed, games, np.zeros(len(games), np.int64), observations)
-        planning.mask_all(packed, games, masks)
+        states = positions(chain, scores, decisions)
+        observations = np.empty((len(states), GAME.observation_size(all_params[0])), np.float32)
+        masks = np.empty((len(states), ACTIONS), np.int8)
+        planning.observe_all(all_params, states, np.zeros(len(states), np.int64), observations)
+        planning.mask_all(all_params, states, masks)
         counts = np.diff(first_edge)[decisions]
-        rows = np.repeat(np.arange(len(games)), counts)
+        rows = np.repeat(np.arange(len(states)), counts)
         edges = np.arange(len(rows)) + (first_edge[decisions] - counts.cumsum() + counts)[rows]
-        if len(games):
+        if len(states):
             choices[scores[rows], edges] = _chances(player, observations, masks)[rows, graph.actions[edges]]
         between_batches()
     return choices

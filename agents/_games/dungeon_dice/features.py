@@ -31,29 +31,29 @@ def show_number(tokens: Array, which: int, number: int) -> None:
 
 
 @kernel
-def describe_table(rules: Record, game: Record, out: Array, tokens: Array) -> None:
+def describe_table(params: Record, state: Record, out: Array, tokens: Array) -> None:
     """The mover sits in seat 0."""
-    if game.status == FINISHED:
+    if state.status == FINISHED:
         tokens[0] = ESCAPED
         return
-    stake, cards = min(at_stake(game), rules.goal), game.cards[0]
+    stake, cards = min(at_stake(state), params.goal), state.cards[0]
     tokens[0] = BANKED
-    if game.phase == CHALLENGING:
-        tokens[0] = CHALLENGES + game.target
-        show_number(tokens, NEEDED_BY_TARGET, rules.goal - game.cards[game.target])
-    elif game.phase == ROLLING:
-        tokens[0] = WALLS + game.wall[GUARD]
+    if state.phase == CHALLENGING:
+        tokens[0] = CHALLENGES + state.target
+        show_number(tokens, NEEDED_BY_TARGET, params.goal - state.cards[state.target])
+    elif state.phase == ROLLING:
+        tokens[0] = WALLS + state.wall[GUARD]
         for tool in range(TOOLS):
-            tokens[0] += WALL_WEIGHTS[game.wall[tool]]
-        out[DICE_LEFT] = 1 - count_dice(game.wall) / DICE
+            tokens[0] += WALL_WEIGHTS[state.wall[tool]]
+        out[DICE_LEFT] = 1 - count_dice(state.wall) / DICE
     show_number(tokens, STAKE, stake)
-    show_number(tokens, NEEDED_BEYOND_STAKE, rules.goal - cards - stake)
-    out[STAKE_SHARE], out[STAKE_WINS] = 2 * stake / rules.goal, cards + stake >= rules.goal
-    out[STAKE_EXPOSES] = 0 < rules.challenge_cards <= cards + stake
-    for seat in range(rules.players):
-        show_number(tokens, NEEDED_BY_SEAT + seat, rules.goal - game.cards[seat])
-        out[SHARES + seat] = 2 * game.cards[seat] / rules.goal
-        out[EXPOSED + seat] = 0 < rules.challenge_cards <= game.cards[seat]
+    show_number(tokens, NEEDED_BEYOND_STAKE, params.goal - cards - stake)
+    out[STAKE_SHARE], out[STAKE_WINS] = 2 * stake / params.goal, cards + stake >= params.goal
+    out[STAKE_EXPOSES] = 0 < params.challenge_cards <= cards + stake
+    for seat in range(params.players):
+        show_number(tokens, NEEDED_BY_SEAT + seat, params.goal - state.cards[seat])
+        out[SHARES + seat] = 2 * state.cards[seat] / params.goal
+        out[EXPOSED + seat] = 0 < params.challenge_cards <= state.cards[seat]
 
 
 @inline
@@ -79,8 +79,8 @@ def blank(features: Array, tokens: Array) -> None:
 
 @entry
 def describe_moves(
-    all_rules: Array,
-    games: Array,
+    all_params: Array,
+    states: Array,
     observations: Array,
     masks: Array,
     owners: Array,
@@ -88,18 +88,18 @@ def describe_moves(
     features: Array,
     tokens: Array,
 ) -> int:
-    """See `moves.describe`. `games` is scratch space for two."""
-    rules, game, count = all_rules[0], games[0], 0
+    """See `moves.describe`. `states` is scratch space for two."""
+    params, state, count = all_params[0], states[0], 0
     for row in range(len(masks)):
-        if not restore(rules, game, observations[row]):
+        if not restore(params, state, observations[row]):
             return -1
         first = count
-        for action in range(ACTIONS if game.status == DECIDING and game.to_move == 0 else 0):
-            if masks[row, action] and is_legal(rules, game, action):
-                games[1] = game
-                play(rules, games[1], action)
+        for action in range(ACTIONS if state.status == DECIDING and state.to_move == 0 else 0):
+            if masks[row, action] and is_legal(params, state, action):
+                states[1] = state
+                play(params, states[1], action)
                 blank(features[count], tokens[count])
-                describe_table(rules, games[1], features[count], tokens[count])
+                describe_table(params, states[1], features[count], tokens[count])
                 owners[count], actions[count] = row, action
                 count += not is_repeat(features, tokens, first, count)
         if count == first:

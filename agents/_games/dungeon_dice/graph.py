@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dungeon_envs._core import planning
-from dungeon_envs._core.batch import Table
+from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.contract import CHANCE
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
@@ -48,20 +48,20 @@ class TurnGraph:
 
 
 @inline
-def junction_key(rules: Record, game: Record) -> int:
+def junction_key(params: Record, state: Record) -> int:
     """Rises along every edge outside the loop. A challenge counts as a wall of seven dice."""
-    key = min(game.carried, rules.goal) * (DICE + 2) + (
-        DICE + 1 if game.phase == CHALLENGING else count_dice(game.wall)
+    key = min(state.carried, params.goal) * (DICE + 2) + (
+        DICE + 1 if state.phase == CHALLENGING else count_dice(state.wall)
     )
     for face in range(FACES):
-        key = key * (DICE + 1) + game.wall[face]
+        key = key * (DICE + 1) + state.wall[face]
     return int(key)
 
 
 @entry
-def _junction_keys(rules: Array, games: Array, keys: Array) -> None:
-    for row in range(len(games)):
-        keys[row] = junction_key(rules[0], games[row])
+def _junction_keys(all_params: Array, states: Array, keys: Array) -> None:
+    for row in range(len(states)):
+        keys[row] = junction_key(all_params[0], states[row])
 
 
 class _Explorer:
@@ -74,25 +74,25 @@ class _Explorer:
         self.rival_cards = (rules.goal - 1) * (rules.players - 1)
 
     def start(self) -> Array:
-        table = Table(GAME, self.rules, every_seat=True)
-        table.reset(table.fresh_outputs(), 0, None)
-        table.games["cards"][:, 1] = self.rival_cards
-        return table.games
+        batch = GameBatch(GAME, self.rules, every_seat=True)
+        batch.reset(batch.fresh_outputs(), 0, None)
+        batch.states["cards"][:, 1] = self.rival_cards
+        return batch.states
 
-    def moved(self, games: Array, rows: Array, events: Array) -> Array:
-        after = pick(games, rows)
+    def moved(self, states: Array, rows: Array, events: Array) -> Array:
+        after = pick(states, rows)
         planning.move_all(self.endless, after, np.ascontiguousarray(events))
         after["carried"] = np.minimum(after["carried"], self.rules.goal)
         return after
 
-    def masks(self, games: Array) -> Array:
-        masks = np.empty((len(games), ACTIONS), np.int8)
-        planning.mask_all(self.endless, games, masks)
+    def masks(self, states: Array) -> Array:
+        masks = np.empty((len(states), ACTIONS), np.int8)
+        planning.mask_all(self.endless, states, masks)
         return masks
 
-    def keys(self, games: Array) -> Array:
-        keys = np.empty(len(games), np.int64)
-        _junction_keys(self.real, games, keys)
+    def keys(self, states: Array) -> Array:
+        keys = np.empty(len(states), np.int64)
+        _junction_keys(self.real, states, keys)
         return keys
 
     def decisions_after(self, junctions: Array) -> tuple[Array, Array, Array, Array]:
@@ -117,20 +117,20 @@ class _Explorer:
                 break
             found |= {key: after[row : row + 1].tobytes() for key, row in new.items()}
             decisions = self.decisions_after(pick(after, np.array(list(new.values()))))[0]
-        return np.frombuffer(bytearray().join(found[key] for key in sorted(found)), GAME.game_dtype)
+        return np.frombuffer(bytearray().join(found[key] for key in sorted(found)), GAME.state_dtype)
 
     def needs(self, decision: Array) -> Array:
         """For each action, the fewest cards that the opponent can have begun the turn with."""
-        games = np.repeat(decision, self.rival_cards + 1)
-        games["cards"][:, 1] -= np.arange(self.rival_cards + 1)
-        return np.asarray(((self.masks(games) == 0) | (games["cards"][:, 1:2] < 0)).sum(axis=0))
+        states = np.repeat(decision, self.rival_cards + 1)
+        states["cards"][:, 1] -= np.arange(self.rival_cards + 1)
+        return np.asarray(((self.masks(states) == 0) | (states["cards"][:, 1:2] < 0)).sum(axis=0))
 
 
 def build_graph(rules: DiceRules) -> TurnGraph:
     explorer = _Explorer(rules)
     start, junctions = explorer.start(), explorer.all_junctions()
     later, rows, chances, lost = explorer.decisions_after(junctions)
-    decisions = np.frombuffer(bytearray(start.tobytes() + later.tobytes()), GAME.game_dtype)
+    decisions = np.frombuffer(bytearray(start.tobytes() + later.tobytes()), GAME.state_dtype)
     owners, actions = explorer.masks(decisions).nonzero()
     first_edge = np.searchsorted(owners, np.arange(len(decisions) + 1))
     needs = np.zeros(len(owners), np.int64)

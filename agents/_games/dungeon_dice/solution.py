@@ -23,8 +23,8 @@ from .strategy import strategy_tables
 
 @entry
 def _look_up(
-    all_rules: Array,
-    games: Array,
+    all_params: Array,
+    states: Array,
     keys: Array,
     values: Array,
     observations: Array,
@@ -33,21 +33,25 @@ def _look_up(
     out: Array,
 ) -> bool:
     """The best action of each observation, and, if `out` has rows, the value of each. False for a wrong one."""
-    rules, game, after = all_rules[0], games[0], games[1]
-    lone = rules.players == 1
+    params, state, after = all_params[0], states[0], states[1]
+    lone = params.players == 1
     for row in range(len(observations)):
-        if not restore(rules, game, observations[row]):
+        if not restore(params, state, observations[row]):
             return False
         # The score is the one that the turn began with.
-        score = game.cards[0] if lone else game.cards[0] * rules.goal + game.cards[1] + game.carried * (game.target > 0)
+        score = (
+            state.cards[0]
+            if lone
+            else state.cards[0] * params.goal + state.cards[1] + state.carried * (state.target > 0)
+        )
         best[row], most = 0, -np.inf
-        for action in range(ACTIONS if game.status == DECIDING and game.to_move == 0 else 0):
-            if not (masks[row, action] and is_legal(rules, game, action)):
+        for action in range(ACTIONS if state.status == DECIDING and state.to_move == 0 else 0):
+            if not (masks[row, action] and is_legal(params, state, action)):
                 continue
-            games[1] = game
-            play(rules, after, action)
+            states[1] = state
+            play(params, after, action)
             if after.status == CHANCE:
-                key, junction = junction_key(rules, after), 0
+                key, junction = junction_key(params, after), 0
                 span = len(keys)
                 while span > 1:
                     half = span >> 1
@@ -59,7 +63,7 @@ def _look_up(
                 value = -1.0 if lone else 1.0
             else:
                 value = (
-                    values[after.cards[0], 0] - 1 if lone else -values[after.cards[1] * rules.goal + after.cards[0], 0]
+                    values[after.cards[0], 0] - 1 if lone else -values[after.cards[1] * params.goal + after.cards[0], 0]
                 )
             if len(out):
                 out[row, action] = value
@@ -77,7 +81,7 @@ class Solution:
     """Perfect play of Dungeon Dice under one set of rules. Exact values ignore `max_turns`."""
 
     def __init__(self, chain: Chain) -> None:
-        self._chain, self._packed = chain, GAME.pack(chain.rules)
+        self._chain, self._all_params = chain, GAME.pack(chain.rules)
         self._best: BestPlay = chain.best_play()
 
     @property
@@ -117,12 +121,12 @@ class Solution:
         return f"Solution(value={self.value:.9f})"
 
     def _look_up(self, observations: object, masks: object, out: Array) -> Array:
-        batch, packed = GAME.read_observations(observations)
-        if packed.tobytes() != self._packed.tobytes():
+        batch, all_params = GAME.read_observations(observations)
+        if all_params.tobytes() != self._all_params.tobytes():
             raise ValueError("these observations are from other rules than the ones that were solved")
-        legal, best = GAME.read_masks(masks, len(batch), packed[0]), np.empty(len(batch), np.int64)
-        games = np.zeros(2, GAME.game_dtype)
-        if not _look_up(packed, games, self._chain.graph.keys, self._best.values, batch, legal, best, out):
+        legal, best = GAME.read_masks(masks, len(batch), all_params[0]), np.empty(len(batch), np.int64)
+        states = np.zeros(2, GAME.state_dtype)
+        if not _look_up(all_params, states, self._chain.graph.keys, self._best.values, batch, legal, best, out):
             raise GAME.not_an_observation()
         return best
 

@@ -53,11 +53,11 @@ def _challenges(chain: Chain, values: Array) -> list[Advice]:
 def _banking(chain: Chain, values: Array) -> list[Advice]:
     """Compares rolling on with banking, for one keep that leads to each kind of wall."""
     graph, links, columns = chain.graph, chain.graph.links, {}
-    packed = GAME.pack(chain.rules)[0]
+    all_params = GAME.pack(chain.rules)[0]
     rolls = np.flatnonzero((graph.actions < BANK) & (graph.decisions["phase"][graph.owners] == KEEPING))
     for edge in rolls[np.unique(links.target[rolls], return_index=True)[1]]:
         junction = graph.junctions[links.target[edge] - 1]
-        stake = GAME.view(packed, junction)["at_stake"]
+        stake = GAME.view(all_params, junction)["at_stake"]
         if stake and not (junction["carried"] and junction["wall"].any()):
             edges = np.arange(edge, links.first_edge[graph.owners[edge] + 1])
             bank = edges[graph.actions[edges] == graph.actions[edge] + BANK][0]

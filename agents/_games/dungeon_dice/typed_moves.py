@@ -44,8 +44,10 @@ def _dice_move(position: Position, text: str) -> int:
 
 
 def _tile_move(position: Position, text: str) -> int:
-    packed, tile = position._packed[0], position.view()["tile"]
-    names = [space_name(space, int(packed["columns"])) for space in range(packed["rows"] * packed["columns"])]
+    all_params, tile = position._all_params[0], position.view()["tile"]
+    names = [
+        space_name(space, int(all_params["columns"])) for space in range(all_params["rows"] * all_params["columns"])
+    ]
     typed = re.fullmatch(r"(?:place\s+)?([a-z]+)\s*(\d+)(?:[\s,]+(?:turns?\s*)?([0-3]))?", text)
     if not typed:
         raise ValueError(HELP["mysterious-dungeons"] + " Turns run from 0 to 3.")
@@ -53,8 +55,8 @@ def _tile_move(position: Position, text: str) -> int:
         raise ValueError(f"There is no space {typed[1]}{typed[2]}: they run from {names[0]} to {names[-1]}.")
     action = names.index(typed[1] + typed[2]) * ROTATIONS + int(typed[3] or 0)
     if action not in position.legal_actions():
-        raise ValueError(f"Not there: {position._game.why_illegal(packed, position._games[0], action)}.")
-    if typed[3] is None and packed["looks"][tile] > 1:
+        raise ValueError(f"Not there: {position._game.why_illegal(all_params, position._states[0], action)}.")
+    if typed[3] is None and all_params["looks"][tile] > 1:
         raise ValueError(f'Add the turns, from 0 to 3, as in "{names[action // ROTATIONS]} turn 0".')
     return action
 

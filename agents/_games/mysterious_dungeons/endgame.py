@@ -33,10 +33,10 @@ def key_of(work: Record, key: np.uint64, space: int, face: int) -> np.uint64:
 
 
 @kernel
-def loss_to_come(rules: Record, game: Record, hope: int, key: np.uint64, memo: Array, work: Record) -> float:
+def loss_to_come(params: Record, state: Record, hope: int, key: np.uint64, memo: Array, work: Record) -> float:
     """The mean loss from here on with best play, before the next tile is drawn."""
-    board = game.boards[0]
-    rounds = count_bits(empty_spaces(rules, board))
+    board = state.boards[0]
+    rounds = count_bits(empty_spaces(params, board))
     if rounds == 0:
         return 0.0
     slot = memo[key & np.uint64(len(memo) - 1)]
@@ -44,67 +44,69 @@ def loss_to_come(rules: Record, game: Record, hope: int, key: np.uint64, memo: A
         return float(slot.loss)
     reached, score = sides_of(board.reached), board.score
     total, tiles = 0.0, 0
-    for tile in range(rules.tiles):
-        if not game.unseen[tile]:
+    for tile in range(params.tiles):
+        if not state.unseen[tile]:
             continue
-        game.unseen[tile], least, offered = 0, np.inf, hope + tile_points(rules, tile, 1)
+        state.unseen[tile], least, offered = 0, np.inf, hope + tile_points(params, tile, 1)
         # First the placements that lose nothing at once: they are the likeliest to rule out the others.
         for sweep in range(2 if rounds > 1 else 1):
-            spaces = legal_spaces(rules, board)
+            spaces = legal_spaces(params, board)
             while spaces and least > sweep and work.left > 0:
                 space = lowest_bit(spaces)
                 spaces = without_lowest(spaces)
-                for face in range(tile * ROTATIONS, tile * ROTATIONS + rules.looks[tile]):
+                for face in range(tile * ROTATIONS, tile * ROTATIONS + params.looks[tile]):
                     work.left -= 1
-                    place(rules, board, space, face)
-                    left = hope_of(rules, board) if rounds > 1 else board.score
+                    place(params, board, space, face)
+                    left = hope_of(params, board) if rounds > 1 else board.score
                     if rounds == 1:
                         least = min(least, offered - left)
                     elif offered - left < least and (left < offered) == sweep:
-                        later = loss_to_come(rules, game, left, key_of(work, key, space, face), memo, work)
+                        later = loss_to_come(params, state, left, key_of(work, key, space, face), memo, work)
                         least = min(least, offered - left + later)
                     take_back(board, space, reached, score)
-        game.unseen[tile] = 1
+        state.unseen[tile] = 1
         total, tiles = total + least, tiles + 1
     slot.key, slot.loss = key, total / tiles
     return total / tiles
 
 
 @entry
-def _final_scores(all_rules: Array, games: Array, memo: Array, works: Array, best_only: bool, out: Array) -> None:
-    rules, game, work = all_rules[0], games[0], works[0]
-    board, to_come, unseen = game.boards[0], 0.0, 0
-    for tile in range(rules.tiles):
-        to_come += game.unseen[tile] * tile_points(rules, tile, 1)
-        unseen += game.unseen[tile]
-    to_come *= (count_bits(empty_spaces(rules, board)) - 1) / max(unseen, 1)
-    reached, score, spaces, best = sides_of(board.reached), board.score, legal_spaces(rules, board), -np.inf
+def _final_scores(all_params: Array, states: Array, memo: Array, works: Array, best_only: bool, out: Array) -> None:
+    params, state, work = all_params[0], states[0], works[0]
+    board, to_come, unseen = state.boards[0], 0.0, 0
+    for tile in range(params.tiles):
+        to_come += state.unseen[tile] * tile_points(params, tile, 1)
+        unseen += state.unseen[tile]
+    to_come *= (count_bits(empty_spaces(params, board)) - 1) / max(unseen, 1)
+    reached, score, spaces, best = sides_of(board.reached), board.score, legal_spaces(params, board), -np.inf
     while spaces:
         space = lowest_bit(spaces)
         spaces = without_lowest(spaces)
         for rotation in range(ROTATIONS):
-            action, face = space * ROTATIONS + rotation, game.tile * ROTATIONS + rotation
-            if rotation >= rules.looks[game.tile]:
-                out[action] = out[action - rules.looks[game.tile]]
+            action, face = space * ROTATIONS + rotation, state.tile * ROTATIONS + rotation
+            if rotation >= params.looks[state.tile]:
+                out[action] = out[action - params.looks[state.tile]]
                 continue
-            place(rules, board, space, face)
-            hope = hope_of(rules, board)
+            place(params, board, space, face)
+            hope = hope_of(params, board)
             if not best_only or hope + to_come > best:
                 out[action] = (
                     hope
                     + to_come
-                    - loss_to_come(rules, game, hope, key_of(work, np.uint64(0), space, face), memo, work)
+                    - loss_to_come(params, state, hope, key_of(work, np.uint64(0), space, face), memo, work)
                 )
                 best = max(best, out[action])
             take_back(board, space, reached, score)
 
 
-def final_scores(packed: Array, games: Array, budget: int, best_only: bool = False) -> Array | None:
+def final_scores(all_params: Array, states: Array, budget: int, best_only: bool = False) -> Array | None:
     """See `endgame_values`. With `best_only`, actions that cannot be the best may be left as NaN."""
-    out, works = np.full(GAME.action_count(packed[0]), np.nan), np.zeros(1, _WORK)
-    rounds = len(out) // ROTATIONS - int(games["round"][0])
+    out, works = np.full(GAME.action_count(all_params[0]), np.nan), np.zeros(1, _WORK)
+    rounds = len(out) // ROTATIONS - int(states["round"][0])
     works["left"] = budget
-    _final_scores(packed, games, np.zeros(1 << min(4 * rounds - 2, 20) if rounds else 1, _MEMO), works, best_only, out)
+    _final_scores(
+        all_params, states, np.zeros(1 << min(4 * rounds - 2, 20) if rounds else 1, _MEMO), works, best_only, out
+    )
     return out if works["left"][0] > 0 else None
 
 
@@ -114,4 +116,4 @@ def endgame_values(observation: Any, *, budget: int = ONE_SECOND) -> Array | Non
     None if that takes more than `budget` placements to work out. The default reaches about five rounds from the end.
     """
     position = position_from(GAME, observation, 0)
-    return final_scores(position._packed, position._games, whole(budget, 1, 10**15, "budget"))
+    return final_scores(position._all_params, position._states, whole(budget, 1, 10**15, "budget"))

@@ -86,39 +86,39 @@ def first_of(sides: Sides) -> Sides:
 
 
 @kernel
-def explore(rules: Record, board: Record, doors: Sides, crossings: int) -> Sides:
-    return travel(rules, board, doors, crossings)
+def explore(params: Record, board: Record, doors: Sides, crossings: int) -> Sides:
+    return travel(params, board, doors, crossings)
 
 
 @kernel
-def measure_distances(rules: Record, board: Record, doors: Sides, out: Array) -> tuple[Sides, int]:
+def measure_distances(params: Record, board: Record, doors: Sides, out: Array) -> tuple[Sides, int]:
     """Sort what is not reached by the empty spaces on the way to it. Returns the reachable sides and treasure."""
-    empty, known = empty_spaces(rules, board), sides_of(board.reached)
+    empty, known = empty_spaces(params, board), sides_of(board.reached)
     crossed, treasure, edge = 0, 0, spaces_of(doors)
     for distance in range(3):
         crossed |= edge if distance < 2 else empty
-        further = either(known, explore(rules, board, either(doors, facing(rules, known)), crossed))
+        further = either(known, explore(params, board, either(doors, facing(params, known)), crossed))
         new, known = without(further, known), further
-        gains = gains_in(rules, board, new)
+        gains = gains_in(params, board, new)
         treasure += gains
         out[TREASURE_BY_DISTANCE + distance] = gains / 2
-        out[FIGURES_BY_DISTANCE + distance] = losses_in(rules, board, new) / -4
+        out[FIGURES_BY_DISTANCE + distance] = losses_in(params, board, new) / -4
         out[SPACES_BY_DISTANCE + distance] = count_bits(spaces_of(new) & empty) / 4
-        edge = spaces_of(facing(rules, known)) & empty & ~crossed
+        edge = spaces_of(facing(params, known)) & empty & ~crossed
         if not edge:
             break
     return known, treasure
 
 
 @kernel
-def measure_corridors(rules: Record, board: Record, live: int, patterns: Array, out: Array) -> None:
+def measure_corridors(params: Record, board: Record, live: int, patterns: Array, out: Array) -> None:
     """Look at each stretch of rooms that is not reached yet, but has a door onto a live space."""
-    ends = without(both(facing(rules, all_sides(live)), sides_of(board.opens)), sides_of(board.reached))
+    ends = without(both(facing(params, all_sides(live)), sides_of(board.opens)), sides_of(board.reached))
     while spaces_of(ends):
-        rooms = explore(rules, board, first_of(ends), 0)
+        rooms = explore(params, board, first_of(ends), 0)
         ends = without(ends, rooms)
-        doors = both(facing(rules, rooms), all_sides(live))
-        count, gains, losses = count_sides(doors), gains_in(rules, board, rooms), losses_in(rules, board, rooms)
+        doors = both(facing(params, rooms), all_sides(live))
+        count, gains, losses = count_sides(doors), gains_in(params, board, rooms), losses_in(params, board, rooms)
         points = gains + losses
         out[GUARDED_TREASURE] += min(gains, -losses) / 2
         out[TREASURE_BY_DOORS + min(count, 3) - 1] += max(points, 0) / 2
@@ -132,14 +132,14 @@ def measure_corridors(rules: Record, board: Record, live: int, patterns: Array, 
 
 
 @kernel
-def measure_regions(rules: Record, board: Record, doors: Sides, out: Array) -> None:
+def measure_regions(params: Record, board: Record, doors: Sides, out: Array) -> None:
     """Look at each region beyond the journey's open ends. One with a single way in is easily cut off."""
-    empty, reached = empty_spaces(rules, board), sides_of(board.reached)
+    empty, reached = empty_spaces(params, board), sides_of(board.reached)
     while spaces_of(doors):
         region = first_of(doors)
         while True:
             further = without(
-                either(region, rooms_behind(board, either(region, facing(rules, region)), empty)), reached
+                either(region, rooms_behind(board, either(region, facing(params, region)), empty)), reached
             )
             if not spaces_of(without(further, region)):
                 break
@@ -150,39 +150,39 @@ def measure_regions(rules: Record, board: Record, doors: Sides, out: Array) -> N
         out[REGIONS] += 0.5
         out[REGION_BY_DOORS + min(ways, 3) - 1] += (spaces - ways) / 4
         if ways == 1:
-            out[TREASURE_AT_RISK] += gains_in(rules, board, region) / 2
+            out[TREASURE_AT_RISK] += gains_in(params, board, region) / 2
             out[SPACES_AT_RISK] += spaces == 1
 
 
 @kernel
-def describe_board(rules: Record, board: Record, patterns: Array, out: Array, tokens: Array) -> int:
+def describe_board(params: Record, board: Record, patterns: Array, out: Array, tokens: Array) -> int:
     """Write a board's features, and a token for each empty space. Returns the treasure that can still be reached."""
     for index in range(BOARD_FEATURES):
         out[index] = 0
-    for space in range(rules.rows * rules.columns):
+    for space in range(params.rows * params.columns):
         patterns[space] = 0
-    empty = empty_spaces(rules, board)
-    doors = both(either(sides_of(rules.entrance), facing(rules, sides_of(board.reached))), all_sides(empty))
-    reachable, treasure = measure_distances(rules, board, doors, out)
+    empty = empty_spaces(params, board)
+    doors = both(either(sides_of(params.entrance), facing(params, sides_of(board.reached))), all_sides(empty))
+    reachable, treasure = measure_distances(params, board, doors, out)
     near, live = spaces_of(doors), spaces_of(reachable) & empty
     rim_gains, rim_losses = (
-        both(sides_of(rules.rim_gains), all_sides(live)),
-        both(sides_of(rules.rim_losses), all_sides(live)),
+        both(sides_of(params.rim_gains), all_sides(live)),
+        both(sides_of(params.rim_losses), all_sides(live)),
     )
     mark(patterns, doors, REACHED)
-    mark(patterns, both(facing(rules, all_sides(near)), all_sides(live)), NEAR_SPACE)
-    mark(patterns, both(facing(rules, all_sides(live & ~near)), all_sides(live)), FAR_SPACE)
+    mark(patterns, both(facing(params, all_sides(near)), all_sides(live)), NEAR_SPACE)
+    mark(patterns, both(facing(params, all_sides(live & ~near)), all_sides(live)), FAR_SPACE)
     mark(patterns, rim_gains, LAST_DOOR)
     mark(patterns, rim_losses, FIGURE)
-    measure_corridors(rules, board, live, patterns, out)
-    measure_regions(rules, board, doors, out)
+    measure_corridors(params, board, live, patterns, out)
+    measure_regions(params, board, doors, out)
     out[SEALED_SPACES] = count_bits(empty & ~live) / 2
     out[OPEN_ENDS] = count_sides(doors) / 4
     out[RIM_TREASURE], out[RIM_FIGURES] = count_sides(rim_gains) / 2, count_sides(rim_losses) / 2
-    out[SHARED_SIDES] = count_sides(both(facing(rules, all_sides(live)), all_sides(live))) / 16
+    out[SHARED_SIDES] = count_sides(both(facing(params, all_sides(live)), all_sides(live))) / 16
     out[NO_WAY_ON], out[ONE_WAY_ON] = near == 0, count_bits(near) == 1
-    if rules.step_by_step:
-        legal = legal_spaces(rules, board)
+    if params.step_by_step:
+        legal = legal_spaces(params, board)
         out[LEGAL_SPACES], out[LEGAL_SEALED] = count_bits(legal) / 4, count_bits(legal & ~live) / 2
         out[LEGAL_FAR] = count_bits(legal & live & ~near) / 2
     for index in range(len(tokens)):
@@ -203,23 +203,23 @@ def shape_of(face: Array) -> int:
 
 
 @kernel
-def describe_pile(rules: Record, game: Record, out: Array) -> None:
-    rounds, unseen = rules.rows * rules.columns - 1 - game.round, max(rules.tiles - 1 - game.round, 1)
-    for tile in range(rules.tiles):
-        if game.unseen[tile]:
-            gains, losses = tile_points(rules, tile, 1), tile_points(rules, tile, -1)
-            out[shape_of(rules.faces[tile * ROTATIONS]) * 4 + (gains > 0) + 2 * (losses < 0)] += 4 / unseen
+def describe_pile(params: Record, state: Record, out: Array) -> None:
+    rounds, unseen = params.rows * params.columns - 1 - state.round, max(params.tiles - 1 - state.round, 1)
+    for tile in range(params.tiles):
+        if state.unseen[tile]:
+            gains, losses = tile_points(params, tile, 1), tile_points(params, tile, -1)
+            out[shape_of(params.faces[tile * ROTATIONS]) * 4 + (gains > 0) + 2 * (losses < 0)] += 4 / unseen
             out[TREASURE_TO_COME] += gains * rounds / unseen / 4
             out[FIGURES_TO_COME] -= losses * rounds / unseen / 4
     out[SHARE_TO_COME] = rounds / unseen
-    out[GAMES_TO_COME] = min(rules.series - 1 - game.games_done, 4) / 4
+    out[GAMES_TO_COME] = min(params.series - 1 - state.games_done, 4) / 4
     out[ROUNDS_TO_COME + max(min(rounds, ROUNDS_SHOWN - 1), 0)] = 1
 
 
 @entry
 def describe_placements(
-    all_rules: Array,
-    games: Array,
+    all_params: Array,
+    states: Array,
     observations: Array,
     masks: Array,
     rivals: bool,
@@ -232,36 +232,36 @@ def describe_placements(
     patterns: Array,
 ) -> int:
     """See `moves.describe`. A gain is minus the points that a placement loses, or puts out of reach, for good."""
-    rules, count = all_rules[0], 0
+    params, count = all_params[0], 0
     for row in range(len(masks)):
-        game = games[0 if len(observations) else row]
-        if len(observations) and not restore(rules, game, observations[row]):
+        state = states[0 if len(observations) else row]
+        if len(observations) and not restore(params, state, observations[row]):
             return -1
-        board, rival, first = game.boards[0], 0, count
-        describe_pile(rules, game, context[row])
+        board, rival, first = state.boards[0], 0, count
+        describe_pile(params, state, context[row])
         rival_hope = 0
-        for seat in range(1, rules.players if rivals else 1):
-            hope = hope_of(rules, game.boards[seat])
+        for seat in range(1, params.players if rivals else 1):
+            hope = hope_of(params, state.boards[seat])
             if not rival or hope > rival_hope:
                 rival, rival_hope = seat, hope
         if rival:
-            describe_board(rules, game.boards[rival], patterns, context[row, RIVAL:], tokens[count, :0])
-        spaces = legal_spaces(rules, board)
+            describe_board(params, state.boards[rival], patterns, context[row, RIVAL:], tokens[count, :0])
+        spaces = legal_spaces(params, board)
         reached, score = sides_of(board.reached), board.score
-        offered = tile_points(rules, game.tile, 1) if spaces else 0
-        before = hope_of(rules, board) + offered
+        offered = tile_points(params, state.tile, 1) if spaces else 0
+        before = hope_of(params, board) + offered
         while spaces:
             space = lowest_bit(spaces)
             spaces = without_lowest(spaces)
             for rotation in range(ROTATIONS):
-                action, twin = space * ROTATIONS + rotation, rotation - rules.looks[game.tile]
+                action, twin = space * ROTATIONS + rotation, rotation - params.looks[state.tile]
                 if not masks[row, action] or (twin >= 0 and masks[row, space * ROTATIONS + twin]):
                     continue
                 out = features[count]
-                place(rules, board, space, game.tile * ROTATIONS + rotation)
-                hope = describe_board(rules, board, patterns, out, tokens[count]) + board.score
+                place(params, board, space, state.tile * ROTATIONS + rotation)
+                hope = describe_board(params, board, patterns, out, tokens[count]) + board.score
                 out[GAIN] = gains[count] = hope - before
-                out[SCORE_LEAD] = (board.score - game.boards[rival].score) / 4 if rival else 0
+                out[SCORE_LEAD] = (board.score - state.boards[rival].score) / 4 if rival else 0
                 out[HOPE_LEAD] = (hope - rival_hope - offered) / 2 if rival else 0
                 take_back(board, space, reached, score)
                 owners[count], actions[count] = row, action

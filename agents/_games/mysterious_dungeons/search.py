@@ -32,7 +32,7 @@ _BATCH = 2048
 class Level(NamedTuple):
     """Positions that lie equally far ahead, each with its most promising placements, padded with -inf values."""
 
-    games: Array
+    states: Array
     parents: Array  # for each position, the placement of the level above that led to it, as a flat index
     actions: Array
     gains: Array
@@ -40,34 +40,34 @@ class Level(NamedTuple):
 
 
 class _Tree:
-    def __init__(self, packed: Array, weights: Weights) -> None:
-        self._packed, self._weights = packed, weights
+    def __init__(self, all_params: Array, weights: Weights) -> None:
+        self._all_params, self._weights = all_params, weights
         self.judged = 0
 
-    def judge(self, games: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
+    def judge(self, states: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
         parts = []
-        for start in range(0, len(games), _BATCH):
-            batch = games[start : start + _BATCH]
-            masks = np.empty((len(batch), GAME.action_count(self._packed[0])), np.int8)
-            planning.mask_all(self._packed, batch, masks)
+        for start in range(0, len(states), _BATCH):
+            batch = states[start : start + _BATCH]
+            masks = np.empty((len(batch), GAME.action_count(self._all_params[0])), np.int8)
+            planning.mask_all(self._all_params, batch, masks)
             if allowed is not None:
                 masks &= allowed
-            moves = describe_games(GAME, self._packed, batch, masks, rivals=False)
+            moves = describe_games(GAME, self._all_params, batch, masks, rivals=False)
             self.judged += len(moves.actions)
             values = moves.gains + score(self._weights, moves)[1]
             best = moves.best(values, width)
             parts.append((moves.actions[best], moves.gains[best], on_grid(values, best)))
-        return Level(games, parents, *map(np.concatenate, zip(*parts, strict=True)))
+        return Level(states, parents, *map(np.concatenate, zip(*parts, strict=True)))
 
     def expand(self, level: Level, followed: Array) -> tuple[Array, Array]:
         """The positions after each followed placement and each unseen tile, and their parents."""
         placements = np.flatnonzero(followed)
-        after = pick(level.games, placements // followed.shape[1])
-        planning.move_all(self._packed, after, level.actions.ravel()[placements])
-        rows, tiles = after["unseen"][:, : self._packed["tiles"][0]].nonzero()
-        games = pick(after, rows)
-        planning.move_all(self._packed, games, np.ascontiguousarray(tiles))
-        return games, placements[rows]
+        after = pick(level.states, placements // followed.shape[1])
+        planning.move_all(self._all_params, after, level.actions.ravel()[placements])
+        rows, tiles = after["unseen"][:, : self._all_params["tiles"][0]].nonzero()
+        states = pick(after, rows)
+        planning.move_all(self._all_params, states, np.ascontiguousarray(tiles))
+        return states, placements[rows]
 
 
 def _backed_up(levels: list[Level]) -> Array:
@@ -80,24 +80,29 @@ def _backed_up(levels: list[Level]) -> Array:
     return np.asarray(values[0])
 
 
-def best_placement(packed: Array, games: Array, weights: Weights, budget: int, allowed: Array | None) -> int:
+def best_placement(all_params: Array, states: Array, weights: Weights, budget: int, allowed: Array | None) -> int:
     """Look one round deeper for as long as several placements are close, and the budget lasts.
 
     `allowed` is a mask that is narrower than the rules', if there is one.
     """
-    rounds = int(packed["rows"][0] * packed["columns"][0] - games["round"][0])
+    rounds = int(all_params["rows"][0] * all_params["columns"][0] - states["round"][0])
     if rounds <= QUICK_ROUNDS:
-        exact = final_scores(packed, games, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
+        exact = final_scores(all_params, states, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
         if exact is not None:
             return int(np.nanargmax(exact if allowed is None else np.where(allowed, exact, np.nan)))
-    tree = _Tree(packed, weights)
-    levels = [tree.judge(games, np.zeros(1, np.int64), _ROOT_WIDTH, allowed)]
+    tree = _Tree(all_params, weights)
+    levels = [tree.judge(states, np.zeros(1, np.int64), _ROOT_WIDTH, allowed)]
     values = levels[0].values[0]
     while len(levels) < rounds:
         contenders = values >= values.max() - _ROOT_MARGIN / len(levels)
         while contenders.sum() > 1:
             followed = _followed(levels, contenders)
-            cost = followed.sum() * (packed["tiles"][0] - games["round"][0] - len(levels)) * 3 * (rounds - len(levels))
+            cost = (
+                followed.sum()
+                * (all_params["tiles"][0] - states["round"][0] - len(levels))
+                * 3
+                * (rounds - len(levels))
+            )
             if tree.judged + cost <= budget:
                 break
             contenders[np.where(contenders, values, np.inf).argmin()] = False
@@ -136,18 +141,18 @@ class SearchPlayer(OwnPlayer):
             legal = position.action_mask()
             allowed = legal if given is None else legal & given[row]
             narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
-            packed, games = position._packed, position._games
-            packed["players"], packed["series"], games["games_done"] = 1, 1, 0
+            all_params, states = position._all_params, position._states
+            all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0
             if legal.any():
-                actions[row] = best_placement(packed, games, self._weights_for(packed), self._budget, narrowed)
+                actions[row] = best_placement(all_params, states, self._weights_for(all_params), self._budget, narrowed)
         return actions
 
-    def _weights_for(self, packed: Array) -> Weights:
+    def _weights_for(self, all_params: Array) -> Weights:
         if self._guide is not None:
             return self._guide
         standard = pack_set(standard_set())
-        same = all((packed[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
-        policy = tile_policy(same, bool(packed["step_by_step"][0]), players=1)
+        same = all((all_params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
+        policy = tile_policy(same, bool(all_params["step_by_step"][0]), players=1)
         if policy not in self._shipped:
             self._shipped[policy] = shipped(policy, policy)._weights
         return self._shipped[policy]

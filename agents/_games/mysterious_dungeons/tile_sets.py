@@ -37,8 +37,8 @@ def generate(out: PathLike | None = None, *, seed: int = 0, test: bool = False) 
 def check(tile_set: PathLike) -> Report:
     """A valid set's size and mean ceiling. An invalid one raises a ValueError that names the fault."""
     found = _one_set(tile_set)
-    packed, board, count = pack_set(found)[0], found.board, len(found.tiles)
-    ceiling = packed["rim_treasure"] + packed["tile_treasure"].sum() * board.rows * board.columns / count
+    all_params, board, count = pack_set(found)[0], found.board, len(found.tiles)
+    ceiling = all_params["rim_treasure"] + all_params["tile_treasure"].sum() * board.rows * board.columns / count
     return Report(name=found.name, rows=board.rows, columns=board.columns, tiles=count, ceiling=float(ceiling))
 
 

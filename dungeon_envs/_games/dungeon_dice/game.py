@@ -11,15 +11,16 @@ from ..._core.contract import DECIDING, FINISHED
 from ..._core.game import Game, whole_numbers
 from ..._jit.compiling import Array, Record, entry
 from . import observation as seen
-from . import scripted, state, words  # noqa: F401 (importing `scripted` registers its kernel)
+from . import scripted, words  # noqa: F401 (importing `scripted` registers its kernel)
 from .chance import challenge_outcomes, roll_outcomes
 from .options import DiceRules
 from .rules import at_stake
+from .state import ACTIONS, ALL_TOOLS, CHALLENGE_WON, CHALLENGING, DICE, FACES, KEEPING, MAX_TURNS, PARAMS, STATE
 
 
 @entry
-def _at_stake(games: Array) -> int:
-    return at_stake(games[0])
+def _at_stake(states: Array) -> int:
+    return at_stake(states[0])
 
 
 class DungeonDice(Game[DiceRules]):
@@ -27,7 +28,7 @@ class DungeonDice(Game[DiceRules]):
     env_id = "DungeonDice-v0"
     module = "dungeon_dice_v0"
     rules_class = DiceRules
-    game_dtype = state.GAME
+    state_dtype = STATE
     tally_reward = "turns"
     tally_is_for_lone_players = True
     simultaneous = False
@@ -35,13 +36,13 @@ class DungeonDice(Game[DiceRules]):
     rules_size = seen.PHASE
 
     def pack(self, rules: DiceRules) -> Array:
-        packed = np.zeros(1, state.RULES)
+        all_params = np.zeros(1, PARAMS)
         for name in ("players", "goal", "challenge_cards", "max_turns", "hot_dice"):
-            packed[name] = getattr(rules, name)
-        packed["worst_tally"] = -rules.max_turns
-        packed["forced_keeps"] = rules.keeps == "forced"
-        packed["every_guard"] = rules.guards == "every"
-        return packed
+            all_params[name] = getattr(rules, name)
+        all_params["worst_tally"] = -rules.max_turns
+        all_params["forced_keeps"] = rules.keeps == "forced"
+        all_params["every_guard"] = rules.guards == "every"
+        return all_params
 
     def pack_observed(self, observation: Array) -> Array:
         return self.pack(self.observed_rules(observation))
@@ -52,29 +53,29 @@ class DungeonDice(Game[DiceRules]):
         except ValueError:
             raise self.not_an_observation() from None
 
-    def action_count(self, packed: Record) -> int:
-        return state.ACTIONS
+    def action_count(self, params: Record) -> int:
+        return ACTIONS
 
-    def observation_size(self, packed: Record) -> int:
-        return seen.SEATS + int(packed["players"]) * seen.SEAT_SIZE
+    def observation_size(self, params: Record) -> int:
+        return seen.SEATS + int(params["players"]) * seen.SEAT_SIZE
 
-    def observation_bounds(self, packed: Record) -> tuple[Array, Array]:
-        high = np.ones(self.observation_size(packed), np.float32)
-        high[seen.WALL : seen.AT_STAKE] = state.DICE
+    def observation_bounds(self, params: Record) -> tuple[Array, Array]:
+        high = np.ones(self.observation_size(params), np.float32)
+        high[seen.WALL : seen.AT_STAKE] = DICE
         return np.zeros_like(high), high
 
-    def index_limits(self, packed: Record) -> dict[str, int]:
+    def index_limits(self, params: Record) -> dict[str, int]:
         return {
-            "target": int(packed["players"]) - 1,
-            "matching": state.ALL_TOOLS,
-            "phase": state.CHALLENGE_WON,
-            "wall": state.DICE,
-            "roll": state.DICE,
+            "target": int(params["players"]) - 1,
+            "matching": ALL_TOOLS,
+            "phase": CHALLENGE_WON,
+            "wall": DICE,
+            "roll": DICE,
             "cards": 2**30,
             "carried": 2**30,
         }
 
-    def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
+    def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         def whole(values: Array) -> Array:
             return np.asarray(np.rint(values), np.int64)
 
@@ -89,65 +90,65 @@ class DungeonDice(Game[DiceRules]):
             "phase": np.array(["over", "start", "keep", "challenge"])[whole(phases @ [1, 2, 3]).clip(0, 3)],
             "wall": whole(observations[:, seen.WALL : seen.ROLL]),
             "roll": whole(observations[:, seen.ROLL : seen.AT_STAKE]),
-            "at_stake": whole(observations[:, seen.AT_STAKE] * packed["goal"]),
-            "cards": whole(seats[..., seen.CARDS] * packed["goal"]),
+            "at_stake": whole(observations[:, seen.AT_STAKE] * params["goal"]),
+            "cards": whole(seats[..., seen.CARDS] * params["goal"]),
             "to_move": seats[..., seen.TO_MOVE] > 0,
             "challenged": seats[..., seen.CHALLENGED] > 0,
         }
 
-    def read_script(self, packed: Record, values: object) -> Array:
+    def read_script(self, params: Record, values: object) -> Array:
         faces = whole_numbers(values, 'the "dice" option')
         if faces.ndim != 1:
             raise ValueError('the "dice" option is a flat list with one face for each die')
-        for place in np.flatnonzero((faces < 0) | (faces >= state.FACES))[:1]:
+        for place in np.flatnonzero((faces < 0) | (faces >= FACES))[:1]:
             raise ValueError(f"dice[{place}] is {faces[place]}, but a die's faces are 0 to 5 (5 is the guard)")
         return faces.astype(np.int16)
 
-    def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
-        if game["phase"] == state.CHALLENGING:
+    def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:
+        if state["phase"] == CHALLENGING:
             return challenge_outcomes()
-        return roll_outcomes(state.DICE - sum(game["wall"].tolist()))
+        return roll_outcomes(DICE - sum(state["wall"].tolist()))
 
     def chance_words(self, outcome: Any) -> str:
         if isinstance(outcome, str):
             return f"the challenge is a {outcome}"
-        return f"rolls {words.dice_words([list(outcome).count(face) for face in range(state.FACES)])}"
+        return f"rolls {words.dice_words([list(outcome).count(face) for face in range(FACES)])}"
 
-    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+    def second_choice(self, all_params: Array, states: Array, first_choice: int, allowed: Array) -> int:
         """The most alike: an action's bits are the tools kept, then whether to bank, then whether to challenge."""
         return int(min(allowed.tolist(), key=lambda action: (action ^ first_choice).bit_count()))
 
-    def view(self, packed: Record, game: Record) -> dict[str, Any]:
-        players, to_move, target = int(packed["players"]), int(game["to_move"]), int(game["target"])
+    def view(self, params: Record, state: Record) -> dict[str, Any]:
+        players, to_move, target = int(params["players"]), int(state["to_move"]), int(state["target"])
         return {
             "to_move": to_move,
-            "cards": game["cards"][:players].tolist(),
-            "wall": game["wall"].tolist(),
-            "roll": game["roll"].tolist() if game["phase"] == state.KEEPING and game["status"] == DECIDING else None,
-            "at_stake": _at_stake(np.array([game])),
-            "turns": int(game["turns"]),
+            "cards": state["cards"][:players].tolist(),
+            "wall": state["wall"].tolist(),
+            "roll": state["roll"].tolist() if state["phase"] == KEEPING and state["status"] == DECIDING else None,
+            "at_stake": _at_stake(np.array([state])),
+            "turns": int(state["turns"]),
             "challenged": (to_move + target) % players if target else None,
-            "goal": int(packed["goal"]),
-            "over": bool(game["status"] >= FINISHED),
-            "winner": to_move if game["status"] == FINISHED and not game["offenders"] else None,
+            "goal": int(params["goal"]),
+            "over": bool(state["status"] >= FINISHED),
+            "winner": to_move if state["status"] == FINISHED and not state["offenders"] else None,
         }
 
-    def action_words(self, packed: Record, game: Record, action: int) -> str:
-        return words.action_words(self.view(packed, game), action)
+    def action_words(self, params: Record, state: Record, action: int) -> str:
+        return words.action_words(self.view(params, state), action)
 
-    def why_illegal(self, packed: Record, game: Record, action: int) -> str:
-        view, mask = self.view(packed, game), np.zeros((1, state.ACTIONS), np.int8)
-        planning.mask_all(np.array([packed]), np.array([game]), mask)
+    def why_illegal(self, params: Record, state: Record, action: int) -> str:
+        view, mask = self.view(params, state), np.zeros((1, ACTIONS), np.int8)
+        planning.mask_all(np.array([params]), np.array([state]), mask)
         legal = "; ".join(f"{other} ({words.action_words(view, other)})" for other in np.flatnonzero(mask).tolist())
         return f"in this position ({words.position_words(view)}) the legal actions are {legal}"
 
-    def text(self, rules: DiceRules | None, packed: Record, game: Record) -> str:
-        return words.table_text(self.view(packed, game))
+    def text(self, rules: DiceRules | None, params: Record, state: Record) -> str:
+        return words.table_text(self.view(params, state))
 
-    def picture(self, rules: DiceRules | None, packed: Record, game: Record) -> Array:
+    def picture(self, rules: DiceRules | None, params: Record, state: Record) -> Array:
         from .drawing import draw_table
 
-        return draw_table(self.view(packed, game))
+        return draw_table(self.view(params, state))
 
 
 @functools.lru_cache(maxsize=64)
@@ -161,7 +162,7 @@ def _stated_rules(size: int, goal: float, challenge_cards: float, forced: float,
             "keeps": "forced" if forced else "choose",
             "guards": "every" if every else "matching",
             "hot_dice": bool(hot),
-            "max_turns": state.MAX_TURNS,
+            "max_turns": MAX_TURNS,
         }
     )
 

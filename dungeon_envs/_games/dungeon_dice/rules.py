@@ -18,9 +18,9 @@ from .state import (
     FATAL_GUARDS,
     GUARD,
     KEEPING,
+    PARAMS,
     ROLL,
     ROLLING,
-    RULES,
     TOOLS,
     TURN_START,
 )
@@ -62,81 +62,81 @@ def wall_cards(wall: Array) -> int:
 
 
 @inline
-def at_stake(game: Record) -> int:
-    return int(game.carried + wall_cards(game.wall))
+def at_stake(state: Record) -> int:
+    return int(state.carried + wall_cards(state.wall))
 
 
 @inline
-def matches(game: Record, face: int) -> bool:
-    return bool((game.roll[face] > 0) & (game.roll[face] + game.wall[face] >= 2))
+def matches(state: Record, face: int) -> bool:
+    return bool((state.roll[face] > 0) & (state.roll[face] + state.wall[face] >= 2))
 
 
 @inline
-def matching_tools(game: Record) -> int:
+def matching_tools(state: Record) -> int:
     tools = 0
     for tool in range(TOOLS):
-        tools |= matches(game, tool) << tool
-    return ALL_TOOLS if is_six_different(game.roll) else tools
+        tools |= matches(state, tool) << tool
+    return ALL_TOOLS if is_six_different(state.roll) else tools
 
 
 @inline
-def moving_guards(rules: Record, game: Record) -> int:
+def moving_guards(params: Record, state: Record) -> int:
     """The rolled guards that go on the wall, which is never a choice."""
-    return int(game.roll[GUARD] * (rules.every_guard | matches(game, GUARD) | is_six_different(game.roll)))
+    return int(state.roll[GUARD] * (params.every_guard | matches(state, GUARD) | is_six_different(state.roll)))
 
 
 @inline
-def dice_left_after(rules: Record, game: Record, keep: int) -> int:
-    left = count_dice(game.roll) - moving_guards(rules, game)
+def dice_left_after(params: Record, state: Record, keep: int) -> int:
+    left = count_dice(state.roll) - moving_guards(params, state)
     for tool in range(TOOLS):
-        left -= game.roll[tool] * (keep >> tool & 1)
+        left -= state.roll[tool] * (keep >> tool & 1)
     return left
 
 
 @inline
-def may_keep(rules: Record, game: Record, keep: int) -> bool:
-    if rules.forced_keeps or is_six_different(game.roll):
-        return bool(keep == game.matching)
-    return bool(keep & ~game.matching == 0 and (keep != 0 or moving_guards(rules, game) > 0))
+def may_keep(params: Record, state: Record, keep: int) -> bool:
+    if params.forced_keeps or is_six_different(state.roll):
+        return bool(keep == state.matching)
+    return bool(keep & ~state.matching == 0 and (keep != 0 or moving_guards(params, state) > 0))
 
 
 @inline
-def may_roll_on(rules: Record, game: Record, keep: int) -> bool:
-    return bool(rules.hot_dice | (dice_left_after(rules, game, keep) > 0))
+def may_roll_on(params: Record, state: Record, keep: int) -> bool:
+    return bool(params.hot_dice | (dice_left_after(params, state, keep) > 0))
 
 
 @inline
-def may_challenge(rules: Record, game: Record, steps: int) -> bool:
-    if steps >= rules.players or (game.phase == CHALLENGE_WON and steps != game.target):
+def may_challenge(params: Record, state: Record, steps: int) -> bool:
+    if steps >= params.players or (state.phase == CHALLENGE_WON and steps != state.target):
         return False
-    return bool(0 < rules.challenge_cards <= game.cards[seat_after(rules, game.to_move, steps)])
+    return bool(0 < params.challenge_cards <= state.cards[seat_after(params, state.to_move, steps)])
 
 
-@implements(contract.is_legal, RULES)
-def is_legal(rules: Record, game: Record, action: int) -> bool:
+@implements(contract.is_legal, PARAMS)
+def is_legal(params: Record, state: Record, action: int) -> bool:
     if action >= CHALLENGE:
-        return game.phase != KEEPING and may_challenge(rules, game, action - CHALLENGE + 1)
-    if game.phase == KEEPING:
+        return state.phase != KEEPING and may_challenge(params, state, action - CHALLENGE + 1)
+    if state.phase == KEEPING:
         keep = action & ALL_TOOLS
-        return may_keep(rules, game, keep) and (action >= BANK or may_roll_on(rules, game, keep))
-    return action == (ROLL if game.phase == TURN_START else BANK)
+        return may_keep(params, state, keep) and (action >= BANK or may_roll_on(params, state, keep))
+    return action == (ROLL if state.phase == TURN_START else BANK)
 
 
-@implements(contract.mark_legal, RULES)
-def mark_legal(rules: Record, game: Record, mask: Array) -> None:
-    if game.phase != KEEPING:
-        mask[ROLL if game.phase == TURN_START else BANK] = 1
-        for steps in range(1, rules.players):
-            mask[CHALLENGE + steps - 1] = may_challenge(rules, game, steps)
+@implements(contract.mark_legal, PARAMS)
+def mark_legal(params: Record, state: Record, mask: Array) -> None:
+    if state.phase != KEEPING:
+        mask[ROLL if state.phase == TURN_START else BANK] = 1
+        for steps in range(1, params.players):
+            mask[CHALLENGE + steps - 1] = may_challenge(params, state, steps)
         return
-    keep = int(game.matching)
+    keep = int(state.matching)
     while True:
-        if may_keep(rules, game, keep):
+        if may_keep(params, state, keep):
             mask[BANK + keep] = 1
-            mask[keep] = may_roll_on(rules, game, keep)
+            mask[keep] = may_roll_on(params, state, keep)
         if keep == 0:
             return
-        keep = (keep - 1) & game.matching  # the next smaller subset
+        keep = (keep - 1) & state.matching  # the next smaller subset
 
 
 @inline
@@ -146,76 +146,76 @@ def clear(counts: Array) -> None:
 
 
 @inline
-def enter(game: Record, phase: int) -> None:
-    game.phase = phase
-    game.status = CHANCE if phase >= ROLLING else DECIDING
+def enter(state: Record, phase: int) -> None:
+    state.phase = phase
+    state.status = CHANCE if phase >= ROLLING else DECIDING
 
 
 @inline
-def clear_turn(game: Record) -> None:
-    clear(game.wall)
-    clear(game.roll)
-    game.carried = game.target = game.matching = 0
-    enter(game, TURN_START)
+def clear_turn(state: Record) -> None:
+    clear(state.wall)
+    clear(state.roll)
+    state.carried = state.target = state.matching = 0
+    enter(state, TURN_START)
 
 
-@implements(contract.begin, RULES)
-def begin(rules: Record, game: Record) -> None:
-    clear_turn(game)
-    for seat in range(rules.players):
-        game.cards[seat] = 0
-    game.to_move = 0
-    game.turns = 1
+@implements(contract.begin, PARAMS)
+def begin(params: Record, state: Record) -> None:
+    clear_turn(state)
+    for seat in range(params.players):
+        state.cards[seat] = 0
+    state.to_move = 0
+    state.turns = 1
 
 
 @inline
-def end_turn(rules: Record, game: Record) -> None:
+def end_turn(params: Record, state: Record) -> None:
     """Pass the dice on. Whatever is still at stake is lost."""
-    clear_turn(game)
-    if game.cards[game.to_move] >= rules.goal:
-        game.status = FINISHED
-    elif game.turns >= rules.max_turns:
-        game.status = TRUNCATED
+    clear_turn(state)
+    if state.cards[state.to_move] >= params.goal:
+        state.status = FINISHED
+    elif state.turns >= params.max_turns:
+        state.status = TRUNCATED
     else:
-        game.to_move = seat_after(rules, game.to_move, 1)
-        game.turns += 1
+        state.to_move = seat_after(params, state.to_move, 1)
+        state.turns += 1
 
 
 @inline
-def move_to_wall(rules: Record, game: Record, keep: int) -> None:
-    game.wall[GUARD] += moving_guards(rules, game)
+def move_to_wall(params: Record, state: Record, keep: int) -> None:
+    state.wall[GUARD] += moving_guards(params, state)
     for tool in range(TOOLS):
-        game.wall[tool] += game.roll[tool] * (keep >> tool & 1)
-    clear(game.roll)
-    game.matching = 0
+        state.wall[tool] += state.roll[tool] * (keep >> tool & 1)
+    clear(state.roll)
+    state.matching = 0
 
 
-@implements(contract.play, RULES)
-def play(rules: Record, game: Record, action: int) -> None:
+@implements(contract.play, PARAMS)
+def play(params: Record, state: Record, action: int) -> None:
     if action >= CHALLENGE:
-        game.target = action - CHALLENGE + 1
-        enter(game, CHALLENGING)
+        state.target = action - CHALLENGE + 1
+        enter(state, CHALLENGING)
         return
-    move_to_wall(rules, game, action & ALL_TOOLS)
+    move_to_wall(params, state, action & ALL_TOOLS)
     if action >= BANK:
-        game.cards[game.to_move] += at_stake(game)
-        end_turn(rules, game)
+        state.cards[state.to_move] += at_stake(state)
+        end_turn(params, state)
         return
-    if count_dice(game.wall) == DICE:  # hot dice
-        game.carried = at_stake(game)
-        clear(game.wall)
-    enter(game, ROLLING)
+    if count_dice(state.wall) == DICE:  # hot dice
+        state.carried = at_stake(state)
+        clear(state.wall)
+    enter(state, ROLLING)
 
 
 @inline
-def roll_dice(game: Record, script: Array, dice: int) -> int:
+def roll_dice(state: Record, script: Array, dice: int) -> int:
     """The outcome of one roll. The faces are the base-6 digits of one random fraction."""
-    fraction, outcome = random_bits(game.luck, 60), 0
-    if game.scripted < len(script):
-        fixed = min(dice, len(script) - game.scripted)
+    fraction, outcome = random_bits(state.chance_rng, 60), 0
+    if state.scripted < len(script):
+        fixed = min(dice, len(script) - state.scripted)
         for die in range(fixed):
-            outcome += 1 << (COUNT_BITS * script[game.scripted + die])
-        game.scripted += fixed
+            outcome += 1 << (COUNT_BITS * script[state.scripted + die])
+        state.scripted += fixed
         dice -= fixed
     for die in range(DICE):  # always six rounds, since a loop of changing length is mispredicted
         fraction *= FACES
@@ -230,56 +230,56 @@ def count_in(outcome: int, face: int) -> int:
 
 
 @kernel
-def roll_challenge(game: Record, script: Array) -> int:
+def roll_challenge(state: Record, script: Array) -> int:
     """1 if the challenge succeeds, 0 if it fails."""
     guards = 0
     for _ in range(CHALLENGE_ROLLS):
-        guards += count_in(roll_dice(game, script, DICE - guards), GUARD)
+        guards += count_in(roll_dice(state, script, DICE - guards), GUARD)
         if guards >= CHALLENGE_GUARDS:
             return 1
     return 0
 
 
-@implements(contract.draw, RULES)
-def draw(rules: Record, game: Record, script: Array) -> int:
-    if game.phase == CHALLENGING:
-        return roll_challenge(game, script)
-    return roll_dice(game, script, DICE - count_dice(game.wall))
+@implements(contract.draw, PARAMS)
+def draw(params: Record, state: Record, script: Array) -> int:
+    if state.phase == CHALLENGING:
+        return roll_challenge(state, script)
+    return roll_dice(state, script, DICE - count_dice(state.wall))
 
 
-@implements(contract.resolve, RULES)
-def resolve(rules: Record, game: Record, outcome: int) -> None:
-    if game.phase == CHALLENGING:
-        opponent = seat_after(rules, game.to_move, game.target)
+@implements(contract.resolve, PARAMS)
+def resolve(params: Record, state: Record, outcome: int) -> None:
+    if state.phase == CHALLENGING:
+        opponent = seat_after(params, state.to_move, state.target)
         if outcome:
-            game.cards[opponent] -= rules.challenge_cards
-            game.carried += rules.challenge_cards
-            enter(game, CHALLENGE_WON)
+            state.cards[opponent] -= params.challenge_cards
+            state.carried += params.challenge_cards
+            enter(state, CHALLENGE_WON)
         else:
-            game.cards[opponent] += game.carried
-            end_turn(rules, game)
+            state.cards[opponent] += state.carried
+            end_turn(params, state)
         return
     for face in range(FACES):
-        game.roll[face] = count_in(outcome, face)
-    game.matching = matching_tools(game)
-    if is_lost(rules, game):
-        end_turn(rules, game)
+        state.roll[face] = count_in(outcome, face)
+    state.matching = matching_tools(state)
+    if is_lost(params, state):
+        end_turn(params, state)
     else:
-        enter(game, KEEPING)
+        enter(state, KEEPING)
 
 
 @inline
-def is_lost(rules: Record, game: Record) -> bool:
-    guards = moving_guards(rules, game)
-    return bool(((game.matching == 0) & (guards == 0)) | (game.wall[GUARD] + guards >= FATAL_GUARDS))
+def is_lost(params: Record, state: Record) -> bool:
+    guards = moving_guards(params, state)
+    return bool(((state.matching == 0) & (guards == 0)) | (state.wall[GUARD] + guards >= FATAL_GUARDS))
 
 
-@implements(contract.tally, RULES)
-def tally(rules: Record, game: Record, seat: int) -> int:
+@implements(contract.tally, PARAMS)
+def tally(params: Record, state: Record, seat: int) -> int:
     """Minus the turns that have ended."""
-    return int(1 - game.turns - is_over(game))
+    return int(1 - state.turns - is_over(state))
 
 
-@implements(contract.winners, RULES)
-def winners(rules: Record, game: Record) -> int:
-    return int(1 << game.to_move)
+@implements(contract.winners, PARAMS)
+def winners(params: Record, state: Record) -> int:
+    return int(1 << state.to_move)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._core.contract import GAME_FIELDS, RULES_FIELDS
+from ..._core.contract import PARAMS_FIELDS, STATE_FIELDS
 from ..._jit.compiling import record
 
 SYMBOLS = ("shovel", "keys", "lantern", "dagger", "ladder", "guard")
@@ -19,14 +19,14 @@ MAX_TURNS = 10**9
 # An action below CHALLENGE is a keep set (bit 0 the shovel), plus BANK if the turn is to end.
 ROLL, ALL_TOOLS, BANK, CHALLENGE, ACTIONS = 0, 31, 32, 64, 67
 
-# game.phase: three decisions, then two chance events
+# state.phase: three decisions, then two chance events
 TURN_START, KEEPING, CHALLENGE_WON, ROLLING, CHALLENGING = range(5)
 
 # The outcome of a roll holds the count of each face in four bits, the shovels lowest.
 COUNT_BITS = 4
 
-RULES = record(
-    *RULES_FIELDS,
+PARAMS = record(
+    *PARAMS_FIELDS,
     ("goal", np.int64),
     ("challenge_cards", np.int64),
     ("max_turns", np.int64),
@@ -34,8 +34,8 @@ RULES = record(
     ("every_guard", np.bool_),
     ("hot_dice", np.bool_),
 )
-GAME = record(
-    *GAME_FIELDS,
+STATE = record(
+    *STATE_FIELDS,
     ("phase", np.int8),
     ("target", np.int8),  # how many seats on the challenged player sits, or 0
     ("matching", np.int8),  # the set of tools in the roll that match

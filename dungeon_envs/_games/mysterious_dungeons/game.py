@@ -9,21 +9,44 @@ from ..._core.contract import FINISHED, MAX_PLAYERS
 from ..._core.game import Game, whole_numbers
 from ..._jit.compiling import Array, Record
 from . import observation as seen
-from . import scripted, state, words
+from . import scripted, words
 from .generating import RANGES
 from .options import TileRules
 from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
-from .state import FACE_SIZE, JOINS, MAX_ITEMS, NO_FACE, NO_TILE, OPENS, POINTS, ROTATIONS, SIDE_NAMES, SIDES
+from .state import (
+    DOOR_SIZE,
+    FACE_SIZE,
+    FILLED,
+    IS_ENTRANCE,
+    JOINS,
+    MAX_ITEMS,
+    MAX_LENGTH,
+    MAX_SERIES,
+    MAX_SPACES,
+    MAX_TILES,
+    NO_FACE,
+    NO_TILE,
+    OPENS,
+    PARAMS,
+    POINTS,
+    RIM_POINTS,
+    ROOM_POINTS,
+    ROTATIONS,
+    SIDE_NAMES,
+    SIDES,
+    STATE,
+    TILE_SIZE,
+)
 from .tile_sets import TileSet, standard_set
 
 
-def _layout(packed: Record) -> seen.Layout:
-    return seen.layout(*(int(packed[name]) for name in ("rows", "columns", "tiles", "players")))
+def _layout(params: Record) -> seen.Layout:
+    return seen.layout(*(int(params[name]) for name in ("rows", "columns", "tiles", "players")))
 
 
-def _spaces(packed: Record) -> int:
-    return int(packed["rows"] * packed["columns"])
+def _spaces(params: Record) -> int:
+    return int(params["rows"] * params["columns"])
 
 
 def _face_fields(faces: Array, prefix: str) -> dict[str, Array]:
@@ -39,7 +62,7 @@ class MysteriousDungeons(Game[TileRules]):
     env_id = "MysteriousDungeons-v0"
     module = "mysterious_dungeons_v0"
     rules_class = TileRules
-    game_dtype = state.GAME
+    state_dtype = STATE
     tally_reward = "score"
     tally_is_for_lone_players = False
     simultaneous = True
@@ -49,122 +72,126 @@ class MysteriousDungeons(Game[TileRules]):
     def rules_vary(self, rules: TileRules) -> bool:
         return isinstance(rules.tile_set, str) and rules.tile_set in RANGES
 
-    def variations(self, packed: Array) -> Array:
-        return packed["set_number"].copy()
+    def variations(self, all_params: Array) -> Array:
+        return all_params["set_number"].copy()
 
-    def vary(self, packed: Array, variations: Array) -> None:
+    def vary(self, all_params: Array, variations: Array) -> None:
         for row, number in enumerate(variations.tolist()):
-            generate_into(packed[row : row + 1], number)
+            generate_into(all_params[row : row + 1], number)
 
-    def pinned(self, rules: TileRules, packed: Record) -> TileRules:
-        return rules.model_copy(update={"tile_set": unpack_set(packed)}) if self.rules_vary(rules) else rules
+    def pinned(self, rules: TileRules, params: Record) -> TileRules:
+        return rules.model_copy(update={"tile_set": unpack_set(params)}) if self.rules_vary(rules) else rules
 
     def pack(self, rules: TileRules) -> Array:
-        packed = pack_set(rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set(), rules.series)
-        packed["players"], packed["step_by_step"] = rules.players, rules.step_by_step
+        all_params = pack_set(rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set(), rules.series)
+        all_params["players"], all_params["step_by_step"] = rules.players, rules.step_by_step
         if self.rules_vary(rules):
-            packed["generated"], packed["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
-        return packed
+            all_params["generated"], all_params["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
+        return all_params
 
     def pack_observed(self, observation: Array) -> Array:
         rows, columns, tiles, players, series = (round(x * seen.COUNT_SCALE) for x in observation[:5].tolist())
         if not (
-            0 < min(rows, columns) <= max(rows, columns) <= state.MAX_LENGTH
-            and rows * columns <= min(tiles, state.MAX_SPACES)
-            and tiles <= state.MAX_TILES
+            0 < min(rows, columns) <= max(rows, columns) <= MAX_LENGTH
+            and rows * columns <= min(tiles, MAX_SPACES)
+            and tiles <= MAX_TILES
             and 0 < players <= MAX_PLAYERS
-            and 0 < series <= state.MAX_SERIES
+            and 0 < series <= MAX_SERIES
             and seen.layout(rows, columns, tiles, players).size == len(observation)
         ):
             raise self.not_an_observation()
-        packed = np.zeros(1, state.RULES)
-        packed["rows"], packed["columns"], packed["tiles"] = rows, columns, tiles
-        packed["players"], packed["series"], packed["step_by_step"] = players, series, observation[seen.STEP_BY_STEP]
-        return packed
+        all_params = np.zeros(1, PARAMS)
+        all_params["rows"], all_params["columns"], all_params["tiles"] = rows, columns, tiles
+        all_params["players"], all_params["series"], all_params["step_by_step"] = (
+            players,
+            series,
+            observation[seen.STEP_BY_STEP],
+        )
+        return all_params
 
-    def action_count(self, packed: Record) -> int:
-        return _spaces(packed) * ROTATIONS
+    def action_count(self, params: Record) -> int:
+        return _spaces(params) * ROTATIONS
 
-    def observation_size(self, packed: Record) -> int:
-        return _layout(packed).size
+    def observation_size(self, params: Record) -> int:
+        return _layout(params).size
 
-    def observation_bounds(self, packed: Record) -> tuple[Array, Array]:
-        at = _layout(packed)
+    def observation_bounds(self, params: Record) -> tuple[Array, Array]:
+        at = _layout(params)
         low, high = np.zeros(at.size, np.float32), np.ones(at.size, np.float32)
         for bound, points in ((low, seen.LOWEST_POINTS), (high, MAX_ITEMS)):
             seats = bound[at.seats :].reshape(-1, at.seat_size)
-            bound[at.doors : at.tiles].reshape(-1, state.DOOR_SIZE)[:, state.RIM_POINTS] = points
-            bound[at.tiles : at.unseen].reshape(-1, state.TILE_SIZE)[:, state.ROOM_POINTS :] = points
+            bound[at.doors : at.tiles].reshape(-1, DOOR_SIZE)[:, RIM_POINTS] = points
+            bound[at.tiles : at.unseen].reshape(-1, TILE_SIZE)[:, ROOM_POINTS:] = points
             bound[at.tile + POINTS : at.round] = points
-            rooms = SIDES * _spaces(packed) + (at.tiles - at.doors) // state.DOOR_SIZE
-            seats[:, 0] = points * rooms * packed["series"] / seen.SCORE_SCALE
+            rooms = SIDES * _spaces(params) + (at.tiles - at.doors) // DOOR_SIZE
+            seats[:, 0] = points * rooms * params["series"] / seen.SCORE_SCALE
             for side in range(SIDES):
                 seats[:, 1 + POINTS + side :: FACE_SIZE] = points
-        high[at.tiles : at.unseen].reshape(-1, state.TILE_SIZE)[:, : state.ROOM_POINTS] = SIDES
+        high[at.tiles : at.unseen].reshape(-1, TILE_SIZE)[:, :ROOM_POINTS] = SIDES
         for side in range(SIDES):
             high[at.seats :].reshape(-1, at.seat_size)[:, 1 + OPENS + side :: FACE_SIZE] = 2
         return low, high
 
-    def index_limits(self, packed: Record) -> dict[str, int]:
+    def index_limits(self, params: Record) -> dict[str, int]:
         return {
             "tile": NO_TILE,
             "unseen": 1,
             "boards.faces": NO_FACE,
-            "boards.pending": self.action_count(packed) - 1,
+            "boards.pending": self.action_count(params) - 1,
         }
 
-    def decode(self, observations: Array, packed: Record) -> dict[str, Any]:
-        at, batch = _layout(packed), len(observations)
-        doors = observations[:, at.doors : at.tiles].reshape(batch, -1, state.DOOR_SIZE).astype(np.int64)
-        tiles = observations[:, at.tiles : at.unseen].reshape(batch, -1, state.TILE_SIZE).astype(np.int64)
+    def decode(self, observations: Array, params: Record) -> dict[str, Any]:
+        at, batch = _layout(params), len(observations)
+        doors = observations[:, at.doors : at.tiles].reshape(batch, -1, DOOR_SIZE).astype(np.int64)
+        tiles = observations[:, at.tiles : at.unseen].reshape(batch, -1, TILE_SIZE).astype(np.int64)
         seats = observations[:, at.seats :].reshape(batch, -1, at.seat_size)
-        boards = seats[..., 1:].reshape(batch, -1, packed["rows"], packed["columns"], FACE_SIZE)
+        boards = seats[..., 1:].reshape(batch, -1, params["rows"], params["columns"], FACE_SIZE)
         return {
-            **{name: np.full(batch, packed[name]) for name in ("rows", "columns", "players", "series", "step_by_step")},
-            "entrance": doors[..., state.IS_ENTRANCE] > 0,
-            "rim_points": doors[..., state.RIM_POINTS],
-            "set_rooms": tiles[..., : state.ROOM_POINTS],
-            "set_points": tiles[..., state.ROOM_POINTS :],
+            **{name: np.full(batch, params[name]) for name in ("rows", "columns", "players", "series", "step_by_step")},
+            "entrance": doors[..., IS_ENTRANCE] > 0,
+            "rim_points": doors[..., RIM_POINTS],
+            "set_rooms": tiles[..., :ROOM_POINTS],
+            "set_points": tiles[..., ROOM_POINTS:],
             "unseen": observations[:, at.unseen : at.tile] > 0,
             **_face_fields(observations[:, at.tile : at.round], "tile_"),
-            "round": np.rint(observations[:, at.round] * _spaces(packed)).astype(np.int64),
-            "games_done": np.rint(observations[:, at.games_done] * packed["series"]).astype(np.int64),
+            "round": np.rint(observations[:, at.round] * _spaces(params)).astype(np.int64),
+            "games_done": np.rint(observations[:, at.games_done] * params["series"]).astype(np.int64),
             "scores": (seats[..., 0] * seen.SCORE_SCALE).astype(np.int64),
-            "filled": boards[..., state.FILLED] > 0,
+            "filled": boards[..., FILLED] > 0,
             **_face_fields(boards, ""),
             "reached": boards[..., OPENS:JOINS] > 1,
         }
 
-    def read_script(self, packed: Record, values: object) -> Array:
-        deal, spaces = whole_numbers(values, 'the "deal" option'), _spaces(packed)
+    def read_script(self, params: Record, values: object) -> Array:
+        deal, spaces = whole_numbers(values, 'the "deal" option'), _spaces(params)
         if deal.ndim != 1:
             raise ValueError('the "deal" option is a flat list of tile numbers')
-        for place in np.flatnonzero((deal < 0) | (deal >= packed["tiles"]))[:1]:
-            raise ValueError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {packed['tiles'] - 1}")
+        for place in np.flatnonzero((deal < 0) | (deal >= params["tiles"]))[:1]:
+            raise ValueError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {params['tiles'] - 1}")
         # A single game may be given its whole pile, of which the last tiles are never drawn.
-        length = spaces if packed["series"] > 1 else int(packed["tiles"])
+        length = spaces if params["series"] > 1 else int(params["tiles"])
         for start in range(0, len(deal), length):
             pile = deal[start : start + length].tolist()
             for place, tile in enumerate(pile):
                 if tile in pile[:place]:
                     raise ValueError(f"deal[{start + place}] repeats tile {tile}, and a game has each tile once")
-        if len(deal) > length * packed["series"]:
-            raise ValueError(f"the deal has {len(deal)} tiles, but an episode draws {spaces * packed['series']}")
+        if len(deal) > length * params["series"]:
+            raise ValueError(f"the deal has {len(deal)} tiles, but an episode draws {spaces * params['series']}")
         return deal.astype(np.int16)
 
-    def chance_outcomes(self, packed: Record, game: Record) -> Mapping[int, tuple[Hashable, float]]:
-        unseen = np.flatnonzero(game["unseen"][: packed["tiles"]]).tolist()
+    def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:
+        unseen = np.flatnonzero(state["unseen"][: params["tiles"]]).tolist()
         return {tile: (tile, 1 / len(unseen)) for tile in unseen}
 
-    def second_choice(self, packed: Array, games: Array, first_choice: int, allowed: Array) -> int:
+    def second_choice(self, all_params: Array, states: Array, first_choice: int, allowed: Array) -> int:
         promises = np.empty_like(allowed)
-        scripted.promise_of_each(packed, games, allowed, promises)
+        scripted.promise_of_each(all_params, states, allowed, promises)
         return int(allowed[promises.argmax()])
 
-    def view(self, packed: Record, game: Record) -> dict[str, Any]:
-        boards, spaces, over = game["boards"][: packed["players"]], _spaces(packed), bool(game["status"] >= FINISHED)
+    def view(self, params: Record, state: Record) -> dict[str, Any]:
+        boards, spaces, over = state["boards"][: params["players"]], _spaces(params), bool(state["status"] >= FINISHED)
         return {
-            "tile": None if over or game["tile"] == NO_TILE else int(game["tile"]),
+            "tile": None if over or state["tile"] == NO_TILE else int(state["tile"]),
             "boards": [
                 [None if face == NO_FACE else list(divmod(face, ROTATIONS)) for face in faces]
                 for faces in boards["faces"][:, :spaces].tolist()
@@ -177,21 +204,21 @@ class MysteriousDungeons(Game[TileRules]):
                 ]
                 for sets in boards["reached"].tolist()
             ],
-            "unseen": np.flatnonzero(game["unseen"][: packed["tiles"]]).tolist(),
-            "round": int(game["round"]),
-            "games_done": int(game["games_done"]),
-            "series": int(packed["series"]),
-            "ceiling": int(game["ceiling"]),
-            "set_number": int(packed["set_number"]) if packed["generated"] else None,
+            "unseen": np.flatnonzero(state["unseen"][: params["tiles"]]).tolist(),
+            "round": int(state["round"]),
+            "games_done": int(state["games_done"]),
+            "series": int(params["series"]),
+            "ceiling": int(state["ceiling"]),
+            "set_number": int(params["set_number"]) if params["generated"] else None,
             "over": over,
         }
 
-    def action_words(self, packed: Record, game: Record, action: int) -> str:
+    def action_words(self, params: Record, state: Record, action: int) -> str:
         space, rotation = divmod(action, ROTATIONS)
-        return f"{space_name(space, int(packed['columns']))} turn {rotation}"
+        return f"{space_name(space, int(params['columns']))} turn {rotation}"
 
-    def why_illegal(self, packed: Record, game: Record, action: int) -> str:
-        board, space, columns = game["boards"][game["to_move"]], action // ROTATIONS, int(packed["columns"])
+    def why_illegal(self, params: Record, state: Record, action: int) -> str:
+        board, space, columns = state["boards"][state["to_move"]], action // ROTATIONS, int(params["columns"])
         name = f"{space_name(space, columns)} (row {space // columns}, column {space % columns})"
         if board["faces"][space] != NO_FACE:
             return f"the space {name} already holds a tile"
@@ -199,18 +226,18 @@ class MysteriousDungeons(Game[TileRules]):
             return f"in Step by Step a tile must share a side with a placed tile, and {name} does not"
         return f"in Step by Step the first tile goes on a space with an entrance door, and {name} has none"
 
-    def tile_set(self, rules: TileRules | None, packed: Record) -> TileSet:
+    def tile_set(self, rules: TileRules | None, params: Record) -> TileSet:
         if rules is None or self.rules_vary(rules):
-            return unpack_set(packed)
+            return unpack_set(params)
         return rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set()
 
-    def text(self, rules: TileRules | None, packed: Record, game: Record) -> str:
-        return words.table_text(self.tile_set(rules, packed), self.view(packed, game))
+    def text(self, rules: TileRules | None, params: Record, state: Record) -> str:
+        return words.table_text(self.tile_set(rules, params), self.view(params, state))
 
-    def picture(self, rules: TileRules | None, packed: Record, game: Record) -> Array:
+    def picture(self, rules: TileRules | None, params: Record, state: Record) -> Array:
         from .drawing import draw_table
 
-        return draw_table(self.tile_set(rules, packed), self.view(packed, game))
+        return draw_table(self.tile_set(rules, params), self.view(params, state))
 
 
 GAME = MysteriousDungeons()

@@ -44,59 +44,59 @@ def between(generator: Record, low: int, high: int) -> int:
 
 
 @kernel
-def stock_rooms(rules: Record, generator: Record, items: int, points: int) -> None:
+def stock_rooms(params: Record, generator: Record, items: int, points: int) -> None:
     """Put items into rooms, one in each, but now and then a second treasure. Figures keep out of crossings."""
     while items:
-        start = random_below(generator, rules.tiles) * TILE_SIZE
+        start = random_below(generator, params.tiles) * TILE_SIZE
         room = between(generator, 1, 2)
         doors, held = 0, 0
         for side in range(SIDES):
-            if rules.tile_rows[start + ROOM + side] == room:
-                doors, held = doors + 1, rules.tile_rows[start + ROOM_POINTS + side]
+            if params.tile_rows[start + ROOM + side] == room:
+                doors, held = doors + 1, params.tile_rows[start + ROOM_POINTS + side]
         rarely = random_below(generator, 12) == 0
         fits = (held == 0 and (points > 0 or doors < SIDES or rarely)) or (held > 0 and points > 0 and rarely)
         if doors and fits:
             items -= 1
             for side in range(SIDES):
-                if rules.tile_rows[start + ROOM + side] == room:
-                    rules.tile_rows[start + ROOM_POINTS + side] += points
-            rules.tile_treasure[start // TILE_SIZE] += points > 0
+                if params.tile_rows[start + ROOM + side] == room:
+                    params.tile_rows[start + ROOM_POINTS + side] += points
+            params.tile_treasure[start // TILE_SIZE] += points > 0
 
 
 @kernel
-def stock_rim(rules: Record, generator: Record, items: int, points: int) -> None:
+def stock_rim(params: Record, generator: Record, items: int, points: int) -> None:
     while items:
-        start = random_below(generator, door_count(rules)) * DOOR_SIZE
-        if not rules.door_rows[start + IS_ENTRANCE] and not rules.door_rows[start + RIM_POINTS]:
-            rules.door_rows[start + RIM_POINTS] = points
+        start = random_below(generator, door_count(params)) * DOOR_SIZE
+        if not params.door_rows[start + IS_ENTRANCE] and not params.door_rows[start + RIM_POINTS]:
+            params.door_rows[start + RIM_POINTS] = points
             items -= 1
 
 
 @kernel
-def generate_set(rules: Record, generator: Record, number: int) -> None:
+def generate_set(params: Record, generator: Record, number: int) -> None:
     """Replace the tile set in `rules`. The generator is left as it was found."""
-    state, generator.state = generator.state, number
-    rules.set_number = number
-    for tile in range(rules.tiles):
+    as_found, generator.state = generator.state, number
+    params.set_number = number
+    for tile in range(params.tiles):
         shape = random_below(generator, len(SHAPES))
-        rules.tile_treasure[tile] = 0
+        params.tile_treasure[tile] = 0
         for side in range(SIDES):
-            rules.tile_rows[tile * TILE_SIZE + ROOM + side] = SHAPES[shape, side]
-            rules.tile_rows[tile * TILE_SIZE + ROOM_POINTS + side] = 0
-    stock_rooms(rules, generator, between(generator, 5, 7), FIGURE_POINTS)
-    stock_rooms(rules, generator, between(generator, 12, 16), TREASURE_POINTS)
-    for index in range(door_count(rules) * DOOR_SIZE):
-        rules.door_rows[index] = 0
-    first = random_below(generator, door_count(rules))
-    for door in (first, (first + between(generator, 1, 2)) % door_count(rules)):
-        rules.door_rows[door * DOOR_SIZE + IS_ENTRANCE] = 1
-    rules.rim_treasure = between(generator, 4, 6)
-    stock_rim(rules, generator, rules.rim_treasure, TREASURE_POINTS)
-    stock_rim(rules, generator, between(generator, 1, 3), FIGURE_POINTS)
-    index_set(rules)
-    generator.state = state
+            params.tile_rows[tile * TILE_SIZE + ROOM + side] = SHAPES[shape, side]
+            params.tile_rows[tile * TILE_SIZE + ROOM_POINTS + side] = 0
+    stock_rooms(params, generator, between(generator, 5, 7), FIGURE_POINTS)
+    stock_rooms(params, generator, between(generator, 12, 16), TREASURE_POINTS)
+    for index in range(door_count(params) * DOOR_SIZE):
+        params.door_rows[index] = 0
+    first = random_below(generator, door_count(params))
+    for door in (first, (first + between(generator, 1, 2)) % door_count(params)):
+        params.door_rows[door * DOOR_SIZE + IS_ENTRANCE] = 1
+    params.rim_treasure = between(generator, 4, 6)
+    stock_rim(params, generator, params.rim_treasure, TREASURE_POINTS)
+    stock_rim(params, generator, between(generator, 1, 3), FIGURE_POINTS)
+    index_set(params)
+    generator.state = as_found
 
 
 @entry
-def generate_packed(rules: Array, generators: Array, number: int) -> None:
-    generate_set(rules[0], generators[0], number)
+def generate_packed(all_params: Array, generators: Array, number: int) -> None:
+    generate_set(all_params[0], generators[0], number)

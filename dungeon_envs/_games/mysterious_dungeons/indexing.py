@@ -29,8 +29,8 @@ WORST_TILE = SIDES * MAX_ITEMS * FIGURE_POINTS
 
 
 @inline
-def door_count(rules: Record) -> int:
-    return int(2 * (rules.rows + rules.columns))
+def door_count(params: Record) -> int:
+    return int(2 * (params.rows + params.columns))
 
 
 def door_place(rows: int, columns: int, door: int) -> tuple[int, int]:
@@ -48,22 +48,22 @@ _door_place = inline(door_place)
 
 
 @kernel
-def index_doors(rules: Record) -> int:
+def index_doors(params: Record) -> int:
     """Returns the most points that the rim can cost."""
-    spaces = rules.rows * rules.columns
-    rules.all_spaces = (1 << (spaces - 1) << 1) - 1  # in two steps, since a shift by 64 is undefined
+    spaces = params.rows * params.columns
+    params.all_spaces = (1 << (spaces - 1) << 1) - 1  # in two steps, since a shift by 64 is undefined
     for side in range(SIDES):
-        rules.inner[side] = rules.all_spaces
-        rules.entrance[side] = rules.rim_gains[side] = rules.rim_losses[side] = 0
+        params.inner[side] = params.all_spaces
+        params.entrance[side] = params.rim_gains[side] = params.rim_losses[side] = 0
     losses = 0
-    for door in range(door_count(rules)):
-        space, side = _door_place(rules.rows, rules.columns, door)
-        points = rules.door_rows[door * DOOR_SIZE + RIM_POINTS]
-        rules.inner[side] &= ~(1 << space)
-        rules.entrance[side] |= (rules.door_rows[door * DOOR_SIZE + IS_ENTRANCE] != 0) << space
-        rules.rim_gains[side] |= (points > 0) << space
-        rules.rim_losses[side] |= (points < 0) << space
-        rules.rim_points[side, space] = points
+    for door in range(door_count(params)):
+        space, side = _door_place(params.rows, params.columns, door)
+        points = params.door_rows[door * DOOR_SIZE + RIM_POINTS]
+        params.inner[side] &= ~(1 << space)
+        params.entrance[side] |= (params.door_rows[door * DOOR_SIZE + IS_ENTRANCE] != 0) << space
+        params.rim_gains[side] |= (points > 0) << space
+        params.rim_losses[side] |= (points < 0) << space
+        params.rim_points[side, space] = points
         losses += min(points, 0)
     return losses
 
@@ -77,29 +77,29 @@ def look_alike(a: Array, b: Array) -> bool:
 
 
 @kernel
-def index_tile(rules: Record, tile: int) -> None:
+def index_tile(params: Record, tile: int) -> None:
     start = tile * TILE_SIZE
-    rules.looks[tile] = ROTATIONS
+    params.looks[tile] = ROTATIONS
     for rotation in range(ROTATIONS):
-        face = rules.faces[tile * ROTATIONS + rotation]
+        face = params.faces[tile * ROTATIONS + rotation]
         face[FILLED], face[FIRST_SIDES] = 1, 0
         for side in range(SIDES):
             before = (side - rotation) & 3
-            face[OPENS + side] = rules.tile_rows[start + ROOM + before] != 0
-            face[POINTS + side] = rules.tile_rows[start + ROOM_POINTS + before] * face[OPENS + side]
+            face[OPENS + side] = params.tile_rows[start + ROOM + before] != 0
+            face[POINTS + side] = params.tile_rows[start + ROOM_POINTS + before] * face[OPENS + side]
             face[FIRST_SIDES] |= face[OPENS + side] << side
         for pair, (first, second) in enumerate(PAIRS):
-            room = rules.tile_rows[start + ROOM + ((first - rotation) & 3)]
-            face[JOINS + pair] = room != 0 and room == rules.tile_rows[start + ROOM + ((second - rotation) & 3)]
+            room = params.tile_rows[start + ROOM + ((first - rotation) & 3)]
+            face[JOINS + pair] = room != 0 and room == params.tile_rows[start + ROOM + ((second - rotation) & 3)]
             face[FIRST_SIDES] &= ~(face[JOINS + pair] << second)
-        if 0 < rotation < rules.looks[tile] and look_alike(face, rules.faces[tile * ROTATIONS]):
-            rules.looks[tile] = rotation
+        if 0 < rotation < params.looks[tile] and look_alike(face, params.faces[tile * ROTATIONS]):
+            params.looks[tile] = rotation
 
 
 @kernel
-def tile_points(rules: Record, tile: int, sign: int) -> int:
+def tile_points(params: Record, tile: int, sign: int) -> int:
     """The sum of a tile's rooms that add points (sign 1), or of those that cost points (sign -1)."""
-    face, total = rules.faces[tile * ROTATIONS], 0
+    face, total = params.faces[tile * ROTATIONS], 0
     for side in range(SIDES):
         if face[FIRST_SIDES] >> side & 1 and face[POINTS + side] * sign > 0:
             total += face[POINTS + side]
@@ -107,25 +107,25 @@ def tile_points(rules: Record, tile: int, sign: int) -> int:
 
 
 @kernel
-def index_set(rules: Record) -> None:
+def index_set(params: Record) -> None:
     """Fill in all that follows from `door_rows` and `tile_rows`."""
-    worst = index_doors(rules)
-    for tile in range(rules.tiles):
-        index_tile(rules, tile)
+    worst = index_doors(params)
+    for tile in range(params.tiles):
+        index_tile(params, tile)
     # The worst deal has the tiles that can cost most: take them level by level, from the lowest.
-    wanted, level = rules.rows * rules.columns, WORST_TILE - 1
+    wanted, level = params.rows * params.columns, WORST_TILE - 1
     while wanted > 0 and level < 0:
         floor, level, count = level, 0, 0
-        for tile in range(rules.tiles):
-            loss = tile_points(rules, tile, -1)
+        for tile in range(params.tiles):
+            loss = tile_points(params, tile, -1)
             if floor < loss < level:
                 level, count = loss, 0
             count += loss == level
         worst += level * min(count, wanted)
         wanted -= count
-    rules.worst_tally = worst * rules.series
+    params.worst_tally = worst * params.series
 
 
 @entry
-def index_packed(rules: Array) -> None:
-    index_set(rules[0])
+def index_packed(all_params: Array) -> None:
+    index_set(all_params[0])

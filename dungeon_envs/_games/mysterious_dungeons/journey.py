@@ -57,19 +57,19 @@ def lowest_sides(lanes: int) -> int:
 
 
 @inline
-def facing(rules: Record, sides: Sides) -> Sides:
+def facing(params: Record, sides: Sides) -> Sides:
     """The neighbours' sides that touch these."""
     return (
-        (sides[S] & rules.inner[S]) << rules.columns,
-        shift_down(sides[W] & rules.inner[W], 1),
-        shift_down(sides[N] & rules.inner[N], rules.columns),
-        (sides[E] & rules.inner[E]) << 1,
+        (sides[S] & params.inner[S]) << params.columns,
+        shift_down(sides[W] & params.inner[W], 1),
+        shift_down(sides[N] & params.inner[N], params.columns),
+        (sides[E] & params.inner[E]) << 1,
     )
 
 
 @inline
-def empty_spaces(rules: Record, board: Record) -> int:
-    return int(rules.all_spaces & ~board.filled)
+def empty_spaces(params: Record, board: Record) -> int:
+    return int(params.all_spaces & ~board.filled)
 
 
 @inline
@@ -87,61 +87,61 @@ def rooms_behind(board: Record, doors: Sides, crossings: int) -> Sides:
 
 
 @inline
-def travel(rules: Record, board: Record, doors: Sides, crossings: int) -> Sides:
+def travel(params: Record, board: Record, doors: Sides, crossings: int) -> Sides:
     """All sides of the rooms that can be reached from `doors`."""
     reached = rooms_behind(board, doors, crossings)
     while True:
-        further = either(reached, rooms_behind(board, facing(rules, reached), crossings))
+        further = either(reached, rooms_behind(board, facing(params, reached), crossings))
         if not spaces_of(without(further, reached)):
             return reached
         reached = further
 
 
 @inline
-def still_reachable(rules: Record, board: Record) -> Sides:
+def still_reachable(params: Record, board: Record) -> Sides:
     """What the journey would reach if every empty space were a crossing."""
-    doors = either(sides_of(rules.entrance), sides_of(board.reached))
-    return travel(rules, board, doors, empty_spaces(rules, board))
+    doors = either(sides_of(params.entrance), sides_of(board.reached))
+    return travel(params, board, doors, empty_spaces(params, board))
 
 
 @inline
-def points_behind(rules: Record, board: Record, rooms: Sides, rim: Sides) -> int:
+def points_behind(params: Record, board: Record, rooms: Sides, rim: Sides) -> int:
     """The points of the rooms that start at the sides `rooms`, and on the rim beyond the sides `rim`."""
     points = 0
     for side in range(SIDES):
         spaces = rooms[side]
         while spaces:
-            points += rules.faces[board.faces[lowest_bit(spaces)], POINTS + side]
+            points += params.faces[board.faces[lowest_bit(spaces)], POINTS + side]
             spaces = without_lowest(spaces)
         spaces = rim[side]
         while spaces:
-            points += rules.rim_points[side, lowest_bit(spaces)]
+            points += params.rim_points[side, lowest_bit(spaces)]
             spaces = without_lowest(spaces)
     return points
 
 
 @kernel
-def gains_in(rules: Record, board: Record, sides: Sides) -> int:
+def gains_in(params: Record, board: Record, sides: Sides) -> int:
     """The points to be won at these sides."""
-    return points_behind(rules, board, both(sides, sides_of(board.gains)), both(sides, sides_of(rules.rim_gains)))
+    return points_behind(params, board, both(sides, sides_of(board.gains)), both(sides, sides_of(params.rim_gains)))
 
 
 @kernel
-def losses_in(rules: Record, board: Record, sides: Sides) -> int:
+def losses_in(params: Record, board: Record, sides: Sides) -> int:
     """The points to be lost at these sides, as a negative number."""
-    return points_behind(rules, board, both(sides, sides_of(board.losses)), both(sides, sides_of(rules.rim_losses)))
+    return points_behind(params, board, both(sides, sides_of(board.losses)), both(sides, sides_of(params.rim_losses)))
 
 
 @kernel
-def hope_of(rules: Record, board: Record) -> int:
+def hope_of(params: Record, board: Record) -> int:
     """The score, and the treasure that could still be added to it."""
-    return int(board.score + gains_in(rules, board, without(still_reachable(rules, board), sides_of(board.reached))))
+    return int(board.score + gains_in(params, board, without(still_reachable(params, board), sides_of(board.reached))))
 
 
 @inline
-def lay(rules: Record, board: Record, space: int, face: int) -> None:
+def lay(params: Record, board: Record, space: int, face: int) -> None:
     """Put a tile on an empty space, without travelling yet."""
-    row = rules.faces[face]
+    row = params.faces[face]
     board.faces[space] = face
     board.filled |= 1 << space
     for side in range(SIDES):
@@ -154,23 +154,23 @@ def lay(rules: Record, board: Record, space: int, face: int) -> None:
 
 
 @kernel
-def score_journey(rules: Record, board: Record) -> None:
+def score_journey(params: Record, board: Record) -> None:
     """Extend the journey as far as the tiles allow, and score what is reached for the first time."""
     before = sides_of(board.reached)
-    reached = travel(rules, board, either(either(sides_of(rules.entrance), before), facing(rules, before)), 0)
+    reached = travel(params, board, either(either(sides_of(params.entrance), before), facing(params, before)), 0)
     new = without(reached, before)
     rooms = both(new, either(sides_of(board.gains), sides_of(board.losses)))
-    rim = both(new, either(sides_of(rules.rim_gains), sides_of(rules.rim_losses)))
+    rim = both(new, either(sides_of(params.rim_gains), sides_of(params.rim_losses)))
     if spaces_of(either(rooms, rim)):
-        board.score += points_behind(rules, board, rooms, rim)
+        board.score += points_behind(params, board, rooms, rim)
     for side in range(SIDES):
         board.reached[side] = reached[side]
 
 
 @kernel
-def place(rules: Record, board: Record, space: int, face: int) -> None:
-    lay(rules, board, space, face)
-    score_journey(rules, board)
+def place(params: Record, board: Record, space: int, face: int) -> None:
+    lay(params, board, space, face)
+    score_journey(params, board)
 
 
 @inline
@@ -195,7 +195,7 @@ def take_back(board: Record, space: int, reached: Sides, score: int) -> None:
 
 
 @kernel
-def clear_board(rules: Record, board: Record, score: int) -> None:
+def clear_board(params: Record, board: Record, score: int) -> None:
     take_off(board, -1, (0, 0, 0, 0), score)
-    for space in range(rules.rows * rules.columns):
+    for space in range(params.rows * params.columns):
         board.faces[space] = NO_FACE

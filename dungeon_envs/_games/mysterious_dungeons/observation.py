@@ -21,9 +21,9 @@ from .state import (
     MAX_SPACES,
     NO_TILE,
     OPENS,
+    PARAMS,
     RIM_POINTS,
     ROTATIONS,
-    RULES,
     SIDES,
     TILE_SIZE,
 )
@@ -78,12 +78,12 @@ def copy_into(out: Array, at: int, source: Array, count: int) -> None:
 
 
 @inline
-def observe_board(rules: Record, board: Record, out: Array, at: int) -> None:
-    spaces = rules.rows * rules.columns
+def observe_board(params: Record, board: Record, out: Array, at: int) -> None:
+    spaces = params.rows * params.columns
     for first in range(0, spaces, LANE):
         lanes = side_lanes(sides_of(board.reached), first)
         for space in range(first, min(first + LANE, spaces)):
-            face = rules.faces[np.uint16(board.faces[np.uint64(space)])]
+            face = params.faces[np.uint16(board.faces[np.uint64(space)])]
             if space < spaces - 1:  # a whole chunk is quicker, and the next face overwrites what is too much
                 _widen_chunk(out, at + space * FACE_SIZE, face, 0, _LIT[lowest_sides(lanes)])
             else:
@@ -91,25 +91,25 @@ def observe_board(rules: Record, board: Record, out: Array, at: int) -> None:
             lanes >>= 1
 
 
-@implements(contract.observe, RULES)
-def observe(rules: Record, game: Record, seat: int, out: Array) -> None:
-    at = _layout(rules.rows, rules.columns, rules.tiles, rules.players)
-    out[ROWS] = rules.rows / COUNT_SCALE
-    out[COLUMNS] = rules.columns / COUNT_SCALE
-    out[TILES] = rules.tiles / COUNT_SCALE
-    out[PLAYERS] = rules.players / COUNT_SCALE
-    out[SERIES] = rules.series / COUNT_SCALE
-    out[STEP_BY_STEP] = rules.step_by_step
-    copy_into(out, at.doors, rules.door_rows, at.tiles - at.doors)
-    copy_into(out, at.tiles, rules.tile_rows, at.unseen - at.tiles)
-    copy_into(out, at.unseen, game.unseen, rules.tiles)
-    copy_into(out, at.tile, rules.faces[game.tile * ROTATIONS], FACE_SIZE)
-    out[at.round] = game.round / (rules.rows * rules.columns)
-    out[at.games_done] = game.games_done / rules.series
-    for steps in range(rules.players):
-        board, start = game.boards[seat_after(rules, seat, steps)], at.seats + steps * at.seat_size
+@implements(contract.observe, PARAMS)
+def observe(params: Record, state: Record, seat: int, out: Array) -> None:
+    at = _layout(params.rows, params.columns, params.tiles, params.players)
+    out[ROWS] = params.rows / COUNT_SCALE
+    out[COLUMNS] = params.columns / COUNT_SCALE
+    out[TILES] = params.tiles / COUNT_SCALE
+    out[PLAYERS] = params.players / COUNT_SCALE
+    out[SERIES] = params.series / COUNT_SCALE
+    out[STEP_BY_STEP] = params.step_by_step
+    copy_into(out, at.doors, params.door_rows, at.tiles - at.doors)
+    copy_into(out, at.tiles, params.tile_rows, at.unseen - at.tiles)
+    copy_into(out, at.unseen, state.unseen, params.tiles)
+    copy_into(out, at.tile, params.faces[state.tile * ROTATIONS], FACE_SIZE)
+    out[at.round] = state.round / (params.rows * params.columns)
+    out[at.games_done] = state.games_done / params.series
+    for steps in range(params.players):
+        board, start = state.boards[seat_after(params, seat, steps)], at.seats + steps * at.seat_size
         out[start] = board.score / SCORE_SCALE
-        observe_board(rules, board, out, start + 1)
+        observe_board(params, board, out, start + 1)
 
 
 @inline
@@ -125,87 +125,87 @@ def update(rows: Array, source: Array) -> int:
 
 
 @kernel
-def restore_set(rules: Record, observation: Array, at: Layout) -> None:
+def restore_set(params: Record, observation: Array, at: Layout) -> None:
     """Neighbours in a batch mostly share their set, so it is indexed again only when it has changed."""
-    changes = update(rules.door_rows, observation[at.doors : at.tiles])
-    changes += update(rules.tile_rows, observation[at.tiles : at.unseen])
+    changes = update(params.door_rows, observation[at.doors : at.tiles])
+    changes += update(params.tile_rows, observation[at.tiles : at.unseen])
     if changes:
-        index_set(rules)
-        rules.rim_treasure = 0
-        for door in range(door_count(rules)):
-            rules.rim_treasure += max(rules.door_rows[door * DOOR_SIZE + RIM_POINTS], 0)
-        for tile in range(rules.tiles):
-            rules.tile_treasure[tile] = tile_points(rules, tile, 1)
+        index_set(params)
+        params.rim_treasure = 0
+        for door in range(door_count(params)):
+            params.rim_treasure += max(params.door_rows[door * DOOR_SIZE + RIM_POINTS], 0)
+        for tile in range(params.tiles):
+            params.tile_treasure[tile] = tile_points(params, tile, 1)
 
 
 @kernel
-def claim_face(rules: Record, game: Record, shown: Array, rotations: int) -> int:
+def claim_face(params: Record, state: Record, shown: Array, rotations: int) -> int:
     """The face that looks like `shown`, of a drawn tile that is not claimed yet, or -1."""
-    wanted = rules.faces[NO_TILE * ROTATIONS]  # borrows the row of zeros
+    wanted = params.faces[NO_TILE * ROTATIONS]  # borrows the row of zeros
     for index in range(FACE_SIZE):
         wanted[index] = shown[index] if LOWEST_POINTS <= shown[index] <= MAX_ITEMS else 0
     for side in range(SIDES):
         wanted[OPENS + side] = wanted[OPENS + side] > 0
     found = -1
-    for tile in range(rules.tiles):
-        if found < 0 and game.unseen[tile] == 0:
-            for rotation in range(min(rotations, rules.looks[tile])):
-                if look_alike(wanted, rules.faces[tile * ROTATIONS + rotation]):
-                    found, game.unseen[tile] = tile * ROTATIONS + rotation, CLAIMED
+    for tile in range(params.tiles):
+        if found < 0 and state.unseen[tile] == 0:
+            for rotation in range(min(rotations, params.looks[tile])):
+                if look_alike(wanted, params.faces[tile * ROTATIONS + rotation]):
+                    found, state.unseen[tile] = tile * ROTATIONS + rotation, CLAIMED
     for index in range(FACE_SIZE):
         wanted[index] = 0
     return found
 
 
-CLAIMED = -1  # in game.unseen, while a board is matched to the drawn tiles
+CLAIMED = -1  # in state.unseen, while a board is matched to the drawn tiles
 
 
 @kernel
-def restore_board(rules: Record, game: Record, board: Record, seen: Array) -> bool:
-    clear_board(rules, board, 0)
-    for space in range(rules.rows * rules.columns):
+def restore_board(params: Record, state: Record, board: Record, seen: Array) -> bool:
+    clear_board(params, board, 0)
+    for space in range(params.rows * params.columns):
         shown = seen[1 + space * FACE_SIZE :]
         if shown[FILLED]:
-            face = claim_face(rules, game, shown, ROTATIONS)
+            face = claim_face(params, state, shown, ROTATIONS)
             if face < 0:
                 return False
-            lay(rules, board, space, face)
-    score_journey(rules, board)
+            lay(params, board, space, face)
+    score_journey(params, board)
     if not abs(seen[0] * SCORE_SCALE) <= SCORE_LIMIT:
         return False
     board.score = seen[0] * SCORE_SCALE
     return True
 
 
-@implements(contract.restore, RULES)
-def restore(rules: Record, game: Record, observation: Array) -> bool:
+@implements(contract.restore, PARAMS)
+def restore(params: Record, state: Record, observation: Array) -> bool:
     """Tiles that look alike cannot be told apart, and a room's items only by their points."""
-    at = _layout(rules.rows, rules.columns, rules.tiles, rules.players)
-    restore_set(rules, observation, at)
-    if not spaces_of(sides_of(rules.entrance)) or not 0 <= observation[at.games_done] <= 1:
+    at = _layout(params.rows, params.columns, params.tiles, params.players)
+    restore_set(params, observation, at)
+    if not spaces_of(sides_of(params.entrance)) or not 0 <= observation[at.games_done] <= 1:
         return False
-    drawn, game.ceiling = 0, rules.rim_treasure
-    for tile in range(rules.tiles):
-        game.unseen[tile] = observation[at.unseen + tile] != 0
-        drawn += 1 - game.unseen[tile]
-        game.ceiling += rules.tile_treasure[tile] * (1 - game.unseen[tile])
+    drawn, state.ceiling = 0, params.rim_treasure
+    for tile in range(params.tiles):
+        state.unseen[tile] = observation[at.unseen + tile] != 0
+        drawn += 1 - state.unseen[tile]
+        state.ceiling += params.tile_treasure[tile] * (1 - state.unseen[tile])
     playing = observation[at.tile + FILLED] != 0
-    face = claim_face(rules, game, observation[at.tile :], 1) if playing else NO_TILE * ROTATIONS
+    face = claim_face(params, state, observation[at.tile :], 1) if playing else NO_TILE * ROTATIONS
     if face < 0:
         return False
-    game.tile, game.round, game.to_move = face // ROTATIONS, drawn - playing, 0
-    game.games_done = int(observation[at.games_done] * rules.series + 0.5)
-    game.status = DECIDING if playing else FINISHED
-    for seat in range(rules.players):
-        board = game.boards[seat]
-        if not restore_board(rules, game, board, observation[at.seats + seat * at.seat_size :]):
+    state.tile, state.round, state.to_move = face // ROTATIONS, drawn - playing, 0
+    state.games_done = int(observation[at.games_done] * params.series + 0.5)
+    state.status = DECIDING if playing else FINISHED
+    for seat in range(params.players):
+        board = state.boards[seat]
+        if not restore_board(params, state, board, observation[at.seats + seat * at.seat_size :]):
             return False
-        if count_bits(board.filled) != game.round:
+        if count_bits(board.filled) != state.round:
             return False
-        for tile in range(rules.tiles):
-            if game.unseen[tile] == CLAIMED and tile != game.tile:
-                game.unseen[tile] = 0
+        for tile in range(params.tiles):
+            if state.unseen[tile] == CLAIMED and tile != state.tile:
+                state.unseen[tile] = 0
     if playing:
-        game.unseen[game.tile] = 0
-        return bool(game.round < rules.rows * rules.columns and game.games_done < rules.series)
-    return bool(game.round == rules.rows * rules.columns)
+        state.unseen[state.tile] = 0
+        return bool(state.round < params.rows * params.columns and state.games_done < params.series)
+    return bool(state.round == params.rows * params.columns)

@@ -8,107 +8,107 @@ from ..._jit.bits import random_below, random_bits
 from ..._jit.compiling import Array, Record, implements, inline, kernel
 from .generating import SET_NUMBER_BITS, generate_set
 from .journey import all_sides, clear_board, empty_spaces, facing, place, sides_of, spaces_of
-from .state import NO_TILE, ROTATIONS, RULES
+from .state import NO_TILE, PARAMS, ROTATIONS
 
 
 @inline
-def legal_spaces(rules: Record, board: Record) -> int:
-    empty = empty_spaces(rules, board)
-    if not rules.step_by_step:
+def legal_spaces(params: Record, board: Record) -> int:
+    empty = empty_spaces(params, board)
+    if not params.step_by_step:
         return empty
-    return empty & spaces_of(facing(rules, all_sides(board.filled)) if board.filled else sides_of(rules.entrance))
+    return empty & spaces_of(facing(params, all_sides(board.filled)) if board.filled else sides_of(params.entrance))
 
 
-@implements(contract.is_legal, RULES)
-def is_legal(rules: Record, game: Record, action: int) -> bool:
-    return bool(legal_spaces(rules, game.boards[game.to_move]) >> (action // ROTATIONS) & 1)
+@implements(contract.is_legal, PARAMS)
+def is_legal(params: Record, state: Record, action: int) -> bool:
+    return bool(legal_spaces(params, state.boards[state.to_move]) >> (action // ROTATIONS) & 1)
 
 
-@implements(contract.mark_legal, RULES)
-def mark_legal(rules: Record, game: Record, mask: Array) -> None:
-    spaces = legal_spaces(rules, game.boards[game.to_move])
+@implements(contract.mark_legal, PARAMS)
+def mark_legal(params: Record, state: Record, mask: Array) -> None:
+    spaces = legal_spaces(params, state.boards[state.to_move])
     rotations = mask.view(np.int32)  # the four bytes of each space
     for space in range(len(rotations)):
         rotations[space] = (spaces >> space & 1) * 0x01010101
 
 
 @kernel
-def begin_game(rules: Record, game: Record) -> None:
+def begin_game(params: Record, state: Record) -> None:
     """Clear the boards and shuffle, for one game of a series."""
-    for seat in range(rules.players):
-        clear_board(rules, game.boards[seat], game.boards[seat].score)
-    for tile in range(rules.tiles):
-        game.unseen[tile] = 1
-    game.ceiling += rules.rim_treasure
-    game.round = 0
+    for seat in range(params.players):
+        clear_board(params, state.boards[seat], state.boards[seat].score)
+    for tile in range(params.tiles):
+        state.unseen[tile] = 1
+    state.ceiling += params.rim_treasure
+    state.round = 0
 
 
-@implements(contract.begin, RULES)
-def begin(rules: Record, game: Record) -> None:
-    if rules.generated:
-        generate_set(rules, game.luck, rules.set_numbers_from + random_bits(game.luck, SET_NUMBER_BITS))
-    for seat in range(rules.players):
-        game.boards[seat].score = 0
-    game.games_done = game.ceiling = game.to_move = 0
-    game.tile, game.status = NO_TILE, CHANCE
-    begin_game(rules, game)
+@implements(contract.begin, PARAMS)
+def begin(params: Record, state: Record) -> None:
+    if params.generated:
+        generate_set(params, state.chance_rng, params.set_numbers_from + random_bits(state.chance_rng, SET_NUMBER_BITS))
+    for seat in range(params.players):
+        state.boards[seat].score = 0
+    state.games_done = state.ceiling = state.to_move = 0
+    state.tile, state.status = NO_TILE, CHANCE
+    begin_game(params, state)
 
 
-@implements(contract.play, RULES)
-def play(rules: Record, game: Record, action: int) -> None:
-    game.boards[game.to_move].pending = action
-    game.to_move += 1
-    if game.to_move == rules.players:
-        end_round(rules, game)
+@implements(contract.play, PARAMS)
+def play(params: Record, state: Record, action: int) -> None:
+    state.boards[state.to_move].pending = action
+    state.to_move += 1
+    if state.to_move == params.players:
+        end_round(params, state)
 
 
 @inline
-def end_round(rules: Record, game: Record) -> None:
+def end_round(params: Record, state: Record) -> None:
     """All placements take effect together."""
-    for seat in range(rules.players):
-        board = game.boards[seat]
+    for seat in range(params.players):
+        board = state.boards[seat]
         space, rotation = divmod(board.pending, ROTATIONS)
-        place(rules, board, space, game.tile * ROTATIONS + rotation)
-    game.to_move, game.tile, game.status = 0, NO_TILE, CHANCE
-    game.round += 1
-    if game.round == rules.rows * rules.columns:
-        game.games_done += 1
-        if game.games_done == rules.series:
-            game.status = FINISHED
+        place(params, board, space, state.tile * ROTATIONS + rotation)
+    state.to_move, state.tile, state.status = 0, NO_TILE, CHANCE
+    state.round += 1
+    if state.round == params.rows * params.columns:
+        state.games_done += 1
+        if state.games_done == params.series:
+            state.status = FINISHED
         else:
-            begin_game(rules, game)
+            begin_game(params, state)
 
 
-@implements(contract.draw, RULES)
-def draw(rules: Record, game: Record, script: Array) -> int:
-    if game.scripted < len(script):
-        game.scripted += 1
-        return int(script[game.scripted - 1])
-    wanted = random_below(game.luck, rules.tiles - game.round)
+@implements(contract.draw, PARAMS)
+def draw(params: Record, state: Record, script: Array) -> int:
+    if state.scripted < len(script):
+        state.scripted += 1
+        return int(script[state.scripted - 1])
+    wanted = random_below(state.chance_rng, params.tiles - state.round)
     passed = drawn = 0
-    for tile in range(rules.tiles):  # counts the tiles before the wanted one, with no branch to mispredict
-        passed += game.unseen[tile]
+    for tile in range(params.tiles):  # counts the tiles before the wanted one, with no branch to mispredict
+        passed += state.unseen[tile]
         drawn += passed <= wanted
     return drawn
 
 
-@implements(contract.resolve, RULES)
-def resolve(rules: Record, game: Record, outcome: int) -> None:
-    game.tile, game.status = outcome, DECIDING
-    game.unseen[outcome] = 0
-    game.ceiling += rules.tile_treasure[outcome]
+@implements(contract.resolve, PARAMS)
+def resolve(params: Record, state: Record, outcome: int) -> None:
+    state.tile, state.status = outcome, DECIDING
+    state.unseen[outcome] = 0
+    state.ceiling += params.tile_treasure[outcome]
 
 
-@implements(contract.tally, RULES)
-def tally(rules: Record, game: Record, seat: int) -> int:
-    return int(game.boards[seat].score)
+@implements(contract.tally, PARAMS)
+def tally(params: Record, state: Record, seat: int) -> int:
+    return int(state.boards[seat].score)
 
 
-@implements(contract.winners, RULES)
-def winners(rules: Record, game: Record) -> int:
-    best, seats = game.boards[0].score, 0
-    for seat in range(rules.players):
-        best = max(best, game.boards[seat].score)
-    for seat in range(rules.players):
-        seats |= (game.boards[seat].score == best) << seat
+@implements(contract.winners, PARAMS)
+def winners(params: Record, state: Record) -> int:
+    best, seats = state.boards[0].score, 0
+    for seat in range(params.players):
+        best = max(best, state.boards[seat].score)
+    for seat in range(params.players):
+        seats |= (state.boards[seat].score == best) << seat
     return seats

@@ -5,7 +5,7 @@ from ..._jit.bits import count_bits, lowest_bit, without_lowest
 from ..._jit.compiling import Array, Record, entry, implements, inline, kernel
 from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, place, sides_of, still_reachable, take_back
 from .rules import legal_spaces
-from .state import ROTATIONS, RULES, E, N, S, W
+from .state import PARAMS, ROTATIONS, E, N, S, W
 
 SCORE_WEIGHT, REACHABLE_WEIGHT, OPEN_END_WEIGHT = 2, 4, 1
 
@@ -16,25 +16,25 @@ def count_sides(sides: Sides) -> int:
 
 
 @kernel
-def promise(rules: Record, board: Record) -> int:
+def promise(params: Record, board: Record) -> int:
     """The score, the treasure that is reached or could still be, and the reached doors onto empty spaces."""
-    reachable = gains_in(rules, board, still_reachable(rules, board))
-    open_ends = count_sides(both(facing(rules, sides_of(board.reached)), all_sides(empty_spaces(rules, board))))
+    reachable = gains_in(params, board, still_reachable(params, board))
+    open_ends = count_sides(both(facing(params, sides_of(board.reached)), all_sides(empty_spaces(params, board))))
     return int(SCORE_WEIGHT * board.score + REACHABLE_WEIGHT * reachable + OPEN_END_WEIGHT * open_ends)
 
 
 @kernel
-def most_promising(rules: Record, board: Record, tile: int) -> int:
+def most_promising(params: Record, board: Record, tile: int) -> int:
     """The placement with the most promise; of equals, the lowest action."""
     reached, score = sides_of(board.reached), board.score
     best_action, best = 0, -(1 << 62)
-    spaces = legal_spaces(rules, board)
+    spaces = legal_spaces(params, board)
     while spaces:
         space = lowest_bit(spaces)
         spaces = without_lowest(spaces)
-        for rotation in range(rules.looks[tile]):
-            place(rules, board, space, tile * ROTATIONS + rotation)
-            value = promise(rules, board)
+        for rotation in range(params.looks[tile]):
+            place(params, board, space, tile * ROTATIONS + rotation)
+            value = promise(params, board)
             take_back(board, space, reached, score)
             if value > best:
                 best_action, best = space * ROTATIONS + rotation, value
@@ -42,18 +42,18 @@ def most_promising(rules: Record, board: Record, tile: int) -> int:
 
 
 @entry
-def promise_of_each(all_rules: Array, games: Array, actions: Array, promises: Array) -> None:
+def promise_of_each(all_params: Array, states: Array, actions: Array, promises: Array) -> None:
     """For some legal placements in one game."""
-    rules, game = all_rules[0], games[0]
-    board = game.boards[game.to_move]
+    params, state = all_params[0], states[0]
+    board = state.boards[state.to_move]
     reached, score = sides_of(board.reached), board.score
     for index in range(len(actions)):
         space, rotation = divmod(actions[index], ROTATIONS)
-        place(rules, board, space, game.tile * ROTATIONS + rotation)
-        promises[index] = promise(rules, board)
+        place(params, board, space, state.tile * ROTATIONS + rotation)
+        promises[index] = promise(params, board)
         take_back(board, space, reached, score)
 
 
-@implements(contract.heuristic, RULES)
-def heuristic(rules: Record, game: Record) -> int:
-    return most_promising(rules, game.boards[game.to_move], int(game.tile))
+@implements(contract.heuristic, PARAMS)
+def heuristic(params: Record, state: Record) -> int:
+    return most_promising(params, state.boards[state.to_move], int(state.tile))

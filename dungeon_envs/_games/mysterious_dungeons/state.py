@@ -6,7 +6,7 @@ one for each of N, E, S and W.
 
 import numpy as np
 
-from ..._core.contract import GAME_FIELDS, MAX_PLAYERS, RULES_FIELDS
+from ..._core.contract import MAX_PLAYERS, PARAMS_FIELDS, STATE_FIELDS
 from ..._jit.compiling import record
 
 SIDE_NAMES = "NESW"
@@ -39,8 +39,8 @@ ROOM, ROOM_POINTS, TILE_SIZE = 0, 4, 8
 # So is each place in the outer wall, clockwise from the north-west corner.
 IS_ENTRANCE, RIM_POINTS, DOOR_SIZE = 0, 1, 2
 
-RULES = record(
-    *RULES_FIELDS,
+PARAMS = record(
+    *PARAMS_FIELDS,
     ("rows", np.int64),
     ("columns", np.int64),
     ("tiles", np.int64),
@@ -74,8 +74,8 @@ BOARD = record(
     ("pending", np.int32),  # this round's action, which is hidden until the round ends
     ("faces", np.int16, (MAX_SPACES,)),
 )
-GAME = record(
-    *GAME_FIELDS,
+STATE = record(
+    *STATE_FIELDS,
     ("tile", np.int16),  # the one to place
     ("round", np.int16),  # rounds finished in this game
     ("games_done", np.int16),
