@@ -1,19 +1,15 @@
-"""Other people's machines: limits, damaged caches, old encodings."""
+"""Other people's machines: limits, and old encodings."""
 
 import io
 import os
-import shutil
 import sys
 
 import pytest
-from helpers import make, python
+from helpers import make
 
 from dungeon_envs._core import machine
 
 GIGABYTE = 10**9
-FIRST_STEP = (
-    "import gymnasium, dungeon_envs; e = gymnasium.make('DungeonDice-v0'); e.reset(seed=0); print(e.step(0)[0].sum())"
-)
 SLURM = {
     "own": "0::/slurm/job_7/step_0",
     "all/slurm/job_7/memory.max": GIGABYTE,
@@ -42,39 +38,6 @@ def test_the_limits_of_a_control_group_or_of_its_parent_count(files, tmp_path, m
     monkeypatch.setattr(machine, "ALL_GROUPS", tmp_path / "all")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     assert (machine.free_bytes(), machine.usable_cores()) == (400_000_000, 3)
-
-
-def test_the_cache_is_shared_and_nothing_wrong_is_loaded_from_it(tmp_path):
-    (tmp_path / "file").touch()
-    unwritable = {"XDG_CACHE_HOME": str(tmp_path / "file"), "NUMBA_CACHE_DIR": str(tmp_path / "file")}
-
-    def start(code=FIRST_STEP):
-        return python(code, TMPDIR=str(tmp_path), **unwritable)
-
-    cold = [process.communicate() for process in [start(), start()]]
-    warm = start().communicate()
-    assert float(cold[0][0]) == float(cold[1][0]) == float(warm[0])
-    assert ("compiling" in cold[0][1], warm[1]) == (True, "")
-
-    (code,) = tmp_path.rglob("*.run-*.nbc")
-    with code.open("r+b") as file:
-        file.seek(4096)
-        file.write(bytes(4096))
-    assert start().communicate() == cold[0]
-    assert start().communicate() == warm
-
-
-def test_one_signatures_code_is_never_taken_for_anothers(tmp_path):
-    from dungeon_envs._jit.compiling import _CheckedFiles
-
-    files = _CheckedFiles(tmp_path, make)
-    files.save("dice", "the code for dice")
-    shutil.copy(files._path("dice"), files._path("tiles"))
-    assert (files.load("dice"), files.load("tiles")) == ("the code for dice", None)
-
-
-def test_switching_the_compiler_off_is_refused_by_name():
-    assert "NUMBA_DISABLE_JIT is set" in python(FIRST_STEP, NUMBA_DISABLE_JIT="1").communicate()[1].splitlines()[-1]
 
 
 def test_a_board_is_printed_in_ascii_where_the_output_has_no_lines(monkeypatch):

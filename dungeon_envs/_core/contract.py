@@ -6,8 +6,8 @@ each function below a meaning with `@implements`; the bodies here never run.
 
 import numpy as np
 
-from .._jit.bits import GENERATOR
 from .._jit.compiling import Array, Record, inline
+from .rng import GENERATOR
 
 MAX_PLAYERS = 5
 

@@ -6,11 +6,12 @@ differ in their opponents only.
 
 import numpy as np
 
-from .._jit.bits import count_bits, random_below, random_word
+from .._jit.bits import count_bits
 from .._jit.compiling import Array, Record, entry, inline, kernel, record
 from .._jit.simd import prefetch
 from . import contract
 from .contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS, TRUNCATED, is_over, seat_after
+from .rng import random_below, random_word
 
 # state.controllers; a number from 0 up names a guest, which is a player object that Python must ask
 CALLER, RANDOM, HEURISTIC = -1, -2, -3

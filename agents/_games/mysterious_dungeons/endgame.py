@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from dungeon_envs._core.position import position_from
+from dungeon_envs._core.rng import GENERATOR, random_word
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import empty_spaces, hope_of, place, sides_of, take_back
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from dungeon_envs._input.checks import whole
-from dungeon_envs._jit.bits import GENERATOR, count_bits, lowest_bit, random_word, without_lowest
+from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
 from dungeon_envs._jit.compiling import Array, Record, entry, inline, kernel, record
 
 ONE_SECOND = 15_000_000  # placements, roughly

@@ -2,7 +2,7 @@
 
 from ..._core import contract
 from ..._core.contract import CHANCE, DECIDING, FINISHED, TRUNCATED, is_over, seat_after
-from ..._jit.bits import random_bits
+from ..._core.rng import random_bits
 from ..._jit.compiling import Array, Record, implements, inline, kernel
 from .state import (
     ALL_TOOLS,

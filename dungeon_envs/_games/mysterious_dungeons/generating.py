@@ -5,7 +5,7 @@ What a number generates is part of `MysteriousDungeons-v0` and never changes.
 
 import numpy as np
 
-from ..._jit.bits import random_below
+from ..._core.rng import random_below
 from ..._jit.compiling import Array, Record, entry, inline, kernel
 from .indexing import door_count, index_set
 from .state import (

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..._jit.bits import GENERATOR
+from ..._core.rng import GENERATOR
 from ..._jit.compiling import Array, Record
 from .generating import generate_packed
 from .indexing import door_place, index_packed

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._core import contract
 from ..._core.contract import CHANCE, DECIDING, FINISHED
-from ..._jit.bits import random_below, random_bits
+from ..._core.rng import random_below, random_bits
 from ..._jit.compiling import Array, Record, implements, inline, kernel
 from .generating import SET_NUMBER_BITS, generate_set
 from .journey import all_sides, clear_board, empty_spaces, facing, place, sides_of, spaces_of

@@ -1,0 +1,60 @@
+"""A digest of all that goes into a kernel's machine code: its own code, its constants, and the kernels that it calls.
+
+It follows the objects that the code refers to, so it does not matter where they live or how they were imported.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+# For each function of the games' contract, each game's kernel under the type of its params.
+IMPLEMENTATIONS: dict[Callable[..., Any], dict[str, Callable[..., Any]]] = {}
+
+_LIBRARIES = ("numpy", "numba", "llvmlite", "math")  # whose versions name the cache's folder
+_PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
+
+
+def fingerprint(entry: Callable[..., Any], signature: str) -> str:
+    """Only the games whose params are in `signature` count, so adding a game leaves the others' code valid."""
+    digest, waiting, seen = hashlib.sha256(), [entry], set()
+    while waiting:
+        thing: Any = waiting.pop()
+        if isinstance(thing, _PLAIN):
+            digest.update(repr(thing).encode() + b",")
+        elif isinstance(thing, np.ndarray):
+            digest.update(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
+        elif isinstance(thing, tuple):
+            waiting += [*thing, len(thing)]
+        elif callable(thing) and thing not in seen:
+            seen.add(thing)
+            waiting += _parts(thing, signature)
+    return digest.hexdigest()
+
+
+def _parts(thing: Any, signature: str) -> list[Any]:
+    if thing in IMPLEMENTATIONS:
+        return [function for params_type, function in IMPLEMENTATIONS[thing].items() if params_type in signature]
+    if hasattr(thing, "py_func"):  # a kernel
+        return [thing.py_func, str(sorted(thing.targetoptions.items()))]
+    if hasattr(thing, "_defn"):  # an intrinsic
+        return [thing._defn]
+    if isinstance(thing, FunctionType):
+        enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
+        named_tuples = [kind for kind in thing.__annotations__.values() if isinstance(kind, type)]
+        return [*_code_parts(thing.__code__, thing.__globals__), thing.__defaults__, *enclosed, *named_tuples]
+    return [getattr(thing, "__name__", None), getattr(thing, "_fields", None)]
+
+
+def _code_parts(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
+    yield code.co_code, code.co_names
+    for constant in code.co_consts:
+        yield from _code_parts(constant, scope) if isinstance(constant, CodeType) else [constant]
+    for name in code.co_names:
+        found = scope.get(name)
+        if not isinstance(found, ModuleType):
+            yield found
+        elif found.__name__.partition(".")[0] not in _LIBRARIES:
+            yield from (vars(found).get(attribute) for attribute in code.co_names)
