@@ -3,11 +3,11 @@
 Rule options: `players`, `goal`, `challenge_cards`, `keeps`, `guards`, `hot_dice`, `max_turns`.
 """
 
-from ._adapters.makers import Makers
+from ._adapters.registration import register_game
 
 __all__ = ["decode", "env", "from_observation", "vector_env"]
 
-_makers = Makers("dungeon-dice")
+_makers = register_game("dungeon-dice", "DungeonDice-v0", "dungeon_envs._games.dungeon_dice.game:GAME")
 env = _makers.env
 vector_env = _makers.vector_env
 decode = _makers.decode

@@ -3,11 +3,13 @@
 Rule options: `players`, `step_by_step`, `series`, `tile_set`.
 """
 
-from ._adapters.makers import Makers
+from ._adapters.registration import register_game
 
 __all__ = ["decode", "env", "from_observation", "parallel_env", "vector_env"]
 
-_makers = Makers("mysterious-dungeons")
+_makers = register_game(
+    "mysterious-dungeons", "MysteriousDungeons-v0", "dungeon_envs._games.mysterious_dungeons.game:GAME", parallel=True
+)
 env = _makers.env
 parallel_env = _makers.parallel_env
 vector_env = _makers.vector_env

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.players import Opponents
+from .._core.opponents import Opponents
 from .._input.checks import shown
 from .render import METADATA, Rendering
 from .seeding import seed_from

@@ -2,12 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .._games import find_game
+from .._core.registry import find_game
 
 if TYPE_CHECKING:
     from .._core.position import Position
     from .multi_agent import AECEnv, ParallelEnv
     from .vector import MultiAgentVectorEnv
+
+
+def module_name(game_name: str) -> str:
+    """A game's name as PettingZoo writes it."""
+    return f"{game_name.replace('-', '_')}_v0"
 
 
 class Makers:

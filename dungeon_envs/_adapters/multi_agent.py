@@ -11,10 +11,11 @@ import pettingzoo
 from .._core import planning
 from .._core.batch import GameBatch, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
-from .._core.game import read_action
-from .._games import find_game
+from .._core.registry import find_game
+from .._input.arrays import read_action
 from .._input.checks import choose, shown
 from .._jit.compiling import Array, bound_to
+from .makers import module_name
 from .render import METADATA
 from .single import EPISODE_OVER, OneGame
 
@@ -52,7 +53,7 @@ class _Agents(OneGame):
         checked = found.read_rules(rules, beside=_Agents.__init__)
         batch = GameBatch(found, checked, reward=reward, on_illegal=on_illegal, every_seat=True)
         self._use_batch(batch, render_mode)
-        self.metadata = {**METADATA, "name": found.module, "is_parallelizable": found.simultaneous}
+        self.metadata = {**METADATA, "name": module_name(found.name), "is_parallelizable": found.simultaneous}
         self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
         self.agents = []
         self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)

@@ -6,9 +6,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .._core.batch import GameBatch, Outputs, ResetNeeded, read_seed
-from .._core.players import Opponents
-from .._games import find_game
+from .._core.batch import GameBatch, Outputs, ResetNeeded
+from .._core.opponents import Opponents
+from .._core.registry import find_game
+from .._core.rng import read_seed
 from .._jit.compiling import Array
 from .render import METADATA, Rendering
 from .seeding import Seeding

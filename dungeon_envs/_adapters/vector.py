@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from .._core.batch import Endings, GameBatch, Outputs, ResetNeeded, read_seed
+from .._core.batch import Endings, GameBatch, Outputs, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
-from .._core.players import Opponents
-from .._games import find_game
+from .._core.opponents import Opponents
+from .._core.registry import find_game
+from .._core.rng import read_seed
 from .._input.checks import choose, flag
 from .._jit.compiling import Array
 from .each_game import EachGame
@@ -23,7 +24,7 @@ _AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
     """Like `batch_space`, whose copies of the bounds would outweigh the games themselves."""
     batch = gymnasium.spaces.Box(box.low[None], box.high[None], dtype=np.float32)
-    batch._shape = (size, *box.shape)
+    batch._shape = (size, *box.shape)  # noqa: SLF001
     for name in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batch, name, np.broadcast_to(getattr(batch, name), batch.shape))
     return batch

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 import gymnasium
 import numpy as np
 
+from .._input.arrays import read_action, whole_numbers
 from .._input.checks import choose, shown, whole
 from .._jit.compiling import Array, F, Record, bound_to
 from . import driver, planning
@@ -27,11 +28,14 @@ from .driver import (
     TERMINATED_ROW,
     TRUNCATED_ROW,
 )
-from .game import Game, Rules, read_action, whole_numbers
+from .game import Game, Rules
 from .machine import require_memory
-from .players import Opponents, SeatedPlayers, ask, seed_players
+from .opponents import Opponents, SeatedPlayers
+from .players import ask, seed_players
+from .rng import deal_seeds, read_seed
 
 MAX_THREADS = 256
+NO_FIXED_CHANCE = np.zeros(0, np.int16)
 ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
 _IN_USE = "another thread is using this env. Give each thread an env of its own, or use the option threads."
 
@@ -72,10 +76,6 @@ def one_thread_at_a_time(method: F) -> F:
             self._lock.release()
 
     return cast(F, guarded)
-
-
-def read_seed(seed: object) -> int:
-    return whole(seed, 0, 2**128, "seed")
 
 
 @functools.cache
@@ -134,7 +134,7 @@ class GameBatch:
         self.all_params = np.repeat(all_params, size) if vary else all_params
         self.states = np.zeros(size, game.state_dtype)
         self.states["controllers"] = driver.CALLER
-        self.script = np.zeros(0, np.int16)
+        self.script = NO_FIXED_CHANCE
         self.rows, self._actions = np.arange(size), np.zeros(size, np.int64)
         self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
         self.seated = SeatedPlayers()
@@ -170,24 +170,26 @@ class GameBatch:
 
     @one_thread_at_a_time
     def reset(self, out: Outputs, seed: Any, options: Mapping[str, Any] | None, rows: Array | None = None) -> None:
-        """`seed` is None, a number, or a list with one of those for each game."""
-        if self.max_episode_steps:
-            self._lengths[self.rows if rows is None else rows] = 0
-        if seed is None and options is None and rows is None and self._seeded and not len(self.script):
-            self.started = True
-            self._play(out, self.rows, self._actions, RESTART)  # the usual case, and the only one that must be quick
-            return
+        """Begin an episode in all games, or in some. `seed` is None, a number, or a list with one of those for each."""
+        chosen = self.rows if rows is None else rows
         script = self._read_options(options)
         if rows is not None:
-            self.look(out)
-        self._seed(seed, self.rows if rows is None else rows)
-        if rows is None or len(script):
-            self.script = script
-            self.states["scripted"] = driver.NO_SCRIPT
+            self.look(out)  # for the games that go on
+        if seed is not None or not self._seeded:
+            self._seed(seed, chosen)
+        if self.max_episode_steps:
+            self._lengths[chosen] = 0
         self.started = True
-        self._play(out, self.rows if rows is None else rows, self._actions, RESTART)
-        if not len(script) and len(self.script):
-            self.states["scripted"][rows] = driver.NO_SCRIPT
+
+        if rows is not None and not len(script):
+            # The other games may still follow the script of an earlier reset. These begin without it, as by autoreset.
+            self.states["stage"][rows] = ENDING_SEEN
+            self._play(out, rows, self._actions, ACT)
+            return
+        if rows is not None:
+            self.states["scripted"] = driver.NO_SCRIPT  # the new script is not for the other games
+        self.script = script
+        self._play(out, chosen, self._actions, RESTART)
 
     @one_thread_at_a_time
     def step(self, out: Outputs, actions: object) -> None:
@@ -221,6 +223,12 @@ class GameBatch:
                 self._lengths[rows] = 0
         return endings
 
+    def returns(self, reward_is_outcome: bool) -> Array:
+        """What each seat of each game has earned: its share of the outcome, or its tally."""
+        totals = np.zeros((self.size, self.rules.players))
+        planning.returns_all(self.all_params, self.states, reward_is_outcome, totals)
+        return totals
+
     def have_ended(self) -> Array:
         return np.asarray(self.states["stage"] == ENDING_SEEN)
 
@@ -239,9 +247,9 @@ class GameBatch:
         finally:
             lock.release()
 
-    def deal(self, out: Outputs, deal_seeds: Array) -> None:
-        """Reset with each game's generator given: equal states give equal tiles and dice."""
-        self.states["episode_rng"]["state"], self._seeded = deal_seeds, True
+    def deal(self, out: Outputs, seeds: Array) -> None:
+        """Reset with each game's generator given: equal seeds give equal tiles and dice."""
+        self.states["episode_rng"]["state"], self._seeded = seeds, True
         self.reset(out, None, None)
 
     def step_rows(self, out: Outputs, rows: Array, actions: Array) -> None:
@@ -278,28 +286,33 @@ class GameBatch:
             raise ResetNeeded("no game is in play: call reset() first")
 
     def _read_options(self, options: Mapping[str, Any] | None) -> Array:
-        if not isinstance(options, Mapping | None):
+        if options is None:
+            return NO_FIXED_CHANCE
+        if not isinstance(options, Mapping):
             raise TypeError(f"options must be a dict, not {shown(options)}")
-        known = self.game.script_option
-        for key in (options or {}).keys() - {known}:
-            warnings.warn(f'unknown reset option {shown(key)} is ignored. The one option is "{known}".', stacklevel=5)
-        values = (options or {}).get(known)
-        return self.game.read_script(self.all_params[0], [] if values is None else values)
+        known = self.game.script_option or ""
+        for key in options.keys() - {known}:
+            advice = f'The one option is "{known}".' if known else "This game has none."
+            warnings.warn(f"unknown reset option {shown(key)} is ignored. {advice}", stacklevel=5)
+        values = options.get(known)
+        return NO_FIXED_CHANCE if values is None else self.game.read_script(self.all_params[0], values)
 
     def _seed(self, seed: Any, rows: Array) -> None:
         listed = isinstance(seed, list | tuple | np.ndarray)
         if listed and len(seed) != self.size:
             raise ValueError(f"seed lists {len(seed)} seeds for {self.size} games")
         seeds = [None if one is None else read_seed(one) for one in (seed if listed else [seed])]
-        deal_seeds = self.states["episode_rng"]["state"]
-        if not self._seeded or (seed is not None and not listed):
-            deal_seeds[rows] = np.random.SeedSequence(None if listed else seeds[0]).generate_state(
-                self.size, np.uint64
-            )[rows]
-            self._seeded = True
+
+        generators = self.states["episode_rng"]["state"]
+        if not listed and seed is not None:
+            generators[rows] = deal_seeds(seeds[0], self.size)[rows]
+        elif not self._seeded:
+            generators[rows] = deal_seeds(None, self.size)[rows]
         for row in rows if listed else ():
             if seeds[row] is not None:
-                deal_seeds[row] = np.random.SeedSequence(seeds[row]).generate_state(1, np.uint64)[0]
+                generators[row] = deal_seeds(seeds[row], 1)[0]
+        self._seeded = True
+
         if seeds[0] is not None:
             lineup = self._lineups().ravel().tolist()
             seed_players((self.seated.players[number] for number in dict.fromkeys(lineup) if number >= 0), seeds[0])
@@ -339,7 +352,7 @@ class GameBatch:
                 raise ValueError(f"{where}{error}") from None
             raise ValueError(where + self.game.refusal(*self.records(row), action))
         forfeited = news & FORFEITED
-        self.started = False  # if a guest fails, the games are left between two steps, and need a reset
+        self.started = False  # if a player fails, the games are left between two steps, and need a reset
         while news & PLAYERS_AWAITED:
             awaited = self.states["awaited"].copy()
             for number, player in self.seated.players.items():

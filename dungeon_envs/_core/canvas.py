@@ -62,3 +62,10 @@ def write(
 ) -> None:
     draw = ImageDraw.Draw(image)
     draw.text((x, y), text, colour, _font(size), anchor, stroke_width=2 * bool(outline), stroke_fill=outline or None)
+
+
+def text_picture(text: str) -> Image.Image:
+    """A picture of a fixed size, for a game that has no art."""
+    image = Image.new("RGB", (640, 240), NIGHT)
+    write(image, 24, 24, text, 20, anchor="la")
+    return image

@@ -1,6 +1,6 @@
 """The fields and kernels that every game provides, so that all else can be written once.
 
-A game has two records: `rules`, which holds its options, and `game`, which holds one table in play. It gives
+A game has two records: `params`, which holds its options, and `state`, which holds one table in play. It gives
 each function below a meaning with `@implements`; the bodies here never run.
 """
 

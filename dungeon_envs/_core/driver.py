@@ -1,6 +1,6 @@
 """The kernels that run a batch of any game: episodes, scripted opponents, illegal actions and rewards.
 
-`rules` is an array with one record for the whole batch, or with one for each game. So is `setups`, whose records
+`all_params` is an array with one record for the whole batch, or with one for each game. So is `setups`, whose records
 differ in their opponents only.
 """
 
@@ -13,7 +13,7 @@ from . import contract
 from .contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS, TRUNCATED, is_over, seat_after
 from .rng import random_below, random_word
 
-# state.controllers; a number from 0 up names a guest, which is a player object that Python must ask
+# state.controllers; a number from 0 up names a player object that Python must ask
 CALLER, RANDOM, HEURISTIC = -1, -2, -3
 NOBODY = -1
 # state.stage

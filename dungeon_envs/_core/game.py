@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._input.checks import Checked, choose, shown
+from .._input.arrays import observed_array
+from .._input.checks import Checked, choose, plain, shown
 from .._jit.compiling import Array, Record
 
 
@@ -24,22 +25,33 @@ class Rules(Checked):
         return self.model_dump(mode="json")
 
 
-_PLAIN_INTEGERS = frozenset({int, np.int64})
+class Metric(NamedTuple):
+    """What a result is measured in."""
+
+    name: str  # as in JSON
+    unit: str  # as in tables and on axes
+    digits: int  # to print
+    sign: int = 1  # -1 where fewer is better
+    endless: str = "may never finish"  # what is said of a player who has no finite result
+
+
 R = TypeVar("R", bound=Rules)
 
 
 class Game(ABC, Generic[R]):
-    """One game. In its methods, `packed` and `game` are the records that the kernels work on."""
+    """One game. `rules` are its checked options, and `params` is the record in which its kernels get those.
+
+    `state` is the record of one table in play. `all_params` and `states` are arrays of such records.
+    """
 
     name: ClassVar[str]
     env_id: ClassVar[str]
-    module: ClassVar[str]
     rules_class: type[R]
     state_dtype: ClassVar[np.dtype[Any]]
-    tally_reward: ClassVar[str]  # the name of the reward that follows `contract.tally`
-    tally_is_for_lone_players: ClassVar[bool]
-    simultaneous: ClassVar[bool]  # whether all seats move once a round, unseen by each other
-    script_option: ClassVar[str]  # the reset option that fixes chance
+    tally: ClassVar[Metric]  # a lone player's result, which is `sign` times `contract.tally`; also a reward's name
+    tally_is_for_lone_players: ClassVar[bool] = True
+    simultaneous: ClassVar[bool] = False  # whether all seats move once a round, unseen by each other
+    script_option: ClassVar[str | None] = None  # the reset option that fixes chance
     rules_size: ClassVar[int]  # how many numbers at the start of an observation state the rules
 
     def read_rules(self, options: Mapping[str, Any], source: object = "", beside: Any = None) -> R:
@@ -53,15 +65,28 @@ class Game(ABC, Generic[R]):
         return self.rules_class.read(options, source)
 
     def read_reward(self, rules: R, reward: str | None) -> str:
-        if reward is None:
-            return "outcome" if rules.players > 1 else self.tally_reward
-        fitting = ["outcome"] * (rules.players > 1)
-        fitting += [self.tally_reward] * (rules.players == 1 or not self.tally_is_for_lone_players)
-        reward = choose(reward, ["outcome", "score", "turns"], "reward")
-        if reward not in fitting:
+        """The default is the first that fits."""
+        fitting = ["outcome"] if rules.players > 1 else []
+        if rules.players == 1 or not self.tally_is_for_lone_players:
+            fitting.append(self.tally.name)
+        if reward is not None and plain(str(reward)) not in fitting:
             use = " or ".join(map(shown, fitting))
-            raise ValueError(f'reward="{reward}" does not fit {self.name} with players={rules.players}. Use {use}.')
-        return reward
+            raise ValueError(
+                f"reward={shown(reward)} does not fit {self.name} with players={rules.players}. Use {use}."
+            )
+        return fitting[0] if reward is None else plain(reward)
+
+    def names_a_file(self, rule: str, value: object) -> bool:
+        """Whether reading this value of a rule would open a file."""
+        return False
+
+    def rule_files(self, rules: R) -> dict[str, tuple[str, str]]:
+        """For each rule that was read from a file: a name for that file, and its text."""
+        return {}
+
+    def ceilings(self, states: Array) -> Array | None:
+        """The most that a player's tally could be in each finished game, if the game has such a bound."""
+        return None
 
     def rules_vary(self, rules: R) -> bool:
         """Whether each game of a batch needs a packed record of its own."""
@@ -111,6 +136,25 @@ class Game(ABC, Generic[R]):
         """The heuristic's action in one game, when a mask rules out its first choice and allows these legal ones."""
         return int(allowed[0])
 
+    def index_limits(self, params: Record) -> dict[str, int]:
+        """The highest value of each field of the game's own that kernels use as an index."""
+        return {}
+
+    def observation_size(self, params: Record) -> int:
+        return len(self.observation_bounds(params)[0])
+
+    def read_script(self, params: Record, values: object) -> Array:
+        """The value of `script_option`, checked, as int16."""
+        return np.zeros(0, np.int16)
+
+    def picture(self, rules: R | None, params: Record, state: Record) -> Array:
+        from .canvas import text_picture
+
+        return np.array(text_picture(self.text(rules, params, state)))
+
+    def why_illegal(self, params: Record, state: Record, action: int) -> str:
+        return f'"{self.action_words(params, state, action)}" is not possible now'
+
     def refusal(self, params: Record, state: Record, action: int) -> str:
         return f"action {action} is illegal: {self.why_illegal(params, state, action)}"
 
@@ -129,22 +173,11 @@ class Game(ABC, Generic[R]):
     def action_count(self, params: Record) -> int: ...
 
     @abstractmethod
-    def observation_size(self, params: Record) -> int: ...
-
-    @abstractmethod
     def observation_bounds(self, params: Record) -> tuple[Array, Array]: ...
-
-    @abstractmethod
-    def index_limits(self, params: Record) -> dict[str, int]:
-        """The highest value of each field of the game's own that kernels use as an index."""
 
     @abstractmethod
     def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         """Named fields of a batch of observations, each with a leading batch axis."""
-
-    @abstractmethod
-    def read_script(self, params: Record, values: object) -> Array:
-        """The value of `script_option`, checked, as int16."""
 
     @abstractmethod
     def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:
@@ -157,43 +190,5 @@ class Game(ABC, Generic[R]):
     def action_words(self, params: Record, state: Record, action: int) -> str: ...
 
     @abstractmethod
-    def why_illegal(self, params: Record, state: Record, action: int) -> str: ...
-
-    @abstractmethod
     def text(self, rules: R | None, params: Record, state: Record) -> str:
         """The table for a terminal. `rules` is None for a position rebuilt from an observation."""
-
-    @abstractmethod
-    def picture(self, rules: R | None, params: Record, state: Record) -> Array: ...
-
-
-def observed_array(observation: object) -> Array:
-    return np.asarray(observation["observation"] if isinstance(observation, Mapping) else observation)
-
-
-def whole_numbers(values: object, what: str) -> Array:
-    """Integers from Python, NumPy or torch as an array; floats and bools are refused, never rounded."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu().numpy()
-    try:
-        array = np.asarray(values)
-    except (ValueError, TypeError):
-        raise ValueError(f"{what} must be whole numbers in a regular shape, not {shown(values)}") from None
-    if array.dtype.kind == "O" and all(type(value) is int for value in array.flat):
-        raise ValueError(f"{what} {shown(values)} is out of range")
-    if array.dtype.kind not in "iu" and array.size:
-        raise TypeError(f"{what} must be of an integer type, not {shown(values)} ({array.dtype})")
-    return array
-
-
-def read_action(action: object, count: int) -> int:
-    """One action of the action space."""
-    if type(action) not in _PLAIN_INTEGERS:
-        array = whole_numbers(action, "an action")
-        if array.ndim:
-            raise ValueError(f"an action is one number, not an array shaped {array.shape}")
-        action = int(array)
-    number: int = action  # type: ignore[assignment]
-    if not 0 <= number < count:
-        raise ValueError(f"action {shown(action)} is outside the action space, which runs from 0 to {count - 1}")
-    return int(number)

@@ -1,26 +1,30 @@
-"""Player objects: seating them as opponents, and asking them for actions."""
+"""Player objects: checking them, and asking them for actions."""
 
-import os
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from .._input.checks import choose, plain, shown
+from .._input.arrays import whole_numbers
+from .._input.checks import shown
 from .._jit.compiling import Array
-from .driver import HEURISTIC, RANDOM
-from .game import Game, Rules, whole_numbers
-
-SCRIPTED = {"heuristic": HEURISTIC, "random": RANDOM}
+from .game import Game, Rules
 
 
+@runtime_checkable
 class Player(Protocol):
     """Anything that picks one legal action for each row of observations and masks."""
 
     def act(self, observations: Array, masks: Array) -> Any: ...
 
 
-Opponents: TypeAlias = str | os.PathLike[str] | Player | list[Any] | tuple[Any, ...]
+class BuiltInPlayer:
+    """What the envs know of the project's own players."""
+
+    scripted: str | None = None  # "random" or "heuristic", if the kernel of that name can play in its place
+
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        """Raise a ValueError if it cannot play this game under these rules."""
 
 
 def name_of(player: object) -> str:
@@ -29,11 +33,10 @@ def name_of(player: object) -> str:
 
 
 def check_player(player: Any, game: Game[Any], rules: Rules) -> None:
-    """The project's own players have `_check_fits`, which refuses a game that they cannot play."""
     if isinstance(player, type) or not callable(getattr(player, "act", None)):
         raise TypeError(f"{shown(player)} is not a player: it needs to be an object with act(observations, masks)")
-    if hasattr(player, "_check_fits"):
-        player._check_fits(game, rules)
+    if isinstance(player, BuiltInPlayer):
+        player.check_fits(game, rules)
 
 
 def consult(player: Any, method: str, *arguments: Any) -> Any:
@@ -64,46 +67,3 @@ def seed_players(players: Iterable[Any], seed: int) -> None:
     for number, player in enumerate(players):
         if callable(getattr(player, "seed", None)):
             consult(player, "seed", int(np.random.SeedSequence(seed, spawn_key=(number,)).generate_state(1)[0] >> 1))
-
-
-def _named_player(name: str, game: Game[Any], rules: Rules) -> Any:
-    """The envs do not import the agents, which offer their players through the package's metadata instead."""
-    from importlib.metadata import entry_points
-
-    for offer in entry_points(group="dungeon_envs", name="opponents"):
-        return offer.load()(name, game, rules)
-    return choose(name, SCRIPTED, "opponent")  # which refuses it
-
-
-class SeatedPlayers:
-    """The player objects at a batch of games, under the numbers that `state.controllers` knows them by."""
-
-    def __init__(self) -> None:
-        self.players: dict[int, Any] = {}
-
-    def seat(self, opponents: Opponents, game: Game[Any], rules: Rules, controllers: Array) -> list[int]:
-        """A controller for each other seat. Guests that are in none of the games' `controllers` are let go."""
-        others = rules.players - 1
-        listed = isinstance(opponents, list | tuple)
-        lineup = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-        if listed and len(lineup) != others:
-            raise ValueError(f"opponents lists {len(lineup)}, but players={rules.players} leaves {others} other seats")
-        lineup = [self._read(opponent, game, rules) for opponent in lineup]
-        self.players = {number: player for number, player in self.players.items() if (controllers == number).any()}
-        numbers = [entry if isinstance(entry, int) else self._admit(entry) for entry in lineup]
-        return numbers if listed else numbers * others
-
-    @staticmethod
-    def _read(opponent: Any, game: Game[Any], rules: Rules) -> Any:
-        if isinstance(opponent, str) and plain(opponent) in SCRIPTED:
-            return SCRIPTED[plain(opponent)]
-        if isinstance(opponent, str | os.PathLike):
-            opponent = _named_player(os.fspath(opponent), game, rules)
-        check_player(opponent, game, rules)
-        return SCRIPTED.get(getattr(opponent, "_scripted", ""), opponent)
-
-    def _admit(self, player: Any) -> int:
-        known = (number for number, player in self.players.items() if player is player)
-        number = next(known, max(self.players, default=-1) + 1)
-        self.players[number] = player
-        return number

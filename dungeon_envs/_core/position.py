@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._input.arrays import observed_array, read_action
 from .._input.checks import plain, shown, whole
 from .._jit.compiling import Array
 from . import planning
-from .batch import GameBatch, read_seed
+from .batch import NO_FIXED_CHANCE, GameBatch
 from .contract import CHANCE, DECIDING, FINISHED
-from .game import Game, Rules, observed_array, read_action
-
-_NO_SCRIPT = np.zeros(0, np.int16)
+from .game import Game, Rules
+from .rng import read_seed
 
 
 class Position:
@@ -138,7 +138,7 @@ class Position:
         return self._game.chance_outcomes(self._all_params[0], self._states[0]) if self.is_chance else {}
 
     def _next_outcome(self) -> int:
-        return planning.draw_one(self._all_params, self._states, _NO_SCRIPT)
+        return planning.draw_one(self._all_params, self._states, NO_FIXED_CHANCE)
 
     def _move(self, event: int) -> Self:
         planning.move_all(self._all_params, self._states, np.array([event]))
@@ -159,7 +159,22 @@ def opening(game: Game[Any], rules: Rules, deal_seed: int = 0) -> Position:
     return Position(game, rules, batch.all_params, batch.states, batch.reward == "outcome")
 
 
-def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:
+def draw_outcome(position: Position) -> Hashable:
+    """Let the hidden future decide the one chance event that is due, and return its outcome."""
+    code = position._next_outcome()
+    outcome = position._outcomes()[code][0]
+    position._move(code)
+    return outcome
+
+
+def pinned_rules(position: Position) -> Rules:
+    """Rules that give this very table, where an opening's own would give another in each episode."""
+    rules: Rules = position._game.pinned(position._rules, position._all_params[0])
+    return rules
+
+
+def unpack(game: Game[Any], observation: object) -> tuple[Array, Array]:
+    """The params and the state that one observation shows, each as an array of one, with the observer in seat 0."""
     array = observed_array(observation)
     if array.ndim != 1:
         raise ValueError(f"a position comes from one observation, not an array shaped {array.shape}")
@@ -167,4 +182,9 @@ def position_from(game: Game[Any], observation: object, seed: int | None) -> Pos
     states = np.zeros(1, game.state_dtype)
     if not planning.restore_one(all_params, states, batch[0]):
         raise game.not_an_observation()
+    return all_params, states
+
+
+def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:
+    all_params, states = unpack(game, observation)
     return Position(game, None, all_params, states, bool(all_params["players"][0] > 1)).redraw(seed)

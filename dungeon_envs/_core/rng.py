@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from .._jit.compiling import Record, inline, record
+from .._input.checks import whole
+from .._jit.compiling import Array, Record, inline, record
 
 GENERATOR = record(("state", np.uint64))
+
+
+def read_seed(seed: object) -> int:
+    return whole(seed, 0, 2**128, "seed")
+
+
+def deal_seeds(seed: int | None, count: int) -> Array:
+    """A generator's first state for each of some games."""
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
 @inline

@@ -1,4 +1,8 @@
-"""Read values as people write them, and refuse the rest with the place and the nearest valid choice."""
+"""Read values as people write them, and refuse the rest with the place and the nearest valid choice.
+
+Pydantic checks the structure of all settings. Single values are read here, because its own `int` refuses "1e6" and
+takes True for 1, its `bool` and `Literal` refuse stray spaces, and its errors suggest no spelling.
+"""
 
 import difflib
 import math

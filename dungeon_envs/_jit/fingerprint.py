@@ -19,9 +19,10 @@ _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 
 def fingerprint(entry: Callable[..., Any], signature: str) -> str:
     """Only the games whose params are in `signature` count, so adding a game leaves the others' code valid."""
-    digest, waiting, seen = hashlib.sha256(), [entry], set()
+    digest, seen = hashlib.sha256(), set()
+    waiting: list[Any] = [entry]
     while waiting:
-        thing: Any = waiting.pop()
+        thing = waiting.pop()
         if isinstance(thing, _PLAIN):
             digest.update(repr(thing).encode() + b",")
         elif isinstance(thing, np.ndarray):

@@ -26,7 +26,8 @@ def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> N
         draw.polygon((MARGIN, y - 9, MARGIN + 14, y, MARGIN, y + 9), GOLD)
     challenged = seat == view["challenged"]
     write(image, MARGIN + 22, y - 8 * challenged, f"Player {seat}", 20, GOLD if moving else PAPER)
-    write(image, MARGIN + 22, y + 13, "challenged" * challenged, 15, "#ff8f8f")
+    if challenged:
+        write(image, MARGIN + 22, y + 13, "challenged", 15, "#ff8f8f")
     steps = min(goal, _MOST_STEPS)
     step, dug = (_PATH_RIGHT - _PATH_LEFT) / (steps + 1), min(cards, goal) * steps // goal
     hoped = min(cards + view["at_stake"] * moving, goal) * steps // goal

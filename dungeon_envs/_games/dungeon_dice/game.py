@@ -8,7 +8,8 @@ import numpy as np
 
 from ..._core import planning
 from ..._core.contract import DECIDING, FINISHED
-from ..._core.game import Game, whole_numbers
+from ..._core.game import Game, Metric
+from ..._input.arrays import whole_numbers
 from ..._jit.compiling import Array, Record, entry
 from . import observation as seen
 from . import scripted, words  # noqa: F401 (importing `scripted` registers its kernel)
@@ -26,12 +27,9 @@ def _at_stake(states: Array) -> int:
 class DungeonDice(Game[DiceRules]):
     name = "dungeon-dice"
     env_id = "DungeonDice-v0"
-    module = "dungeon_dice_v0"
     rules_class = DiceRules
     state_dtype = STATE
-    tally_reward = "turns"
-    tally_is_for_lone_players = True
-    simultaneous = False
+    tally = Metric("turns", "turns to escape", digits=3, sign=-1, endless="may never escape")
     script_option = "dice"
     rules_size = seen.PHASE
 

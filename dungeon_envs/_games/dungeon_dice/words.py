@@ -9,7 +9,7 @@ View = dict[str, Any]
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun.removesuffix('s')}" + "s" * (number != 1)
+    return f"{number} {noun.removesuffix('s')}{'' if number == 1 else 's'}"
 
 
 def dice_words(counts: Sequence[int]) -> str:
@@ -60,7 +60,8 @@ def table_text(view: View) -> str:
     for seat, cards in enumerate(view["cards"]):
         path = ("#" * (min(cards, goal) * width // goal)).ljust(width, ".")
         marker = ">" if seat == view["to_move"] and not view["over"] else " "
-        lines.append(f"{marker} player {seat} [{path}] {cards}/{goal}" + " (challenged)" * (seat == view["challenged"]))
+        challenged = " (challenged)" if seat == view["challenged"] else ""
+        lines.append(f"{marker} player {seat} [{path}] {cards}/{goal}{challenged}")
     if view["roll"] is not None:
         lines += [f"  wall:     {dice_words(view['wall'])}", f"  pit:      {dice_words(view['roll'])}"]
     if view["roll"] is not None or view["at_stake"]:

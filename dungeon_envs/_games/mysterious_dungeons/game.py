@@ -1,17 +1,18 @@
 """Mysterious Dungeons, as the adapters see it."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._core.contract import FINISHED, MAX_PLAYERS
-from ..._core.game import Game, whole_numbers
+from ..._core.game import Game, Metric
+from ..._input.arrays import whole_numbers
 from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, words
 from .generating import RANGES
-from .options import TileRules
+from .options import TileRules, names_a_file
 from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
 from .state import (
@@ -49,6 +50,28 @@ def _spaces(params: Record) -> int:
     return int(params["rows"] * params["columns"])
 
 
+class _Parts(NamedTuple):
+    """Views of a batch of observations. Each has the batch as its first axis."""
+
+    doors: Array  # door, field
+    tiles: Array  # tile, field
+    tile: Array  # field of the face to place
+    scores: Array  # seat
+    faces: Array  # seat, space, field
+
+
+def _parts(observations: Array, at: seen.Layout) -> _Parts:
+    count = len(observations)
+    seats = observations[:, at.seats :].reshape(count, -1, at.seat_size)
+    return _Parts(
+        doors=observations[:, at.doors : at.tiles].reshape(count, -1, DOOR_SIZE),
+        tiles=observations[:, at.tiles : at.unseen].reshape(count, -1, TILE_SIZE),
+        tile=observations[:, at.tile : at.round],
+        scores=seats[..., 0],
+        faces=seats[..., seen.BOARD_START :].reshape(*seats.shape[:2], -1, FACE_SIZE),
+    )
+
+
 def _face_fields(faces: Array, prefix: str) -> dict[str, Array]:
     return {
         f"{prefix}opens": faces[..., OPENS:JOINS] > 0,
@@ -60,14 +83,22 @@ def _face_fields(faces: Array, prefix: str) -> dict[str, Array]:
 class MysteriousDungeons(Game[TileRules]):
     name = "mysterious-dungeons"
     env_id = "MysteriousDungeons-v0"
-    module = "mysterious_dungeons_v0"
     rules_class = TileRules
     state_dtype = STATE
-    tally_reward = "score"
+    tally = Metric("score", "points", digits=2)
     tally_is_for_lone_players = False
     simultaneous = True
     script_option = "deal"
     rules_size = seen.RULES_SIZE
+
+    def names_a_file(self, rule: str, value: object) -> bool:
+        return rule == "tile_set" and names_a_file(value)
+
+    def rule_files(self, rules: TileRules) -> dict[str, tuple[str, str]]:
+        return {"tile_set": ("tile-set.toml", rules.tile_set.as_toml())} if isinstance(rules.tile_set, TileSet) else {}
+
+    def ceilings(self, states: Array) -> Array:
+        return states["ceiling"].copy()
 
     def rules_vary(self, rules: TileRules) -> bool:
         return isinstance(rules.tile_set, str) and rules.tile_set in RANGES
@@ -117,20 +148,17 @@ class MysteriousDungeons(Game[TileRules]):
 
     def observation_bounds(self, params: Record) -> tuple[Array, Array]:
         at = _layout(params)
-        low, high = np.zeros(at.size, np.float32), np.ones(at.size, np.float32)
+        low, high = np.zeros((2, 1, at.size), np.float32)
+        high[:] = 1
+        rooms = SIDES * _spaces(params) + 2 * (params["rows"] + params["columns"])
         for bound, points in ((low, seen.LOWEST_POINTS), (high, MAX_ITEMS)):
-            seats = bound[at.seats :].reshape(-1, at.seat_size)
-            bound[at.doors : at.tiles].reshape(-1, DOOR_SIZE)[:, RIM_POINTS] = points
-            bound[at.tiles : at.unseen].reshape(-1, TILE_SIZE)[:, ROOM_POINTS:] = points
-            bound[at.tile + POINTS : at.round] = points
-            rooms = SIDES * _spaces(params) + (at.tiles - at.doors) // DOOR_SIZE
-            seats[:, 0] = points * rooms * params["series"] / seen.SCORE_SCALE
-            for side in range(SIDES):
-                seats[:, 1 + POINTS + side :: FACE_SIZE] = points
-        high[at.tiles : at.unseen].reshape(-1, TILE_SIZE)[:, :ROOM_POINTS] = SIDES
-        for side in range(SIDES):
-            high[at.seats :].reshape(-1, at.seat_size)[:, 1 + OPENS + side :: FACE_SIZE] = 2
-        return low, high
+            parts = _parts(bound, at)
+            parts.doors[..., RIM_POINTS] = parts.tiles[..., ROOM_POINTS:] = points
+            parts.tile[..., POINTS:] = parts.faces[..., POINTS:] = points
+            parts.scores[:] = points * rooms * params["series"] / seen.SCORE_SCALE
+        _parts(high, at).tiles[..., :ROOM_POINTS] = SIDES  # the number of a room
+        _parts(high, at).faces[..., OPENS:JOINS] = 2  # a reached doorway
+        return low[0], high[0]
 
     def index_limits(self, params: Record) -> dict[str, int]:
         return {
@@ -142,10 +170,9 @@ class MysteriousDungeons(Game[TileRules]):
 
     def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         at, batch = _layout(params), len(observations)
-        doors = observations[:, at.doors : at.tiles].reshape(batch, -1, DOOR_SIZE).astype(np.int64)
-        tiles = observations[:, at.tiles : at.unseen].reshape(batch, -1, TILE_SIZE).astype(np.int64)
-        seats = observations[:, at.seats :].reshape(batch, -1, at.seat_size)
-        boards = seats[..., 1:].reshape(batch, -1, params["rows"], params["columns"], FACE_SIZE)
+        parts = _parts(observations, at)
+        doors, tiles = parts.doors.astype(np.int64), parts.tiles.astype(np.int64)
+        boards = parts.faces.reshape(batch, -1, params["rows"], params["columns"], FACE_SIZE)
         return {
             **{name: np.full(batch, params[name]) for name in ("rows", "columns", "players", "series", "step_by_step")},
             "entrance": doors[..., IS_ENTRANCE] > 0,
@@ -153,10 +180,10 @@ class MysteriousDungeons(Game[TileRules]):
             "set_rooms": tiles[..., :ROOM_POINTS],
             "set_points": tiles[..., ROOM_POINTS:],
             "unseen": observations[:, at.unseen : at.tile] > 0,
-            **_face_fields(observations[:, at.tile : at.round], "tile_"),
+            **_face_fields(parts.tile, "tile_"),
             "round": np.rint(observations[:, at.round] * _spaces(params)).astype(np.int64),
             "games_done": np.rint(observations[:, at.games_done] * params["series"]).astype(np.int64),
-            "scores": (seats[..., 0] * seen.SCORE_SCALE).astype(np.int64),
+            "scores": (parts.scores * seen.SCORE_SCALE).astype(np.int64),
             "filled": boards[..., FILLED] > 0,
             **_face_fields(boards, ""),
             "reached": boards[..., OPENS:JOINS] > 1,

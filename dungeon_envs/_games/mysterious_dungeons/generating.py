@@ -74,7 +74,7 @@ def stock_rim(params: Record, generator: Record, items: int, points: int) -> Non
 
 @kernel
 def generate_set(params: Record, generator: Record, number: int) -> None:
-    """Replace the tile set in `rules`. The generator is left as it was found."""
+    """Replace the tile set in `params`. The generator is left as it was found."""
     as_found, generator.state = generator.state, number
     params.set_number = number
     for tile in range(params.tiles):

@@ -43,7 +43,11 @@ def spaces_of(sides: Sides) -> int:
 
 @inline
 def side_lanes(sides: Sides, first: int) -> int:
-    """The sides of sixteen spaces from `first` on, in one word: W | S | E | N, with a lane of sixteen bits each."""
+    """The sides of sixteen spaces from `first` on, in one word. Within a lane, the space `first` is the lowest bit.
+
+    bits  63 .. 48 | 47 .. 32 | 31 .. 16 | 15 .. 0
+    side     W     |    S     |    E     |    N
+    """
     lanes = 0
     for side in range(SIDES):
         lanes |= (sides[side] >> first & (1 << LANE) - 1) << LANE * side

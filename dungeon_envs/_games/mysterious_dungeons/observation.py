@@ -1,4 +1,11 @@
-"""What a Mysterious Dungeons player sees, and the way back to a table."""
+"""What a Mysterious Dungeons player sees, and the way back to a table.
+
+    | rules | doors | tiles | unseen | tile | round | games_done | seat | seat | ...
+                                                                 /      \\
+                                                        | score | face | face | ...
+
+`state` describes the rows of a door, a tile and a face. They are bytes in the params, and floats here.
+"""
 
 from typing import NamedTuple
 
@@ -30,6 +37,7 @@ from .state import (
 
 ROWS, COLUMNS, TILES, PLAYERS, SERIES, STEP_BY_STEP = range(6)
 RULES_SIZE = 6
+BOARD_START = 1  # within a seat, after its score
 # Counts are divided by powers of two, which keeps them small for a network and exact in a float.
 COUNT_SCALE = 512
 SCORE_SCALE = 16
@@ -52,18 +60,21 @@ class Layout(NamedTuple):
 
 
 def layout(rows: int, columns: int, tiles: int, players: int) -> Layout:
-    tile_rows = RULES_SIZE + 2 * (rows + columns) * DOOR_SIZE
+    """Each field starts where the one before it ends."""
+    doors = RULES_SIZE
+    tile_rows = doors + 2 * (rows + columns) * DOOR_SIZE
     unseen = tile_rows + tiles * TILE_SIZE
-    round_ = unseen + tiles + FACE_SIZE
-    seats, seat_size = round_ + 2, 1 + rows * columns * FACE_SIZE
-    return Layout(
-        RULES_SIZE, tile_rows, unseen, unseen + tiles, round_, round_ + 1, seats, seat_size, seats + players * seat_size
-    )
+    tile = unseen + tiles
+    round_ = tile + FACE_SIZE
+    games_done = round_ + 1
+    seats = games_done + 1
+    seat_size = BOARD_START + rows * columns * FACE_SIZE
+    return Layout(doors, tile_rows, unseen, tile, round_, games_done, seats, seat_size, seats + players * seat_size)
 
 
 _layout = inline(layout)
 
-_CHUNK = 16
+_CHUNK = 16  # bytes that one instruction turns into floats
 _widen_chunk, _widen_face = widening(_CHUNK), widening(FACE_SIZE)
 # What each set of reached sides adds to a face. The empty set's row is all zeros.
 _LIT = np.zeros((1 << SIDES, _CHUNK), np.int8)
@@ -79,10 +90,15 @@ def copy_into(out: Array, at: int, source: Array, count: int) -> None:
 
 @inline
 def observe_board(params: Record, board: Record, out: Array, at: int) -> None:
+    """Write each space's face, with 1 added to each doorway that is reached.
+
+    `lanes` holds the reached sides of sixteen spaces, and each shift brings the next space's four to the bottom.
+    """
     spaces = params.rows * params.columns
     for first in range(0, spaces, LANE):
         lanes = side_lanes(sides_of(board.reached), first)
         for space in range(first, min(first + LANE, spaces)):
+            # Unsigned indices spare Numba its test for negative ones.
             face = params.faces[np.uint16(board.faces[np.uint64(space)])]
             if space < spaces - 1:  # a whole chunk is quicker, and the next face overwrites what is too much
                 _widen_chunk(out, at + space * FACE_SIZE, face, 0, _LIT[lowest_sides(lanes)])
@@ -109,7 +125,7 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
     for steps in range(params.players):
         board, start = state.boards[seat_after(params, seat, steps)], at.seats + steps * at.seat_size
         out[start] = board.score / SCORE_SCALE
-        observe_board(params, board, out, start + 1)
+        observe_board(params, board, out, start + BOARD_START)
 
 
 @inline
@@ -164,7 +180,7 @@ CLAIMED = -1  # in state.unseen, while a board is matched to the drawn tiles
 def restore_board(params: Record, state: Record, board: Record, seen: Array) -> bool:
     clear_board(params, board, 0)
     for space in range(params.rows * params.columns):
-        shown = seen[1 + space * FACE_SIZE :]
+        shown = seen[BOARD_START + space * FACE_SIZE :]
         if shown[FILLED]:
             face = claim_face(params, state, shown, ROTATIONS)
             if face < 0:

@@ -1,10 +1,13 @@
 """A table as its text and its picture show it: rooms with their items, turned and lit."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any
 
 from .state import SIDE_NAMES, SIDES
 from .tile_sets import Tile, TileSet
+
+_COLUMN_NAMES = [*ascii_lowercase, *(f"a{letter}" for letter in ascii_lowercase)]
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def shown_board(tile_set: TileSet, title: str, placed: list[Any], reached: list[
 
 def shown_boards(tile_set: TileSet, view: dict[str, Any]) -> list[ShownBoard]:
     return [
-        shown_board(tile_set, f"Player {seat}: {score} point{'s' * (abs(score) != 1)}", placed, reached)
+        shown_board(tile_set, f"Player {seat}: {score} {'point' if abs(score) == 1 else 'points'}", placed, reached)
         for seat, (score, placed, reached) in enumerate(
             zip(view["scores"], view["boards"], view["reached"], strict=True)
         )
@@ -83,4 +86,4 @@ def headline(view: dict[str, Any]) -> str:
 def space_name(space: int, columns: int) -> str:
     """A letter for the column and a number for the row: a1 is the north-west corner."""
     row, column = divmod(space, columns)
-    return f"{'a' * (column // 26)}{chr(ord('a') + column % 26)}{row + 1}"
+    return f"{_COLUMN_NAMES[column]}{row + 1}"

@@ -1,7 +1,10 @@
 """The records and numbering of Mysterious Dungeons.
 
 A set of spaces is an int64 with bit `row * columns + column` for each member. A set of sides is four of those,
-one for each of N, E, S and W.
+one for each of N, E, S and W. On a board of three columns:
+
+     0  1  2      The space to the east is one bit up, and the space to the south is `columns` bits up.
+     3  4  5      So one shift moves a whole set to its neighbours, once the spaces at that edge are masked off.
 """
 
 import numpy as np

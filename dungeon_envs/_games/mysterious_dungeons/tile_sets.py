@@ -146,6 +146,8 @@ class TileSet(Checked):
         return self
 
     def as_toml(self) -> str:
+        """For people to edit: a door or a tile's rooms on each line. `tomli_w` picks its own layout, by line length."""
+
         def table(entry: Checked) -> str:
             fields = entry.model_dump(mode="json", exclude_defaults=True)
             return "{ " + ", ".join(f"{key} = {json.dumps(value)}" for key, value in fields.items()) + " }"

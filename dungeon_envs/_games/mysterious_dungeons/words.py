@@ -34,7 +34,7 @@ def _write(lines: list[str], row: int, column: int, text: str) -> None:
 
 
 def _label(items: tuple[str, ...], reached: bool) -> str:
-    return ((f"{points_of(items):+d}" if items else "") + "*" * reached)[:4]
+    return ((f"{points_of(items):+d}" if items else "") + ("*" if reached else ""))[:4]
 
 
 def tile_lines(rooms: list[ShownRoom]) -> list[str]:

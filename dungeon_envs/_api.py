@@ -1,0 +1,123 @@
+"""The one door to the envs' insides, for `dungeon_agents` and for the tests' own game. It is private, and may change.
+
+The agents' folder for a game may also import that same game's folder here.
+"""
+
+from ._adapters.each_game import EachGame
+from ._adapters.registration import register_game
+from ._adapters.render import METADATA, png
+from ._core import contract, planning
+from ._core.batch import Endings, GameBatch, Outputs
+from ._core.canvas import MUTED, NIGHT, write
+from ._core.contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS
+from ._core.copying import pick
+from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
+from ._core.game import Game, Metric, Rules
+from ._core.machine import free_bytes, require_memory, usable_cores
+from ._core.players import BuiltInPlayer, ask, check_player, consult, name_of, seed_players
+from ._core.position import draw_outcome, opening, pinned_rules, position_from, unpack
+from ._core.registry import GAMES, find_game, read_env_id
+from ._core.rng import GENERATOR, deal_seeds, random_below, random_word, read_seed
+from ._core.storing import export_games, import_games
+from ._input.arrays import observed_array
+from ._input.checks import Checked, choose, flag, known_keys, list_of, plain, real, real_from, shown, whole, whole_from
+from ._input.files import (
+    NewerFormat,
+    PathLike,
+    check_version,
+    looks_like_a_path,
+    make_folder,
+    parse_json,
+    read_bytes,
+    read_text,
+    read_toml,
+    user_path,
+    write_atomically,
+    write_to,
+)
+from ._jit.bits import count_bits, lowest_bit, without_lowest
+from ._jit.compiling import Array, Record, entry, implements, inline, kernel, record
+
+__all__ = [
+    "CHANCE",
+    "DECIDING",
+    "FINISHED",
+    "GAMES",
+    "GENERATOR",
+    "MAX_PLAYERS",
+    "METADATA",
+    "MUTED",
+    "NIGHT",
+    "OFFENDER_ROWS",
+    "TERMINATED_ROW",
+    "TRUNCATED_ROW",
+    "Array",
+    "BuiltInPlayer",
+    "Checked",
+    "EachGame",
+    "Endings",
+    "Game",
+    "GameBatch",
+    "Metric",
+    "NewerFormat",
+    "Outputs",
+    "PathLike",
+    "Record",
+    "Rules",
+    "ask",
+    "check_player",
+    "check_version",
+    "choose",
+    "consult",
+    "contract",
+    "count_bits",
+    "deal_seeds",
+    "draw_outcome",
+    "entry",
+    "export_games",
+    "find_game",
+    "flag",
+    "free_bytes",
+    "implements",
+    "import_games",
+    "inline",
+    "kernel",
+    "known_keys",
+    "list_of",
+    "looks_like_a_path",
+    "lowest_bit",
+    "make_folder",
+    "name_of",
+    "observed_array",
+    "opening",
+    "parse_json",
+    "pick",
+    "pinned_rules",
+    "plain",
+    "planning",
+    "png",
+    "position_from",
+    "random_below",
+    "random_word",
+    "read_bytes",
+    "read_env_id",
+    "read_seed",
+    "read_text",
+    "read_toml",
+    "real",
+    "real_from",
+    "record",
+    "register_game",
+    "require_memory",
+    "seed_players",
+    "shown",
+    "unpack",
+    "usable_cores",
+    "user_path",
+    "whole",
+    "whole_from",
+    "without_lowest",
+    "write",
+    "write_atomically",
+    "write_to",
+]
