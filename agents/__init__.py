@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
     from ._evaluation.replaying import replay
+    from ._evaluation.solving import solve
     from ._evaluation.tournaments import tournament
-    from ._games.dungeon_dice.solution import solve
+    from ._games.base import Solution
     from ._games.mysterious_dungeons.endgame import endgame_values
     from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from ._training.train import train
 
 __all__ = [
-    "_games.mysterious_dungeons.tile_sets",
+    "Solution",
     "analyse",
     "bench",
     "endgame_values",
@@ -36,12 +37,14 @@ __all__ = [
     "replay",
     "solve",
     "sweep",
+    "tiles",
     "to_sb3",
     "tournament",
     "train",
 ]
 
 _HOMES = {
+    "Solution": "_games.base",
     "analyse": "_evaluation.analysing",
     "bench": "_bench.benchmark",
     "endgame_values": "_games.mysterious_dungeons.endgame",
@@ -52,7 +55,7 @@ _HOMES = {
     "play": "_play.playing",
     "plot": "_training.plots",
     "replay": "_evaluation.replaying",
-    "solve": "_games.dungeon_dice.solution",
+    "solve": "_evaluation.solving",
     "sweep": "_sweeps.sweep",
     "to_sb3": "_integrations.sb3",
     "tournament": "_evaluation.tournaments",

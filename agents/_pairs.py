@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from dungeon_envs._input.checks import plain, shown
+from dungeon_envs._api import plain, shown
 
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 

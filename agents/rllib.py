@@ -7,7 +7,7 @@ import torch
 from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
 from ray.rllib.core.columns import Columns
 
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array
 
 from ._cluster.connection import local_ray
 

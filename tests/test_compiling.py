@@ -78,6 +78,7 @@ def test_an_edit_to_what_a_kernel_uses_is_noticed_however_it_was_imported(import
     assert len({first, after_editing(2, "x + further.ONE"), after_editing(1, "x - further.ONE")}) == 3
 
 
+@pytest.mark.slow
 def test_the_cache_is_shared_and_nothing_wrong_is_loaded_from_it(tmp_path):
     (tmp_path / "file").touch()
     unwritable = {"XDG_CACHE_HOME": str(tmp_path / "file"), "NUMBA_CACHE_DIR": str(tmp_path / "file")}

@@ -38,6 +38,7 @@ def test_the_tile_baselines_are_fair_yardsticks():
     assert evaluate(TILES, "random").mean == pytest.approx(0.3, abs=0.15)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_exact_value_about_95_times_in_100():
     rules, covered = {"goal": 3, "challenge_cards": 2}, []
     duel = evaluate(DICE, "random", "heuristic", exact=True, **rules).mean

@@ -5,6 +5,8 @@ import runpy
 import pytest
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 NEEDS = {"tianshou_dqn": "tianshou", "torchrl_ppo": "torchrl", "rllib_self_play": "ray.rllib"}
 
 

@@ -9,7 +9,7 @@ from helpers import DICE, SMALL_SET, TILES, json_of, make, tile_set
 
 import dungeon_agents
 from dungeon_agents._pairs import read_pairs
-from dungeon_agents._training.config import resolve
+from dungeon_agents._training.resolving import resolve
 from dungeon_envs._games.mysterious_dungeons.tile_sets import read_tile_set
 
 SET_TEXT = Path(SMALL_SET).read_text(encoding="utf-8")
@@ -126,7 +126,7 @@ def test_a_wrong_tile_set_names_the_file_and_the_place(clean, written, words, du
     [
         ("evaluate dungeon-dise random", 'Did you mean "dungeon-dice"'),
         ("evaluate dungeon-dice heuristc", 'Did you mean "heuristic"'),
-        ("evaluate dungeon-dice search", "plays mysterious-dungeons only"),
+        ("evaluate dungeon-dice search", 'does not play dungeon-dice. Try "optimal"'),
         ("evaluate dungeon-dice runs/none", "runs/none: cannot be read"),
         ("evaluate dungeon-dice .", "not a run folder"),
         ("evaluate dungeon-dice no_module:f", "No module named"),

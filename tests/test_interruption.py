@@ -20,6 +20,8 @@ import dungeon_agents
 from dungeon_agents._training.evaluator import Evaluator
 from dungeon_agents._training.runs import RunFolder
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """
 game = "{game}"
 steps = 12800

@@ -4,9 +4,11 @@ import sys
 import numpy as np
 import pexpect
 import pytest
-from helpers import DICE, TILES, make_from_module
+from helpers import DICE, TILES, VARIANTS, make_from_module
 
+from dungeon_agents._games import support_for
 from dungeon_agents._games.dungeon_dice.typed_moves import read_move
+from dungeon_envs._api import find_game
 
 
 def position_after(faces):
@@ -19,12 +21,13 @@ def position_after(faces):
 @pytest.mark.parametrize("variant", ["dice-four-every", "dice-three-forced", "dice-hot", "tiles-own"])
 def test_every_move_can_be_typed_as_a_hint_words_it(variant):
     env, generator = make_from_module(variant, "env"), np.random.default_rng(0)
+    support = support_for(find_game(VARIANTS[variant][0]))
     for seed in range(3):
         env.reset(seed=seed)
         position = env.position(seed=seed)
         while not position.is_over:
             legal = position.legal_actions()
-            assert [read_move(position, position.describe(action)) for action in legal] == legal
+            assert [support.read_move(position, position.describe(action)) for action in legal] == legal
             position.play(generator.choice(legal)).draw()
 
 

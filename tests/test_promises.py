@@ -8,13 +8,13 @@ import shutil
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import DATA, DICE, SMALL_SET, TILES, VARIANTS, make
+from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, VARIANTS, make
 from released_names import RELEASED, public_names, still_accepts
 
 import dungeon_agents
 from dungeon_agents._network.moves import describe
-from dungeon_agents._training.config import resolve
-from dungeon_envs._games import find_game
+from dungeon_agents._training.resolving import resolve
+from dungeon_envs._core.registry import find_game
 
 
 def playthrough(variant):
@@ -102,6 +102,4 @@ def test_version_1_configs_tile_sets_and_records_open():
 
 
 def test_the_pretrained_policies_stay_small():
-    from dungeon_agents._players.pretrained import FOLDER
-
-    assert 0 < sum(path.stat().st_size for path in FOLDER.rglob("*.safetensors")) < 5e6
+    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents").rglob("*.safetensors")) < 5e6

@@ -53,7 +53,10 @@ def test_replay_prints_the_game_or_draws_it(dungeon, record):
         (lambda data: data["events"].pop(), "cut off"),
         (lambda data: data["events"].append({"seat": 0, "action": 0}), "the game is over"),
         (lambda data: data["returns"].reverse(), "but the rules give"),
-        (lambda data: data["rules"].update(tile_set="/some/file.toml"), "cannot name a file"),
+        (
+            lambda data: data.update(env_id="MysteriousDungeons-v0", rules={"tile_set": "/some/file.toml"}),
+            "cannot name a file",
+        ),
         (lambda data: data.update(format_version=2), "format version 2.*Upgrade"),
     ],
 )

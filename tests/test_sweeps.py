@@ -16,6 +16,8 @@ import dungeon_agents
 from dungeon_agents._cluster.connection import silent_head
 from dungeon_agents._cluster.user_code import source_files
 
+pytestmark = pytest.mark.slow
+
 SWEEP = ["sweep", "dice-duel", "--seeds", 2, "--steps", 30_000, "--json"]
 SWEEP += ["--set", "envs=64", "--set", "times=1", "--set", "goal=3"]
 

@@ -10,14 +10,15 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._learners.move_ppo.method import move_returns
+from dungeon_agents._learners.move_ppo.method import Rollout, move_returns
 from dungeon_agents._learners.move_ppo.pooling import pool, pool_anywhere
 from dungeon_agents._network.moves import describe
-from dungeon_agents._training.config import resolve, shipped_configs
+from dungeon_agents._training.config_paths import shipped_configs
 from dungeon_agents._training.plots import save_figure
+from dungeon_agents._training.resolving import resolve
 from dungeon_agents._training.runs import RunFolder
 from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._games import find_game
+from dungeon_envs._core.registry import find_game
 
 TINY = {"envs": 16, "rollout_steps": 8, "batch_size": 64, "times": 1, "episodes": 8}
 TINY_FLAGS = [f"--set={key}={value}" for key, value in TINY.items()]
@@ -39,6 +40,7 @@ def test_a_short_run_improves_on_its_starting_policy_and_writes_its_folder(tile_
     assert dungeon_agents.evaluate(TILES, tile_run / "best.safetensors", episodes=100).mean > 11
 
 
+@pytest.mark.slow
 def test_self_play_learns_to_beat_the_heuristic(tmp_path):
     result = dungeon_agents.train("dice-self-play", tmp_path, steps=400_000, set={"times": 1, "every": 4}, quiet=True)
     assert result.exact
@@ -52,6 +54,7 @@ def test_every_shipped_config_trains(dungeon, name):
 
 
 @pytest.mark.parametrize(("series", "least", "most", "episodes"), [(1, 1.5, 5, 32), (500, 5, 8, 0)])
+@pytest.mark.slow
 def test_a_budget_of_seconds_holds_also_during_evaluations(
     series, least, most, episodes, tmp_path, monkeypatch, caplog
 ):
@@ -83,6 +86,7 @@ def test_a_run_folder_works_after_it_is_moved_and_its_sources_are_gone(dungeon, 
     assert dungeon("evaluate", TILES, "é b", "--against", "random", "--rule", "tile_set=é b/tile-set.toml")[0] == 0
 
 
+@pytest.mark.slow
 def test_a_searching_opponent_keeps_its_prefix_in_results_and_plots(tmp_path):
     settings = TINY | {"tile_set": SMALL_SET, "against": f"search:{DATA / 'run-v1'}"}
     result = dungeon_agents.train("tiles-duel", tmp_path, steps=128, set=settings, quiet=True)
@@ -160,7 +164,7 @@ def test_ppos_losses_match_sums_worked_out_by_hand(tile_run):
     model.policy.scorer.forward = lambda *_: (logits, values)
     old_chances, advantages = torch.tensor([[0.5, 0.5, 0.0]]), torch.tensor([[1.0, -2.0, 7.0]])
     picks, surprises, targets = torch.tensor([[1]]), torch.tensor([[3.0]]), torch.tensor([[2.0]])
-    losses = model.losses([None, None, None, old_chances, picks, advantages, surprises, targets], clip_range=0.2)
+    losses = model.losses(Rollout(None, None, None, old_chances, advantages, picks, surprises, targets), clip_range=0.2)
     # The ratios are 1.6 and 0.4. Clipping to 1.2 and 0.8 counts only where it lowers the gain.
     assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(
         {

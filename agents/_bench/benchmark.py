@@ -6,45 +6,16 @@ import platform
 import re
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import gymnasium
-
-from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
-from dungeon_envs._input.checks import choose, real, whole
-from dungeon_envs._input.files import PathLike
+from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, whole
 
 from .._evaluation.reports import Report
 from .._extras import require
+from .._games import support_for
 from . import peers, processes
-from .workloads import BATCH, Workload, copying, single, turn_by_turn, vector
-
-DICE, TILES = "DungeonDice-v0", "MysteriousDungeons-v0"
-_NAMES = {DICE: "dice", TILES: "tiles"}
-_COPYING = "copying the tile outputs"
-Table = dict[str, Any]
-
-
-def _batch(env_id: str, games: int = BATCH, players: int = 1, threads: int = 1) -> Any:
-    return gymnasium.make_vec(env_id, games, players=players, threads=threads)
-
-
-_IN_BATCHES, _ALONE = (peers.CONNECT_FOUR, peers.PGX_TIC_TAC_TOE), (peers.CARTPOLE, peers.PIG)
-_OURS: dict[str, tuple[Callable[[], Workload], Sequence[str]]] = {
-    "dice vector env, lone player": (lambda: vector(_batch(DICE)), _IN_BATCHES),
-    "dice vector env, against heuristic": (lambda: vector(_batch(DICE, players=2)), _IN_BATCHES[:1]),
-    "dice vector_env, both seats": (lambda: vector(dungeon_dice_v0.vector_env(BATCH)), _IN_BATCHES[:1]),
-    "tile vector env, lone player": (lambda: vector(_batch(TILES)), (peers.CONNECT_FOUR, _COPYING)),
-    "one dice env": (lambda: single(gymnasium.make(DICE)), _ALONE),
-    "one tile env": (lambda: single(gymnasium.make(TILES)), _ALONE),
-    "one dice AEC env, two players": (lambda: turn_by_turn(dungeon_dice_v0.env()), (peers.TIC_TAC_TOE,)),
-    "one tile AEC env, two players": (
-        lambda: turn_by_turn(mysterious_dungeons_v0.env(players=2)),
-        (peers.TIC_TAC_TOE,),
-    ),
-}
+from .workloads import BATCH, Row, Table, Workload, batch_of, vector
 
 
 @contextlib.contextmanager
@@ -74,6 +45,10 @@ def _speed(rate: float) -> str:
 class _Bench:
     def __init__(self, seconds: float, repeats: int) -> None:
         self._seconds, self._repeats = seconds, repeats
+        offers = {game.env_id: support_for(game).benchmarks() for game in map(find_game, GAMES)}
+        self.games = {env_id: offer for env_id, offer in offers.items() if offer}
+        self._names = {env_id: offer.short_name for env_id, offer in self.games.items()}
+        self.ours = {name: row for offer in self.games.values() for name, row in offer.rows.items()}
         self.rates: dict[str, float] = {}
         self.notes: list[str] = []
 
@@ -89,7 +64,8 @@ class _Bench:
         return {name: statistics.median(rates[1:]) for name, rates in timings.items()}
 
     def steps(self) -> Table:
-        workloads = {name: make() for name, (make, _) in _OURS.items()} | {_COPYING: copying(_batch(TILES))}
+        workloads = {name: make() for name, (make, _) in self.ours.items()}
+        workloads |= {name: make() for offer in self.games.values() for name, make in offer.own_peers.items()}
         for name, make in peers.PEERS.items():
             try:
                 workloads[name] = make()
@@ -104,7 +80,7 @@ class _Bench:
                 peer,
                 *([_speed(rates[peer]), f"{rates[name] / rates[peer]:.2f}"] if peer in rates else "--"),
             ]
-            for name, (_, against) in _OURS.items()
+            for name, (_, against) in self.ours.items()
             for peer in against
         ]
         title = f"Decisions a second on one core (batches of {BATCH:,})"
@@ -112,9 +88,9 @@ class _Bench:
 
     def _compare(self, title: str, variants: dict[str, dict[str, int]]) -> Table:
         rows = []
-        for env_id, name in _NAMES.items():
+        for env_id, name in self._names.items():
             first, second = self._medians(
-                {key: vector(_batch(env_id, **how)) for key, how in variants.items()}
+                {key: vector(batch_of(env_id, **how)) for key, how in variants.items()}
             ).values()
             rows.append([name, _speed(first), _speed(second), f"{second / first:.2f}"])
         return {"title": title, "columns": ["lone player", *variants, "ratio"], "rows": rows}
@@ -127,7 +103,7 @@ class _Bench:
         return self._compare("Larger batches", {f"{games:,} games": {"games": games} for games in (BATCH, 10 * BATCH)})
 
     def start_up(self) -> Table:
-        codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in _NAMES)]
+        codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in self._names)]
         turns = [[processes.seconds_to_run(code) for code in codes] for _ in range(1 + self._repeats)][1:]
         floor, *warm = map(statistics.median, zip(*turns, strict=True))
         rows = [
@@ -138,14 +114,14 @@ class _Bench:
                 f"{seconds / floor:.2f}",
                 f"{processes.seconds_to_run(code, cold=True):.1f}",
             ]
-            for name, seconds, code in zip(_NAMES.values(), warm, codes[1:], strict=True)
+            for name, seconds, code in zip(self._names.values(), warm, codes[1:], strict=True)
         ]
         columns = ["game", "warm cache", "importing Numba and Gymnasium", "ratio", "cold cache"]
         return {"title": "Seconds from starting Python to the first step", "columns": columns, "rows": rows}
 
     def memory(self) -> Table:
         rows = []
-        for env_id, name in _NAMES.items():
+        for env_id, name in self._names.items():
             small, later = processes.elsewhere(processes.memory_in_use, env_id, BATCH, 10**8 // BATCH)
             larger = [
                 processes.elsewhere(processes.memory_in_use, env_id, games, 1)[1] for games in (10 * BATCH, 10**6)
@@ -154,34 +130,19 @@ class _Bench:
         columns = ["lone player", f"{BATCH:,} games", "after 100 M steps", f"{10 * BATCH:,} games", "a million"]
         return {"title": "Megabytes that a batch adds", "columns": columns, "rows": rows}
 
-    def training(self) -> Table:
-        ours, (stock, points) = processes.our_training(), processes.elsewhere(processes.stock_training)
-        bound = "over " * (points < processes.TARGET_POINTS)
-        row = [
-            f"{ours:.1f}" if ours else "never",
-            f"{bound}{stock:.0f} ({points:.1f} points by then)",
-            f"{bound}{stock / ours:.0f}" if ours else "-",
-        ]
-        title = f"Seconds to {processes.TARGET_POINTS} points on one core"
-        return {
-            "title": title,
-            "columns": ["dungeon train tiles-solo", "MaskablePPO's defaults", "ratio"],
-            "rows": [row],
-        }
 
-
-def _draw(rates: dict[str, float], path: PathLike) -> None:
+def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
 
     from .._training.plots import save_figure
 
-    groups = {f"batches of {BATCH:,}": _IN_BATCHES, "one env": _ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
+    groups = {f"batches of {BATCH:,}": peers.IN_BATCHES, "one env": peers.ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
     figure = Figure((8, 6), layout="constrained")
     for axes, (title, others) in zip(figure.subplots(3, height_ratios=(6, 4, 3)), groups.items(), strict=True):
-        names = [name for name, (_, against) in _OURS.items() if against[0] in others]
+        names = [name for name, (_, against) in ours.items() if against[0] in others]
         names = [name for name in (*names, *others) if name in rates]
         bars = axes.barh(
-            names, [rates[name] for name in names], color=["C0" if name in _OURS else "0.75" for name in names]
+            names, [rates[name] for name in names], color=["C0" if name in ours else "0.75" for name in names]
         )
         axes.bar_label(bars, [_speed(rates[name]) for name in names], padding=3)
         axes.set(xticks=[], xmargin=0.12, frame_on=False)
@@ -207,7 +168,10 @@ def bench(
     run, tables = _Bench(real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")), []
     for name in parts:
         with _pinned(2 if name == "threads" else 1):
-            tables.append(getattr(run, name)())
+            if name == "training":
+                tables += [offer.training() for offer in run.games.values() if offer.training]
+            else:
+                tables.append(getattr(run, name)())
     if chart is not None:
-        _draw(run.rates, chart)
+        _draw(run.ours, run.rates, chart)
     return Report(machine=_machine(), steps_a_second=run.rates, tables=tables, notes=run.notes)

@@ -74,6 +74,7 @@ def _tic_tac_toe() -> Workload:
 
 CONNECT_FOUR, PGX_TIC_TAC_TOE = "Pgx Connect Four", "Pgx tic-tac-toe"
 CARTPOLE, PIG, TIC_TAC_TOE = "Gymnasium CartPole", "OpenSpiel Pig", "PettingZoo tic-tac-toe"
+IN_BATCHES, ALONE = (CONNECT_FOUR, PGX_TIC_TAC_TOE), (CARTPOLE, PIG)
 PEERS: dict[str, Callable[[], Workload]] = {
     CONNECT_FOUR: lambda: _pgx("connect_four"),
     PGX_TIC_TAC_TOE: lambda: _pgx("tic_tac_toe"),

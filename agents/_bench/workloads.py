@@ -3,20 +3,42 @@
 A workload makes its steps, resets included, and returns how many of them were a player's decisions.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
 import numpy as np
 
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array
 
 from .._network.arithmetic import sample_rows
 
 Workload: TypeAlias = Callable[[], int]
 Chooser: TypeAlias = Callable[[Any], int]
+Table: TypeAlias = dict[str, Any]  # a title, columns and rows
+
 BATCH = 4096
 BATCH_STEPS, SINGLE_STEPS = 68, 4000
+
+
+class Row(NamedTuple):
+    """A workload of ours, and the names of those that it is compared with."""
+
+    make: Callable[[], Workload]
+    peers: Sequence[str]
+
+
+class Benchmarks(NamedTuple):
+    """What a game adds to the benchmark."""
+
+    short_name: str
+    rows: Mapping[str, Row]
+    own_peers: Mapping[str, Callable[[], Workload]] = {}
+    training: Callable[[], Table] | None = None
+
+
+def batch_of(env_id: str, games: int = BATCH, players: int = 1, threads: int = 1) -> Any:
+    return gymnasium.make_vec(env_id, games, players=players, threads=threads)
 
 
 def random_actions(masks: Any, generator: np.random.Generator) -> Array:

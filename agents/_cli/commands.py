@@ -3,68 +3,36 @@
 import contextlib
 import json
 import sys
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
-from .._notes import note
-from . import printing
+from .._command_parts import command_group, option, switch
+from .._games import SUPPORT, own_commands
 
-_SETTINGS: dict[str, Any] = {
-    "no_args_is_help": True,
-    "add_completion": False,
-    "pretty_exceptions_enable": False,
-    "rich_markup_mode": None,
-}
-
-
-class _Commands(TyperGroup):
-    def resolve_command(self, context: Any, arguments: list[str]) -> Any:
-        """The parser keeps only the last of a repeated option, and would not say so."""
-        name, command, rest = super().resolve_command(context, arguments)
-        given = [word.partition("=")[0] for word in rest]
-        for option in command.params if command else ():
-            flag = option.opts[0]
-            if flag.startswith("--") and not option.multiple and given.count(flag) > 1:
-                note(f"{flag} is given more than once, and only the last counts.")
-        return name, command, rest
-
-
-app = typer.Typer(cls=_Commands, help="Train, evaluate and play Mysterious Dungeons and Dungeon Dice.", **_SETTINGS)
-tiles = typer.Typer(cls=_Commands, help="Write, validate and draw tile sets.", **_SETTINGS)
-app.add_typer(tiles, name="tiles")
-
-
-def _option(text: str, metavar: str | None = "N", *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
-def _switch(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
-
+app = command_group("Train, evaluate and play board games.")
+for group_name, group in own_commands().items():
+    app.add_typer(group, name=group_name)
 
 _PLAYERS = "random, heuristic, search, optimal, pretrained, a run folder or policy file, module:callable, or sb3:ZIP."
 Text = str | None
 Texts = list[str] | None
-GameName = Annotated[str, typer.Argument(help="mysterious-dungeons or dungeon-dice.")]
+GameName = Annotated[str, typer.Argument(help=f"One of: {', '.join(SUPPORT)}.")]
 PlayerName = Annotated[str, typer.Argument(help=_PLAYERS)]
-ConfigName = Annotated[str, typer.Argument(help="A TOML file, a run folder, or a shipped config such as tiles-solo.")]
-SetName = Annotated[str, typer.Argument(help='A tile set file, or "standard".')]
-Against = Annotated[Texts, _option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
-Rule = Annotated[Texts, _option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
-Set = Annotated[Texts, _option("Override a setting, such as ppo.epochs=2. Repeatable.", "KEY=VALUE", "--set")]
-Seed = Annotated[Text, _option("The same seed gives the same result.")]
-Steps = Annotated[Text, _option("A budget of steps, such as 1e6.")]
-Seconds = Annotated[Text, _option("A budget of wall time.")]
-Episodes = Annotated[Text, _option("How many games to play.")]
-Budget = Annotated[Text, _option("The placements that search may judge for one move.")]
-Folder = Annotated[Text, _option("The folder to write.", "DIR")]
-Ray = Annotated[Text, _option("Run on the Ray cluster at HOST:PORT, auto, or a new local one: local.", "ADDRESS")]
-Sample = Annotated[bool, _switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
-AllowCode = Annotated[bool, _switch("--allow-code", "Let the config name module:callable and sb3: players.")]
-Json = Annotated[bool, _switch("--json", "Print one JSON object and nothing else.")]
+ConfigName = Annotated[str, typer.Argument(help="A TOML file, a run folder, or the name of a shipped config.")]
+Against = Annotated[Texts, option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
+Rule = Annotated[Texts, option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
+Set = Annotated[Texts, option("Override a setting, such as ppo.epochs=2. Repeatable.", "KEY=VALUE", "--set")]
+Seed = Annotated[Text, option("The same seed gives the same result.")]
+Steps = Annotated[Text, option("A budget of steps, such as 1e6.")]
+Seconds = Annotated[Text, option("A budget of wall time.")]
+Episodes = Annotated[Text, option("How many games to play.")]
+Budget = Annotated[Text, option("The placements that search may judge for one move.")]
+Folder = Annotated[Text, option("The folder to write.", "DIR")]
+Ray = Annotated[Text, option("Run on the Ray cluster at HOST:PORT, auto, or a new local one: local.", "ADDRESS")]
+Sample = Annotated[bool, switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
+AllowCode = Annotated[bool, switch("--allow-code", "Let the config name module:callable and sb3: players.")]
+Json = Annotated[bool, switch("--json", "Print one JSON object and nothing else.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -93,8 +61,7 @@ def _call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> 
     function = getattr(dungeon_agents, command)
     rules = {}
     if rule:
-        from dungeon_envs._games import find_game
-        from dungeon_envs._input.checks import known_keys
+        from dungeon_envs._api import find_game, known_keys
 
         from .._pairs import read_pairs
 
@@ -102,14 +69,17 @@ def _call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> 
     return function(*arguments, **rules, **{name: value for name, value in options.items() if value is not None})
 
 
-def _report(show: Callable[[Any], None], as_json: bool, command: str, *arguments: Any, **options: Any) -> None:
+def _report(printer: str, as_json: bool, command: str, *arguments: Any, **options: Any) -> None:
+    """`printer` is the function of `printing` that shows the report."""
+    from . import printing
+
     with contextlib.redirect_stdout(sys.stderr):  # a user's own player may print
         report = _call(command, *arguments, **options)
     report = report.as_dict() if command == "solve" else report
     if as_json:
         print(json.dumps(report, allow_nan=False))
     else:
-        show(report)
+        getattr(printing, printer)(report)
 
 
 @app.command()
@@ -120,14 +90,14 @@ def train(
     steps: Steps = None,
     seconds: Seconds = None,
     set_: Set = None,
-    resume: Annotated[bool, _switch("--resume", "Continue the run in the folder.")] = False,
+    resume: Annotated[bool, switch("--resume", "Continue the run in the folder.")] = False,
     allow_code: AllowCode = False,
-    quiet: Annotated[bool, _switch("--quiet", "Show no progress.")] = False,
+    quiet: Annotated[bool, switch("--quiet", "Show no progress.")] = False,
     json_: Json = False,
 ) -> None:
     """Train a policy with PPO."""
     options = {"seed": seed, "steps": steps, "seconds": seconds, "set": set_, "resume": resume}
-    _report(printing.training, json_, "train", config, out, allow_code=allow_code, quiet=quiet, **options)
+    _report("training", json_, "train", config, out, allow_code=allow_code, quiet=quiet, **options)
 
 
 @app.command()
@@ -138,21 +108,21 @@ def evaluate(
     episodes: Episodes = None,
     seed: Seed = None,
     rule: Rule = None,
-    exact: Annotated[bool, _switch("--exact", "Compute the result for Dungeon Dice, with no sampling.")] = False,
+    exact: Annotated[bool, switch("--exact", "Compute the result, with no sampling.")] = False,
     sample: Sample = False,
     budget: Budget = None,
-    record: Annotated[Text, _option("Store the games in this folder, for replay.", "DIR")] = None,
+    record: Annotated[Text, option("Store the games in this folder, for replay.", "DIR")] = None,
     json_: Json = False,
 ) -> None:
     """Measure a player, alone or against another."""
     options = {"episodes": episodes, "seed": seed, "exact": exact, "sample": sample, "budget": budget, "record": record}
-    _report(printing.evaluation, json_, "evaluate", game, player, _one_or_all(against), rule=rule, **options)
+    _report("evaluation", json_, "evaluate", game, player, _one_or_all(against), rule=rule, **options)
 
 
 @app.command()
 def solve(game: GameName, rule: Rule = None, json_: Json = False) -> None:
-    """Solve Dungeon Dice, and print its strategy."""
-    _report(printing.solution, json_, "solve", game, rule=rule)
+    """Solve a game, and print its strategy."""
+    _report("solution", json_, "solve", game, rule=rule)
 
 
 @app.command()
@@ -160,9 +130,9 @@ def analyse(
     game: GameName,
     player: PlayerName,
     against: Against = None,
-    top: Annotated[Text, _option("How many mistakes to list (10).")] = None,
+    top: Annotated[Text, option("How many mistakes to list (10).")] = None,
     episodes: Episodes = None,
-    rounds: Annotated[Text, _option("How many last rounds of the tile game to judge (5).")] = None,
+    rounds: Annotated[Text, option("How many last rounds to judge, where the whole game is too large (5).")] = None,
     seed: Seed = None,
     rule: Rule = None,
     sample: Sample = False,
@@ -171,7 +141,7 @@ def analyse(
 ) -> None:
     """List the decisions that cost a player most."""
     options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
-    _report(printing.analysis, json_, "analyse", game, player, _one_or_all(against), rule=rule, **options)
+    _report("analysis", json_, "analyse", game, player, _one_or_all(against), rule=rule, **options)
 
 
 @app.command()
@@ -182,38 +152,38 @@ def tournament(
     seed: Seed = None,
     rule: Rule = None,
     budget: Budget = None,
-    out: Annotated[Text, _option("Write tournament.csv and tournament.json here.", "DIR")] = None,
+    out: Annotated[Text, option("Write tournament.csv and tournament.json here.", "DIR")] = None,
     ray: Ray = None,
     json_: Json = False,
 ) -> None:
     """Compare players on the same deals: in pairs, or alone with --rule players=1."""
     options = {"episodes": episodes, "seed": seed, "budget": budget, "out": out, "ray": ray}
-    _report(printing.tournament, json_, "tournament", game, players, rule=rule, **options)
+    _report("tournament", json_, "tournament", game, players, rule=rule, **options)
 
 
 @app.command()
 def sweep(
     config: ConfigName,
     out: Folder = None,
-    seeds: Annotated[Text, _option("How many seeds (3), or a list such as 4,5,6.")] = None,
-    grid: Annotated[Texts, _option("A setting and its values. Repeatable.", "KEY=A,B")] = None,
+    seeds: Annotated[Text, option("How many seeds (3), or a list such as 4,5,6.")] = None,
+    grid: Annotated[Texts, option("A setting and its values. Repeatable.", "KEY=A,B")] = None,
     steps: Steps = None,
     seconds: Seconds = None,
     set_: Set = None,
-    workers: Annotated[Text, _option("Local processes at once (one for each core).")] = None,
+    workers: Annotated[Text, option("Local processes at once (one for each core).")] = None,
     ray: Ray = None,
     allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
     """Train over seeds and a grid of settings."""
     options = {"seeds": seeds, "grid": grid, "steps": steps, "seconds": seconds, "set": set_, "workers": workers}
-    _report(printing.sweep, json_, "sweep", config, out, ray=ray, allow_code=allow_code, **options)
+    _report("sweep", json_, "sweep", config, out, ray=ray, allow_code=allow_code, **options)
 
 
 @app.command()
 def plot(
     runs: Annotated[list[str], typer.Argument(help="Run folders.")],
-    out: Annotated[Text, _option("The picture to write (curves.png).", "FILE")] = None,
+    out: Annotated[Text, option("The picture to write (curves.png).", "FILE")] = None,
 ) -> None:
     """Draw the learning curves of some runs."""
     print(f"Wrote {_call('plot', runs, out=out)}")
@@ -223,8 +193,8 @@ def plot(
 def play(
     game: GameName,
     against: Against = None,
-    humans: Annotated[Text, _option("People at the keyboard (1).")] = None,
-    seat: Annotated[Text, _option("The first person's seat (0).")] = None,
+    humans: Annotated[Text, option("People at the keyboard (1).")] = None,
+    seat: Annotated[Text, option("The first person's seat (0).")] = None,
     seed: Seed = None,
     rule: Rule = None,
 ) -> None:
@@ -235,7 +205,7 @@ def play(
 @app.command()
 def replay(
     record: Annotated[str, typer.Argument(help="A file from evaluate --record.")],
-    gif: Annotated[Text, _option("Draw the game into this file, instead of printing it.", "FILE")] = None,
+    gif: Annotated[Text, option("Draw the game into this file, instead of printing it.", "FILE")] = None,
 ) -> None:
     """Check a game record against the rules, and show it."""
     _call("replay", record, gif=gif, show=None if gif else print)
@@ -244,46 +214,11 @@ def replay(
 
 @app.command()
 def bench(
-    part: Annotated[Texts, _option("steps, threads, scale and start-up, or also memory and training.", "NAME")] = None,
-    seconds: Annotated[Text, _option("The length of one timing (0.3).")] = None,
-    repeats: Annotated[Text, _option("Timings to take the median of (7).")] = None,
-    chart: Annotated[Text, _option("Draw the steps a second into this file.", "FILE")] = None,
+    part: Annotated[Texts, option("steps, threads, scale and start-up, or also memory and training.", "NAME")] = None,
+    seconds: Annotated[Text, option("The length of one timing (0.3).")] = None,
+    repeats: Annotated[Text, option("Timings to take the median of (7).")] = None,
+    chart: Annotated[Text, option("Draw the steps a second into this file.", "FILE")] = None,
     json_: Json = False,
 ) -> None:
     """Measure speed beside whichever peers are installed."""
-    _report(printing.benchmark, json_, "bench", part=part, seconds=seconds, repeats=repeats, chart=chart)
-
-
-@tiles.command()
-def generate(
-    seed: Seed = None,
-    test: Annotated[bool, _switch("--test", "Take it from the range that training never sees.")] = False,
-    out: Annotated[Text, _option("The file to write, instead of printing it.", "FILE")] = None,
-) -> None:
-    """Write a generated tile set."""
-    from ..tiles import generate
-
-    text = generate(out, seed=seed or 0, test=test)  # type: ignore[arg-type]
-    print(text if out is None else f"Wrote {out}\n", end="")
-
-
-@tiles.command()
-def check(tile_set: SetName) -> None:
-    """Validate a tile set."""
-    from ..tiles import check
-
-    print(
-        "{name} is valid: {rows} by {columns}, {tiles} tiles, {ceiling:.1f} treasures in a deal.".format(
-            **check(tile_set)
-        )
-    )
-
-
-@tiles.command()
-def show(
-    tile_set: SetName = "standard", out: Annotated[Text, _option("Also draw it into a PNG.", "FILE")] = None
-) -> None:
-    """Show a tile set."""
-    from ..tiles import show
-
-    print(show(tile_set, out) + (f"\nWrote {out}" if out else ""))
+    _report("benchmark", json_, "bench", part=part, seconds=seconds, repeats=repeats, chart=chart)

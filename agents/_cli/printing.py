@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from dungeon_envs._api import find_game
+
+from .._evaluation.metrics import WIN_RATE, interval_words, metric_named, number_words, result_words, settings_words
 from .._notes import LIMIT_MATTERS
 
 Data = dict[str, Any]
 
 
 def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
     console = Console(highlight=False)
     if not console.is_terminal:
@@ -28,7 +32,6 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]])
 
 
 def _setting(report: Data) -> str:
-    from dungeon_envs._games import find_game
 
     usual = find_game(report["game"]).rules_class().as_dict()
     changed = {name: value for name, value in report["rules"].items() if name == "players" or value != usual[name]}
@@ -49,38 +52,36 @@ def _without_limit(report: Data) -> str:
 
 
 def _result_rows(report: Data) -> list[tuple[str, str]]:
-    from .._evaluation.wording import AXES, interval_words, number_words
-
-    metric, rows = report["metric"], []
+    metric, rows = metric_named(report["metric"]), []
     if report["mean"] is None and "never_ends" not in report:
-        rows.append((AXES[metric], "not measured: no game could be finished in the time"))
+        rows.append((metric.unit, "not measured: no game could be finished in the time"))
     elif report["mean"] is None:
-        rows.append((AXES[metric], "infinite: it may never escape"))
+        rows.append((metric.unit, f"infinite: it {metric.endless}"))
     elif report.get("episodes"):
-        rows.append((AXES[metric], number_words(metric, report["mean"])))
+        rows.append((metric.unit, number_words(metric, report["mean"])))
         rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
     else:
-        rows.append((AXES[metric], f"{report['mean']:.6f} (exact)"))
+        rows.append((metric.unit, f"{report['mean']:.6f} (exact)"))
     if "by_seat" in report:
         rows.append(("from each seat", ", ".join(number_words(metric, mean) for mean in report["by_seat"])))
+
     if unlimited := _without_limit(report):
         rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:.6f}"))
         if report["mean_unlimited"] is not None:
-            rows.append((AXES[metric] + unlimited, f"{report['mean_unlimited']:.6f}"))
+            rows.append((metric.unit + unlimited, f"{report['mean_unlimited']:.6f}"))
     for key, name in (("best_possible", "best possible"), ("worst_case", "against its best response")):
         if key in report:
             rows.append((name + unlimited, f"{report[key]:.6f}"))
     if report.get("never_ends"):
-        rows.append(
-            (
-                "chance that it never ends" + unlimited,
-                f"{report['never_ends']:.4f}" + " (counted as ties)" * (metric == "win_rate"),
-            )
-        )
+        counted_as = " (counted as ties)" if metric == WIN_RATE else ""
+        rows.append((f"chance that it never ends{unlimited}", f"{report['never_ends']:.4f}{counted_as}"))
     if report.get("truncated"):
         rows.append(("cut off at max_turns", f"{report['truncated']:,} episodes"))
+
     if report.get("ceiling"):
-        rows += [("points", f"{report['score']:.2f}")] * (metric != "score")
+        tally = find_game(report["game"]).tally
+        if metric != tally:
+            rows.append((tally.unit, number_words(tally, report["score"])))
         rows.append(("share of the ceiling", f"{report['ceiling_share']:.1%} of {report['ceiling']:.2f}"))
     return rows
 
@@ -92,18 +93,16 @@ def evaluation(report: Data) -> None:
 def training(report: Data) -> None:
     shares = ", ".join(f"{part} {share:.0%}" for part, share in report["time_shares"].items())
     rows = [*_result_rows(report), ("steps", f"{report['steps']:,} in {report['seconds']:.0f} s")]
-    rows += [("time spent", shares)] * bool(shares) + [("run folder", report["out"])]
+    if shares:
+        rows.append(("time spent", shares))
+    rows.append(("run folder", report["out"]))
     _table(f"The trained policy, {'against ' + report['against'] if report['against'] else 'alone'}", ["", ""], rows)
 
 
 def solution(report: Data) -> None:
-    value = f"{report['value']:.9f}"
-    result = (
-        f"escapes in {value} turns on average"
-        if report["metric"] == "turns"
-        else f"wins from seat 0 with chance {value}"
-    )
-    print(f"Perfect play of {_setting(report)} {result}.\n")
+    metric, value = metric_named(report["metric"]), f"{report['value']:.9f}"
+    result = f"seat 0 wins with chance {value}" if metric == WIN_RATE else f"{value} {metric.unit} on average"
+    print(f"Perfect play of {_setting(report)}: {result}.\n")
     for table in report["strategy"]:
         _table(table["title"], table["columns"], table["rows"])
 
@@ -128,16 +127,16 @@ def analysis(report: Data) -> None:
 
 
 def tournament(report: Data) -> None:
-    from .._evaluation.wording import AXES, interval_words, number_words
 
     print(f"{_setting(report)}: {report['episodes']:,} games each, on the same deals\n")
     for table, names in (("standings", ["player"]), ("pairs", ["player", "against"])):
-        metric, paired, _ = report[f"{table}_metric"].partition("_difference")
+        metric_name, paired, _ = report[f"{table}_metric"].partition("_difference")
+        metric = metric_named(metric_name)
         rows = [
             (*(row[name] for name in names), number_words(metric, row["mean"]), interval_words(metric, row["interval"]))
             for row in report[table]
         ]
-        columns = [*names, f"difference in {AXES[metric]}" if paired else AXES[metric], "95% interval"]
+        columns = [*names, f"difference in {metric.unit}" if paired else metric.unit, "95% interval"]
         if any(row["truncated"] for row in report[table]):
             columns.append("games cut off at max_turns")
             rows = [(*cells, f"{row['truncated']:,}") for cells, row in zip(rows, report[table], strict=True)]
@@ -145,13 +144,12 @@ def tournament(report: Data) -> None:
 
 
 def sweep(report: Data) -> None:
-    from .._evaluation.wording import interval_words, result_words, settings_words
 
     rows = [
         (
             settings_words(row["settings"]),
-            result_words(row["metric"], row["mean"]),
-            interval_words(row["metric"], row["interval"]),
+            result_words(metric_named(row["metric"]), row["mean"]),
+            interval_words(metric_named(row["metric"]), row["interval"]),
             row["seeds"],
         )
         for row in report["rows"]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array
 
 Interval = list[float] | list[None]
 

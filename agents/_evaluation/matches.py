@@ -5,14 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._core.driver import TERMINATED_ROW, TRUNCATED_ROW
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.players import ask, seed_players
-from dungeon_envs._input.checks import plain, whole
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import (
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+    Array,
+    Game,
+    GameBatch,
+    Rules,
+    ask,
+    plain,
+    seed_players,
+    whole,
+)
 
-from .._players.base import observation_size
+from .._players.base import observation_size, searches
 
 MAX_EPISODES = 10**7
 _BATCH_BYTES, _MOST_IN_A_BATCH = 2**25, 8192
@@ -23,9 +29,9 @@ Watcher = Callable[[Array, Array, Array, Array], None]
 
 class Episodes(NamedTuple):
     returns: Array  # for each seat
+    tallies: Array  # for each seat, by the game's own measure
     truncated: Array
-    scores: Array | None = None  # for each seat, in the tile game
-    ceilings: Array | None = None
+    ceilings: Array | None
 
     def win_shares(self) -> Array:
         """For each seat. A shared win counts as its share, and so does a tie of all."""
@@ -61,12 +67,8 @@ def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
 
 def episode_count(episodes: object, players: Sequence[Any], usual: int) -> int:
     if episodes is None:
-        return min(usual, 100) if any(getattr(player, "_slow", False) for player in players) else usual
+        return min(usual, 100) if any(map(searches, players)) else usual
     return whole(episodes, 1, MAX_EPISODES, "episodes")
-
-
-def deals(seed: int, count: int) -> Array:
-    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
 
 
 def rotating(episodes: int, seats: int, opponents: int = 1) -> Array:
@@ -84,7 +86,7 @@ def play_out(
     seed: int,
     watch: Watcher | None = None,
 ) -> Episodes:
-    """`seating` says which player has each seat in each episode, and `states` fixes each episode's luck."""
+    """`seating` says which player has each seat in each episode, and `deal_seeds` fixes each episode's luck."""
     seed_players(players, seed)
     at_once = int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
     parts = []
@@ -103,9 +105,14 @@ def play_out(
                 watch(start + live, out.seats[live], out.observations[live], actions)
             batch.step_rows(out, live, actions)
             live = live[~(out.flags[TERMINATED_ROW, live] | out.flags[TRUNCATED_ROW, live])]
-        states, tiles = batch.states, game.tally_reward == "score"
-        points = [states["boards"]["score"][:, : rules.players], states["ceiling"]] if tiles else []
         parts.append(
-            [np.array(part) for part in (states["paid"][:, : rules.players], out.flags[TRUNCATED_ROW], *points)]
+            Episodes(
+                returns=batch.returns(batch.reward == "outcome"),
+                tallies=batch.returns(reward_is_outcome=False),
+                truncated=out.flags[TRUNCATED_ROW].copy(),
+                ceilings=game.ceilings(batch.states),
+            )
         )
-    return Episodes(*map(np.concatenate, zip(*parts, strict=True)))
+    return Episodes._make(
+        None if columns[0] is None else np.concatenate(columns) for columns in zip(*parts, strict=True)
+    )

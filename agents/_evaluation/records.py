@@ -5,14 +5,31 @@ import json
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
-from dungeon_envs._core.contract import MAX_PLAYERS
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.position import Position, opening
-from dungeon_envs._games import ENV_IDS, find_game
-from dungeon_envs._games.mysterious_dungeons.options import names_a_file
-from dungeon_envs._input.checks import Checked, list_of, one_of, plain, shown, whole_from
-from dungeon_envs._input.files import PathLike, check_version, make_folder, parse_json, read_text, write_atomically
-from dungeon_envs._jit.compiling import Array
+from pydantic import BeforeValidator
+
+from dungeon_envs import Position
+from dungeon_envs._api import (
+    MAX_PLAYERS,
+    Array,
+    Checked,
+    Game,
+    PathLike,
+    Rules,
+    check_version,
+    draw_outcome,
+    find_game,
+    list_of,
+    make_folder,
+    opening,
+    parse_json,
+    pinned_rules,
+    plain,
+    read_env_id,
+    read_text,
+    shown,
+    whole_from,
+    write_atomically,
+)
 
 from .._notes import note
 
@@ -23,7 +40,7 @@ MAX_RECORDS = 100_000
 
 class Record(Checked):
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)]
-    env_id: Annotated[str, one_of("env id", *ENV_IDS.values())]
+    env_id: Annotated[str, BeforeValidator(read_env_id)]
     rules: dict[str, Any]
     players: Annotated[tuple[str, ...], list_of("players", MAX_PLAYERS)]
     events: list[Any]  # {"seat": 0, "action": 12}, or {"chance": an outcome as a position names it}
@@ -47,13 +64,11 @@ class Recorder:
         free = (path for path in paths if not path.exists())
         for deal_seed, actions, players, path in zip(deal_seeds.tolist(), self._actions, names, free, strict=False):
             position, moves = opening(game, rules, deal_seed), iter(actions)
-            pinned = game.pinned(rules, position._all_params[0])
+            pinned = pinned_rules(position)
             events: list[dict[str, Any]] = []
             while not position.is_over:
                 if position.is_chance:
-                    code = position._next_outcome()
-                    events.append({"chance": position._outcomes()[code][0]})
-                    position._move(code)
+                    events.append({"chance": draw_outcome(position)})
                 else:
                     events.append({"seat": position.to_move, "action": next(moves)})
                     position.play(events[-1]["action"])
@@ -76,19 +91,20 @@ def read_record(path: PathLike) -> Record:
     data = parse_json(read_text(path, MAX_RECORD_BYTES), path)
     check_version(data, FORMAT_VERSION, path)
     record = Record.read(data, path)
-    if any(plain(name) == "tile_set" and names_a_file(value) for name, value in record.rules.items()):
-        raise ValueError(f"{path}: rules, tile_set: a record holds its tile set, and cannot name a file")
+    for name, value in record.rules.items():
+        if find_game(record.env_id).names_a_file(plain(name), value):
+            raise ValueError(f"{path}: rules, {plain(name)}: a record holds all that it needs, and cannot name a file")
     return record
 
 
-def _apply(position: Position, event: Any, players: tuple[str, ...]) -> str:
+def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, ...]) -> str:
     """Returns the event in words, if it is not plain from the table that it leaves."""
     if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
         raise ValueError(f'must have "seat" and "action", or "chance", not {shown(event)}')
     seat = position.to_move
     if "chance" in event:
         position.force(event["chance"])
-        return position._game.chance_words(event["chance"])
+        return game.chance_words(event["chance"])
     if event["seat"] != seat and not position.is_over:
         raise ValueError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
     words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
@@ -107,7 +123,7 @@ def moments(record: Record, source: object) -> Iterator[Moment]:
         if not number and not position.is_chance:
             yield Moment(position, "")
         try:
-            words.append(_apply(position, event, record.players))
+            words.append(_apply(game, position, event, record.players))
         except (ValueError, TypeError) as error:
             raise ValueError(f"{source}: event {number}: {error}") from None
         if not position.is_chance and not (game.simultaneous and position.to_move):

@@ -6,9 +6,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from dungeon_envs._core.canvas import MUTED, NIGHT, write
-from dungeon_envs._input.files import PathLike, write_to
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import MUTED, NIGHT, Array, PathLike, write, write_to
 
 from .records import moments, read_record
 from .reports import Report
@@ -30,12 +28,12 @@ def _frame(picture: Array, caption: str) -> Image.Image:
 
 def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str], object] | None = None) -> Report:
     """Check a record. `gif` is a file to draw it into, and `show`, such as `print`, gets each position as text."""
-    game = read_record(record)
-    count = sum(1 for _ in moments(game, record))
+    recorded = read_record(record)
+    count = sum(1 for _ in moments(recorded, record))
     if gif is not None and count > MAX_FRAMES:
         raise ValueError(f"{record}: has {count:,} positions, and the limit for a GIF is {MAX_FRAMES:,}")
     frames = []
-    for position, caption in moments(game, record):
+    for position, caption in moments(recorded, record):
         if show:
             show(f"{caption}\n\n{position}\n".lstrip())
         if gif is not None:
@@ -44,4 +42,6 @@ def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str
         durations, data = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_MILLISECONDS], io.BytesIO()
         frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
         write_to(gif, data.getvalue(), ".gif")
-    return Report(env_id=game.env_id, players=list(game.players), returns=list(game.returns), view=position.view())
+    return Report(
+        env_id=recorded.env_id, players=list(recorded.players), returns=list(recorded.returns), view=position.view()
+    )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._input.files import write_atomically
+from dungeon_envs._api import write_atomically
 
 from .._notes import note
 

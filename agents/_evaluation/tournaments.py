@@ -6,18 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.batch import read_seed
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._games import find_game
-from dungeon_envs._input.files import PathLike, make_folder
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, Game, PathLike, Rules, deal_seeds, find_game, make_folder, read_seed
 
 from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed
 from .._players.loading import find_player, module_of
-from .evaluating import label, metric_of, note_unused_budget, samples_of
+from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
-from .matches import deals, episode_count, play_out, read_with_players, rotating
+from .matches import episode_count, play_out, read_with_players, rotating
+from .metrics import RATING, metric_of
 from .reports import Report, write_csv, write_json
 
 FORMAT_VERSION = 1
@@ -28,7 +25,7 @@ _ELO = 400 / np.log(10)
 def _match(game: Game[Any], rules: Rules, players: Sequence[Any], count: int, seed: int) -> tuple[Array, int]:
     """The first player's result on each deal, averaged over the seats; and how many games were cut off."""
     seating = rotating(count * rules.players, rules.players)
-    played = play_out(game, rules, players, seating, deals(seed, count).repeat(rules.players), seed)
+    played = play_out(game, rules, players, seating, deal_seeds(seed, count).repeat(rules.players), seed)
     results = samples_of(played, metric_of(game, rules), seating.argmin(axis=1))
     return results.reshape(count, -1).mean(axis=1), int(played.truncated.sum())
 
@@ -157,9 +154,9 @@ def tournament(
         rules=checked.as_dict(),
         episodes=count * checked.players,
         seed=seed,
-        standings_metric=metric if checked.players == 1 else "rating",
-        standings=sorted(standings, key=lambda row: row["mean"], reverse=metric != "turns"),
-        pairs_metric=f"{metric}_difference" if checked.players == 1 else metric,
+        standings_metric=metric.name if checked.players == 1 else RATING.name,
+        standings=sorted(standings, key=lambda row: row["mean"], reverse=metric.sign > 0),
+        pairs_metric=f"{metric.name}_difference" if checked.players == 1 else metric.name,
         pairs=pairs,
     )
     if out is not None:

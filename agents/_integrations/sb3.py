@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._games import find_game
-from dungeon_envs._input.files import PathLike
+from dungeon_envs._api import GameBatch, PathLike, find_game
 
 from .._extras import require
 from .._players.loading import find_player, runs_code

@@ -9,11 +9,18 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from dungeon_envs._adapters.each_game import EachGame
-from dungeon_envs._adapters.render import METADATA
-from dungeon_envs._core.batch import Endings, GameBatch, Outputs, read_seed
-from dungeon_envs._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import (
+    METADATA,
+    OFFENDER_ROWS,
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+    Array,
+    EachGame,
+    Endings,
+    GameBatch,
+    Outputs,
+    read_seed,
+)
 
 
 def _infos(masks: Array, seats: Array, offended: Array) -> list[dict[str, Any]]:

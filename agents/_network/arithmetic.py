@@ -1,4 +1,4 @@
-"""The network in NumPy. `_learning.policy` has the same in torch, under the same names.
+"""The network in NumPy. `move_ppo.network` has the same in torch, under the same names.
 
     first = relu(features(move) + sum of tokens(move) * (1 + gate(context)) + shift(context))
     logit, value = head(relu(layers(first)))
@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dungeon_envs._jit.compiling import Array, entry
+from dungeon_envs._api import Array, entry
 
 from .moves import Moves, Sizes
 

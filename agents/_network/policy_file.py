@@ -4,14 +4,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator
 
-from dungeon_envs._games import ENV_IDS, find_game
-from dungeon_envs._input.checks import Checked, list_of, one_of, whole_from
-from dungeon_envs._input.files import PathLike
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, Checked, PathLike, find_game, list_of, read_env_id, whole_from
 
 from .arithmetic import Weights, weight_shapes
-from .moves import SIZES
+from .moves import features_of
 from .tensor_files import read_tensors, write_tensors
 
 FORMAT_VERSION = 1
@@ -27,7 +25,7 @@ class Network(Checked):
 class Description(Checked):
     kind: str = "policy"
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
-    env_id: Annotated[str, one_of("env id", *ENV_IDS.values())]
+    env_id: Annotated[str, BeforeValidator(read_env_id)]
     rules: dict[str, Any]  # never read as options, which could name a file
     observation_size: int
     network: Network
@@ -35,7 +33,7 @@ class Description(Checked):
 
 
 def check_weights(weights: Weights, game: str, network: Network) -> None:
-    shapes = weight_shapes(SIZES[game], network.layers)
+    shapes = weight_shapes(features_of(find_game(game)).sizes, network.layers)
     for name in sorted(shapes.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None
         if found != shapes.get(name):

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from dungeon_envs._input.files import PathLike, check_version, parse_json, read_bytes, write_atomically
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, PathLike, check_version, parse_json, read_bytes, write_atomically
 
 _KEY = "dungeon-envs"
 _LENGTH_BYTES = 8

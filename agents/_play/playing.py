@@ -4,102 +4,97 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.batch import read_seed
-from dungeon_envs._core.game import Rules
-from dungeon_envs._core.players import ask, name_of
-from dungeon_envs._core.position import Position, opening
-from dungeon_envs._games import find_game
-from dungeon_envs._games.dungeon_dice.words import position_words
-from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
-from dungeon_envs._input.checks import plain, whole
+from dungeon_envs import Position
+from dungeon_envs._api import Rules, ask, deal_seeds, draw_outcome, find_game, name_of, opening, plain, read_seed, whole
 
-from .._evaluation.matches import as_list, deals, read_with_players
-from .._games.dungeon_dice.typed_moves import HELP, read_move
+from .._evaluation.matches import as_list, read_with_players
+from .._games import support_for
+from .._games.base import NO_LOSS, GameSupport
 from .._players.loading import find_player
-from .advice import advise
 
 _HINTS = 5
 _COMMANDS = 'Also: "hint", "help", "quit".'
 
 
-def _hint(position: Position, rules: Rules) -> None:
-    advice = advise(position, rules)
-    print(f"Best moves ({advice.unit}):")
-    ranked = np.argsort(-advice.values, kind="stable")[: len(position.legal_actions())].tolist()
-    if position._game.simultaneous:
-        looks = position._all_params["looks"][0, position.view()["tile"]]
-        ranked = [action for action in ranked if action % ROTATIONS < looks]
-    for action in ranked[:_HINTS]:
-        value = f"{advice.sign * advice.values[action] + 0:7.3f}  " if advice.sign else ""
-        print(f"  {value}{position.describe(action)}")
+class _TerminalGame:
+    """`seats` has a player for each seat, or None for a person."""
 
+    def __init__(self, support: GameSupport[Any], rules: Rules, seats: list[Any]) -> None:
+        self._support, self._rules, self._seats = support, rules, seats
+        self._names = [
+            f"Player {seat}" if player is None else f"Player {seat} ({name_of(player)})"
+            for seat, player in enumerate(seats)
+        ]
+        self._peoples_moves: list[tuple[Position, int]] = []
 
-def _typed_move(position: Position, rules: Rules, prompt: str) -> int:
-    print(f"\n{position}")
-    while True:
-        text = input(prompt)
-        if plain(text) in ("quit", "exit", "q"):
-            raise EOFError
-        if plain(text) in ("help", "?", ""):
-            print(HELP[position._game.name], _COMMANDS)
-        elif plain(text) == "hint":
-            _hint(position, rules)
-        else:
-            try:
-                return read_move(position, text)
-            except ValueError as error:
-                print(error)
+    def play(self, position: Position) -> None:
+        people = " and ".join(name for name, player in zip(self._names, self._seats, strict=True) if player is None)
+        print(f"You are {people}. {self._support.move_help} {_COMMANDS}")
+        while not position.is_over:
+            name = self._names[position.to_move]
+            if news := self._next_event(position):
+                print(f"{name}: {news}")
+        print(f"\n{position}")
+        if self._support.reviews_mistakes:
+            self._review_mistakes()
+        elif self._rules.players > 1:
+            winners = [name for name, result in zip(self._names, position.returns(), strict=True) if result > 0]
+            print(f"Won by {' and '.join(winners)}." if winners else "A tie.")
 
-
-def _report_mistakes(moves: list[tuple[Position, int]], rules: Rules, names: list[str]) -> None:
-    totals = {position.to_move: 0.0 for position, _ in moves}
-    for position, action in moves:
-        advice, seat = advise(position, rules), position.to_move
-        if not advice.sign:
-            return
-        if advice.loss(action) > 1e-9:
-            if not any(totals.values()):
-                print(f"\nWhat each mistake cost ({advice.unit}):")
-            totals[seat] += advice.loss(action)
-            best = position.describe(int(np.nanargmax(advice.values)))
-            view = position.view()
-            print(f"  {advice.loss(action):.4f}  {names[seat]}, turn {view['turns']}: {position_words(view)}")
-            print(f'          played "{position.describe(action)}"; best was "{best}"')
-    for seat, total in sorted(totals.items()):
-        print(f"{names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))
-
-
-def _play_game(position: Position, rules: Rules, seats: list[Any]) -> None:
-    """`seats` has None for each person."""
-    game, moves = position._game, []
-    names = [f"Player {seat}" + (f" ({name_of(player)})" if player else "") for seat, player in enumerate(seats)]
-    people = " and ".join(name for name, player in zip(names, seats, strict=True) if player is None)
-    print(f"You are {people}. {HELP[game.name]} {_COMMANDS}")
-    while not position.is_over:
-        seat, turn = position.to_move, position.view().get("turns")
+    def _next_event(self, position: Position) -> str:
+        """Returns what the people may be told of it."""
+        before, player = position.copy(), self._seats[position.to_move]
         if position.is_chance:
-            code = position._next_outcome()
-            words = game.chance_words(position._outcomes()[code][0])
-            position._move(code)
-            if words:
-                print(
-                    f"{names[seat]}: {words}"
-                    + ", and the turn is lost" * (position.is_over or position.view()["turns"] != turn)
-                )
-        elif seats[seat] is None:
-            moves.append((position.copy(), _typed_move(position, rules, f"{names[seat]}> ")))
-            position.play(moves[-1][1])
+            return self._support.chance_words(before, draw_outcome(position), position)
+        if player is None:
+            action = self._typed_move(position)
+            self._peoples_moves.append((before, action))
         else:
-            action = int(ask(seats[seat], position.observation()[None], position.action_mask()[None])[0])
-            if not game.simultaneous:
-                print(f"{names[seat]}: {position.describe(action)}")
-            position.play(action)
-    print(f"\n{position}")
-    if not game.simultaneous:
-        _report_mistakes(moves, rules, names)
-    elif rules.players > 1:
-        winners = [name for name, result in zip(names, position.returns(), strict=True) if result > 0]
-        print(f"Won by {' and '.join(winners)}." if winners else "A tie.")
+            action = int(ask(player, position.observation()[None], position.action_mask()[None])[0])
+        position.play(action)
+        return "" if player is None or self._support.game.simultaneous else before.describe(action)
+
+    def _typed_move(self, position: Position) -> int:
+        print(f"\n{position}")
+        while True:
+            text = input(f"{self._names[position.to_move]}> ")
+            if plain(text) in ("quit", "exit", "q"):
+                raise EOFError
+            if plain(text) in ("help", "?", ""):
+                print(self._support.move_help, _COMMANDS)
+            elif plain(text) == "hint":
+                self._hint(position)
+            else:
+                try:
+                    return self._support.read_move(position, text)
+                except ValueError as error:
+                    print(error)
+
+    def _hint(self, position: Position) -> None:
+        advice = self._support.advise(position, self._rules)
+        if advice is None:
+            print("This game has no hints.")
+            return
+        print(f"Best moves ({advice.unit}):")
+        for action in sorted(self._support.distinct_actions(position), key=advice.loss)[:_HINTS]:
+            value = f"{advice.sign * advice.values[action] + 0:7.3f}  " if advice.sign else ""
+            print(f"  {value}{position.describe(action)}")
+
+    def _review_mistakes(self) -> None:
+        totals = {position.to_move: 0.0 for position, _ in self._peoples_moves}
+        for position, action in self._peoples_moves:
+            advice, seat = self._support.advise(position, self._rules), position.to_move
+            if advice is None or not advice.sign:
+                return
+            if advice.loss(action) > NO_LOSS:
+                if not any(totals.values()):
+                    print(f"\nWhat each mistake cost ({advice.unit}):")
+                totals[seat] += advice.loss(action)
+                best = position.describe(int(np.nanargmax(advice.values)))
+                print(f"  {advice.loss(action):.4f}  {self._names[seat]}, {self._support.position_words(position)}")
+                print(f'          played "{position.describe(action)}"; best was "{best}"')
+        for seat, total in sorted(totals.items()):
+            print(f"{self._names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))
 
 
 def play(
@@ -124,9 +119,9 @@ def play(
     opponents = [find_player(name, found, checked, seed) for name in names]
     lineup = [None] * people + (opponents if len(opponents) == free_seats else opponents * free_seats)
     seats = [lineup[(other - first) % checked.players] for other in range(checked.players)]
-    position = opening(found, checked, int(deals(seed, 1)[0]))
+    position = opening(found, checked, int(deal_seeds(seed, 1)[0]))
     try:
-        _play_game(position, checked, seats)
+        _TerminalGame(support_for(found), checked, seats).play(position)
     except (EOFError, KeyboardInterrupt):
         print("\nYou left the game.")
     return position.view()

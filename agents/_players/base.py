@@ -4,22 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.batch import read_seed
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_seed
 
 from .._network.arithmetic import sample_rows
 
 
-class OwnPlayer:
-    _consistent = True  # one position always gets one answer, so exact evaluation need not ask twice
+class OwnPlayer(BuiltInPlayer):
+    """Unless it has `probabilities`, it gives one position one answer, so exact evaluation need not ask twice."""
+
+    searches = False  # and so is slow, and has a budget
 
     def __init__(self, name: str, game: Game[Any]) -> None:
-        self.name, self._game = name, game
+        self.name, self.game = name, game
 
-    def _check_fits(self, game: Game[Any], rules: Rules) -> None:
-        if game.name != self._game.name:
-            raise ValueError(f'the player "{self.name}" is for {self._game.name}, not {game.name}')
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        if game.name != self.game.name:
+            raise ValueError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
 
     def __repr__(self) -> str:
         return f"<player {self.name}>"
@@ -42,3 +42,7 @@ class Sampling:
 
 def observation_size(game: Game[Any], rules: Rules) -> int:
     return game.observation_size(game.pack(rules)[0])
+
+
+def searches(player: object) -> bool:
+    return isinstance(player, OwnPlayer) and player.searches

@@ -12,11 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.players import Player
-from dungeon_envs._input.checks import shown
-from dungeon_envs._input.files import read_bytes, user_path
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs import Player
+from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_bytes, shown, user_path
 
 from .._extras import require
 from .._network.arithmetic import softmax
@@ -54,7 +51,7 @@ def import_player(name: str, offered: dict[str, Any]) -> Any:
         raise ValueError(f"the player {shown(name)} could not be made: {type(error).__name__}: {error}") from error
 
 
-class SB3Player:
+class SB3Player(BuiltInPlayer):
     def __init__(self, model: Any, name: str, normaliser: Any = None) -> None:
         self.name, self._model, self._normaliser = (
             name,
@@ -75,7 +72,7 @@ class SB3Player:
             logits = policy.get_distribution(policy.obs_to_tensor(seen)[0]).distribution.logits.cpu().numpy()
         return np.where(np.asarray(masks) != 0, logits, -np.inf)
 
-    def _check_fits(self, game: Game[Any], rules: Rules) -> None:
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
         shape, needed = self._model.observation_space.shape, (observation_size(game, rules),)
         if shape != needed:
             raise ValueError(
@@ -91,7 +88,7 @@ class SB3Player:
 
     def _was_trained_on_changed_observations(self, game: Game[Any]) -> bool:
         """A model keeps the last observations that it saw, and under `VecNormalize` the raw ones too."""
-        seen, raw = self._model._last_obs, self._model._last_original_obs
+        seen, raw = self._model._last_obs, self._model._last_original_obs  # noqa: SLF001
         if seen is None:
             return raw is not None
         try:

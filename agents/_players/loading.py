@@ -6,24 +6,34 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._core.batch import read_seed
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.players import Player, check_player, consult
-from dungeon_envs._games import find_game
-from dungeon_envs._input.checks import choose, flag, plain, shown, whole
-from dungeon_envs._input.files import PathLike, looks_like_a_path, user_path
+from dungeon_envs import Player
+from dungeon_envs._api import (
+    Game,
+    PathLike,
+    Rules,
+    check_player,
+    choose,
+    consult,
+    find_game,
+    flag,
+    looks_like_a_path,
+    plain,
+    read_seed,
+    shown,
+    user_path,
+)
 
-from .._games.mysterious_dungeons import search
+from .._games import support_for
 from . import foreign
 from .base import Sampling
-from .pretrained import fitting_policy, shipped
-from .scripted import HeuristicPlayer, OptimalPlayer, RandomPlayer
+from .pretrained import shipped
+from .scripted import HeuristicPlayer, RandomPlayer
 from .trained import PolicyPlayer, read_player
 
 NAMES = ("random", "heuristic", "search", "optimal", "pretrained")
+_BASELINES = {"random": RandomPlayer, "heuristic": HeuristicPlayer}
 POLICY_FILE = "policy.safetensors"
 _PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
-_ONE_GAME = {"search": ("mysterious-dungeons", "optimal"), "optimal": ("dungeon-dice", "search")}
 
 
 def _built_in(name: str) -> tuple[str, str]:
@@ -83,18 +93,19 @@ def policy_path(name: str) -> Path:
 
 def _make(name: str, game: Game[Any], rules: Rules, seed: int | None, sample: bool, budget: int | None) -> Any:
     kind, detail = _built_in(name)
-    if kind in _ONE_GAME and _ONE_GAME[kind][0] != game.name:
-        raise ValueError(f'"{kind}" plays {_ONE_GAME[kind][0]} only. For {game.name}, try "{_ONE_GAME[kind][1]}".')
+    support = support_for(game)
+    if kind in _BASELINES:
+        return _BASELINES[kind](kind, game)
     if kind == "pretrained":
-        return shipped(detail or fitting_policy(game, rules), name, sample)
-    if kind == "search":
-        guide = None if not detail or runs_code(detail) else _make(detail, game, rules, None, False, None)
-        if detail and not (isinstance(guide, PolicyPlayer) and guide._game.name == game.name):
-            raise ValueError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
-        budget = search.DEFAULT_BUDGET if budget is None else whole(budget, 1, search.MAX_BUDGET, "budget")
-        return search.SearchPlayer(name, budget, guide._weights if guide else None)
+        return shipped(game, detail or support.fitting_policy(rules), name, sample)
+    if kind and kind not in support.own_players:
+        others = " or ".join(map(shown, support.own_players or _BASELINES))
+        raise ValueError(f'"{kind}" does not play {game.name}. Try {others}.')
     if kind:
-        return {"random": RandomPlayer, "heuristic": HeuristicPlayer, "optimal": OptimalPlayer}[kind](kind, game)
+        guide = None if not detail or runs_code(detail) else _make(detail, game, rules, None, False, None)
+        if detail and not (isinstance(guide, PolicyPlayer) and guide.game.name == game.name):
+            raise ValueError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
+        return support.make_player(kind, name, guide, budget)
     if _names_a_path(name):
         return read_player(name, policy_path(name), sample)
     if name.startswith(foreign.SB3_PREFIX):
@@ -141,7 +152,7 @@ def load(
     seed = None if seed is None else read_seed(seed)
     player: Player = _seeded(_make(os.fspath(name), found, checked, seed, flag(sample, "sample"), budget), seed)
     # With no rules given, those that a network was trained on are meant.
-    trained_here = isinstance(player, PolicyPlayer) and player._game.name == found.name
+    trained_here = isinstance(player, PolicyPlayer) and player.game.name == found.name
     if rules or not (trained_here or isinstance(player, foreign.SB3Player)):
         check_player(player, found, checked)
     return player

@@ -1,37 +1,29 @@
-"""Which of the shipped policies fits a game and its rules."""
+"""The shipped policies, and what a network makes of each move of one position."""
 
-from pathlib import Path
 from typing import Any
 
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._games.dungeon_dice.options import DiceRules
-from dungeon_envs._games.mysterious_dungeons.options import TileRules
-from dungeon_envs._input.checks import choose
+import numpy as np
 
+from dungeon_envs import Position
+from dungeon_envs._api import Array, Game, choose
+
+from .._games import support_for
+from .._network.arithmetic import score
+from .._network.moves import describe
 from .trained import PolicyPlayer, read_player
 
-FOLDER = Path(__file__).parent.parent / "_games"
-_DICE = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three", 4: "dice-four"}
+
+def shipped(game: Game[Any], policy: str, name: str | None = None, sample: bool = False) -> PolicyPlayer:
+    support = support_for(game)
+    paths = {path.stem: path for path in sorted(support.policies.glob("*.safetensors"))} if support.policies else {}
+    path = paths[choose(policy, paths, f"pretrained policy for {game.name}:")]
+    return read_player(name or policy, path, sample, any_shape=support.policies_fit_any_size)
 
 
-def tile_policy(standard: bool, step_by_step: bool, players: int) -> str:
-    if not standard:
-        return "tiles-generated-step-by-step" if step_by_step else "tiles-generated"
-    return "tiles-step-by-step" if step_by_step else "tiles-solo" if players == 1 else "tiles-duel"
-
-
-def fitting_policy(game: Game[Any], rules: Rules) -> str:
-    if isinstance(rules, TileRules):
-        return tile_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)
-    changed = rules.model_dump(exclude_defaults=True, exclude={"players", "max_turns"})
-    if isinstance(rules, DiceRules) and not changed:
-        return _DICE[rules.players]
-    raise ValueError(
-        f"no pretrained policy fits {game.name} with {', '.join(f'{key}={value}' for key, value in changed.items())}: "
-        'they were trained on the default rules. Use "optimal" (one or two players), or train one with `dungeon train`.'
-    )
-
-
-def shipped(policy: str, name: str, sample: bool = False) -> PolicyPlayer:
-    policy = choose(policy, sorted(path.stem for path in FOLDER.rglob("*.safetensors")), "pretrained policy")
-    return read_player(name, next(FOLDER.rglob(f"{policy}.safetensors")), sample, any_shape=policy.startswith("tiles"))
+def estimates(player: PolicyPlayer, position: Position) -> Array:
+    """Each action's value, or NaN. They are judged one at a time, so that several that lead to one thing all get it."""
+    masks = np.diag(position.action_mask())[position.legal_actions()]
+    moves = describe(player.game, np.tile(position.observation(), (len(masks), 1)), masks, player.sees_rivals)
+    values = np.full(masks.shape[1], np.nan)
+    values[moves.actions] = moves.gains + score(player.weights, moves)[1]
+    return values

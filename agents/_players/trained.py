@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._games import find_game
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, Game, Rules, find_game
 
 from .._network.arithmetic import Weights, score, softmax
 from .._network.moves import describe
@@ -23,8 +21,8 @@ class PolicyPlayer(OwnPlayer):
     def __init__(self, name: str, description: Description, weights: Weights, any_shape: bool = False) -> None:
         super().__init__(name, find_game(description.env_id))
         self.description = description.model_dump(mode="json")
-        self._weights, self._size = weights, None if any_shape else description.observation_size
-        self._rivals = description.rules.get("players") != 1
+        self.weights, self._size = weights, None if any_shape else description.observation_size
+        self.sees_rivals = description.rules.get("players") != 1
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._logits(observations, masks).argmax(axis=1))
@@ -36,13 +34,13 @@ class PolicyPlayer(OwnPlayer):
         logits = np.full(masks.shape, -np.inf, np.float32)
         for start in range(0, max(len(observations), 1), _BATCH):
             rows = slice(start, start + _BATCH)
-            moves = describe(self._game, observations[rows], masks[rows], self._rivals)
+            moves = describe(self.game, observations[rows], masks[rows], self.sees_rivals)
             with np.errstate(all="ignore"):  # huge weights must still end in a legal action
-                logits[rows][moves.owners, moves.actions] = np.nan_to_num(score(self._weights, moves)[0])
+                logits[rows][moves.owners, moves.actions] = np.nan_to_num(score(self.weights, moves)[0])
         return logits
 
-    def _check_fits(self, game: Game[Any], rules: Rules) -> None:
-        super()._check_fits(game, rules)
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        super().check_fits(game, rules)
         self._check_size(observation_size(game, rules), f" with players={rules.players}")
 
     def _check_size(self, size: int, where: str = "") -> None:
@@ -50,7 +48,7 @@ class PolicyPlayer(OwnPlayer):
             raise ValueError(
                 f'the policy "{self.name}" was trained on observations shaped ({self._size},) with players='
                 f"{self.description['rules'].get('players')}, but this game{where} has observations shaped ({size},). "
-                "Use the number of players, and the size of tile set, that it was trained with."
+                "Use the number of players, and the size of game, that it was trained with."
             )
 
 

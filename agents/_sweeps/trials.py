@@ -17,15 +17,17 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dungeon_envs._input.checks import shown
-from dungeon_envs._input.files import make_folder, write_atomically
+from dungeon_envs._api import make_folder, shown, write_atomically
 
 from .._cluster.jobs import RETRIES, Failure, Job, on_ray
 from .._errors import explain
 from .._players.loading import find_player, module_of
 from .._training import runs
-from .._training.config import BUDGET, CONFIG_FILE, Config
-from .._training.train import code_in, train
+from .._training.config import BUDGET, Config
+from .._training.config_paths import CONFIG_FILE
+from .._training.consent import code_in
+from .._training.portable import config_files_of
+from .._training.train import train
 
 Files = dict[str, bytes]
 _RUN = "run"  # a trial's folder within a worker's scratch folder
@@ -92,7 +94,7 @@ def _train_on_worker(config_files: Files, run_files: Files, budget: dict[str, An
 def _job(trial: Trial) -> Job:
     """Ray shows a job only the GPU that it gave it, so a device loses its number."""
     kind = trial.config.device.partition(":")[0]
-    files = runs.config_files(trial.config.model_copy(update={"device": kind}))
+    files = config_files_of(trial.config.model_copy(update={"device": kind}))
     return Job((files, _packed(trial.run.path), _budget(trial)), trial.config.threads, int(kind in ("cuda", "xpu")))
 
 
@@ -143,7 +145,7 @@ class _Processes:
     def train(self, trial: Trial) -> Outcome:
         """A process that is killed is started again from its checkpoint."""
         with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
-            _unpack(runs.config_files(trial.config), Path(scratch))
+            _unpack(config_files_of(trial.config), Path(scratch))
             config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
             code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
             arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid()]

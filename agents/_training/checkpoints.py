@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._input.files import NewerFormat
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, NewerFormat
 
 from .._network.tensor_files import read_tensors, write_tensors
 

@@ -4,13 +4,12 @@ import math
 import time
 from typing import Any
 
-from dungeon_envs._core.players import name_of
-from dungeon_envs._games.dungeon_dice.options import DiceRules
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import name_of
 
-from .._evaluation.evaluating import metric_of, sampled
-from .._games.dungeon_dice.chain import Chain, chain_for, position_count
-from .._games.dungeon_dice.exact import Inconsistent, exact_results, visits_of
+from .._evaluation.evaluating import sampled
+from .._evaluation.metrics import metric_of
+from .._games import support_for
+from .._games.base import ExactEvaluator, NotExact
 from .._notes import LIMIT_MATTERS, note
 from .._players.loading import find_player
 from .config import Config
@@ -52,41 +51,37 @@ class Evaluator:
         self.seconds_each = max(self._budget * _SHARE_OF_BUDGET, _LEAST_SECONDS)
         self._affordable: dict[str, int] = {}  # how many episodes of each player fitted in that time
         self._told_of_fewer = False
-        self._chain: Chain | None = None
-        self._theirs: Array | None = None
-        if isinstance(self._rules, DiceRules) and (reason := self._prepare_exact(self._rules, was_exact)):
+        self._exact: ExactEvaluator | None = None
+        positions = support_for(self._game).position_count(self._rules)
+        if positions is not None and (reason := self._prepare_exact(positions, was_exact)):
             note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
 
     @property
     def exact(self) -> bool:
-        return self._chain is not None
+        return self._exact is not None
 
-    def _prepare_exact(self, rules: DiceRules, was_exact: bool | None) -> str | None:
+    def _prepare_exact(self, positions: int, was_exact: bool | None) -> str | None:
         """Returns why the curve cannot be exact, if it cannot."""
-        if rules.players > 2:
-            return f"there are no exact values for {rules.players} players"
         budget = math.inf if was_exact else self._budget
         quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
-        if position_count(rules) > quick:
-            return f"the game has about {position_count(rules):,} positions, and this run has time for {quick:,.0f}"
+        if positions > quick:
+            return f"the game has about {positions:,} positions, and this run has time for {quick:,.0f}"
         if was_exact is False:
             return "it began so"
         try:
-            for opponent in self._against:
-                self._theirs = visits_of(opponent, chain_for(rules), _Stopwatch(max(budget / 10, 5)).check)
-        except Inconsistent:
-            return "its opponent answers at random, and has no probabilities"
+            stopwatch = _Stopwatch(max(budget / 10, 5))
+            self._exact = support_for(self._game).exact_evaluator(self._rules, self._against, stopwatch.check)
+        except NotExact as refusal:
+            return str(refusal).rstrip(".")
         except _OutOfTime:
             return "its opponent is too slow to ask about every position"
-        self._chain = chain_for(rules)
         return None
 
     def measure(self, player: Any, episodes: int, seed: int, seconds: float | None = None) -> dict[str, Any]:
         """A sample is of fewer `episodes` if they take more than `seconds`, which is `seconds_each` by default."""
-        if self._chain is None:
+        if self._exact is None:
             return self._sample(player, episodes, seed, seconds) | {"exact": False}
-        max_turns = self._rules.as_dict()["max_turns"]
-        results = exact_results(self._chain, visits_of(player, self._chain), self._theirs, max_turns)
+        results = self._exact.results(player)
         return results | {"interval": [results["mean"]] * 2, "exact": True}
 
     def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
@@ -124,7 +119,7 @@ class Evaluator:
         for name in ("random", "heuristic"):
             results = self.measure(find_player(name, self._game, self._rules, seed), episodes, seed)
             lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))
-        if self.metric == "score":
+        if self._rules.players == 1:
             lines["ceiling"] = results.get("ceiling")
         if self.exact and cut_off > LIMIT_MATTERS:
             note("the curve's mean honours max_turns. Its worst_case and the best possible are for no limit on turns.")
@@ -135,4 +130,4 @@ class Evaluator:
 
     def merit(self, mean: float | None) -> float:
         """Higher is better."""
-        return float("-inf") if mean is None else -mean if self.metric == "turns" else mean
+        return float("-inf") if mean is None else self.metric.sign * mean

@@ -8,8 +8,7 @@ from typing import Any
 import torch
 from threadpoolctl import threadpool_limits
 
-from dungeon_envs._core.position import opening
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, opening
 
 from .._evaluation.reports import Report, write_json
 from .._network.arithmetic import Weights
@@ -83,7 +82,7 @@ class Loop:
             if "baselines" not in facts:
                 baselines = evaluator.baselines(config.evaluation.episodes, learner.curve_seed)
                 self._run.write_facts(
-                    facts | {"metric": evaluator.metric, "exact": evaluator.exact, "baselines": baselines}
+                    facts | {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
                 )
             # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
             first = opening(*config.game_and_rules()).draw()
@@ -202,7 +201,9 @@ class Loop:
                 )
         draw_curves([self._run], self._run.path / runs.CURVE_FILE, even_if_open=True)
         against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
-        report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=self._evaluator.metric, **results)
+        report = Report(
+            format_version=runs.FORMAT_VERSION, game=config.game, metric=self._evaluator.metric.name, **results
+        )
         report |= {"against": against, "steps": learner.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": self._time_shares()}
         write_json(self._run.path / runs.RESULT_FILE, report)

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._core.players import name_of, seed_players
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, name_of, seed_players
 
 from .._network.arithmetic import Weights
 from .._network.policy_file import Description
@@ -15,12 +13,12 @@ from .._players.trained import PolicyPlayer
 from .config import SelfPlay
 
 
-class _Seated:
+class _Seated(BuiltInPlayer):
     """A player at the training table, under a label that a checkpoint can store, with a clock on its moves."""
 
     def __init__(self, label: str, player: Any, pool: "OpponentPool") -> None:
         self.label, self.player, self._pool = label, player, pool
-        self.name, self._scripted = name_of(player), getattr(player, "_scripted", "")
+        self.name, self.scripted = name_of(player), player.scripted if isinstance(player, BuiltInPlayer) else None
 
     def act(self, observations: Array, masks: Array) -> Any:
         began = time.perf_counter()
@@ -53,7 +51,7 @@ class OpponentPool:
         arrays = {
             f"{seated.label}/{name}": weight
             for seated in {*self._snapshots, *in_games.values()} - {*self._named}
-            for name, weight in seated.player._weights.items()
+            for name, weight in seated.player.weights.items()
         }
         seats = [[number, seated.label] for number, seated in in_games.items()]
         return {"pool": [seated.label for seated in self._snapshots], "seated": seats}, arrays

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from dungeon_envs._input.files import PathLike, user_path, write_to
+from dungeon_envs._api import Metric, PathLike, user_path, write_to
 
+from .._evaluation.metrics import WIN_RATE, metric_named, number_words, settings_words
 from .._evaluation.reports import write_even_if_open
-from .._evaluation.wording import AXES, number_words, settings_words
 from .runs import RunFolder
 
 _MARKERS = "os^Dv<>ph"
@@ -36,13 +36,13 @@ def save_figure(figure: Figure, path: PathLike, even_if_open: bool = False) -> P
     return write_to(path, data.getvalue())
 
 
-def _draw(axes: Any, curves: Sequence[list[dict[str, float]]], metric: str) -> list[Any]:
+def _draw(axes: Any, curves: Sequence[list[dict[str, float]]], metric: Metric) -> list[Any]:
     lines = []
     for number, rows in enumerate(curves):
         steps, means, lows, highs = ([row[key] for row in rows] for key in ("steps", "mean", "low", "high"))
         lines += axes.plot(steps, means, marker=_MARKERS[number % len(_MARKERS)], markersize=3.5)
         axes.fill_between(steps, lows, highs, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
-    axes.set(xlabel="steps", ylabel=AXES[metric] + " (fewer is better)" * (metric == "turns"))
+    axes.set(xlabel="steps", ylabel=metric.unit if metric.sign > 0 else f"{metric.unit} (fewer is better)")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
     return lines
@@ -51,9 +51,9 @@ def _draw(axes: Any, curves: Sequence[list[dict[str, float]]], metric: str) -> l
 def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[str]) -> None:
     """The whole curve beside its end, where the differences that matter are too small to see otherwise."""
     facts, config = runs[0].facts(), runs[0].config()
-    metric, baselines = facts.get("metric"), facts.get("baselines")
-    if metric not in AXES or not isinstance(baselines, dict):
+    if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
         raise ValueError(f"{runs[0].path}: has no evaluation to plot yet")
+    metric, baselines = metric_named(facts["metric"]), facts["baselines"]
     curves = [run.metrics() for run in runs]
     handles, labels = _draw(whole, curves, metric), list(names)
     _draw(close, curves, metric)
@@ -67,9 +67,9 @@ def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[st
     if shown:
         margin = max((max(shown) - min(shown)) / 5, 1e-3)
         close.set_ylim(min(shown) - margin, max(shown) + margin)
-    if metric == "turns" and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
+    if metric.sign < 0 and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
         whole.set_ylim(0, 1.5 * baselines["random"])
-    against = f" against {config.evaluation.opponent_label()}" if metric == "win_rate" else ", alone"
+    against = f" against {config.evaluation.opponent_label()}" if metric == WIN_RATE else ", alone"
     how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
     whole.set_title(f"{config.game}{against}{how}", loc="left")
     close.set_title("close up", loc="left")
@@ -101,7 +101,7 @@ def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
             axes.plot(row["results"], [number] * row["seeds"], "|", color="0.4", markersize=12)
             axes.plot(row["interval"], [number] * 2, row["mean"], number, "o", color="C0")
     axes.set_yticks(range(len(rows)), [settings_words(row["settings"]) for row in rows])
-    units = " or ".join(dict.fromkeys(AXES[row["metric"]] for row in rows if row["metric"]))
+    units = " or ".join(dict.fromkeys(metric_named(row["metric"]).unit for row in rows if row["metric"]))
     axes.set(xlabel=f"{units}: each seed, their mean, and its 95% interval", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(alpha=0.25, axis="x")
     return save_figure(figure, path, even_if_open=True)

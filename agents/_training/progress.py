@@ -5,7 +5,9 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from .._evaluation.wording import result_words
+from dungeon_envs._api import Metric
+
+from .._evaluation.metrics import result_words
 
 
 class ProgressBar(Progress):
@@ -23,7 +25,7 @@ class ProgressBar(Progress):
         self._left = "" if seconds is None else "{}:{:02} left".format(*divmod(round(seconds), 60))
         self.update(self._task, description=f"{self._left}  {steps:,} steps  {self._latest}")
 
-    def note(self, metric: str, row: dict[str, Any]) -> None:
+    def note(self, metric: Metric, row: dict[str, Any]) -> None:
         self._latest = "not measured" if row.get("episodes") == 0 else result_words(metric, row["mean"])
         self.console.print(
             f"{row['steps']:>13,} steps  {row['seconds']:>6.0f} s  {self._latest}  {self._left}".rstrip()

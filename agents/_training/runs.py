@@ -1,9 +1,8 @@
-"""The run folder: its files, its lock, and its own copies of the files that its config names."""
+"""The run folder: its files and its lock."""
 
 import contextlib
 import csv
 import errno
-import hashlib
 import io
 import itertools
 import os
@@ -11,43 +10,22 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import tomli_w
 from filelock import FileLock, Timeout
 
-from dungeon_envs._games.mysterious_dungeons.tile_sets import parse_tile_set
-from dungeon_envs._input.files import (
-    PathLike,
-    check_version,
-    make_folder,
-    parse_json,
-    read_bytes,
-    read_text,
-    user_path,
-    write_atomically,
-)
+from dungeon_envs._api import PathLike, check_version, make_folder, parse_json, read_text, user_path
 
 from .._evaluation.reports import stand_in, write_json
-from .._network.policy_file import MAX_FILE_BYTES, read_policy
+from .._network.policy_file import read_policy
 from .._notes import note
-from .._players.foreign import MAX_SB3_BYTES, SB3_PREFIX
-from .._players.loading import POLICY_FILE, policy_path, with_path
-from . import checkpoints
-from .config import BUDGET, CONFIG_FILE, MACHINE, Config, resolve
+from .._players.loading import POLICY_FILE
+from .config import Config
+from .config_paths import CONFIG_FILE
+from .resolving import resolve
 
 FORMAT_VERSION = 1
 RUN_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE = "run.json", "result.json", "metrics.csv", "curve.png"
-BEST_FILE, TILE_SET_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "tile-set.toml", "checkpoints", "tensorboard"
-_OURS = (
-    CONFIG_FILE,
-    RESULT_FILE,
-    METRICS_FILE,
-    CURVE_FILE,
-    POLICY_FILE,
-    BEST_FILE,
-    TILE_SET_FILE,
-    CHECKPOINTS,
-    TENSORBOARD,
-)
+BEST_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "checkpoints", "tensorboard"
+_OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_FILE, CHECKPOINTS, TENSORBOARD)
 LOCK_FILE = ".lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 _MOST_TEXT = 16 * 2**20
@@ -66,56 +44,6 @@ def read_json(path: Path) -> dict[str, Any]:
     data = parse_json(read_text(path, _MOST_TEXT), path)
     check_version(data, FORMAT_VERSION, path)
     return data
-
-
-def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
-    data, files = config.model_dump(mode="json", exclude_none=True), {}
-
-    def copied(contents: bytes, suffix: str) -> str:
-        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}{suffix}"
-        files[name] = contents
-        return name
-
-    def with_copies(player: str) -> str:
-        if player.startswith(SB3_PREFIX):
-            suffixes = iter((".zip", ".pkl"))
-            return with_path(player, lambda path: copied(read_bytes(path, MAX_SB3_BYTES), next(suffixes)))
-        return with_path(player, lambda path: copied(read_bytes(policy_path(path), MAX_FILE_BYTES), ".safetensors"))
-
-    data["opponents"] = [with_copies(name) for name in config.opponents]
-    data["evaluation"]["against"] = with_copies(config.evaluation.against)
-    if isinstance(config.rules.get("tile_set"), dict):
-        files[TILE_SET_FILE] = parse_tile_set(config.rules["tile_set"]).as_toml().encode()
-        data["rules"]["tile_set"] = TILE_SET_FILE
-    return data, files
-
-
-def config_files(config: Config) -> dict[str, bytes]:
-    data, files = portable(config)
-    return files | {CONFIG_FILE: tomli_w.dumps(data).encode()}
-
-
-def write_config(folder: Path, config: Config) -> None:
-    for name, contents in config_files(config).items():
-        write_atomically(folder / name, contents)
-
-
-def differences(stored: Config, wanted: Config) -> list[str]:
-    """How two configs differ, apart from their budgets, their machines and the places of their files."""
-
-    def settings(config: Config) -> dict[str, Any]:
-        data = portable(config)[0]
-        return config.settings() | {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
-
-    old, new = settings(stored), settings(wanted)
-    return [
-        f"{key} differs"
-        if dict in (type(old.get(key)), type(value))
-        else f"{key} was {old.get(key)} and is now {value}"
-        for key, value in new.items()
-        if key not in BUDGET + MACHINE and old.get(key) != value
-    ]
 
 
 class RunFolder:
@@ -150,10 +78,11 @@ class RunFolder:
         finally:
             lock.release()
 
-    def check_free(self) -> None:
+    def check_free(self, config: Config) -> None:
+        game, rules = config.game_and_rules()
         if self.holds_a_run():
             raise ValueError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
-        for name in _OURS:
+        for name in (*_OURS, *(name for name, _ in game.rule_files(rules).values())):
             if (self.path / name).exists():
                 raise ValueError(
                     f"{self.path}: already has a {name}, which a run would overwrite. Choose another --out."
@@ -190,29 +119,3 @@ class RunFolder:
             return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
         except (KeyError, ValueError, csv.Error) as error:
             raise ValueError(f"{path}: is not a table of metrics: {error}") from None
-
-
-def _budget(config: Config) -> dict[str, Any]:
-    return {key: getattr(config, key) for key in BUDGET}
-
-
-def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
-    """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
-    stored, result = run.config(), run.result()
-    if changed := differences(stored, config):
-        raise ValueError(
-            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
-            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
-        )
-    changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
-    config = stored.model_copy(update=changes)
-    spent = result is not None and (
-        _budget(config) == _budget(stored)
-        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
-    )
-    if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
-        raise ValueError(
-            f"{run.path}: has no checkpoint to resume from, and starting again would overwrite its policy and curve. "
-            + checkpoints.warm_start_advice(run.path)
-        )
-    return config, spent

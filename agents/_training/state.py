@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._core.machine import require_memory
-from dungeon_envs._core.storing import export_games, import_games
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, GameBatch, export_games, import_games, require_memory
 
 from .._integrations.vec_env import NativeVecEnv
 from .._learners.move_ppo.method import MovePPO
 from .._learners.move_ppo.network import MovePolicy
 from .._network.arithmetic import Weights
-from .._network.moves import SIZES
+from .._network.moves import features_of
 from .._network.policy_file import Description, check_weights
 from .config import Config
 from .devices import find_device
@@ -42,7 +39,7 @@ def grouped(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
 
 def build_model(config: Config, env: Any) -> MovePPO:
     ppo, (game, rules) = config.ppo, config.game_and_rules()
-    move_bytes = 4 * (SIZES[game.name].features + int(env.action_space.n) // 4)
+    move_bytes = 4 * (features_of(game).sizes.features + int(env.action_space.n) // 4)
     needed = 3 * ppo.envs * ppo.rollout_steps * ppo.shortlist * move_bytes
     needed += 12 * min(ppo.batch_size, ppo.envs * ppo.rollout_steps) * ppo.shortlist * sum(config.network.layers)
     require_memory(needed, f"a rollout of {ppo.envs:,} envs and {ppo.rollout_steps:,} steps", "Lower ppo.envs.")
@@ -108,7 +105,7 @@ class Learner:
         self.pool.before_rollout(self.updates, model.policy.scorer.arrays(), model.generator)
         if not self.batch.started:
             self.env.seed(stream(self.config.seed, _GAMES))
-            model._last_obs = self.env.reset()
+            model._last_obs = self.env.reset()  # noqa: SLF001
         model.lr_schedule = lambda _: ppo.learning_rate * (1 - progress)
         model.ent_coef = ppo.entropy * (1 - (1 - _LAST_ENTROPY_SHARE) * progress)
         left = ppo.rollout_steps if self.config.steps is None else -((self.steps - self.config.steps) // ppo.envs)
@@ -139,10 +136,7 @@ class Learner:
         import_games(self.batch, groups["games"])
         out = self.batch.fresh_outputs()
         self.batch.look(out)
-        model._last_obs, model.num_timesteps, self.updates = (
-            out.observations,
-            int(state["steps"]),
-            int(state["updates"]),
-        )
+        model._last_obs = out.observations  # noqa: SLF001
+        model.num_timesteps, self.updates = int(state["steps"]), int(state["updates"])
         model.generator.bit_generator.state = state["generator"]
         load_optimiser(model, self.config, groups)

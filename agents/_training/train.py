@@ -3,68 +3,33 @@
 import contextlib
 import logging
 import platform
-import shlex
 import time
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._input.checks import plain
-from dungeon_envs._input.files import PathLike, user_path
+from dungeon_envs._api import PathLike, plain
 
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
 from .._extras import require
-from .._pairs import Overrides, read_pairs
-from .._players.loading import find_player, runs_code
+from .._pairs import Overrides
+from .._players.loading import find_player
 from . import runs
-from .config import BUDGET, CONFIG_FILE, Config, anchored_player, config_path, note_if_shipped, resolve, stated_budget
+from .command_lines import resume_command, train_command
+from .config import BUDGET, Config
+from .config_paths import CONFIG_FILE, config_name, config_path, note_if_shipped
+from .consent import check_consent
 from .devices import on_this_machine
+from .portable import write_config
+from .resolving import resolve, stated_budget, with_flags
+from .resuming import continued
 from .signals import StopSignals
 
 log = logging.getLogger(__name__)
 
 _VERSIONS = ("dungeon-envs", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
-
-
-def code_in(config: Config) -> list[str]:
-    return [name for name in (*config.opponents, config.evaluation.against) if runs_code(name)]
-
-
-def check_consent(config: Config, overrides: Mapping[str, Any], allow_code: bool) -> None:
-    """A name among the overrides was typed by the user. One in a file may be anybody's."""
-    typed = [one for value in overrides.values() for one in (value if isinstance(value, list | tuple) else [value])]
-    typed = [anchored_player(name.strip(), Path()) for name in typed if isinstance(name, str)]
-    for name in code_in(config):
-        if not allow_code and name not in typed:
-            raise ValueError(
-                f'the config names the player "{name}", which runs code. If you trust it, add --allow-code.'
-            )
-
-
-def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
-    pairs = read_pairs(overrides, "--set")
-    for name, value in flags.items():
-        if value is not None and name in pairs:
-            raise ValueError(f"{name} is given twice, by --{name} and by --set. Keep one.")
-    return pairs | {name: value for name, value in flags.items() if value is not None}
-
-
-def config_name(config: PathLike | Mapping[str, Any]) -> str:
-    return "run" if isinstance(config, Mapping) else config_path(config).stem
-
-
-def _command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> str:
-    words = ["dungeon", "train", CONFIG_FILE if isinstance(config, Mapping) else user_path(config).name]
-    for key, value in overrides.items():
-        words += [f"--{key}", str(value)] if key in ("seed", *BUDGET) else ["--set", f"{key}={value}"]
-    return shlex.join(words)
-
-
-def resume_command(run: runs.RunFolder, config: Config) -> str:
-    folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
-    return shlex.join(["dungeon", "train", folder, "--resume", *["--allow-code"] * bool(code_in(config))])
 
 
 def train(
@@ -96,12 +61,12 @@ def train(
         out = home.path if own else runs.default_folder(config_name(config), resume)
     run, (game, rules) = runs.RunFolder(out), wanted.game_and_rules()
     players = [find_player(name, game, rules, wanted.seed) for name in (*wanted.opponents, wanted.evaluation.against)]
-    facts = {"command": _command(config, overrides), "seed": wanted.seed, "config_budget": stated_budget(config)}
+    facts = {"command": train_command(config, overrides), "seed": wanted.seed, "config_budget": stated_budget(config)}
     flagged = any(plain(key) in BUDGET for key in overrides)
-    with StopSignals() as signals, _claimed(run, resume):
+    with StopSignals() as signals, _claimed(run, wanted, resume):
         if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
             # Without a new budget, by a flag or an edit of the config, the run keeps its own.
-            wanted, spent = runs.continued(
+            wanted, spent = continued(
                 run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
             )
             if not any(plain(key) == "device" for key in overrides):
@@ -128,13 +93,13 @@ def train(
 
 
 @contextlib.contextmanager
-def _claimed(run: runs.RunFolder, resume: bool) -> Iterator[None]:
+def _claimed(run: runs.RunFolder, config: Config, resume: bool) -> Iterator[None]:
     """Holds the folder's lock. If the run is refused before it has written anything, nothing is left behind."""
     new = not run.path.exists()
     with run.locked():
         try:
             if not (resume and run.holds_a_run()):
-                run.check_free()
+                run.check_free(config)
             yield
         finally:
             if new and not run.holds_a_run():
@@ -162,6 +127,6 @@ def _run(
             versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _VERSIONS}
             run.write_facts(facts | {"versions": versions})
         (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
-        runs.write_config(run.path, config)
+        write_config(run.path, config)
         with ProgressBar(quiet) as bar:
             return loop.train(bar, signals)

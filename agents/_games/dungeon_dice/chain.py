@@ -12,11 +12,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve
 
-from dungeon_envs._core.machine import require_memory
+from dungeon_envs._api import Array, require_memory
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
-from dungeon_envs._jit.compiling import Array
 
+from ..base import NotExact
 from .graph import build_graph
 from .turns import best_turns, chosen_turns
 
@@ -135,11 +135,12 @@ def position_count(rules: DiceRules) -> int:
 
 def chain_for(rules: DiceRules) -> Chain:
     if rules.players > 2:
-        raise ValueError(
+        raise NotExact(
             f"exact values exist for one or two players, not {rules.players}: with more, the best move depends on "
             "whom the others choose to challenge, so the game has no single value"
         )
-    positions, what = position_count(rules), f"solving for goal={rules.goal}" + " with hot_dice" * rules.hot_dice
+    variant = " with hot_dice" if rules.hot_dice else ""
+    positions, what = position_count(rules), f"solving for goal={rules.goal}{variant}"
     require_memory(positions / _DECISIONS * _TARGETS * 40, what, "Use a smaller goal.")
     if positions > MAX_POSITIONS:
         raise ValueError(

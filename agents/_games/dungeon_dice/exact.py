@@ -1,37 +1,21 @@
 """Dungeon Dice without sampling: ask a player about every position, and solve the chain that its answers make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core import planning
-from dungeon_envs._core.copying import pick
-from dungeon_envs._core.game import Game, Rules
-from dungeon_envs._core.machine import require_memory
-from dungeon_envs._core.players import ask, consult, name_of
+from dungeon_envs._api import Array, pick, planning, require_memory
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
-from dungeon_envs._input.checks import shown
-from dungeon_envs._jit.compiling import Array
 
-from ..._players.scripted import OptimalPlayer
+from ..._players.asking import chances_of
 from .chain import Chain, chain_for
-from .solution import as_reported, solution_for
+from .solution import OptimalPlayer, as_reported, solution_for
 
 _BATCH = 16384
 _NEGLIGIBLE = 1e-6  # a chance of never finishing that is below this is the solver's own leak
-
-
-class Inconsistent(ValueError):
-    """A player acts at random without saying how."""
-
-
-def exact_chain(game: Game[Any], rules: Rules) -> Chain:
-    if not isinstance(rules, DiceRules):
-        raise ValueError(f"{game.name} is too large for exact evaluation. Leave out --exact to sample it.")
-    return chain_for(rules)
 
 
 def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
@@ -42,31 +26,11 @@ def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
     return states
 
 
-def _chances(player: Any, observations: Array, masks: Array) -> Array:
-    who = f"the player {shown(name_of(player))}"
-    if not callable(getattr(player, "probabilities", None)):
-        actions = ask(player, observations.copy(), masks)
-        if not getattr(player, "_consistent", False) and (actions != ask(player, observations, masks)).any():
-            raise Inconsistent(
-                f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
-                "probabilities(observations, masks), or evaluate it by sampling."
-            )
-        return np.asarray(actions[:, None] == np.arange(ACTIONS))
-    chances = np.asarray(consult(player, "probabilities", observations, masks != 0), np.float64)
-    if chances.shape != masks.shape:
-        raise ValueError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
-    legal = chances * masks
-    totals = legal.sum(axis=1, keepdims=True)
-    if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
-        raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
-    return np.asarray(legal / totals)
-
-
 def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
     """The player's chance of taking each edge of the turn graph, at each score."""
     graph, all_params = chain.graph, GAME.pack(chain.rules)
     require_memory(8 * chain.size * len(graph.actions), "a table of a player's choices", "Use a smaller goal.")
-    choices, first_edge = np.zeros((chain.size, len(graph.actions))), graph.links.first_edge
+    choices = np.zeros((chain.size, len(graph.actions)))
     total = chain.size * len(graph.decisions)
     for start in range(0, total, _BATCH):
         scores, decisions = np.divmod(np.arange(start, min(start + _BATCH, total)), len(graph.decisions))
@@ -77,18 +41,16 @@ def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = 
         masks = np.empty((len(states), ACTIONS), np.int8)
         planning.observe_all(all_params, states, np.zeros(len(states), np.int64), observations)
         planning.mask_all(all_params, states, masks)
-        counts = np.diff(first_edge)[decisions]
-        rows = np.repeat(np.arange(len(states)), counts)
-        edges = np.arange(len(rows)) + (first_edge[decisions] - counts.cumsum() + counts)[rows]
+        rows, edges = graph.edges_of(decisions)
         if len(states):
-            choices[scores[rows], edges] = _chances(player, observations, masks)[rows, graph.actions[edges]]
+            choices[scores[rows], edges] = chances_of(player, observations, masks)[rows, graph.actions[edges]]
         between_batches()
     return choices
 
 
 def visits_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
     if type(player) is OptimalPlayer:
-        return solution_for(chain.rules)._best.visits
+        return solution_for(chain.rules).best.visits
     return chain.visits(choices_of(player, chain, between_batches))
 
 
@@ -141,3 +103,12 @@ def _duel_results(chain: Chain, mine: Array, theirs: Array, max_turns: int) -> d
 def exact_results(chain: Chain, mine: Array, theirs: Array | None, max_turns: int) -> dict[str, Any]:
     """Only `mean` and `by_seat` honour `max_turns`. A lone player who may never escape has no mean."""
     return _lone_results(chain, mine, max_turns) if theirs is None else _duel_results(chain, mine, theirs, max_turns)
+
+
+class Evaluator:
+    def __init__(self, rules: DiceRules, opponents: Sequence[Any], between_batches: Callable[[], None]) -> None:
+        self._chain, self._max_turns = chain_for(rules), rules.max_turns
+        self._theirs = visits_of(opponents[0], self._chain, between_batches) if opponents else None
+
+    def results(self, player: Any) -> dict[str, Any]:
+        return exact_results(self._chain, visits_of(player, self._chain), self._theirs, self._max_turns)

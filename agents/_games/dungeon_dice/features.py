@@ -3,11 +3,15 @@
 The meaning of each input is part of policy format 1: stored weights depend on it.
 """
 
-from dungeon_envs._core.contract import DECIDING, FINISHED
+import numpy as np
+
+from dungeon_envs._api import DECIDING, FINISHED, Array, Record, entry, inline, kernel
+from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.rules import at_stake, count_dice, is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, GUARD, MAX_SEATS, ROLLING, TOOLS
-from dungeon_envs._jit.compiling import Array, Record, entry, inline, kernel
+
+from ..._network.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 
 # Tokens. A wall's is WALLS plus its guards plus WALL_WEIGHTS for each tool's count.
 WALL_WEIGHTS = (0, 0, 3, 9, 18, 27, 0)
@@ -22,7 +26,7 @@ TOKENS = NUMBERS + (TOKENS_EACH - 1) * (MOST_SHOWN + 1)
 STAKE_SHARE, STAKE_WINS, STAKE_EXPOSES, DICE_LEFT, SHARES = range(5)
 EXPOSED = SHARES + MAX_SEATS
 FEATURES = EXPOSED + MAX_SEATS
-CONTEXT = 0
+SIZES = Sizes(context=0, features=FEATURES, tokens=TOKENS)
 
 
 @inline
@@ -107,3 +111,12 @@ def describe_moves(
             blank(features[count], tokens[count])
             count += 1
     return count
+
+
+def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
+    moves, scratch = room_for_moves(SIZES, masks, TOKENS_EACH), np.zeros(2, GAME.state_dtype)
+    columns = (moves.owners, moves.actions, moves.features, moves.tokens)
+    return trimmed(GAME, moves, describe_moves(all_params, scratch, observations, masks, *columns))
+
+
+MOVES = MoveFeatures(SIZES, has_gains=False, describe=_describe)

@@ -3,6 +3,13 @@
 A turn is the same whatever cards the players hold, except that a challenge needs the opponent to hold enough. So one
 graph serves every score. It alternates between *junctions*, where chance is due, and *decisions*, whose *edges* are
 the legal actions. An edge leads to a junction or to an *ending*: the cards that each player gains or loses.
+
+    junction --chance--> decision --edge--> junction      (roll on, or challenge)
+        |                         --edge--> ending        (bank)
+        +------lost--> ending 0
+
+Decisions are numbered junction by junction, and edges decision by decision. So junction `j` has the decisions from
+`first_decision[j]` up to `first_decision[j + 1]`, and `first_edge` does the same for a decision's edges.
 """
 
 from dataclasses import dataclass
@@ -10,15 +17,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core import planning
-from dungeon_envs._core.batch import GameBatch
-from dungeon_envs._core.contract import CHANCE
-from dungeon_envs._core.copying import pick
+from dungeon_envs._api import CHANCE, Array, GameBatch, Record, entry, inline, pick, planning
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.rules import count_dice
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, FACES, KEEPING, MAX_TURNS
-from dungeon_envs._jit.compiling import Array, Record, entry, inline
 
 _BEYOND_REACH = 1 << 30
 
@@ -45,6 +48,14 @@ class TurnGraph:
     owners: Array  # the decision of each edge
     actions: Array  # of each edge
     endings: Array  # the change in the mover's cards, and in the opponent's
+
+    def edges_of(self, decisions: Array) -> tuple[Array, Array]:
+        """All edges of some decisions: for each, the place of its decision in that list, and its own number."""
+        firsts = self.links.first_edge[decisions]
+        counts = self.links.first_edge[decisions + 1] - firsts
+        places = np.repeat(np.arange(len(decisions)), counts)
+        listed_before = counts.cumsum() - counts
+        return places, firsts[places] + np.arange(len(places)) - listed_before[places]
 
 
 @inline
@@ -139,14 +150,26 @@ def build_graph(rules: DiceRules) -> TurnGraph:
         needs[edges] = explorer.needs(decisions[decision : decision + 1])[actions[edges]]
 
     after, keys = explorer.moved(decisions, owners, actions), explorer.keys(junctions)
-    target = 1 + np.searchsorted(keys, explorer.keys(after))
     ends = after["status"] != CHANCE
-    gained, taken = np.minimum(after["cards"][ends, 0], rules.goal), explorer.rival_cards - after["cards"][ends, 1]
-    codes, numbers = np.unique(np.append(0, gained * (rules.goal + 1) + taken), return_inverse=True)
-    target[ends] = 1 + len(junctions) + numbers[1:]
+    gained, lost_by_rival = (
+        np.minimum(after["cards"][ends, 0], rules.goal),
+        explorer.rival_cards - after["cards"][ends, 1],
+    )
+    # The lost turn, which changes nothing, is put first so that it sorts to ending 0.
+    changes = np.vstack([(0, 0), np.column_stack([gained, lost_by_rival])])
+    endings, ending_numbers = np.unique(changes, axis=0, return_inverse=True)
+
+    # The start is junction 0, whose one decision is certain. It comes before all that were found, hence each 1 below.
+    target = 1 + np.searchsorted(keys, explorer.keys(after))
+    target[ends] = 1 + len(junctions) + ending_numbers.ravel()[1:]
+    links = Links(
+        first_decision=np.append(0, 1 + np.searchsorted(rows, np.arange(len(junctions) + 1))),
+        lost=np.append(0, lost),
+        chance=np.append(1, chances),
+        first_edge=first_edge,
+        target=target,
+        needs=needs,
+        loop=1 + int((junctions["carried"] < rules.goal).sum()),
+    )
     decisions["cards"][:, 1] -= explorer.rival_cards
-    first_decision = np.append(0, 1 + np.searchsorted(rows, np.arange(len(junctions) + 1)))
-    loop = 1 + int((junctions["carried"] < rules.goal).sum())
-    links = Links(first_decision, np.append(0, lost), np.append(1, chances), first_edge, target, needs, loop)
-    endings = np.stack([codes // (rules.goal + 1), -(codes % (rules.goal + 1))], axis=1)
-    return TurnGraph(rules, links, junctions, keys, decisions, owners, actions, endings)
+    return TurnGraph(rules, links, junctions, keys, decisions, owners, actions, endings * (1, -1))

@@ -5,24 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.contract import CHANCE, DECIDING, FINISHED
-from dungeon_envs._core.game import observed_array
-from dungeon_envs._games import find_game
+from dungeon_envs._api import CHANCE, DECIDING, FINISHED, Array, Game, Rules, entry, observed_array
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.rules import is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, MAX_TURNS
-from dungeon_envs._jit.compiling import Array, entry
 
 from ..._notes import LIMIT_MATTERS, note
+from ..._players.base import OwnPlayer
+from ..base import Solution
 from .chain import BestPlay, Chain, chain_for
 from .graph import junction_key
 from .strategy import strategy_tables
 
 
 @entry
-def _look_up(
+def _best_actions(
     all_params: Array,
     states: Array,
     keys: Array,
@@ -77,17 +76,17 @@ def as_reported(values: Any, lone: bool) -> Any:
     return values if lone else (values + 1) / 2
 
 
-class Solution:
+class DiceSolution(Solution):
     """Perfect play of Dungeon Dice under one set of rules. Exact values ignore `max_turns`."""
 
     def __init__(self, chain: Chain) -> None:
         self._chain, self._all_params = chain, GAME.pack(chain.rules)
-        self._best: BestPlay = chain.best_play()
+        self.best: BestPlay = chain.best_play()
 
     @property
     def value(self) -> float:
         """A lone player's mean turns, or the chance that seat 0 wins."""
-        return abs(float(as_reported(self._best.values[0, 0], self._chain.lone)))
+        return abs(float(as_reported(self.best.values[0, 0], self._chain.lone)))
 
     def action_values(self, observations: Any) -> Array:
         """For one observation or a batch, each action's value with perfect play after it, or NaN if it is illegal.
@@ -97,60 +96,60 @@ class Solution:
         array = observed_array(observations)
         batch = np.atleast_2d(array)
         out = np.full((len(batch), ACTIONS), np.nan)
-        self._look_up(batch, np.ones(out.shape, bool), out)
+        self.look_up(batch, np.ones(out.shape, bool), out)
         return np.asarray(as_reported(out[0] if array.ndim == 1 else out, self._chain.lone))
 
     def strategy(self) -> list[dict[str, Any]]:
         """Advice for a person, as tables with a `title`, `columns` and `rows`."""
-        return strategy_tables(self._chain, self._best.values)
+        return strategy_tables(self._chain, self.best.values)
 
     def as_dict(self) -> dict[str, Any]:
         rules = self._chain.rules.model_dump(exclude={"max_turns"})
         metric = "turns" if self._chain.lone else "win_rate"
         return {"game": GAME.name, "rules": rules, "metric": metric, "value": self.value, "strategy": self.strategy()}
 
-    def _truncated_chance(self, max_turns: int) -> float:
+    def truncated_chance(self, max_turns: int) -> float:
         """How often a game of perfect play is cut off."""
-        visits = self._best.visits
+        visits = self.best.visits
         return float(self._chain.still_playing(visits, None if self._chain.lone else visits, max_turns).sum())
 
-    def __getitem__(self, key: str) -> Any:
-        return self.as_dict()[key]
-
-    def __repr__(self) -> str:
-        return f"Solution(value={self.value:.9f})"
-
-    def _look_up(self, observations: object, masks: object, out: Array) -> Array:
+    def look_up(self, observations: object, masks: object, out: Array) -> Array:
         batch, all_params = GAME.read_observations(observations)
         if all_params.tobytes() != self._all_params.tobytes():
             raise ValueError("these observations are from other rules than the ones that were solved")
         legal, best = GAME.read_masks(masks, len(batch), all_params[0]), np.empty(len(batch), np.int64)
         states = np.zeros(2, GAME.state_dtype)
-        if not _look_up(all_params, states, self._chain.graph.keys, self._best.values, batch, legal, best, out):
+        if not _best_actions(all_params, states, self._chain.graph.keys, self.best.values, batch, legal, best, out):
             raise GAME.not_an_observation()
         return best
 
 
-def solution_for(rules: DiceRules) -> Solution:
+def solution_for(rules: DiceRules) -> DiceSolution:
     return _solution(rules.model_copy(update={"max_turns": MAX_TURNS}))
 
 
 @functools.lru_cache(maxsize=4)
-def _solution(rules: DiceRules) -> Solution:
-    return Solution(chain_for(rules))
+def _solution(rules: DiceRules) -> DiceSolution:
+    return DiceSolution(chain_for(rules))
 
 
-def solve(game: str, **rules: Any) -> Solution:
-    """Solve Dungeon Dice for one or two players."""
-    if find_game(game) is not GAME:
-        raise ValueError(
-            f"{game} is too large to solve. `evaluate` gives its ceiling, and `analyse` its exact endgames."
-        )
-    checked = GAME.read_rules(rules)
-    solution = solution_for(checked)
-    if (chance := solution._truncated_chance(checked.max_turns)) > LIMIT_MATTERS:
+def solve(rules: DiceRules) -> DiceSolution:
+    solution = solution_for(rules)
+    if (chance := solution.truncated_chance(rules.max_turns)) > LIMIT_MATTERS:
         note(
-            f"these values are for the game with no limit on turns. With max_turns={checked.max_turns}, perfect "
+            f"these values are for the game with no limit on turns. With max_turns={rules.max_turns}, perfect "
             f"play is cut off with chance {chance:.3g}."
         )
     return solution
+
+
+class OptimalPlayer(OwnPlayer):
+    """Plays the solution of whichever rules its observations state."""
+
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        super().check_fits(game, rules)
+        solution_for(rules)  # type: ignore[arg-type]
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        rules = GAME.observed_rules(GAME.read_observations(np.asarray(observations)[:1])[0][0])
+        return solution_for(rules).look_up(observations, masks, np.empty((0, 0)))

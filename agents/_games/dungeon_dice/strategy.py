@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, CHALLENGING, DICE, GUARD, KEEPING
 from dungeon_envs._games.dungeon_dice.words import counted
-from dungeon_envs._jit.compiling import Array
 
 from .chain import Chain
 
@@ -18,8 +18,8 @@ Advice = dict[str, Any]
 
 def _wall_words(wall: Array) -> str:
     sizes = sorted((count for count in wall[:GUARD].tolist() if count), reverse=True)
-    parts = [_GROUPS[size] for size in sizes] + [counted(int(wall[GUARD]), "guard")] * bool(wall[GUARD])
-    return " + ".join(parts)
+    guards = [counted(int(wall[GUARD]), "guard")] if wall[GUARD] else []
+    return " + ".join([*(_GROUPS[size] for size in sizes), *guards])
 
 
 def _when(chain: Chain, better: Array, possible: Array) -> list[str]:

@@ -3,7 +3,7 @@
 Their `targets` have a row for each score, with a column for each junction and then for each ending.
 """
 
-from dungeon_envs._jit.compiling import Array, entry, inline, kernel
+from dungeon_envs._api import Array, entry, inline, kernel
 
 from .graph import Links
 

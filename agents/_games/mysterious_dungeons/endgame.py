@@ -9,16 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._core.position import position_from
-from dungeon_envs._core.rng import GENERATOR, random_word
+from dungeon_envs._api import (
+    GENERATOR,
+    Array,
+    Record,
+    count_bits,
+    entry,
+    inline,
+    kernel,
+    lowest_bit,
+    random_word,
+    record,
+    unpack,
+    whole,
+    without_lowest,
+)
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import empty_spaces, hope_of, place, sides_of, take_back
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
-from dungeon_envs._input.checks import whole
-from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
-from dungeon_envs._jit.compiling import Array, Record, entry, inline, kernel, record
 
 ONE_SECOND = 15_000_000  # placements, roughly
 QUICK_ROUNDS = 5  # how many last rounds that usually solves
@@ -116,5 +126,4 @@ def endgame_values(observation: Any, *, budget: int = ONE_SECOND) -> Array | Non
 
     None if that takes more than `budget` placements to work out. The default reaches about five rounds from the end.
     """
-    position = position_from(GAME, observation, 0)
-    return final_scores(position._all_params, position._states, whole(budget, 1, 10**15, "budget"))
+    return final_scores(*unpack(GAME, observation), whole(budget, 1, 10**15, "budget"))

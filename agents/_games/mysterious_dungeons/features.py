@@ -5,6 +5,8 @@ The meaning of each input is part of policy format 1: stored weights depend on i
 
 import numpy as np
 
+from dungeon_envs._api import Array, Record, count_bits, entry, inline, kernel, lowest_bit, without_lowest
+from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import (
     Sides,
@@ -27,9 +29,18 @@ from dungeon_envs._games.mysterious_dungeons.journey import (
 from dungeon_envs._games.mysterious_dungeons.observation import restore
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.scripted import count_sides
-from dungeon_envs._games.mysterious_dungeons.state import EW, FIRST_SIDES, JOINS, NS, OPENS, ROTATIONS, SIDES
-from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
-from dungeon_envs._jit.compiling import Array, Record, entry, inline, kernel
+from dungeon_envs._games.mysterious_dungeons.state import (
+    EW,
+    FIRST_SIDES,
+    JOINS,
+    MAX_SPACES,
+    NS,
+    OPENS,
+    ROTATIONS,
+    SIDES,
+)
+
+from ..._network.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 
 # What lies beyond one side of an empty space. "Near" spaces are those that the journey has a door onto.
 WALL, REACHED, NEAR_SPACE, FAR_SPACE, LAST_DOOR, LAST_DOOR_RICH, TREASURE, FIGURE, CORRIDOR = range(9)
@@ -67,6 +78,8 @@ CONTEXT = RIVAL + BOARD_FEATURES
 # Inputs that only some rules use. Their weights start at 0, so they mean nothing to a policy that never met them.
 OPTIONAL_FEATURES = (LEGAL_SPACES, LEGAL_SEALED, LEGAL_FAR, SCORE_LEAD, HOPE_LEAD)
 OPTIONAL_CONTEXT = (GAMES_TO_COME, *range(RIVAL, CONTEXT))
+
+SIZES = Sizes(CONTEXT, FEATURES, TOKENS, OPTIONAL_CONTEXT, OPTIONAL_FEATURES)
 
 
 @inline
@@ -273,3 +286,21 @@ def describe_placements(
             tokens[count] = 0
             count += 1
     return count
+
+
+def _placements(all_params: Array, states: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
+    spaces = masks.shape[1] // ROTATIONS
+    moves, scratch = room_for_moves(SIZES, masks, max(spaces - 1, 1)), np.empty(MAX_SPACES, np.int32)
+    return trimmed(GAME, moves, describe_placements(all_params, states, observations, masks, rivals, *moves, scratch))
+
+
+def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
+    return _placements(all_params, np.zeros(1, GAME.state_dtype), observations, masks, rivals)
+
+
+def describe_states(all_params: Array, states: Array, masks: Array) -> Moves:
+    """For seat 0 of games that are already unpacked, without its rivals."""
+    return _placements(all_params, states, np.empty((0, 0), np.float32), masks, False)
+
+
+MOVES = MoveFeatures(SIZES, has_gains=True, describe=_describe)

@@ -3,23 +3,22 @@
 It sees observations only, so the true order of the pile is beyond its reach. It plays for its own points.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._core import planning
-from dungeon_envs._core.copying import pick
-from dungeon_envs._core.position import position_from
+from dungeon_envs._api import DECIDING, Array, pick, planning, unpack
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.packing import pack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
-from dungeon_envs._jit.compiling import Array
 
 from ..._network.arithmetic import Weights, on_grid, score
-from ..._network.moves import describe_games
 from ..._players.base import OwnPlayer
-from ..._players.pretrained import shipped, tile_policy
+from ..._players.pretrained import shipped
 from .endgame import QUICK_ROUNDS, final_scores
+from .features import describe_states
+from .policies import tile_policy
 
 DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
 MAX_BUDGET = 10**7
@@ -27,34 +26,44 @@ _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the tim
 _ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
 _ROOT_WIDTH, _WIDTH = 6, 2
 _BATCH = 2048
+_LOOKS = 3  # about how many rotations of a tile differ
 
 
 class Level(NamedTuple):
-    """Positions that lie equally far ahead, each with its most promising placements, padded with -inf values."""
+    """Positions that lie equally far ahead, each with its most promising placements, padded with -inf values.
+
+    The last three have a row for each position and a column for each placement. Flat, a placement's index is
+    row * width + column, and that is how a position of the next level names its parent.
+    """
 
     states: Array
-    parents: Array  # for each position, the placement of the level above that led to it, as a flat index
+    parents: Array  # for each position, the placement of the level above that led to it
     actions: Array
     gains: Array
     values: Array
 
 
+def _masks(all_params: Array, states: Array) -> Array:
+    masks = np.empty((len(states), GAME.action_count(all_params[0])), np.int8)
+    planning.mask_all(all_params, states, masks)
+    return masks
+
+
 class _Tree:
     def __init__(self, all_params: Array, weights: Weights) -> None:
-        self._all_params, self._weights = all_params, weights
+        self._all_params, self.weights = all_params, weights
         self.judged = 0
 
     def judge(self, states: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
         parts = []
         for start in range(0, len(states), _BATCH):
             batch = states[start : start + _BATCH]
-            masks = np.empty((len(batch), GAME.action_count(self._all_params[0])), np.int8)
-            planning.mask_all(self._all_params, batch, masks)
+            masks = _masks(self._all_params, batch)
             if allowed is not None:
                 masks &= allowed
-            moves = describe_games(GAME, self._all_params, batch, masks, rivals=False)
+            moves = describe_states(self._all_params, batch, masks)
             self.judged += len(moves.actions)
-            values = moves.gains + score(self._weights, moves)[1]
+            values = moves.gains + score(self.weights, moves)[1]
             best = moves.best(values, width)
             parts.append((moves.actions[best], moves.gains[best], on_grid(values, best)))
         return Level(states, parents, *map(np.concatenate, zip(*parts, strict=True)))
@@ -73,10 +82,11 @@ class _Tree:
 def _backed_up(levels: list[Level]) -> Array:
     """The root's values: each followed placement is worth its gain plus the mean, over the tiles, of the best reply."""
     values = levels[-1].values
-    for below, level in zip(levels[:0:-1], levels[-2::-1], strict=True):
-        tiles = np.bincount(below.parents, minlength=level.values.size)
-        later = np.bincount(below.parents, values.max(axis=1), level.values.size) / np.maximum(tiles, 1)
-        values = np.where(tiles > 0, level.gains.ravel() + later, -np.inf).reshape(level.values.shape)
+    for level, below in reversed(list(itertools.pairwise(levels))):
+        tiles_after = np.bincount(below.parents, minlength=level.values.size)  # 0 for a placement not followed
+        best_replies = np.bincount(below.parents, values.max(axis=1), level.values.size)
+        later = best_replies / np.maximum(tiles_after, 1)
+        values = np.where(tiles_after > 0, level.gains.ravel() + later, -np.inf).reshape(level.values.shape)
     return np.asarray(values[0])
 
 
@@ -97,12 +107,9 @@ def best_placement(all_params: Array, states: Array, weights: Weights, budget: i
         contenders = values >= values.max() - _ROOT_MARGIN / len(levels)
         while contenders.sum() > 1:
             followed = _followed(levels, contenders)
-            cost = (
-                followed.sum()
-                * (all_params["tiles"][0] - states["round"][0] - len(levels))
-                * 3
-                * (rounds - len(levels))
-            )
+            unseen_tiles = all_params["tiles"][0] - states["round"][0] - len(levels)
+            empty_spaces = rounds - len(levels)
+            cost = followed.sum() * unseen_tiles * empty_spaces * _LOOKS
             if tree.judged + cost <= budget:
                 break
             contenders[np.where(contenders, values, np.inf).argmin()] = False
@@ -125,7 +132,7 @@ def _followed(levels: list[Level], contenders: Array) -> Array:
 class SearchPlayer(OwnPlayer):
     """Guided by `weights`, or by the shipped policy that fits each observation's tile set and variant."""
 
-    _slow = True
+    searches = True
 
     def __init__(self, name: str, budget: int, weights: Weights | None = None) -> None:
         super().__init__(name, GAME)
@@ -137,14 +144,14 @@ class SearchPlayer(OwnPlayer):
         given = None if masks is None else GAME.read_masks(masks, len(batch), stated[0]) != 0
         actions = np.zeros(len(batch), np.int64)
         for row, observation in enumerate(batch):
-            position = position_from(GAME, observation, 0)
-            legal = position.action_mask()
+            all_params, states = unpack(GAME, observation)
+            if states["status"][0] != DECIDING:
+                continue
+            legal = _masks(all_params, states)[0] != 0
             allowed = legal if given is None else legal & given[row]
             narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
-            all_params, states = position._all_params, position._states
             all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0
-            if legal.any():
-                actions[row] = best_placement(all_params, states, self._weights_for(all_params), self._budget, narrowed)
+            actions[row] = best_placement(all_params, states, self._weights_for(all_params), self._budget, narrowed)
         return actions
 
     def _weights_for(self, all_params: Array) -> Weights:
@@ -152,7 +159,7 @@ class SearchPlayer(OwnPlayer):
             return self._guide
         standard = pack_set(standard_set())
         same = all((all_params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
-        policy = tile_policy(same, bool(all_params["step_by_step"][0]), players=1)
+        policy = tile_policy(same, bool(all_params["step_by_step"][0]))
         if policy not in self._shipped:
-            self._shipped[policy] = shipped(policy, policy)._weights
+            self._shipped[policy] = shipped(GAME, policy).weights
         return self._shipped[policy]

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from dungeon_envs._adapters.render import png
+from dungeon_envs._api import PathLike, png, user_path, whole, write_to
 from dungeon_envs._games.mysterious_dungeons.generating import RANGES, SET_NUMBER_BITS
 from dungeon_envs._games.mysterious_dungeons.options import find_tile_set
 from dungeon_envs._games.mysterious_dungeons.packing import generated_set, pack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet, standard_set
 from dungeon_envs._games.mysterious_dungeons.words import set_text
-from dungeon_envs._input.checks import whole
-from dungeon_envs._input.files import PathLike, user_path, write_to
 
 from ..._evaluation.reports import Report
 

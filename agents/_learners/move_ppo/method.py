@@ -14,7 +14,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array
 
 from ..._integrations.vec_env import NativeVecEnv
 from ..._network.arithmetic import on_grid, sample_rows, score, softmax
@@ -34,6 +34,22 @@ class Shortlist(NamedTuple):
 
     def expected(self) -> Array:
         return np.asarray((self.chances * self.values).sum(axis=1))
+
+
+class Rollout(NamedTuple):
+    """What an update needs: a row for each step, with a column for each move of its shortlist, or one for the pick.
+
+    The fields are arrays, or tensors in a minibatch.
+    """
+
+    context: Any
+    features: Any
+    tokens: Any
+    old_chances: Any
+    advantages: Any  # each move's value less its position's
+    picks: Any  # the column of the move that was played
+    surprises: Any  # what the pick's return adds to its value, times `surprise_weight`
+    targets: Any  # for the pick's value
 
 
 def move_returns(
@@ -70,7 +86,7 @@ class MovePPO(MaskablePPO):
         self.generator = np.random.default_rng()
         self.seconds: dict[str, float] = collections.Counter()  # type: ignore[assignment]
         self.statistics: dict[str, float] = {}
-        self._rollout: list[Array] = []
+        self._rollout: Rollout | None = None
         super().__init__(*args, **kwargs)
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -144,28 +160,33 @@ class MovePPO(MaskablePPO):
             shaped, ended, chosen.reshape(picks.shape), ahead.reshape(-1, env.num_envs), self.gamma, self.gae_lambda
         ).ravel()
         spread = (returns - expected).std() + 1e-6 if self.normalize_advantage else 1.0
-        self._rollout = [
-            *(listed.context, listed.features, listed.tokens, listed.chances, picks.reshape(-1, 1)),
-            (listed.values - expected[:, None]) / spread,
-            (returns - chosen)[:, None] * (self.surprise_weight / spread),
-            returns[:, None] - np.take_along_axis(listed.gains, picks.reshape(-1, 1), axis=1),
-        ]
+        picks = picks.reshape(-1, 1)
+        self._rollout = Rollout(
+            context=listed.context,
+            features=listed.features,
+            tokens=listed.tokens,
+            old_chances=listed.chances,
+            advantages=(listed.values - expected[:, None]) / spread,
+            picks=picks,
+            surprises=(returns - chosen)[:, None] * (self.surprise_weight / spread),
+            targets=returns[:, None] - np.take_along_axis(listed.gains, picks, axis=1),
+        )
         if callback:
             callback.on_rollout_end()
         return True
 
-    def losses(self, batch: list[Tensor], clip_range: float) -> dict[str, Tensor]:
-        context, features, tokens, old_chances, picks, advantages, surprises, targets = batch
-        logits, values = self.policy.scorer(context, features, tokens)
+    def losses(self, batch: Rollout, clip_range: float) -> dict[str, Tensor]:
+        old_chances, picks = batch.old_chances, batch.picks
+        logits, values = self.policy.scorer(batch.context, batch.features, batch.tokens)
         listed = old_chances > 1e-20
         log_chances = logits.masked_fill(~listed, ILLEGAL).log_softmax(dim=1)
         chances = log_chances.exp()
         ratios = chances / old_chances.clamp(min=1e-20)
-        gain = (old_chances * clipped_gain(ratios, advantages, clip_range)).sum(dim=1).mean()
-        gain = gain + clipped_gain(ratios.gather(1, picks), surprises, clip_range).mean()
+        gain = (old_chances * clipped_gain(ratios, batch.advantages, clip_range)).sum(dim=1).mean()
+        gain = gain + clipped_gain(ratios.gather(1, picks), batch.surprises, clip_range).mean()
         return {
             "policy_loss": -gain,
-            "value_loss": torch.nn.functional.mse_loss(values.gather(1, picks), targets),
+            "value_loss": torch.nn.functional.mse_loss(values.gather(1, picks), batch.targets),
             "entropy": -(chances * log_chances).sum(dim=1).mean(),
             "approx_kl": (old_chances * (old_chances.clamp(min=1e-20).log() - log_chances.detach())).sum(dim=1).mean(),
         }
@@ -181,9 +202,9 @@ class MovePPO(MaskablePPO):
         optimizer, progress = self.policy.optimizer, self._current_progress_remaining
         optimizer.param_groups[0]["lr"] = self.lr_schedule(progress)
         clip_range = self.clip_range(progress)  # type: ignore[operator]
-        rollout, history = [torch.as_tensor(column, device=self.device) for column in self._rollout], []
+        rollout, history = [torch.as_tensor(column, device=self.device) for column in self._rollout or ()], []
         for rows in self._minibatches(len(rollout[0])):
-            parts = self.losses([column.index_select(0, rows) for column in rollout], clip_range)
+            parts = self.losses(Rollout(*(column.index_select(0, rows) for column in rollout)), clip_range)
             history.append([part.item() for part in parts.values()])
             if self.target_kl is not None and parts["approx_kl"] > 1.5 * self.target_kl:  # SB3's rule
                 break

@@ -9,11 +9,10 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from dungeon_envs._games import find_game
-from dungeon_envs._jit.compiling import Array
+from dungeon_envs._api import Array, find_game
 
 from ..._network.arithmetic import linear_shapes
-from ..._network.moves import SIZES, Moves, describe
+from ..._network.moves import Moves, describe, features_of
 from .pooling import pool
 
 ILLEGAL = -1e8  # a logit
@@ -21,9 +20,10 @@ ILLEGAL = -1e8  # a logit
 
 class Scorer(nn.ModuleDict):
     def __init__(self, game: str, layers: Sequence[int]) -> None:
-        super().__init__({name: nn.Linear(*shape) for name, shape in linear_shapes(SIZES[game], layers).items()})
-        self["tokens"] = nn.EmbeddingBag(SIZES[game].tokens, layers[0], mode="sum")
-        self._depth, self._sizes = len(layers) - 1, SIZES[game]
+        sizes = features_of(find_game(game)).sizes
+        super().__init__({name: nn.Linear(*shape) for name, shape in linear_shapes(sizes, layers).items()})
+        self["tokens"] = nn.EmbeddingBag(sizes.tokens, layers[0], mode="sum")
+        self._depth, self._sizes = len(layers) - 1, sizes
 
     @torch.no_grad()
     def initialise(self, generator: np.random.Generator) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dungeon_envs._jit.compiling import Array, entry
+from dungeon_envs._api import Array, entry
 
 
 @entry

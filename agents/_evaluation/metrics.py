@@ -1,0 +1,42 @@
+"""What results are measured in, and their words for tables, progress lines and plots."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dungeon_envs._api import GAMES, Game, Metric, Rules, find_game, shown
+
+WIN_RATE, RATING = Metric("win_rate", "win rate", digits=4), Metric("rating", "rating", digits=0)
+
+
+def metric_of(game: Game[Any], rules: Rules) -> Metric:
+    return WIN_RATE if rules.players > 1 else game.tally
+
+
+def metric_named(name: str) -> Metric:
+    """The metric behind a name in a report."""
+    for metric in (WIN_RATE, RATING):
+        if metric.name == name:
+            return metric
+    for game in map(find_game, GAMES):
+        if game.tally.name == name:
+            return game.tally
+    raise ValueError(f"unknown metric {shown(name)}")
+
+
+def number_words(metric: Metric, value: float | None) -> str:
+    return "-" if value is None else f"{value:.{metric.digits}f}"
+
+
+def interval_words(metric: Metric, interval: Sequence[float | None]) -> str:
+    return "-" if None in interval else " to ".join(number_words(metric, bound) for bound in interval)
+
+
+def result_words(metric: Metric, mean: float | None) -> str:
+    if mean is None:
+        return metric.endless
+    number = number_words(metric, mean)
+    return f"{metric.unit} {number}" if metric == WIN_RATE else f"{number} {metric.unit}"
+
+
+def settings_words(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in settings.items()) or "as configured"

@@ -1,0 +1,14 @@
+"""`solve`: perfect play, where a game has a solver."""
+
+from typing import Any
+
+from dungeon_envs._api import find_game
+
+from .._games import support_for
+from .._games.base import Solution
+
+
+def solve(game: str, **rules: Any) -> Solution:
+    """The value of a game, and of each action in each of its positions."""
+    found = find_game(game)
+    return support_for(found).solve(found.read_rules(rules))

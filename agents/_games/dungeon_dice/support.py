@@ -1,0 +1,88 @@
+"""Dungeon Dice, as the agents see it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs import Player, Position
+from dungeon_envs._games.dungeon_dice import words
+from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._games.dungeon_dice.options import DiceRules
+
+from ..._bench.workloads import Benchmarks
+from ..._notes import LIMIT_MATTERS
+from ..._players.pretrained import estimates, shipped
+from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from . import analysis, benchmark, chain, exact, features, solution, typed_moves
+
+_POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three", 4: "dice-four"}
+
+
+class DiceSupport(GameSupport[DiceRules]):
+    moves = features.MOVES
+    policies = Path(__file__).with_name("pretrained")
+    own_players = ("optimal",)
+    move_help = typed_moves.HELP
+    reviews_mistakes = True
+
+    def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
+        return solution.OptimalPlayer(kind, GAME)
+
+    def fitting_policy(self, rules: DiceRules) -> str:
+        changed = rules.model_dump(exclude_defaults=True, exclude={"players", "max_turns"})
+        if changed:
+            settings = ", ".join(f"{key}={value}" for key, value in changed.items())
+            raise ValueError(
+                f"no pretrained policy fits {GAME.name} with {settings}: "
+                'they were trained on the default rules. Use "optimal" (one or two players), or train one with '
+                "`dungeon train`."
+            )
+        return _POLICIES[rules.players]
+
+    def solve(self, rules: DiceRules) -> Solution:
+        return solution.solve(rules)
+
+    def position_count(self, rules: DiceRules) -> int:
+        return chain.position_count(rules)
+
+    def exact_evaluator(
+        self, rules: DiceRules, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
+    ) -> ExactEvaluator:
+        return exact.Evaluator(rules, opponents, between_batches)
+
+    def analyse(self, rules: DiceRules, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
+        return analysis.analyse(rules, players, request)
+
+    def read_move(self, position: Position, text: str) -> int:
+        return typed_moves.read_move(position, text)
+
+    def advise(self, position: Position, rules: DiceRules) -> Advice:
+        try:
+            solved = solution.solution_for(rules)
+        except ValueError:  # three or more players, or a goal too large to solve
+            policy = _POLICIES[rules.players]
+            trained = {1: "alone", 2: "against itself"}.get(rules.players, "against heuristic")
+            unit = (
+                f"no exact values here; in the order of the policy {policy}, trained {trained} under the default rules"
+            )
+            return Advice(estimates(shipped(GAME, policy), position), unit, 0)
+        limited = solved.truncated_chance(rules.max_turns) > LIMIT_MATTERS
+        kind = "exact with no limit on turns" if limited else "exact"
+        values = solved.action_values(position.observation())
+        if rules.players == 1:
+            return Advice(values, f"turns still needed, {kind}", -1)
+        return Advice(values, f"chance of winning against perfect play, {kind}", 1)
+
+    def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
+        lost = after.is_over or after.view()["turns"] != before.view()["turns"]
+        return GAME.chance_words(outcome) + (", and the turn is lost" if lost else "")
+
+    def position_words(self, position: Position) -> str:
+        view = position.view()
+        return f"turn {view['turns']}: {words.position_words(view)}"
+
+    def benchmarks(self) -> Benchmarks:
+        return benchmark.BENCHMARKS
+
+
+SUPPORT = DiceSupport(GAME)

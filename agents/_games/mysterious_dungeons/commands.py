@@ -1,0 +1,47 @@
+"""`dungeon tiles`. Like all commands, these import their code only when they run."""
+
+from typing import Annotated
+
+import typer
+
+from ..._command_parts import command_group, option, switch
+
+tiles = command_group("Write, validate and draw tile sets.")
+Text = str | None
+SetName = Annotated[str, typer.Argument(help='A tile set file, or "standard".')]
+Seed = Annotated[Text, option("The same seed gives the same set.")]
+
+
+@tiles.command()
+def generate(
+    seed: Seed = None,
+    test: Annotated[bool, switch("--test", "Take it from the range that training never sees.")] = False,
+    out: Annotated[Text, option("The file to write, instead of printing it.", "FILE")] = None,
+) -> None:
+    """Write a generated tile set."""
+    from .tile_sets import generate
+
+    text = generate(out, seed=seed or 0, test=test)  # type: ignore[arg-type]
+    print(text if out is None else f"Wrote {out}\n", end="")
+
+
+@tiles.command()
+def check(tile_set: SetName) -> None:
+    """Validate a tile set."""
+    from .tile_sets import check
+
+    print(
+        "{name} is valid: {rows} by {columns}, {tiles} tiles, {ceiling:.1f} treasures in a deal.".format(
+            **check(tile_set)
+        )
+    )
+
+
+@tiles.command()
+def show(
+    tile_set: SetName = "standard", out: Annotated[Text, option("Also draw it into a PNG.", "FILE")] = None
+) -> None:
+    """Show a tile set."""
+    from .tile_sets import show
+
+    print(show(tile_set, out) + (f"\nWrote {out}" if out else ""))

@@ -1,0 +1,72 @@
+"""Mysterious Dungeons, as the agents see it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs import Player, Position
+from dungeon_envs._api import unpack, whole
+from dungeon_envs._games.mysterious_dungeons.game import GAME
+from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
+
+from ..._bench.workloads import Benchmarks
+from ..._players.pretrained import estimates, shipped
+from ..._players.trained import PolicyPlayer
+from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, NotExact, Solution
+from . import analysis, benchmark, features, search, typed_moves
+from .endgame import QUICK_ROUNDS, endgame_values
+from .policies import tile_policy
+
+
+class TileSupport(GameSupport[TileRules]):
+    moves = features.MOVES
+    policies = Path(__file__).with_name("pretrained")
+    policies_fit_any_size = True
+    own_players = ("search",)
+    move_help = typed_moves.HELP
+
+    def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
+        budget = search.DEFAULT_BUDGET if budget is None else whole(budget, 1, search.MAX_BUDGET, "budget")
+        return search.SearchPlayer(name, budget, guide.weights if isinstance(guide, PolicyPlayer) else None)
+
+    def fitting_policy(self, rules: TileRules) -> str:
+        return tile_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)
+
+    def training_rules(self, rules: TileRules) -> TileRules:
+        return rules.model_copy(update={"tile_set": "generated"}) if rules.tile_set == "generated-test" else rules
+
+    def solve(self, rules: TileRules) -> Solution:
+        raise NotExact(
+            f"{GAME.name} is too large to solve. `evaluate` gives its ceiling, and `analyse` its exact endgames."
+        )
+
+    def exact_evaluator(
+        self, rules: TileRules, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
+    ) -> ExactEvaluator:
+        raise NotExact(f"{GAME.name} is too large for exact evaluation. Leave out --exact to sample it.")
+
+    def analyse(self, rules: TileRules, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
+        return analysis.analyse(rules, players, request)
+
+    def read_move(self, position: Position, text: str) -> int:
+        return typed_moves.read_move(position, text)
+
+    def advise(self, position: Position, rules: TileRules) -> Advice:
+        own_points = "; it ignores the other players" if rules.players > 1 else ""
+        near_the_end = position.view()["boards"][0].count(None) <= QUICK_ROUNDS
+        exact = endgame_values(position.observation()) if near_the_end else None
+        if exact is not None:
+            return Advice(exact, f"mean final score, exact{own_points}", 1)
+        player = shipped(GAME, tile_policy(rules.tile_set == "standard", rules.step_by_step))
+        return Advice(estimates(player, position).clip(max=0), f"points missed from here on, estimated{own_points}", -1)
+
+    def distinct_actions(self, position: Position) -> list[int]:
+        (params,), (state,) = unpack(GAME, position.observation())
+        return [action for action in position.legal_actions() if action % ROTATIONS < params["looks"][state["tile"]]]
+
+    def benchmarks(self) -> Benchmarks:
+        return benchmark.BENCHMARKS
+
+
+SUPPORT = TileSupport(GAME)

@@ -1,0 +1,34 @@
+"""A player's chance of each action, for those who compute results instead of sampling them."""
+
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import Array, ask, consult, name_of, shown
+
+from .._games.base import NotExact
+from .base import OwnPlayer
+
+
+class Inconsistent(NotExact):
+    """A player acts at random without saying how."""
+
+
+def chances_of(player: Any, observations: Array, masks: Array) -> Array:
+    who = f"the player {shown(name_of(player))}"
+    if not callable(getattr(player, "probabilities", None)):
+        actions = ask(player, observations.copy(), masks)
+        if not isinstance(player, OwnPlayer) and (actions != ask(player, observations, masks)).any():
+            raise Inconsistent(
+                f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
+                "probabilities(observations, masks), or evaluate it by sampling."
+            )
+        return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
+    chances = np.asarray(consult(player, "probabilities", observations, masks != 0), np.float64)
+    if chances.shape != masks.shape:
+        raise ValueError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
+    legal = chances * masks
+    totals = legal.sum(axis=1, keepdims=True)
+    if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
+        raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
+    return np.asarray(legal / totals)

@@ -1,0 +1,48 @@
+"""A config with its own copies of the files that it names, so that its folder works on any machine."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from dungeon_envs._api import read_bytes, write_atomically
+
+from .._network.policy_file import MAX_FILE_BYTES
+from .._players.foreign import MAX_SB3_BYTES, SB3_PREFIX
+from .._players.loading import policy_path, with_path
+from .config import Config
+from .config_paths import CONFIG_FILE
+
+
+def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
+    data, files = config.model_dump(mode="json", exclude_none=True), {}
+
+    def copied(contents: bytes, suffix: str) -> str:
+        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}{suffix}"
+        files[name] = contents
+        return name
+
+    def with_copies(player: str) -> str:
+        if player.startswith(SB3_PREFIX):
+            suffixes = iter((".zip", ".pkl"))
+            return with_path(player, lambda path: copied(read_bytes(path, MAX_SB3_BYTES), next(suffixes)))
+        return with_path(player, lambda path: copied(read_bytes(policy_path(path), MAX_FILE_BYTES), ".safetensors"))
+
+    data["opponents"] = [with_copies(name) for name in config.opponents]
+    data["evaluation"]["against"] = with_copies(config.evaluation.against)
+    game, rules = config.game_and_rules()
+    for rule, (name, text) in game.rule_files(rules).items():
+        data["rules"][rule], files[name] = name, text.encode()
+    return data, files
+
+
+def config_files_of(config: Config) -> dict[str, bytes]:
+    data, files = portable(config)
+    return files | {CONFIG_FILE: tomli_w.dumps(data).encode()}
+
+
+def write_config(folder: Path, config: Config) -> None:
+    for name, contents in config_files_of(config).items():
+        write_atomically(folder / name, contents)

@@ -1,0 +1,51 @@
+"""Whether a stored run may go on under a config, and with what budget."""
+
+from typing import Any
+
+from . import checkpoints
+from .config import BUDGET, MACHINE, Config
+from .portable import portable
+from .runs import CHECKPOINTS, RunFolder
+
+
+def differences(stored: Config, wanted: Config) -> list[str]:
+    """How two configs differ, apart from their budgets, their machines and the places of their files."""
+
+    def settings(config: Config) -> dict[str, Any]:
+        data = portable(config)[0]
+        return config.settings() | {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
+
+    old, new = settings(stored), settings(wanted)
+    return [
+        f"{key} differs"
+        if dict in (type(old.get(key)), type(value))
+        else f"{key} was {old.get(key)} and is now {value}"
+        for key, value in new.items()
+        if key not in BUDGET + MACHINE and old.get(key) != value
+    ]
+
+
+def _budget(config: Config) -> dict[str, Any]:
+    return {key: getattr(config, key) for key in BUDGET}
+
+
+def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
+    """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
+    stored, result = run.config(), run.result()
+    if changed := differences(stored, config):
+        raise ValueError(
+            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
+            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
+        )
+    changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
+    config = stored.model_copy(update=changes)
+    spent = result is not None and (
+        _budget(config) == _budget(stored)
+        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
+    )
+    if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
+        raise ValueError(
+            f"{run.path}: has no checkpoint to resume from, and starting again would overwrite its policy and curve. "
+            + checkpoints.warm_start_advice(run.path)
+        )
+    return config, spent
