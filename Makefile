@@ -8,7 +8,7 @@ BIN = .venv/bin
 INSTALL = pip install -q --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint test-examples test-lowest soak fuzz
+.PHONY: demo test check quick-pytest pytest lint test-examples test-lowest soak fuzz
 
 demo: .venv/has-train
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
@@ -17,6 +17,13 @@ demo: .venv/has-train
 
 test: .venv/has-dev
 	$(MAKE) -j 2 lint pytest
+
+# Lint, types and the quick tests.
+check: .venv/has-dev
+	$(MAKE) -j 2 lint quick-pytest
+
+quick-pytest: .venv/has-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
 
 pytest: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile
