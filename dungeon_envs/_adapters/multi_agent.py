@@ -1,7 +1,7 @@
 """PettingZoo's two interfaces: turn by turn (AEC), and all seats at once (Parallel)."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -58,6 +58,7 @@ class _Agents(OneGame):
         self.agents = []
         self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)
         self._masks = np.zeros((checked.players, batch.action_count), np.int8)  # of each seat, where all move at once
+        self._shows_early_masks = found.simultaneous and checked.players > 1
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self.state_space = batch.observation_space()
         self.action_spaces: dict[str, Any] = {}
@@ -68,6 +69,7 @@ class _Agents(OneGame):
             self.observation_spaces[agent] = gymnasium.spaces.Dict(
                 {"observation": batch.observation_space(), "action_mask": mask_space}
             )
+        self._bind()
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -85,16 +87,29 @@ class _Agents(OneGame):
         planning.observe_all(self._batch.all_params, self._batch.states, np.array([seat]), observations)
         return observations.reshape(-1)
 
-    @functools.cached_property
-    def _mask_each_seat(self) -> Callable[..., None]:
-        return bound_to(planning.mask_each_seat, self._batch.all_params, self._batch.states, self._masks)
+    def _bind(self) -> None:
+        """Prepare what each step would otherwise work out again. None of it survives a copy."""
+        batch, agents = self._batch, list(enumerate(self.possible_agents))
+
+        def mask(seat: int, to_move: int) -> Array:
+            if seat == to_move:
+                return self._mask
+            return self._masks[seat] if seat > to_move and self._shows_early_masks else self._empty_mask
+
+        # For each seat that may be to move: each agent, with the array that holds its mask then.
+        self._masks_shown = [[(agent, mask(seat, to_move)) for seat, agent in agents] for to_move, _ in agents]
+        if batch.game.simultaneous:
+            arguments = (batch.all_params, batch.states, self._masks)
+            self._mask_each_seat = functools.partial(bound_to(planning.mask_each_seat, *arguments), *arguments)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_mask_each_seat"}
+        rebuilt = ("_mask_each_seat", "_masks_shown")
+        return {name: value for name, value in super().__getstate__().items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._masks = np.array(self._masks)
+        self._bind()
 
     def _require_agents(self) -> None:
         self._batch.require_start()
@@ -166,13 +181,11 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
                 self.infos[agent] = _info(self._empty_mask.copy(), offended)
         else:
             # Where all move at once, a seat that is still to move this round sees its mask, for aec_to_parallel.
-            early_masks = self._batch.game.simultaneous and to_move + 1 < len(agents)
-            if early_masks and not to_move:
-                self._mask_each_seat(self._batch.all_params, self._batch.states, self._masks)
-            for seat, agent in enumerate(agents):
-                waiting_mask = self._masks[seat] if early_masks and seat > to_move else self._empty_mask
+            if self._shows_early_masks and not to_move:
+                self._mask_each_seat()
+            for agent, mask in self._masks_shown[to_move]:
                 self.infos[agent] = info = _Info()
-                info["action_mask"] = (self._mask if seat == to_move else waiting_mask).copy()
+                info["action_mask"] = mask.copy()
         if self.render_mode == "human":
             self._show()
 
@@ -212,7 +225,7 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self._masks.astype(bool)
 
     def _publish(self) -> tuple[dict[str, Observation], dict[str, _Info]]:
-        self._mask_each_seat(self._batch.all_params, self._batch.states, self._masks)
+        self._mask_each_seat()
         observations, infos = {}, {}
         for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
             observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}

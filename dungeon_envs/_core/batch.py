@@ -2,10 +2,10 @@
 
 import functools
 import os
-import threading
 import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from threading import get_ident
 from typing import Any, NamedTuple, cast
 
 import gymnasium
@@ -64,16 +64,23 @@ class Endings(NamedTuple):
 
 
 def one_thread_at_a_time(method: F) -> F:
-    """Kernels run without the GIL and without bounds checks, so two threads in one game could crash the process."""
+    """Kernels run without the GIL and without bounds checks, so two threads in one game could crash the process.
+
+    Each caller joins a list, which is atomic, and only the first may go on. A lock would cost a tenth of a single step.
+    """
 
     @functools.wraps(method)
     def guarded(self: "GameBatch", *arguments: Any, **keywords: Any) -> Any:
-        if not self._lock.acquire(blocking=False):
-            raise RuntimeError(_IN_USE)
+        users, thread = self._users, get_ident()
+        if users[:1] == [thread]:  # called from another such method
+            return method(self, *arguments, **keywords)
+        users.append(thread)
         try:
+            if users[0] != thread:
+                raise RuntimeError(_IN_USE)
             return method(self, *arguments, **keywords)
         finally:
-            self._lock.release()
+            users.remove(thread)
 
     return cast(F, guarded)
 
@@ -102,7 +109,8 @@ class GameBatch:
         copy: bool = True,
         max_episode_steps: int | None = None,
     ) -> None:
-        self.game, self.rules, self._lock = game, rules, threading.RLock()
+        self.game, self.rules = game, rules
+        self._users: list[int] = []  # the threads that are inside a method
         no_limit = max_episode_steps in (None, -1)  # as in gymnasium.make
         self.max_episode_steps = None if no_limit else whole(max_episode_steps, 1, 10**15, "max_episode_steps")
         self.size = size = whole(size, 1, 10**15, "num_envs")
@@ -234,18 +242,20 @@ class GameBatch:
 
     def step_one(self, out: Outputs, action: object) -> None:
         """`step` for a batch of one that is in play, with as little Python as can be."""
-        lock, actions = self._lock, self._actions
-        if not lock.acquire(False):  # as `one_thread_at_a_time` does, whose call would cost a tenth of a step
-            raise RuntimeError(_IN_USE)
+        users, thread, actions = self._users, get_ident(), self._actions
+        users.append(thread)  # as `one_thread_at_a_time` does, whose own call would be too slow here
         try:
-            actions[0] = read_action(action, self.action_count)
+            if users[0] != thread:
+                raise RuntimeError(_IN_USE)
+            plain_and_in_range = type(action) is int and 0 <= action < self.action_count
+            actions[0] = action if plain_and_in_range else read_action(action, self.action_count)
             news = self._run(
                 self.all_params, self.states, self.setup, self.script, self.rows, actions, *out, CHECK | ACT
             )
             if news:
                 self._follow_up(out, news)
         finally:
-            lock.release()
+            users.remove(thread)
 
     def deal(self, out: Outputs, seeds: Array) -> None:
         """Reset with each game's generator given: equal seeds give equal tiles and dice."""
@@ -370,10 +380,10 @@ class GameBatch:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_run", "_lock")}
+        return {name: value for name, value in vars(self).items() if name not in ("_run", "_users")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._lock, self.max_episode_steps = threading.RLock(), None
+        self._users = []
         # Ray unpickles arrays into read-only shared memory.
         vars(self).update(
             {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in state.items()}
