@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._bench.benchmark import bench
+    from ._encodings import encoding
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
     from ._evaluation.replaying import replay
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     from ._games.mysterious_dungeons.endgame import endgame_values
     from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
-    from ._players.foreign import from_sb3
     from ._players.loading import load
+    from ._players.sb3 import from_sb3
     from ._sweeps.sweep import sweep
     from ._training.plots import plot
     from ._training.train import train
@@ -27,6 +28,7 @@ __all__ = [
     "Solution",
     "analyse",
     "bench",
+    "encoding",
     "endgame_values",
     "evaluate",
     "from_sb3",
@@ -47,9 +49,10 @@ _HOMES = {
     "Solution": "_games.base",
     "analyse": "_evaluation.analysing",
     "bench": "_bench.benchmark",
+    "encoding": "_encodings",
     "endgame_values": "_games.mysterious_dungeons.endgame",
     "evaluate": "_evaluation.evaluating",
-    "from_sb3": "_players.foreign",
+    "from_sb3": "_players.sb3",
     "load": "_players.loading",
     "make_sb3_vec_env": "_integrations.sb3",
     "play": "_play.playing",

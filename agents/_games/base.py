@@ -1,8 +1,9 @@
 """What a game can offer the agents. Every part is optional: the defaults refuse, or do the plain thing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -76,6 +77,8 @@ class Advice(NamedTuple):
 
 class GameSupport(Generic[R]):
     moves: "MoveFeatures | None" = None  # what `move-ppo` sees
+    # Its own encodings by name. Each turns the rules and the fields that `decode` gives into an array for each row.
+    encodings: Mapping[str, Callable[[R, dict[str, Array]], Array]] = MappingProxyType({})
     policies: Path | None = None  # the folder of shipped policies
     policies_fit_any_size = False  # whether those play boards and tables of other sizes than they trained on
     own_players: Sequence[str] = ()  # built-in names besides random, heuristic and pretrained

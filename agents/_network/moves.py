@@ -45,9 +45,10 @@ class MoveFeatures(NamedTuple):
     """One game's way to describe its moves."""
 
     sizes: Sizes
-    has_gains: bool  # whether the game has a shaped reward
-    # From params, observations, masks, and whether rivals count. See `describe`.
-    describe: Callable[[Array, Array, Array, bool], Moves]
+    # From params, observations, masks, and the `rivals` and `repeats` of `describe` below.
+    describe: Callable[[Array, Array, Array, bool, bool], Moves]
+    # For a game whose moves have gains: from params and observations, the points to come if every gain were 0.
+    potential: Callable[[Array, Array], Array] | None = None
 
 
 def features_of(game: Game[Any]) -> MoveFeatures:
@@ -57,13 +58,14 @@ def features_of(game: Game[Any]) -> MoveFeatures:
     return features
 
 
-def describe(game: Game[Any], observations: object, masks: object, rivals: bool) -> Moves:
-    """Of moves that lead to the same thing, only the first is listed. A position with no move gets action 0.
+def describe(game: Game[Any], observations: object, masks: object, rivals: bool, repeats: bool = False) -> Moves:
+    """Without `repeats`, of moves that lead to the same thing only the first is listed.
 
-    Without `rivals`, a game may leave out what concerns only the other players.
+    A position with no move gets action 0. Without `rivals`, what concerns only other players may be left out.
     """
     batch, all_params = game.read_observations(observations)
-    return features_of(game).describe(all_params, batch, game.read_masks(masks, len(batch), all_params[0]), rivals)
+    legal = game.read_masks(masks, len(batch), all_params[0])
+    return features_of(game).describe(all_params, batch, legal, rivals, repeats)
 
 
 def room_for_moves(sizes: Sizes, masks: Array, tokens_each: int) -> Moves:

@@ -24,8 +24,10 @@ from dungeon_envs._api import (
 )
 
 from .._games import support_for
-from . import foreign
+from .._user_code import IMPORT_PATH
+from . import sb3
 from .base import Sampling
+from .imported import import_player
 from .pretrained import shipped
 from .scripted import HeuristicPlayer, RandomPlayer
 from .trained import PolicyPlayer, read_player
@@ -44,13 +46,13 @@ def _built_in(name: str) -> tuple[str, str]:
 
 def runs_code(name: str) -> bool:
     """Whether loading this name imports a module or unpickles a model."""
-    return name.startswith(foreign.SB3_PREFIX) or module_of(name) is not None
+    return name.startswith(sb3.SB3_PREFIX) or module_of(name) is not None
 
 
 def module_of(name: str) -> str | None:
     """The module in a `module:callable` name."""
-    imports = not _built_in(name)[0] and foreign.IMPORT_PATH.fullmatch(name) and not _PYTHON_FILE.fullmatch(name)
-    return name.partition(":")[0] if imports and not name.startswith(foreign.SB3_PREFIX) else None
+    imports = not _built_in(name)[0] and IMPORT_PATH.fullmatch(name) and not _PYTHON_FILE.fullmatch(name)
+    return name.partition(":")[0] if imports and not name.startswith(sb3.SB3_PREFIX) else None
 
 
 def _names_a_path(name: str) -> bool:
@@ -60,8 +62,8 @@ def _names_a_path(name: str) -> bool:
 def with_path(name: str, change: Callable[[str], str]) -> str:
     """A player's name after `change` to each path in it: the whole name, the guide of a search, or SB3's files."""
     kind, detail = _built_in(name)
-    if name.startswith(foreign.SB3_PREFIX):
-        return foreign.SB3_PREFIX + "+".join(change(path) for path in foreign.sb3_files(name))
+    if name.startswith(sb3.SB3_PREFIX):
+        return sb3.SB3_PREFIX + "+".join(change(path) for path in sb3.sb3_files(name))
     if kind == "search" and detail:
         return f"search:{change(detail)}" if _names_a_path(detail) else name
     return change(name) if _names_a_path(name) else name
@@ -108,9 +110,9 @@ def _make(name: str, game: Game[Any], rules: Rules, seed: int | None, sample: bo
         return support.make_player(kind, name, guide, budget)
     if _names_a_path(name):
         return read_player(name, policy_path(name), sample)
-    if name.startswith(foreign.SB3_PREFIX):
-        return foreign.unpickle_sb3(name, sample)
-    return foreign.import_player(name, {"game": game.name, "seed": seed, "rules": rules.as_dict()})
+    if name.startswith(sb3.SB3_PREFIX):
+        return sb3.unpickle_sb3(name, sample)
+    return import_player(name, {"game": game.name, "seed": seed, "rules": rules.as_dict()})
 
 
 def find_player(
@@ -153,6 +155,6 @@ def load(
     player: Player = _seeded(_make(os.fspath(name), found, checked, seed, flag(sample, "sample"), budget), seed)
     # With no rules given, those that a network was trained on are meant.
     trained_here = isinstance(player, PolicyPlayer) and player.game.name == found.name
-    if rules or not (trained_here or isinstance(player, foreign.SB3Player)):
+    if rules or not (trained_here or isinstance(player, sb3.SB3Player)):
         check_player(player, found, checked)
     return player

@@ -87,7 +87,7 @@ class Config(Checked):
         if self.steps is None and self.seconds is None:
             raise ValueError("has no budget. Set steps or seconds.")
         moves = support_for(find_game(self.game)).moves
-        if self.ppo.shaping and not (moves and moves.has_gains):
+        if self.ppo.shaping and not (moves and moves.potential):
             raise ValueError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
         return self
 

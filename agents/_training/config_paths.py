@@ -15,8 +15,8 @@ from dungeon_envs._api import (
 )
 
 from .._notes import note
-from .._players.foreign import SB3_PREFIX, model_path
 from .._players.loading import with_path
+from .._players.sb3 import SB3_PREFIX, model_path
 
 CONFIG_FILE = "config.toml"
 

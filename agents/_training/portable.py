@@ -9,8 +9,8 @@ import tomli_w
 from dungeon_envs._api import read_bytes, write_atomically
 
 from .._network.policy_file import MAX_FILE_BYTES
-from .._players.foreign import MAX_SB3_BYTES, SB3_PREFIX
 from .._players.loading import policy_path, with_path
+from .._players.sb3 import MAX_SB3_BYTES, SB3_PREFIX
 from .config import Config
 from .config_paths import CONFIG_FILE
 

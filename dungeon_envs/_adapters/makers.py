@@ -41,6 +41,11 @@ class Makers:
         """The named fields of an observation, or of a batch of them."""
         return find_game(self._game).decode_any(observation)
 
+    def layout(self, **rules: Any) -> dict[str, Any]:
+        """Each field's indices in an observation, so that `observations[..., layout()[name]]` gives its raw numbers."""
+        game = find_game(self._game)
+        return game.layout(game.pack(game.read_rules(rules))[0])
+
     def from_observation(self, observation: Any, *, seed: int | None = None) -> "Position":
         """A position to search from, with the observer in seat 0 and a hidden future drawn from `seed`."""
         from .._core.position import position_from

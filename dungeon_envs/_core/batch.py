@@ -240,7 +240,7 @@ class GameBatch:
     def have_ended(self) -> Array:
         return np.asarray(self.states["stage"] == ENDING_SEEN)
 
-    def step_one(self, out: Outputs, action: object) -> None:
+    def step_one(self, out: Outputs, action: Any) -> None:
         """`step` for a batch of one that is in play, with as little Python as can be."""
         users, thread, actions = self._users, get_ident(), self._actions
         users.append(thread)  # as `one_thread_at_a_time` does, whose own call would be too slow here

@@ -140,6 +140,10 @@ class Game(ABC, Generic[R]):
         """The highest value of each field of the game's own that kernels use as an index."""
         return {}
 
+    def layout(self, params: Record) -> dict[str, Array]:
+        """Where each field of `decode` is in an observation, as indices in that field's shape."""
+        raise ValueError(f"{self.name} does not state the layout of its observations")
+
     def observation_size(self, params: Record) -> int:
         return len(self.observation_bounds(params)[0])
 

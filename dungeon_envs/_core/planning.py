@@ -71,3 +71,14 @@ def heuristic_all(all_params: Array, states: Array, observations: Array, actions
             return False
         actions[row] = contract.heuristic(all_params[0], states[0]) if states[0].status == contract.DECIDING else 0
     return True
+
+
+@entry
+def mask_observed(all_params: Array, states: Array, observations: Array, masks: Array) -> bool:
+    """Mark in cleared masks what each observer may do. False if a row is not an observation of this game."""
+    for row in range(len(observations)):
+        if not contract.restore(all_params[0], states[0], observations[row]):
+            return False
+        if states[0].status == contract.DECIDING and states[0].to_move == 0:
+            contract.mark_legal(all_params[0], states[0], masks[row])
+    return True

@@ -87,6 +87,7 @@ def describe_moves(
     states: Array,
     observations: Array,
     masks: Array,
+    repeats: bool,
     owners: Array,
     actions: Array,
     features: Array,
@@ -105,7 +106,7 @@ def describe_moves(
                 blank(features[count], tokens[count])
                 describe_table(params, states[1], features[count], tokens[count])
                 owners[count], actions[count] = row, action
-                count += not is_repeat(features, tokens, first, count)
+                count += repeats or not is_repeat(features, tokens, first, count)
         if count == first:
             owners[count], actions[count] = row, 0
             blank(features[count], tokens[count])
@@ -113,10 +114,10 @@ def describe_moves(
     return count
 
 
-def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
+def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool, repeats: bool) -> Moves:
     moves, scratch = room_for_moves(SIZES, masks, TOKENS_EACH), np.zeros(2, GAME.state_dtype)
     columns = (moves.owners, moves.actions, moves.features, moves.tokens)
-    return trimmed(GAME, moves, describe_moves(all_params, scratch, observations, masks, *columns))
+    return trimmed(GAME, moves, describe_moves(all_params, scratch, observations, masks, repeats, *columns))
 
 
-MOVES = MoveFeatures(SIZES, has_gains=False, describe=_describe)
+MOVES = MoveFeatures(SIZES, _describe)

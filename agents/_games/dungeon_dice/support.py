@@ -13,13 +13,14 @@ from ..._bench.workloads import Benchmarks
 from ..._notes import LIMIT_MATTERS
 from ..._players.pretrained import estimates, shipped
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
-from . import analysis, benchmark, chain, exact, features, solution, typed_moves
+from . import analysis, benchmark, chain, encodings, exact, features, solution, typed_moves
 
 _POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three", 4: "dice-four"}
 
 
 class DiceSupport(GameSupport[DiceRules]):
     moves = features.MOVES
+    encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
     own_players = ("optimal",)
     move_help = typed_moves.HELP

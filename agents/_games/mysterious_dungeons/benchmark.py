@@ -44,7 +44,7 @@ def stock_training() -> tuple[float, float]:
     from stable_baselines3.common.env_util import make_vec_env
 
     from ..._evaluation.evaluating import evaluate
-    from ..._players.foreign import from_sb3
+    from ..._players.sb3 import from_sb3
 
     torch.set_num_threads(1)
     model, spent, points = MaskablePPO("MlpPolicy", make_vec_env("MysteriousDungeons-v0", seed=0), seed=0), 0.0, 0.0

@@ -34,6 +34,7 @@ from dungeon_envs._games.mysterious_dungeons.state import (
     FIRST_SIDES,
     JOINS,
     MAX_SPACES,
+    NO_TILE,
     NS,
     OPENS,
     ROTATIONS,
@@ -236,6 +237,7 @@ def describe_placements(
     observations: Array,
     masks: Array,
     rivals: bool,
+    repeats: bool,
     context: Array,
     owners: Array,
     actions: Array,
@@ -268,7 +270,7 @@ def describe_placements(
             spaces = without_lowest(spaces)
             for rotation in range(ROTATIONS):
                 action, twin = space * ROTATIONS + rotation, rotation - params.looks[state.tile]
-                if not masks[row, action] or (twin >= 0 and masks[row, space * ROTATIONS + twin]):
+                if not masks[row, action] or (not repeats and twin >= 0 and masks[row, space * ROTATIONS + twin]):
                     continue
                 out = features[count]
                 place(params, board, space, state.tile * ROTATIONS + rotation)
@@ -288,19 +290,48 @@ def describe_placements(
     return count
 
 
-def _placements(all_params: Array, states: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
+def _placements(
+    all_params: Array, states: Array, observations: Array, masks: Array, rivals: bool, repeats: bool
+) -> Moves:
     spaces = masks.shape[1] // ROTATIONS
     moves, scratch = room_for_moves(SIZES, masks, max(spaces - 1, 1)), np.empty(MAX_SPACES, np.int32)
-    return trimmed(GAME, moves, describe_placements(all_params, states, observations, masks, rivals, *moves, scratch))
+    return trimmed(
+        GAME, moves, describe_placements(all_params, states, observations, masks, rivals, repeats, *moves, scratch)
+    )
 
 
-def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool) -> Moves:
-    return _placements(all_params, np.zeros(1, GAME.state_dtype), observations, masks, rivals)
+def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool, repeats: bool) -> Moves:
+    return _placements(all_params, np.zeros(1, GAME.state_dtype), observations, masks, rivals, repeats)
 
 
 def describe_states(all_params: Array, states: Array, masks: Array) -> Moves:
     """For seat 0 of games that are already unpacked, without its rivals."""
-    return _placements(all_params, states, np.empty((0, 0), np.float32), masks, False)
+    return _placements(all_params, states, np.empty((0, 0), np.float32), masks, rivals=False, repeats=False)
 
 
-MOVES = MoveFeatures(SIZES, has_gains=True, describe=_describe)
+@entry
+def _potentials(all_params: Array, states: Array, observations: Array, out: Array) -> None:
+    params, state = all_params[0], states[0]
+    spaces = params.rows * params.columns
+    for row in range(len(observations)):
+        if restore(params, state, observations[row]) and state.tile != NO_TILE:
+            on_unseen, on_all = 0, 0
+            for tile in range(params.tiles):
+                on_unseen += state.unseen[tile] * tile_points(params, tile, 1)
+                on_all += tile_points(params, tile, 1)
+            on_board = hope_of(params, state.boards[0]) - state.boards[0].score
+            to_be_drawn = on_unseen * (spaces - 1 - state.round) / max(params.tiles - 1 - state.round, 1)
+            in_later_games = (params.series - 1 - state.games_done) * (
+                params.rim_treasure + on_all * spaces / params.tiles
+            )
+            out[row] = on_board + tile_points(params, state.tile, 1) + to_be_drawn + in_later_games
+
+
+def _potential(all_params: Array, observations: Array) -> Array:
+    """The treasure that is not reached yet but could be, with the mean of what is still to be drawn."""
+    out = np.zeros(len(observations))
+    _potentials(all_params, np.zeros(1, GAME.state_dtype), observations, out)
+    return out
+
+
+MOVES = MoveFeatures(SIZES, _describe, _potential)

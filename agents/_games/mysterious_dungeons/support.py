@@ -14,13 +14,14 @@ from ..._bench.workloads import Benchmarks
 from ..._players.pretrained import estimates, shipped
 from ..._players.trained import PolicyPlayer
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, NotExact, Solution
-from . import analysis, benchmark, features, search, typed_moves
+from . import analysis, benchmark, encodings, features, search, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
 from .policies import tile_policy
 
 
 class TileSupport(GameSupport[TileRules]):
     moves = features.MOVES
+    encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
     policies_fit_any_size = True
     own_players = ("search",)

@@ -73,6 +73,24 @@ class DungeonDice(Game[DiceRules]):
             "carried": 2**30,
         }
 
+    def layout(self, params: Record) -> dict[str, Array]:
+        places = np.arange(self.observation_size(params))
+        seats = places[seen.SEATS :].reshape(-1, seen.SEAT_SIZE)
+        return {
+            "goal": places[seen.GOAL],
+            "challenge_cards": places[seen.CHALLENGE_CARDS],
+            "forced_keeps": places[seen.FORCED_KEEPS],
+            "every_guard": places[seen.EVERY_GUARD],
+            "hot_dice": places[seen.HOT_DICE],
+            "phase": places[seen.PHASE : seen.WALL],
+            "wall": places[seen.WALL : seen.ROLL],
+            "roll": places[seen.ROLL : seen.AT_STAKE],
+            "at_stake": places[seen.AT_STAKE],
+            "cards": seats[:, seen.CARDS],
+            "to_move": seats[:, seen.TO_MOVE],
+            "challenged": seats[:, seen.CHALLENGED],
+        }
+
     def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         def whole(values: Array) -> Array:
             return np.asarray(np.rint(values), np.int64)

@@ -168,6 +168,32 @@ class MysteriousDungeons(Game[TileRules]):
             "boards.pending": self.action_count(params) - 1,
         }
 
+    def layout(self, params: Record) -> dict[str, Array]:
+        at = _layout(params)
+        places = np.arange(at.size)
+        doors, tiles, tile, scores, faces = (part[0] for part in _parts(places[None], at))
+        boards = faces.reshape(-1, params["rows"], params["columns"], FACE_SIZE)
+        return {
+            **dict(zip(("rows", "columns", "tiles", "players", "series", "step_by_step"), places, strict=False)),
+            "entrance": doors[:, IS_ENTRANCE],
+            "rim_points": doors[:, RIM_POINTS],
+            "set_rooms": tiles[:, :ROOM_POINTS],
+            "set_points": tiles[:, ROOM_POINTS:],
+            "unseen": places[at.unseen : at.tile],
+            "tile_filled": tile[FILLED],
+            "tile_opens": tile[OPENS:JOINS],
+            "tile_joins": tile[JOINS:POINTS],
+            "tile_points": tile[POINTS:],
+            "round": places[at.round],
+            "games_done": places[at.games_done],
+            "scores": scores,
+            "filled": boards[..., FILLED],
+            "opens": boards[..., OPENS:JOINS],
+            "reached": boards[..., OPENS:JOINS],
+            "joins": boards[..., JOINS:POINTS],
+            "points": boards[..., POINTS:],
+        }
+
     def decode(self, observations: Array, params: Record) -> dict[str, Any]:
         at, batch = _layout(params), len(observations)
         parts = _parts(observations, at)

@@ -1,0 +1,91 @@
+"""The user's own classes, functions and players, under names that a config can hold.
+
+Nothing here asks for consent: a name that comes from a file must have passed `require_consent` first.
+"""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from dungeon_envs._api import name_of, shown
+
+IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # module:callable
+# Also what can be named but not imported, such as __main__:<lambda>.
+CODE_NAME = re.compile(r"[^\W\d][\w.]*:(?![\d.])[\w.<>#]+")
+PLAYER_OBJECT = "<object> "  # starts the name of a player that was given as an object
+
+
+def require_consent(names: Iterable[str], source: object, allowed: bool) -> None:
+    for name in () if allowed else names:
+        raise ValueError(
+            f"{source} names {shown(name)}, which runs code. If you trust it, add --allow-code (allow_code=True)."
+        )
+
+
+def can_be_imported(name: str) -> bool:
+    """By another process."""
+    return bool(IMPORT_PATH.fullmatch(name)) and not name.startswith("__main__:")
+
+
+def import_object(name: str) -> Any:
+    """`module:callable`, from the import path or the current folder."""
+    module, _, attribute = name.partition(":")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    found = importlib.import_module(module)
+    for part in attribute.split("."):
+        found = getattr(found, part)
+    return found
+
+
+def required_arguments(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [one.name for one in parameters if one.default is one.empty and one.kind <= one.POSITIONAL_OR_KEYWORD]
+
+
+def call_with_offered(factory: Callable[..., Any], offered: Mapping[str, Any]) -> Any:
+    """Give a factory those of the `offered` keywords that it names."""
+    return factory(**{name: offered[name] for name in inspect.signature(factory).parameters if name in offered})
+
+
+class UserObjects:
+    """What the user has passed in this call. Any other name is imported."""
+
+    def __init__(self) -> None:
+        self.given: dict[str, Any] = {}
+
+    def name_code(self, thing: Any) -> str:
+        """A name for a class or function."""
+        named = thing if hasattr(thing, "__qualname__") else type(thing)
+        suffix = "" if named is thing else ".<instance>"
+        return self._keep(f"{named.__module__}:{named.__qualname__}{suffix}", thing)
+
+    def name_player(self, player: Any) -> str:
+        return self._keep(PLAYER_OBJECT + name_of(player), player)
+
+    def find(self, name: str, what: str) -> Any:
+        if name in self.given:
+            return self.given[name]
+        unreachable = ValueError(
+            f"the {what} {shown(name)} cannot be imported, since it is not at the top of a module. Pass it again from "
+            "Python. For commands and sweeps, put it in a module of its own and name it as module:callable."
+        )
+        if not IMPORT_PATH.fullmatch(name):
+            raise unreachable
+        try:
+            return import_object(name)
+        except Exception as error:
+            if name.startswith("__main__:"):
+                raise unreachable from None
+            raise ValueError(f"the {what} {shown(name)} cannot be imported: {type(error).__name__}: {error}") from error
+
+    def _keep(self, name: str, thing: Any) -> str:
+        unique, count = name, 1
+        while self.given.setdefault(unique, thing) is not thing:
+            count += 1
+            unique = f"{name}#{count}"
+        return unique
