@@ -23,18 +23,20 @@ class Encoding:
     def __init__(self, name: str, game: Game[Any], rules: Rules, function: Callable[[Array], Any]) -> None:
         self.name, self._game, self._function = name, game, function
         low, high = game.observation_bounds(game.pack(rules)[0])
-        self._size = len(low)
+        self.raw_size = len(low)
         shape = self._apply(opening(game, rules).draw().observation()[None]).shape[1:]
         if name != RAW:
-            low, high = (np.full(shape, bound, np.float32) for bound in ((0, 1) if name == "one-hot" else (-np.inf, np.inf)))
+            low, high = (
+                np.full(shape, bound, np.float32) for bound in ((0, 1) if name == "one-hot" else (-np.inf, np.inf))
+            )
         self.space = getattr(function, "space", None) or gymnasium.spaces.Box(low, high)
         if not isinstance(self.space, gymnasium.spaces.Box) or self.space.shape != shape:
             raise ValueError(f"the space of the encoding {shown(name)} must be a Box shaped {shape}, as its rows are")
 
     def __call__(self, observations: Any) -> Array:
         batch = np.asarray(observed_array(observations), np.float32)
-        if batch.ndim not in (1, 2) or batch.shape[-1] != self._size:
-            raise ValueError(f"this encoding takes observations shaped (batch, {self._size}), not {batch.shape}")
+        if batch.ndim not in (1, 2) or batch.shape[-1] != self.raw_size:
+            raise ValueError(f"this encoding takes observations shaped (batch, {self.raw_size}), not {batch.shape}")
         if not len(batch):
             return np.zeros((0, *self.space.shape), self.space.dtype)
         encoded = self._apply(np.atleast_2d(batch)).astype(self.space.dtype, copy=False)

@@ -22,7 +22,7 @@ def _is_ours(frame: traceback.FrameSummary) -> bool:
     return any(Path(frame.filename).is_relative_to(Path(home).parent) for home in (__file__, dungeon_envs.__file__))
 
 
-def _is_a_refusal(error: BaseException) -> bool:
+def is_a_refusal(error: BaseException) -> bool:
     """Whether we raised this on purpose. NumPy raises ValueError and TypeError too, and then the fault is ours."""
     if isinstance(error, OSError | MissingExtra | TrainingFailed):
         return True
@@ -31,13 +31,13 @@ def _is_a_refusal(error: BaseException) -> bool:
 
 
 def _players_traceback(error: BaseException) -> str:
-    """Where a player's code failed. The error that we raise about it has that failure as its cause."""
+    """Where a player's or learner's code failed. The error that we raise about it has that failure as its cause."""
     cause = error.__cause__
     if cause is None:
         return ""
     _, *called = traceback.extract_tb(cause.__traceback__)  # the first frame is our call to the player
     frames = [frame for frame in called if "importlib" not in frame.filename]
-    if not isinstance(cause, SyntaxError) and (not frames or (all(map(_is_ours, frames)) and _is_a_refusal(cause))):
+    if not isinstance(cause, SyntaxError) and (not frames or (all(map(_is_ours, frames)) and is_a_refusal(cause))):
         return ""
     lines = [*traceback.format_list(frames), *traceback.format_exception_only(cause)]
     return "Traceback (most recent call last):\n" + "".join(lines)
@@ -45,7 +45,7 @@ def _players_traceback(error: BaseException) -> str:
 
 def explain(error: BaseException) -> tuple[str, int]:
     """What to tell the user about an error that was caught, and the exit status."""
-    if not _is_a_refusal(error):
+    if not is_a_refusal(error):
         blame = "Error: this is a fault in dungeon-envs, not in your input. Please report it with the lines above."
         return "".join(traceback.format_exception(error)) + blame, 1
     return f"{_players_traceback(error)}Error: {error}", 1 if isinstance(error, TrainingFailed) else 2

@@ -1,9 +1,27 @@
 """Things that the user should know, but that stop nothing. They go to standard error, through `logging`."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 
 LIMIT_MATTERS = 1e-7  # a smaller chance that a game is cut off changes no figure that we print
 
 
 def note(text: str) -> None:
     logging.getLogger("dungeon_agents").warning("Note: %s", text)
+
+
+@contextlib.contextmanager
+def each_note_once() -> Iterator[None]:
+    log, told = logging.getLogger("dungeon_agents"), set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_told = record.getMessage() in told
+        told.add(record.getMessage())
+        return not was_told
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)

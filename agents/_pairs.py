@@ -9,14 +9,20 @@ from dungeon_envs._api import plain, shown
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 
 
+class Written(str):
+    """A value as the user typed it, without quotes. Its setting decides whether it is a number, a flag or text."""
+
+    __slots__ = ()
+
+
 def read_value(text: str) -> Any:
     """A value stays text, for its setting to read, unless it is a list or a quoted string."""
     if text[:1] + text[-1:] not in ("[]", '""', "''"):
-        return text
+        return Written(text)
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):  # a shell has eaten the quotes of a list, or a path has backslashes
-        return [part.strip() for part in text[1:-1].split(",")] if text[0] == "[" else text[1:-1]
+        return [Written(part.strip()) for part in text[1:-1].split(",")] if text[0] == "[" else text[1:-1]
 
 
 def read_pairs(pairs: Overrides, flag: str, read: Callable[[str], Any] = read_value) -> dict[str, Any]:

@@ -62,7 +62,8 @@ class UserObjects:
         """A name for a class or function."""
         named = thing if hasattr(thing, "__qualname__") else type(thing)
         suffix = "" if named is thing else ".<instance>"
-        return self._keep(f"{named.__module__}:{named.__qualname__}{suffix}", thing)
+        module = named.__module__ if IMPORT_PATH.fullmatch(f"{named.__module__}:_") else "__main__"  # as under runpy
+        return self._keep(f"{module}:{named.__qualname__}{suffix}", thing)
 
     def name_player(self, player: Any) -> str:
         return self._keep(PLAYER_OBJECT + name_of(player), player)

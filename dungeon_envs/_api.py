@@ -6,6 +6,7 @@ The agents' folder for a game may also import that same game's folder here.
 from ._adapters.each_game import EachGame
 from ._adapters.registration import register_game
 from ._adapters.render import METADATA, png
+from ._adapters.vector import VectorEnv, batched_box
 from ._core import contract, planning
 from ._core.batch import Endings, GameBatch, Outputs
 from ._core.canvas import MUTED, NIGHT, write
@@ -20,7 +21,20 @@ from ._core.registry import GAMES, find_game, read_env_id
 from ._core.rng import GENERATOR, deal_seeds, random_below, random_word, read_seed
 from ._core.storing import export_games, import_games
 from ._input.arrays import observed_array
-from ._input.checks import Checked, choose, flag, known_keys, list_of, plain, real, real_from, shown, whole, whole_from
+from ._input.checks import (
+    FLAG,
+    Checked,
+    choose,
+    flag,
+    known_keys,
+    list_of,
+    plain,
+    real,
+    real_from,
+    shown,
+    whole,
+    whole_from,
+)
 from ._input.files import (
     NewerFormat,
     PathLike,
@@ -42,6 +56,7 @@ __all__ = [
     "CHANCE",
     "DECIDING",
     "FINISHED",
+    "FLAG",
     "GAMES",
     "GENERATOR",
     "MAX_PLAYERS",
@@ -64,7 +79,9 @@ __all__ = [
     "PathLike",
     "Record",
     "Rules",
+    "VectorEnv",
     "ask",
+    "batched_box",
     "check_player",
     "check_version",
     "choose",

@@ -154,7 +154,7 @@ def test_after_a_damaged_checkpoint_the_one_before_is_used(dice, stopped, damage
 
 def test_a_newer_checkpoint_is_refused_and_left_alone(stopped, dungeon):
     newest = checkpoints(stopped)[-1]
-    newer = newest.read_bytes().replace(b'format_version\\": 1', b'format_version\\": 2')
+    newer = newest.read_bytes().replace(b'format_version\\": 2', b'format_version\\": 3')
     newest.write_bytes(newer)
     status, _, errors = dungeon("train", "run", "--resume")
     assert (status, "Upgrade" in errors, newest.read_bytes()) == (2, True, newer)
@@ -181,7 +181,7 @@ def test_a_users_own_files_are_not_overwritten(dice, dungeon, tmp_path):
 def test_a_nan_loss_stops_the_run_and_the_last_good_checkpoint_stays(dice, stopped, dungeon, monkeypatch):
     before = {path: path.read_bytes() for path in checkpoints(stopped)}
     monkeypatch.setattr(
-        "dungeon_agents._learners.move_ppo.method.clipped_gain", lambda ratios, *_: ratios * float("nan")
+        "dungeon_agents._learners.move_ppo.update.clipped_gain", lambda ratios, *_: ratios * float("nan")
     )
     status, _, errors = dungeon("train", "run", "--resume")
     assert (status, "NaN" in errors) == (1, True)

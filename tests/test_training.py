@@ -10,11 +10,12 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._learners.move_ppo.method import Rollout, move_returns
+from dungeon_agents._figures import save_figure
 from dungeon_agents._learners.move_ppo.pooling import pool, pool_anywhere
+from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
+from dungeon_agents._learners.move_ppo.update import losses
 from dungeon_agents._network.moves import describe
 from dungeon_agents._training.config_paths import shipped_configs
-from dungeon_agents._training.plots import save_figure
 from dungeon_agents._training.resolving import resolve
 from dungeon_agents._training.runs import RunFolder
 from dungeon_envs._core.batch import GameBatch
@@ -157,21 +158,28 @@ def test_returns_match_a_sum_worked_out_by_hand():
     assert returns[:, 0] == pytest.approx([1 + 0.9 * (5 + 0.5 * (2 - 3)), 2, 4 + 0.9 * 10])
 
 
-def test_ppos_losses_match_sums_worked_out_by_hand(tile_run):
+def test_ppos_losses_match_sums_worked_out_by_hand():
     """One position with two moves and an empty slot. The chances go from 0.5 and 0.5 to 0.8 and 0.2."""
-    model = dungeon_agents.to_sb3(tile_run)
     logits, values = torch.tensor([[np.log(4.0), 0.0, 9.0]]), torch.tensor([[1.0, 5.0, 9.0]])
-    model.policy.scorer.forward = lambda *_: (logits, values)
-    old_chances, advantages = torch.tensor([[0.5, 0.5, 0.0]]), torch.tensor([[1.0, -2.0, 7.0]])
-    picks, surprises, targets = torch.tensor([[1]]), torch.tensor([[3.0]]), torch.tensor([[2.0]])
-    losses = model.losses(Rollout(None, None, None, old_chances, advantages, picks, surprises, targets), clip_range=0.2)
+    batch = Rollout(
+        *[None] * 3,
+        old_chances=torch.tensor([[0.5, 0.5, 0.0]]),
+        advantages=torch.tensor([[1.0, -2.0, 7.0]]),
+        picks=torch.tensor([[1]]),
+        surprises=torch.tensor([[3.0]]),
+        targets=torch.tensor([2.0]),
+        value_weights=torch.tensor([[0.0, 1.0, 0.0]]),
+    )
     # The ratios are 1.6 and 0.4. Clipping to 1.2 and 0.8 counts only where it lowers the gain.
-    assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(
+    assert {
+        name: loss.item() for name, loss in losses(lambda *_: (logits, values), batch, 0.2).items()
+    } == pytest.approx(
         {
             "policy_loss": -(0.5 * 1.2 * 1 + 0.5 * 0.8 * -2 + 0.4 * 3),
             "value_loss": (5 - 2) ** 2,
             "entropy": -(0.8 * np.log(0.8) + 0.2 * np.log(0.2)),
             "approx_kl": 0.5 * np.log(0.5 / 0.8) + 0.5 * np.log(0.5 / 0.2),
+            "clip_fraction": 1,
         }
     )
 

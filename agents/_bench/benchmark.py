@@ -134,7 +134,7 @@ class _Bench:
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
 
-    from .._training.plots import save_figure
+    from .._figures import save_figure
 
     groups = {f"batches of {BATCH:,}": peers.IN_BATCHES, "one env": peers.ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
     figure = Figure((8, 6), layout="constrained")

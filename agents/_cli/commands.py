@@ -31,7 +31,8 @@ Budget = Annotated[Text, option("The placements that search may judge for one mo
 Folder = Annotated[Text, option("The folder to write.", "DIR")]
 Ray = Annotated[Text, option("Run on the Ray cluster at HOST:PORT, auto, or a new local one: local.", "ADDRESS")]
 Sample = Annotated[bool, switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
-AllowCode = Annotated[bool, switch("--allow-code", "Let the config name module:callable and sb3: players.")]
+AllowCode = Annotated[bool, switch("--allow-code", "Run the code that a config or a run folder names.")]
+Learner = Annotated[Text, option("move-ppo (the default), ppo, dqn, or your own as module:Class.", "NAME")]
 Json = Annotated[bool, switch("--json", "Print one JSON object and nothing else.")]
 
 
@@ -89,14 +90,15 @@ def train(
     seed: Seed = None,
     steps: Steps = None,
     seconds: Seconds = None,
+    learner: Learner = None,
     set_: Set = None,
     resume: Annotated[bool, switch("--resume", "Continue the run in the folder.")] = False,
     allow_code: AllowCode = False,
     quiet: Annotated[bool, switch("--quiet", "Show no progress.")] = False,
     json_: Json = False,
 ) -> None:
-    """Train a policy with PPO."""
-    options = {"seed": seed, "steps": steps, "seconds": seconds, "set": set_, "resume": resume}
+    """Train a policy."""
+    options = {"seed": seed, "steps": steps, "seconds": seconds, "learner": learner, "set": set_, "resume": resume}
     _report("training", json_, "train", config, out, allow_code=allow_code, quiet=quiet, **options)
 
 
@@ -112,11 +114,14 @@ def evaluate(
     sample: Sample = False,
     budget: Budget = None,
     record: Annotated[Text, option("Store the games in this folder, for replay.", "DIR")] = None,
+    allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
     """Measure a player, alone or against another."""
     options = {"episodes": episodes, "seed": seed, "exact": exact, "sample": sample, "budget": budget, "record": record}
-    _report("evaluation", json_, "evaluate", game, player, _one_or_all(against), rule=rule, **options)
+    _report(
+        "evaluation", json_, "evaluate", game, player, _one_or_all(against), rule=rule, allow_code=allow_code, **options
+    )
 
 
 @app.command()
@@ -137,11 +142,14 @@ def analyse(
     rule: Rule = None,
     sample: Sample = False,
     budget: Budget = None,
+    allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
     """List the decisions that cost a player most."""
     options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
-    _report("analysis", json_, "analyse", game, player, _one_or_all(against), rule=rule, **options)
+    _report(
+        "analysis", json_, "analyse", game, player, _one_or_all(against), rule=rule, allow_code=allow_code, **options
+    )
 
 
 @app.command()
@@ -154,11 +162,12 @@ def tournament(
     budget: Budget = None,
     out: Annotated[Text, option("Write tournament.csv and tournament.json here.", "DIR")] = None,
     ray: Ray = None,
+    allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
     """Compare players on the same deals: in pairs, or alone with --rule players=1."""
     options = {"episodes": episodes, "seed": seed, "budget": budget, "out": out, "ray": ray}
-    _report("tournament", json_, "tournament", game, players, rule=rule, **options)
+    _report("tournament", json_, "tournament", game, players, rule=rule, allow_code=allow_code, **options)
 
 
 @app.command()
@@ -169,6 +178,7 @@ def sweep(
     grid: Annotated[Texts, option("A setting and its values. Repeatable.", "KEY=A,B")] = None,
     steps: Steps = None,
     seconds: Seconds = None,
+    learner: Learner = None,
     set_: Set = None,
     workers: Annotated[Text, option("Local processes at once (one for each core).")] = None,
     ray: Ray = None,
@@ -177,16 +187,18 @@ def sweep(
 ) -> None:
     """Train over seeds and a grid of settings."""
     options = {"seeds": seeds, "grid": grid, "steps": steps, "seconds": seconds, "set": set_, "workers": workers}
-    _report("sweep", json_, "sweep", config, out, ray=ray, allow_code=allow_code, **options)
+    _report("sweep", json_, "sweep", config, out, learner=learner, ray=ray, allow_code=allow_code, **options)
 
 
 @app.command()
 def plot(
-    runs: Annotated[list[str], typer.Argument(help="Run folders.")],
+    runs: Annotated[list[str], typer.Argument(help="Run folders, or sweep folders.")],
     out: Annotated[Text, option("The picture to write (curves.png).", "FILE")] = None,
+    x: Annotated[Text, option("The horizontal axis: steps (the default) or seconds.", "AXIS", "--x")] = None,
+    regret: Annotated[bool, switch("--regret", "Draw the gap to the best possible, on a log axis.")] = False,
 ) -> None:
-    """Draw the learning curves of some runs."""
-    print(f"Wrote {_call('plot', runs, out=out)}")
+    """Draw the learning curves of some runs or sweeps."""
+    print(f"Wrote {_call('plot', runs, out=out, x=x, regret=regret)}")
 
 
 @app.command()
@@ -197,9 +209,10 @@ def play(
     seat: Annotated[Text, option("The first person's seat (0).")] = None,
     seed: Seed = None,
     rule: Rule = None,
+    allow_code: AllowCode = False,
 ) -> None:
     """Play in the terminal."""
-    _call("play", game, _one_or_all(against), humans=humans, seat=seat, seed=seed, rule=rule)
+    _call("play", game, _one_or_all(against), humans=humans, seat=seat, seed=seed, rule=rule, allow_code=allow_code)
 
 
 @app.command()

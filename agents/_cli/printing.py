@@ -10,7 +10,15 @@ from rich.text import Text
 
 from dungeon_envs._api import find_game
 
-from .._evaluation.metrics import WIN_RATE, interval_words, metric_named, number_words, result_words, settings_words
+from .._evaluation.metrics import (
+    WIN_RATE,
+    interval_words,
+    metric_named,
+    number_words,
+    result_words,
+    rules_words,
+    settings_words,
+)
 from .._notes import LIMIT_MATTERS
 
 Data = dict[str, Any]
@@ -32,11 +40,7 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]])
 
 
 def _setting(report: Data) -> str:
-
-    usual = find_game(report["game"]).rules_class().as_dict()
-    changed = {name: value for name, value in report["rules"].items() if name == "players" or value != usual[name]}
-    words = (f"{name}={value['name'] if isinstance(value, dict) else value}" for name, value in changed.items())
-    return f"{report['game']} ({', '.join(words)})"
+    return rules_words(report["game"], report["rules"])
 
 
 def _who(report: Data) -> str:

@@ -21,9 +21,13 @@ def _import_root(name: str) -> Path | None:
     return None if any(map(path.is_relative_to, libraries)) or depth >= len(path.parents) else path.parents[depth]
 
 
+def import_roots(modules: Iterable[str]) -> set[Path]:
+    return {root for name in modules if (root := _import_root(name))}
+
+
 def source_files(modules: Iterable[str]) -> dict[str, bytes]:
     """The source of some imported modules, and of all others that were imported from the same folders."""
-    roots = {_import_root(name) for name in modules} - {None}
+    roots = import_roots(modules)
     files = {}
     for name, module in list(sys.modules.items()) if roots else ():
         if (root := _import_root(name)) and root in roots:

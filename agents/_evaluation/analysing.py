@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from dungeon_envs._api import find_game, read_seed, whole
+from dungeon_envs._api import find_game, flag, read_seed, whole
 
 from .._games import support_for
 from .._games.base import AnalysisRequest
+from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
 from .reports import Report
@@ -22,6 +23,7 @@ def analyse(
     seed: int = 0,
     sample: bool = False,
     budget: int | None = None,
+    allow_code: bool = False,
     **rules: Any,
 ) -> Report:
     """The `top` mistakes, each with its `loss` when made and its `cost` in an average game.
@@ -30,6 +32,8 @@ def analyse(
     """
     found, seed, top = find_game(game), read_seed(seed), whole(top, 1, 10_000, "top")
     checked = table_rules(found, rules, against, beside=analyse)
-    players = contestants(found, checked, player, against, seed, sample, budget)
+    players = contestants(
+        found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    )
     findings = support_for(found).analyse(checked, players, AnalysisRequest(top, seed, episodes, rounds))
     return Report(heading(found, checked, player, against) | findings)

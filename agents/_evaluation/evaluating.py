@@ -8,9 +8,10 @@ import numpy as np
 from dungeon_envs._api import Game, Metric, PathLike, Rules, deal_seeds, find_game, flag, name_of, read_seed, shown
 
 from .._games import support_for
+from .._learners.player import LearnedPlayer
 from .._notes import note
 from .._players.base import searches
-from .._players.loading import find_player
+from .._players.loading import Loading, find_player
 from .._players.trained import PolicyPlayer
 from .intervals import mean_interval, rate_interval, ratio_interval
 from .matches import Episodes, Watcher, as_list, episode_count, play_out, rotating, table_rules
@@ -36,15 +37,13 @@ def heading(game: Game[Any], rules: Rules, player: Any, against: Any) -> Report:
     )
 
 
-def contestants(
-    game: Game[Any], rules: Rules, player: Any, against: Any, seed: int, sample: bool, budget: int | None
-) -> list[Any]:
+def contestants(game: Game[Any], rules: Rules, player: Any, against: Any, how: Loading) -> list[Any]:
     """The player, and then its opponents. Only the player is asked to sample."""
-    first = find_player(player, game, rules, seed, flag(sample, "sample"), budget)
-    players = [first, *(find_player(one, game, rules, seed, budget=budget) for one in as_list(against))]
-    if flag(sample, "sample") and not hasattr(first, "probabilities"):
+    first = find_player(player, game, rules, how)
+    players = [first, *(find_player(one, game, rules, how._replace(sample=False)) for one in as_list(against))]
+    if how.sample and not hasattr(first, "probabilities"):
         note(f"sample has no effect, since {shown(name_of(first))} has no probabilities to draw from.")
-    note_unused_budget(budget, players)
+    note_unused_budget(how.budget, players)
     return players
 
 
@@ -86,7 +85,11 @@ def sampled(
 
 
 def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
-    if isinstance(player, PolicyPlayer) and not player.name.startswith("pretrained"):
+    if (
+        hasattr(player, "description")
+        and isinstance(player, PolicyPlayer | LearnedPlayer)
+        and not player.name.startswith("pretrained")
+    ):
         trained = player.description["rules"]
         tested, usual = rules.as_dict(), support_for(game).training_rules(rules).as_dict()
         others = [name for name, value in tested.items() if trained.get(name, value) not in (value, usual[name])]
@@ -105,6 +108,7 @@ def evaluate(
     sample: bool = False,
     budget: int | None = None,
     record: PathLike | None = None,
+    allow_code: bool = False,
     **rules: Any,
 ) -> Report:
     """Measure a player, given as an object or a name: alone, or with `against` in the other seats. Seats rotate.
@@ -115,7 +119,9 @@ def evaluate(
     found, seed = find_game(game), read_seed(seed)
     checked = table_rules(found, rules, against, beside=evaluate)
     report = heading(found, checked, player, against) | {"exact": flag(exact, "exact")}
-    players = contestants(found, checked, player, against, seed, sample, budget)
+    players = contestants(
+        found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    )
     _note_other_rules(players[0], found, checked)
     count = episode_count(episodes, players, 10_000 if record is None else 10)
     if report["exact"]:

@@ -54,6 +54,6 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
     rows, text = list(rows), io.StringIO()
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
-    writer.writeheader()
+    writer.writerow({key: inert(key) for key in writer.fieldnames})
     writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
     write_even_if_open(path, text.getvalue())

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, PathLike, Rules, deal_seeds, find_game, make_folder, read_seed
+from dungeon_envs._api import Array, Game, PathLike, Rules, deal_seeds, find_game, flag, make_folder, read_seed
 
 from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed
-from .._players.loading import find_player, module_of
+from .._learners.player import LearnedPlayer
+from .._players.loading import Loading, find_player, module_of
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
@@ -85,6 +86,7 @@ def _alone(names: list[str], results: Array) -> tuple[list[dict[str, Any]], list
 def _on_cluster(address: str, matches: list[Any], entrants: Sequence[Any], players: list[Any]) -> list[Any]:
     modules = [module_of(name) for name in entrants if isinstance(name, str)]
     modules += [type(player).__module__ for player in players]
+    modules += [module_of(name) for player in players if isinstance(player, LearnedPlayer) for name in player.code]
     done = dict(on_ray(address, _match, [Job(match) for match in matches], filter(None, modules)))
     for result in done.values():
         if isinstance(result, Failure):
@@ -119,6 +121,7 @@ def tournament(
     budget: int | None = None,
     out: PathLike | None = None,
     ray: str | None = None,
+    allow_code: bool = False,
     **rules: Any,
 ) -> Report:
     """Every pair plays `episodes` games: half as many deals, from both seats. With `players=1`, each plays alone.
@@ -132,7 +135,10 @@ def tournament(
     if isinstance(entrants, str) or len(entrants) < 2:
         raise ValueError("a tournament needs a list of at least two players")
     players, given = (
-        [find_player(one, found, checked, seed, budget=budget) for one in entrants],
+        [
+            find_player(one, found, checked, Loading(seed, budget=budget, allow_code=flag(allow_code, "allow_code")))
+            for one in entrants
+        ],
         list(map(label, entrants)),
     )
     names = [f"{name} ({given[:n].count(name) + 1})" if name in given[:n] else name for n, name in enumerate(given)]

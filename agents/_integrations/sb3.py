@@ -2,12 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._api import GameBatch, PathLike, find_game
+from dungeon_envs._api import Array, GameBatch, PathLike, find_game
 
+from .._encodings import RAW
 from .._extras import require
-from .._players.loading import find_player, runs_code
+from .._learners.recipe import USUAL_NUM_ENVS
+from .._learners.settings import MOVE_PPO, PPO
+from .._network.policy_file import read_policy
+from .._players.loading import POLICY_FILE, Loading, find_player, runs_code
 from .._training import checkpoints, runs
-from .._training.devices import on_this_machine
+from .._training.config import Config
+from .._training.devices import find_device, on_this_machine
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
@@ -37,7 +42,7 @@ def make_sb3_vec_env(
     found = find_game(game)
     checked = found.read_rules(rules, beside=make_sb3_vec_env)
     listed = isinstance(opponents, list | tuple)
-    players = [find_player(one, found, checked, seed) for one in (opponents if listed else [opponents])]
+    players = [find_player(one, found, checked, Loading(seed)) for one in (opponents if listed else [opponents])]
     lineup = players if listed else players[0]
     batch = GameBatch(
         found,
@@ -57,26 +62,70 @@ def make_sb3_vec_env(
 
 
 def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
-    """A run's latest weights and optimiser as a model to train further, at a tenth of its first learning rate.
+    """A run of `move-ppo` or `ppo` as a model to train further, at a tenth of its first rate and entropy bonus.
 
-    By default it plays the run's game against the first of its `opponents`.
+    It has the latest weights and optimiser. By default it plays the run's game against the first of its `opponents`.
     """
     require("train", "an SB3 model")
-    from .._network.policy_file import read_policy
-    from .._players.loading import POLICY_FILE
-    from .._training.state import build_model, grouped, load_optimiser
+    import torch
 
     folder = runs.RunFolder.existing(run)
     config = on_this_machine(folder.config())
+    if config.learner not in (MOVE_PPO, PPO) or config.learners_code() or config.encoding != RAW:
+        raise ValueError(
+            f"{run}: to_sb3 takes a run of move-ppo, or of ppo with the raw encoding and no classes of your own. To "
+            "train this one further, use --resume with a larger budget, or the setting init."
+        )
     if env is None:
         if runs_code(config.opponents[0]):
             raise ValueError(f'{run}: its opponent "{config.opponents[0]}" runs code. Pass an env of your own.')
-        env = make_sb3_vec_env(config.game, config.ppo.envs, opponents=config.opponents[0], **config.rules)
-    gentler = {name: getattr(config.ppo, name) * _FURTHER_TRAINING for name in ("learning_rate", "entropy")}
-    model = build_model(config.model_copy(update={"ppo": config.ppo.model_copy(update=gentler)}), env)
-    found = checkpoints.restore_newest(
-        folder.path / runs.CHECKPOINTS, lambda _, arrays: load_optimiser(model, config, grouped(arrays))
+        games = config.games_at_once(USUAL_NUM_ENVS)
+        env = make_sb3_vec_env(config.game, games, opponents=config.opponents[0], **config.rules)
+
+    states: list[Any] = []
+    checkpoints.restore_newest(folder.path / runs.CHECKPOINTS, lambda stored: states.append(stored.learner))
+    weights = read_policy(folder.path / POLICY_FILE)[1]
+    with torch.random.fork_rng(devices=[]):
+        build = _move_model if config.learner == MOVE_PPO else _plain_model
+        return build(config, env, weights, states[0] if states else None)
+
+
+def _move_model(config: Config, env: "VecEnv", weights: dict[str, Array], state: Any) -> "MaskablePPO":
+    from .._learners.move_ppo.network import import_adam
+    from .move_model import MovePPO
+    from .move_policy import MovePolicy
+
+    ppo = config.ppo
+    model = MovePPO(
+        MovePolicy,
+        env,
+        learning_rate=ppo.learning_rate * _FURTHER_TRAINING,
+        n_steps=ppo.rollout_steps,
+        batch_size=ppo.batch_size,
+        n_epochs=ppo.epochs,
+        gamma=ppo.gamma,
+        gae_lambda=ppo.gae_lambda,
+        clip_range=ppo.clip_range,
+        ent_coef=ppo.entropy * _FURTHER_TRAINING,
+        vf_coef=ppo.value_weight,
+        max_grad_norm=ppo.max_grad_norm,
+        shortlist=ppo.shortlist,
+        shaping=ppo.shaping,
+        surprise_weight=ppo.surprise_weight,
+        move_values=ppo.move_values,
+        policy_kwargs={"game": config.game, "layers": config.network.layers, "rivals": config.rules["players"] > 1},
+        device=find_device(config.device),
     )
-    if not found:
-        model.policy.scorer.load_arrays(read_policy(folder.path / POLICY_FILE)[1])
+    model.policy.scorer.load_arrays(state["weights"] if state else weights)
+    if state:
+        import_adam(model.policy.scorer, model.policy.optimizer, state["adam"])
+    return model
+
+
+def _plain_model(config: Config, env: "VecEnv", weights: dict[str, Array], state: Any) -> "MaskablePPO":
+    from .._learners.ppo import build_model, load_model
+
+    gentler = {key: config.hyperparameters[key] * _FURTHER_TRAINING for key in ("learning_rate", "ent_coef")}
+    model = build_model(env, find_device(config.device), config.hyperparameters | gentler)
+    load_model(model, state or {"weights": weights})
     return model

@@ -1,1 +1,1 @@
-"""The methods that `train` can run."""
+"""The methods that `train` can run. `recipe` makes any of them, the user's own too, through one interface."""

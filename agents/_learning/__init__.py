@@ -1,1 +1,1 @@
-"""Zips that were saved from `to_sb3` name a class under this path, so it must stay importable."""
+"""Zips that were saved from `to_sb3` name classes under these paths, so they must stay importable."""

@@ -1,5 +1,5 @@
 """The first release's path of `MovePolicy`."""
 
-from .._learners.move_ppo.network import MovePolicy
+from .._integrations.move_policy import MovePolicy
 
 __all__ = ["MovePolicy"]

@@ -54,7 +54,7 @@ class MoveFeatures(NamedTuple):
 def features_of(game: Game[Any]) -> MoveFeatures:
     features = support_for(game).moves
     if features is None:
-        raise ValueError(f"{game.name} has no move features, which move-ppo needs")
+        raise ValueError(f"{game.name} has no move features, which move-ppo needs. Choose another learner.")
     return features
 
 

@@ -12,24 +12,41 @@ from .arithmetic import Weights, weight_shapes
 from .moves import features_of
 from .tensor_files import read_tensors, write_tensors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # `move-ppo` still writes version 1, which every release reads
 MAX_LAYERS, MAX_WIDTH = 8, 1024
-MAX_FILE_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 2**30
+
+# The width of each hidden layer.
+Layers = Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)]
 
 
 class Network(Checked):
-    # The width of each hidden layer.
-    layers: Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)] = (64, 64)
+    layers: Layers = (64, 64)
 
 
-class Description(Checked):
+class _AnyDescription(Checked):
     kind: str = "policy"
-    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)]
     env_id: Annotated[str, BeforeValidator(read_env_id)]
-    rules: dict[str, Any]  # never read as options, which could name a file
+    rules: dict[str, Any]  # unchecked: as options they could name a file
     observation_size: int
-    network: Network
     training: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class Description(_AnyDescription):
+    """Of a network that scores moves."""
+
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = 1
+    network: Network
+
+
+class LearnerDescription(_AnyDescription):
+    """Of the weights of any other learner, whose `make_player` gives them their meaning."""
+
+    format_version: Annotated[int, whole_from(2, FORMAT_VERSION)] = 2
+    learner: str
+    encoding: str
+    hyperparameters: dict[str, Any]
 
 
 def check_weights(weights: Weights, game: str, network: Network) -> None:
@@ -42,12 +59,14 @@ def check_weights(weights: Weights, game: str, network: Network) -> None:
             raise ValueError(f"the weight {name!r} must hold finite float32 numbers")
 
 
-def write_policy(path: Path, description: Description, weights: Weights) -> None:
+def write_policy(path: Path, description: Description | LearnerDescription, weights: Weights) -> None:
     write_tensors(path, description.model_dump(mode="json"), weights)
 
 
-def read_policy(path: PathLike) -> tuple[Description, dict[str, Array]]:
+def read_policy(path: PathLike) -> tuple[Description | LearnerDescription, dict[str, Array]]:
     data, weights = read_tensors(path, "policy", FORMAT_VERSION, MAX_FILE_BYTES)
+    if "learner" in data:
+        return LearnerDescription.read(data, path), weights
     description = Description.read(data, path)
     try:
         check_weights(weights, find_game(description.env_id).name, description.network)

@@ -5,12 +5,24 @@ from typing import Any
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import Rules, ask, deal_seeds, draw_outcome, find_game, name_of, opening, plain, read_seed, whole
+from dungeon_envs._api import (
+    Rules,
+    ask,
+    deal_seeds,
+    draw_outcome,
+    find_game,
+    flag,
+    name_of,
+    opening,
+    plain,
+    read_seed,
+    whole,
+)
 
 from .._evaluation.matches import as_list, read_with_players
 from .._games import support_for
 from .._games.base import NO_LOSS, GameSupport
-from .._players.loading import find_player
+from .._players.loading import Loading, find_player
 
 _HINTS = 5
 _COMMANDS = 'Also: "hint", "help", "quit".'
@@ -98,7 +110,14 @@ class _TerminalGame:
 
 
 def play(
-    game: str, against: Any = None, *, humans: int | None = None, seat: int = 0, seed: int | None = None, **rules: Any
+    game: str,
+    against: Any = None,
+    *,
+    humans: int | None = None,
+    seat: int = 0,
+    seed: int | None = None,
+    allow_code: bool = False,
+    **rules: Any,
 ) -> dict[str, Any]:
     """Play at the keyboard. `humans` people sit from `seat` on, and `against`, one player or a list, plays the rest.
 
@@ -116,7 +135,9 @@ def play(
             f"{len(names) or 'no'} in --against. Change --humans, --against or --rule players."
         )
     first = whole(seat, 0, checked.players - 1, "seat")
-    opponents = [find_player(name, found, checked, seed) for name in names]
+    opponents = [
+        find_player(name, found, checked, Loading(seed, allow_code=flag(allow_code, "allow_code"))) for name in names
+    ]
     lineup = [None] * people + (opponents if len(opponents) == free_seats else opponents * free_seats)
     seats = [lineup[(other - first) % checked.players] for other in range(checked.players)]
     position = opening(found, checked, int(deal_seeds(seed, 1)[0]))

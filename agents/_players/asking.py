@@ -7,6 +7,7 @@ import numpy as np
 from dungeon_envs._api import Array, ask, consult, name_of, shown
 
 from .._games.base import NotExact
+from .._learners.player import LearnedPlayer
 from .base import OwnPlayer
 
 
@@ -14,11 +15,16 @@ class Inconsistent(NotExact):
     """A player acts at random without saying how."""
 
 
+def is_consistent(player: Any) -> bool:
+    """Whether it is known to give one position one answer, as all do that run none of the user's code."""
+    return isinstance(player, OwnPlayer) or (isinstance(player, LearnedPlayer) and not player.code)
+
+
 def chances_of(player: Any, observations: Array, masks: Array) -> Array:
     who = f"the player {shown(name_of(player))}"
     if not callable(getattr(player, "probabilities", None)):
         actions = ask(player, observations.copy(), masks)
-        if not isinstance(player, OwnPlayer) and (actions != ask(player, observations, masks)).any():
+        if not is_consistent(player) and (actions != ask(player, observations, masks)).any():
             raise Inconsistent(
                 f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
                 "probabilities(observations, masks), or evaluate it by sampling."

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dungeon_envs import Player
 from dungeon_envs._api import (
@@ -24,13 +24,16 @@ from dungeon_envs._api import (
 )
 
 from .._games import support_for
-from .._user_code import IMPORT_PATH
+from .._learners.player import LearnedPlayer
+from .._network.policy_file import read_policy
+from .._user_code import IMPORT_PATH, PLAYER_OBJECT
 from . import sb3
 from .base import Sampling
 from .imported import import_player
-from .pretrained import shipped
+from .policy_files import code_in_policy, read_player
+from .pretrained import shipped, shipped_path
 from .scripted import HeuristicPlayer, RandomPlayer
-from .trained import PolicyPlayer, read_player
+from .trained import PolicyPlayer
 
 NAMES = ("random", "heuristic", "search", "optimal", "pretrained")
 _BASELINES = {"random": RandomPlayer, "heuristic": HeuristicPlayer}
@@ -56,7 +59,14 @@ def module_of(name: str) -> str | None:
 
 
 def _names_a_path(name: str) -> bool:
-    return not _built_in(name)[0] and not runs_code(name)
+    return not _built_in(name)[0] and not runs_code(name) and not name.startswith(PLAYER_OBJECT)
+
+
+def code_behind(name: str) -> list[str]:
+    """What loading this name would run: the name itself, or what its policy file names."""
+    if _names_a_path(name):
+        return code_in_policy(read_policy(policy_path(name))[0])
+    return [name] if runs_code(name) else []
 
 
 def with_path(name: str, change: Callable[[str], str]) -> str:
@@ -93,34 +103,55 @@ def policy_path(name: str) -> Path:
     return path / POLICY_FILE if os.path.isdir(path) else path
 
 
-def _make(name: str, game: Game[Any], rules: Rules, seed: int | None, sample: bool, budget: int | None) -> Any:
+def weights_path(name: str, game: Game[Any], rules: Rules) -> Path:
+    """The policy file behind `pretrained` or a path."""
+    kind, detail = _built_in(name)
+    if kind == "pretrained":
+        return shipped_path(game, detail or support_for(game).fitting_policy(rules))
+    if not _names_a_path(name):
+        raise ValueError(f"{shown(name)} has no weights. Name pretrained, a run folder or a policy file.")
+    return policy_path(name)
+
+
+class Loading(NamedTuple):
+    """How a name becomes a player. These are the arguments of `load`."""
+
+    seed: int | None = None
+    sample: bool = False
+    budget: int | None = None
+    allow_code: bool = False
+    learner: Any = None
+
+
+def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
     kind, detail = _built_in(name)
     support = support_for(game)
     if kind in _BASELINES:
         return _BASELINES[kind](kind, game)
     if kind == "pretrained":
-        return shipped(game, detail or support.fitting_policy(rules), name, sample)
+        return shipped(game, detail or support.fitting_policy(rules), name, how.sample)
     if kind and kind not in support.own_players:
         others = " or ".join(map(shown, support.own_players or _BASELINES))
         raise ValueError(f'"{kind}" does not play {game.name}. Try {others}.')
     if kind:
-        guide = None if not detail or runs_code(detail) else _make(detail, game, rules, None, False, None)
+        guide = None if not detail or runs_code(detail) else _make(detail, game, rules, Loading())
         if detail and not (isinstance(guide, PolicyPlayer) and guide.game.name == game.name):
             raise ValueError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
-        return support.make_player(kind, name, guide, budget)
+        return support.make_player(kind, name, guide, how.budget)
     if _names_a_path(name):
-        return read_player(name, policy_path(name), sample)
+        return read_player(name, policy_path(name), how.sample, allow_code=how.allow_code, learner=how.learner)
+    if name.startswith(PLAYER_OBJECT):
+        raise ValueError(f"the player {shown(name)} was an object, which no file holds. Pass it again from Python.")
     if name.startswith(sb3.SB3_PREFIX):
-        return sb3.unpickle_sb3(name, sample)
-    return import_player(name, {"game": game.name, "seed": seed, "rules": rules.as_dict()})
+        return sb3.unpickle_sb3(name, how.sample)
+    return import_player(name, {"game": game.name, "seed": how.seed, "rules": rules.as_dict()})
 
 
-def find_player(
-    player: Any, game: Game[Any], rules: Rules, seed: int | None = None, sample: bool = False, budget: int | None = None
-) -> Any:
+def find_player(player: Any, game: Game[Any], rules: Rules, how: Loading | None = None) -> Any:
     """A player object as it is, or the one that a name stands for; either way checked against the game."""
     if isinstance(player, str | os.PathLike):
-        player = _seeded(_make(os.fspath(player), game, rules, seed, sample, budget), seed)
+        how = how or Loading()
+        player = _seeded(_make(os.fspath(player), game, rules, how), how.seed)
     check_player(player, game, rules)
     return player
 
@@ -135,26 +166,40 @@ def named_opponent(name: str, game: Game[Any], rules: Rules) -> Any:
 
 
 def _seeded(player: Any, seed: int | None) -> Any:
-    if callable(getattr(player, "seed", None)) and (seed is not None or isinstance(player, Sampling)):
+    if callable(getattr(player, "seed", None)) and (
+        seed is not None or isinstance(getattr(player, "inner", player), Sampling)
+    ):
         consult(player, "seed", seed)
     return player
 
 
 def load(
-    name: PathLike, game: str, *, seed: int | None = None, sample: bool = False, budget: int | None = None, **rules: Any
+    name: PathLike,
+    game: str,
+    *,
+    seed: int | None = None,
+    sample: bool = False,
+    budget: int | None = None,
+    allow_code: bool = False,
+    learner: Any = None,
+    **rules: Any,
 ) -> Player:
     """A player: `random`, `heuristic`, `search`, `optimal`, `pretrained`, a path, `module:callable` or `sb3:PATH`.
 
     `sample` makes a trained policy draw its actions. `budget` is the work that `search` may do for one move.
+    A run of your own learner needs its class as `learner`, or `allow_code` to import the class that the run names.
     """
     found = find_game(game)
     checked = found.read_rules(rules, beside=load)
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a player's name is text or a path, not {shown(name)}")
+    if learner is not None and not _names_a_path(os.fspath(name)):
+        raise ValueError(f"learner is for a run folder or a policy file, not for {shown(name)}")
     seed = None if seed is None else read_seed(seed)
-    player: Player = _seeded(_make(os.fspath(name), found, checked, seed, flag(sample, "sample"), budget), seed)
+    how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"), learner)
+    player: Player = _seeded(_make(os.fspath(name), found, checked, how), seed)
     # With no rules given, those that a network was trained on are meant.
-    trained_here = isinstance(player, PolicyPlayer) and player.game.name == found.name
+    trained_here = isinstance(player, PolicyPlayer | LearnedPlayer) and player.game.name == found.name
     if rules or not (trained_here or isinstance(player, sb3.SB3Player)):
         check_player(player, found, checked)
     return player

@@ -1,5 +1,6 @@
 """The shipped policies, and what a network makes of each move of one position."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,20 @@ from dungeon_envs._api import Array, Game, choose
 from .._games import support_for
 from .._network.arithmetic import score
 from .._network.moves import describe
-from .trained import PolicyPlayer, read_player
+from .policy_files import read_player
+from .trained import PolicyPlayer
+
+
+def shipped_path(game: Game[Any], policy: str) -> Path:
+    folder = support_for(game).policies
+    paths = {path.stem: path for path in sorted(folder.glob("*.safetensors"))} if folder else {}
+    return paths[choose(policy, paths, f"pretrained policy for {game.name}:")]
 
 
 def shipped(game: Game[Any], policy: str, name: str | None = None, sample: bool = False) -> PolicyPlayer:
-    support = support_for(game)
-    paths = {path.stem: path for path in sorted(support.policies.glob("*.safetensors"))} if support.policies else {}
-    path = paths[choose(policy, paths, f"pretrained policy for {game.name}:")]
-    return read_player(name or policy, path, sample, any_shape=support.policies_fit_any_size)
+    support, path = support_for(game), shipped_path(game, policy)
+    player: PolicyPlayer = read_player(name or policy, path, sample, any_shape=support.policies_fit_any_size)
+    return player
 
 
 def estimates(player: PolicyPlayer, position: Position) -> Array:

@@ -1,15 +1,15 @@
 """Trained networks as players, in NumPy alone."""
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, find_game
+from dungeon_envs._api import Array, Game, Rules, find_game, real
 
 from .._network.arithmetic import Weights, score, softmax
-from .._network.moves import describe
-from .._network.policy_file import Description, read_policy
+from .._network.moves import Moves, describe, features_of
+from .._network.policy_file import Description
 from .base import OwnPlayer, Sampling, observation_size
 
 _BATCH = 4096
@@ -23,21 +23,48 @@ class PolicyPlayer(OwnPlayer):
         self.description = description.model_dump(mode="json")
         self.weights, self._size = weights, None if any_shape else description.observation_size
         self.sees_rivals = description.rules.get("players") != 1
+        # The first release did not record it. Its configs shaped in full wherever they could, but for two players.
+        usual_shaping = 0.0 if features_of(self.game).potential is None else 0.5 if self.sees_rivals else 1.0
+        self._shaping = real(description.training.get("shaping", usual_shaping), 0, 1, "shaping")
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._logits(observations, masks).argmax(axis=1))
 
+    def values(self, observations: Array, masks: Array) -> Array:
+        """The return that its critic expects from here on. For a lone player, any shaping is taken out again."""
+        logits, values = self._logits_and_values(observations, masks)
+        expected = (self._play_chances(logits) * values).sum(axis=1)
+        if self._shaping and not self.sees_rivals and (potential := features_of(self.game).potential):
+            batch, all_params = self.game.read_observations(observations)
+            expected += self._shaping * potential(all_params, batch)
+        return np.asarray(expected)
+
+    def _play_chances(self, logits: Array) -> Array:
+        return np.asarray(logits.argmax(axis=1)[:, None] == np.arange(logits.shape[1]))
+
     def _logits(self, observations: Array, masks: Array) -> Array:
+        logits = np.full(np.shape(masks), -np.inf, np.float32)
+        for rows, moves, move_logits, _ in self._scored(observations, masks):
+            logits[rows][moves.owners, moves.actions] = move_logits
+        return logits
+
+    def _logits_and_values(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        logits, values = np.full(np.shape(masks), -np.inf, np.float32), np.zeros(np.shape(masks))
+        for rows, moves, move_logits, move_values in self._scored(observations, masks):
+            logits[rows][moves.owners, moves.actions] = move_logits
+            values[rows][moves.owners, moves.actions] = move_values + self._shaping * moves.gains
+        return logits, values
+
+    def _scored(self, observations: Array, masks: Array) -> Iterator[tuple[slice, Moves, Array, Array]]:
         observations, masks = np.asarray(observations), np.asarray(masks)
         if observations.ndim == 2:
             self._check_size(observations.shape[1])
-        logits = np.full(masks.shape, -np.inf, np.float32)
         for start in range(0, max(len(observations), 1), _BATCH):
             rows = slice(start, start + _BATCH)
             moves = describe(self.game, observations[rows], masks[rows], self.sees_rivals)
             with np.errstate(all="ignore"):  # huge weights must still end in a legal action
-                logits[rows][moves.owners, moves.actions] = np.nan_to_num(score(self.weights, moves)[0])
-        return logits
+                logits, values = score(self.weights, moves)
+            yield rows, moves, np.nan_to_num(logits), values
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         super().check_fits(game, rules)
@@ -56,6 +83,5 @@ class SamplingPolicyPlayer(Sampling, PolicyPlayer):
     def probabilities(self, observations: Array, masks: Array) -> Array:
         return softmax(self._logits(observations, masks).astype(np.float64))
 
-
-def read_player(name: str, path: Path, sample: bool = False, any_shape: bool = False) -> PolicyPlayer:
-    return (SamplingPolicyPlayer if sample else PolicyPlayer)(name, *read_policy(path), any_shape)
+    def _play_chances(self, logits: Array) -> Array:
+        return softmax(logits.astype(np.float64))

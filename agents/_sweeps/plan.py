@@ -1,6 +1,7 @@
 """From a grid and seeds to a list of trials."""
 
 import itertools
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +13,12 @@ from dungeon_envs._api import plain, shown, whole
 
 from .._pairs import read_value
 from .._training import runs
+from .._training.cast import find_cast
 from .._training.config_paths import CONFIG_FILE
-from .._training.consent import check_consent
+from .._training.consent import check_consent, code_in
 from .._training.resolving import resolve
-from .._training.resuming import continued
+from .._training.resuming import NoCheckpoint, continued
+from .._user_code import UserObjects, can_be_imported
 from .trials import Trial
 
 MAX_TRIALS = 10_000
@@ -25,13 +28,18 @@ def read_values(written: Any) -> list[Any]:
     """ "1,2" is two values, and so is "[64,32],[128]"."""
     if not isinstance(written, str):
         return list(written) if isinstance(written, list | tuple | range) else [written]
-    return [read_value(part.strip()) for part in re.split(r",(?![^\[]*\])", written) if part.strip()]
+    return [read_value(part.strip()) for part in re.split(r",(?![^\[]*\])(?![^{]*})", written) if part.strip()]
 
 
 def read_seeds(seeds: Any) -> list[int]:
     if isinstance(seeds, Sequence) and (not isinstance(seeds, str) or "," in seeds):
         return list(dict.fromkeys(whole(seed, 0, 2**63 - 1, "a seed") for seed in read_values(seeds)))
     return list(range(whole(seeds, 1, MAX_TRIALS, "seeds")))
+
+
+def _stated(value: Any, objects: UserObjects) -> Any:
+    """A value of the grid as a table can hold it."""
+    return objects.name_code(value) if callable(value) else os.fspath(value) if isinstance(value, Path) else value
 
 
 def plan_trials(
@@ -45,8 +53,18 @@ def plan_trials(
     trials: dict[str, Trial] = {}
     for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
         settings = dict(zip(grid, values, strict=True))
-        resolved = resolve(config, overrides | settings | {"seed": seed})
-        check_consent(resolved, overrides | settings, allow_code)
+        objects = UserObjects()
+        resolved = resolve(config, overrides | settings | {"seed": seed}, objects)
+        check_consent(resolved, overrides | settings, objects, allow_code)
+        for name in objects.given:
+            if not can_be_imported(name):
+                raise ValueError(
+                    f"a sweep's trials run in processes of their own, which cannot import {shown(name)}. Put it at the "
+                    "top of a module, and name it as module:callable."
+                )
+        if seed == seeds[0] and code_in(resolved):
+            find_cast(resolved, objects)  # finds a fault before any trial starts, and imports all that they will need
+        settings = {key: _stated(value, objects) for key, value in settings.items()}
         words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
         if name in trials:
@@ -61,4 +79,9 @@ def is_done(trial: Trial) -> bool:
         run.check_free(trial.config)
     if not (run.path / CONFIG_FILE).exists():
         return False
-    return continued(run, trial.config, budget_is_new=True)[1]
+    try:
+        return continued(run, trial.config, budget_is_new=True)[1]
+    except NoCheckpoint:
+        if run.result() or run.facts().get("resumable", True):
+            raise
+        return False  # its learner cannot resume, so it starts again

@@ -1,15 +1,19 @@
 """A sweep's results over its seeds, as rows and as files."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+
+from dungeon_envs._api import PathLike
 
 from .._evaluation.intervals import mean_interval
-from .._evaluation.metrics import WIN_RATE
+from .._evaluation.metrics import WIN_RATE, metric_named, settings_words
 from .._evaluation.reports import Report, write_csv, write_json
-from .._training.plots import draw_sweep
+from .._figures import save_figure
 from .trials import Trial
 
 FORMAT_VERSION = 1
@@ -36,6 +40,21 @@ def _summary(trials: list[Trial]) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
+    """Each setting's mean and interval, over its seeds' results."""
+    figure = Figure((8, 1.4 + 0.45 * min(len(rows), 100)), layout="constrained")
+    axes = figure.subplots()
+    for number, row in enumerate(rows):
+        if row["mean"] is not None:
+            axes.plot(row["results"], [number] * row["seeds"], "|", color="0.4", markersize=12)
+            axes.plot(row["interval"], [number] * 2, row["mean"], number, "o", color="C0")
+    axes.set_yticks(range(len(rows)), [settings_words(row["settings"]) for row in rows])
+    units = " or ".join(dict.fromkeys(metric_named(row["metric"]).unit for row in rows if row["metric"]))
+    axes.set(xlabel=f"{units}: each seed, their mean, and its 95% interval", ylim=(len(rows) - 0.5, -0.5))
+    axes.grid(alpha=0.25, axis="x")
+    return save_figure(figure, path, even_if_open=True)
 
 
 def write_summary(folder: Path, trials: list[Trial], ran: int) -> Report:

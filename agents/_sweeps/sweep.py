@@ -11,11 +11,11 @@ from dungeon_envs._api import PathLike, free_bytes, usable_cores, whole
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
 from .._extras import require
-from .._notes import note
+from .._notes import each_note_once, note
 from .._pairs import Overrides, read_pairs
 from .._training import runs
 from .._training.config_paths import config_name, note_if_shipped
-from .._training.resolving import with_flags
+from .._training.overrides import with_flags
 from .._training.signals import Interrupted, StopSignals
 from .plan import is_done, plan_trials, read_seeds, read_values
 from .summary import write_summary
@@ -61,6 +61,7 @@ def sweep(
     grid: Overrides = (),
     steps: int | None = None,
     seconds: float | None = None,
+    learner: Any = None,
     set: Overrides = (),
     workers: int | None = None,
     ray: str | None = None,
@@ -74,9 +75,15 @@ def sweep(
         require("train", "training")
     folder = runs.RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
     axes = {key: read_values(values) for key, values in read_pairs(grid, "--grid", str).items()}
-    trials = plan_trials(
-        config, with_flags(set, steps=steps, seconds=seconds), axes, read_seeds(seeds), folder.path, allow_code
-    )
+    with each_note_once():
+        trials = plan_trials(
+            config,
+            with_flags(set, steps=steps, seconds=seconds, learner=learner),
+            axes,
+            read_seeds(seeds),
+            folder.path,
+            allow_code,
+        )
     note_if_shipped(config)
     count = _worker_count(workers, trials)
     if workers is not None and ray is not None:

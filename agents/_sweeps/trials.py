@@ -20,8 +20,9 @@ import psutil
 from dungeon_envs._api import make_folder, shown, write_atomically
 
 from .._cluster.jobs import RETRIES, Failure, Job, on_ray
+from .._cluster.user_code import import_roots
 from .._errors import explain
-from .._players.loading import find_player, module_of
+from .._players.loading import module_of
 from .._training import runs
 from .._training.config import BUDGET, Config
 from .._training.config_paths import CONFIG_FILE
@@ -71,10 +72,15 @@ class _Notes(logging.Handler):
         self.texts.append(record.getMessage())
 
 
+def _users_modules(trial: Trial) -> list[str]:
+    return list(filter(None, map(module_of, code_in(trial.config))))
+
+
 def _train(config: Path, out: Path, budget: dict[str, Any]) -> Outcome:
     log, notes = logging.getLogger("dungeon_agents"), _Notes()
     log.addHandler(notes)
     try:
+        runs.RunFolder(out).clear_if_stranded()
         train(config, out, **budget, resume=True, allow_code=True, quiet=True)
     except Exception as error:
         return Outcome(explain(error)[0], notes.texts)
@@ -110,10 +116,7 @@ def _store(files: Files, run: runs.RunFolder) -> None:
 
 
 def on_cluster(address: str, trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
-    importing = {name: trial.config for trial in trials for name in code_in(trial.config) if module_of(name)}
-    for name, config in importing.items():
-        find_player(name, *config.game_and_rules(), config.seed)  # imports all that the workers will need
-    modules = filter(None, map(module_of, importing))
+    modules = [module for trial in trials for module in _users_modules(trial)]
     for number, result in on_ray(address, _train_on_worker, [_job(trial) for trial in trials], modules):
         outcome, files = (Outcome(result.message, []), {}) if isinstance(result, Failure) else result
         if files:
@@ -149,12 +152,14 @@ class _Processes:
             config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
             code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
             arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid()]
+            paths = [*map(str, import_roots(_users_modules(trial))), os.environ.get("PYTHONPATH", "")]
+            variables = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
             for _ in range(1 + RETRIES):
                 with self._lock, errors.open("wb") as file:
                     if self._stopping:
                         break
                     command = [sys.executable, "-c", code, *map(str, arguments)]
-                    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=file)
+                    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=file, env=variables)
                     self._children.append(child)
                 child.wait()
                 if config.with_suffix(".json").exists():

@@ -6,14 +6,17 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from dungeon_envs._api import Checked, Game, Rules, find_game, list_of, plain, real_from, shown, whole_from
+from dungeon_envs._api import Checked, Game, Rules, find_game, list_of, plain, real_from, shown, whole, whole_from
 
+from .._encodings import RAW, read_encoding_name
 from .._games import support_for
+from .._learners.settings import MOVE_PPO, Count, MovePPOSettings, Share, code_names, read_learner_name
 from .._network.policy_file import Network
 from .._players.loading import with_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUDGET = ("steps", "seconds")
+MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS = ("ppo", "network"), ("hyperparameters", "encoding")
 MACHINE = ("device", "threads", "checkpoint_seconds")  # settings that a run may change when it resumes
 
 
@@ -30,24 +33,6 @@ def _player_name(name: object) -> str:
 
 
 PlayerName = Annotated[str, BeforeValidator(_player_name)]
-Share = Annotated[float, real_from(0, 1)]
-
-
-class PPO(Checked):
-    envs: Annotated[int, whole_from(1, 2**20)] = 512  # games played at once
-    rollout_steps: Annotated[int, whole_from(1, 4096)] = 16  # steps of each game between updates
-    batch_size: Annotated[int, whole_from(1, 2**20)] = 1024
-    epochs: Annotated[int, whole_from(1, 100)] = 1  # passes over each rollout
-    learning_rate: Annotated[float, real_from(0, 1e30)] = 8e-3  # falls evenly to 0 over the budget
-    gamma: Share = 1.0
-    gae_lambda: Share = 0.7
-    clip_range: Annotated[float, real_from(0, 10)] = 0.2
-    entropy: Annotated[float, real_from(0, 100)] = 0.15  # the bonus's weight; falls evenly to a tenth
-    value_weight: Annotated[float, real_from(0, 1000)] = 10.0
-    max_grad_norm: Annotated[float, real_from(0, 1e30)] = 0.5
-    shortlist: Annotated[int, whole_from(2, 256)] = 4  # how many of the likeliest moves are sampled from
-    surprise_weight: Share = 0.4  # 1 trusts the sampled return in full, and 0 the critic alone
-    shaping: Share = 0.0  # the share of the reward that is the change in points still to be had
 
 
 class SelfPlay(Checked):
@@ -69,6 +54,10 @@ class Evaluation(Checked):
 class Config(Checked):
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
     game: Annotated[str, BeforeValidator(lambda name: find_game(name).name)]
+    learner: Annotated[str, BeforeValidator(read_learner_name)] = MOVE_PPO
+    encoding: Annotated[str, BeforeValidator(read_encoding_name)] = RAW
+    num_envs: Count | None = None  # for `move-ppo` this is ppo.envs
+    init: PlayerName | None = None  # the policy whose weights the run starts from
     seed: Annotated[int, whole_from(0, 2**63 - 1)] = 0
     steps: Annotated[int, whole_from(1, 10**15)] | None = None
     seconds: Annotated[float, real_from(0.01, 10**9)] | None = None  # with both, the first to run out ends the run
@@ -78,7 +67,8 @@ class Config(Checked):
     opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = ("heuristic",)  # drawn for each seat
     rules: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     network: Network = Network()
-    ppo: PPO = PPO()
+    ppo: MovePPOSettings = MovePPOSettings()
+    hyperparameters: dict[str, Any] = {}  # noqa: RUF012
     self_play: SelfPlay = SelfPlay()
     evaluation: Evaluation = Evaluation()
 
@@ -95,10 +85,28 @@ class Config(Checked):
         game = find_game(self.game)
         return game, game.read_rules(self.rules)
 
+    def learner_keywords(self) -> dict[str, Any]:
+        if self.learner != MOVE_PPO:
+            return self.hyperparameters
+        return {"game": self.game, "rules": self.rules, "layers": self.network.layers, **self.ppo.model_dump()}
+
+    def learners_code(self) -> list[str]:
+        return code_names(self.learner, self.encoding, self.hyperparameters)
+
+    def games_at_once(self, learners_own: object) -> int:
+        if self.learner == MOVE_PPO:
+            return self.ppo.envs
+        return self.num_envs or whole(learners_own, 1, 2**20, "the learner's num_envs")
+
+    def stored(self) -> dict[str, Any]:
+        """As plain data, without the tables of a learner that is not in use."""
+        unused = OTHER_LEARNERS_KEYS if self.learner == MOVE_PPO else MOVE_PPO_KEYS
+        return self.model_dump(mode="json", exclude_none=True, exclude=set(unused)) | {"format_version": FORMAT_VERSION}
+
     def settings(self) -> dict[str, Any]:
         """Every setting under its dotted name."""
         flat: dict[str, Any] = {}
-        for key, value in self.model_dump(mode="json").items():
+        for key, value in self.stored().items():
             flat |= (
                 {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
             )

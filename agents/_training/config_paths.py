@@ -72,8 +72,9 @@ def anchor(game: str, data: dict[str, Any], folder: Path) -> None:
     if "against" in data["evaluation"]:
         data["evaluation"]["against"] = player(data["evaluation"]["against"])
     if "opponents" in data:
-        listed = data["opponents"] if isinstance(data["opponents"], list | tuple) else [data["opponents"]]
-        data["opponents"] = [player(name) for name in listed]
+        data["opponents"] = [player(name) for name in data["opponents"]]
+    if "init" in data:
+        data["init"] = player(data["init"])
 
 
 def config_name(config: PathLike | Mapping[str, Any]) -> str:

@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._players.loading import runs_code
+from .._learners.settings import texts_in
+from .._players.loading import code_behind
+from .._user_code import UserObjects, require_consent
 from .config import Config
 from .config_paths import anchored_player
 
 
 def code_in(config: Config) -> list[str]:
-    return [name for name in (*config.opponents, config.evaluation.against) if runs_code(name)]
+    """Its learner's, its players', and that of the run folders among its players."""
+    players = (*config.opponents, config.evaluation.against)
+    return config.learners_code() + [code for name in players for code in code_behind(name)]
 
 
-def check_consent(config: Config, overrides: Mapping[str, Any], allow_code: bool) -> None:
-    """A name among the overrides was typed by the user. One in a file may be anybody's."""
-    typed = [one for value in overrides.values() for one in (value if isinstance(value, list | tuple) else [value])]
-    typed = [anchored_player(name.strip(), Path()) for name in typed if isinstance(name, str)]
-    for name in code_in(config):
-        if not allow_code and name not in typed:
-            raise ValueError(
-                f'the config names the player "{name}", which runs code. If you trust it, add --allow-code.'
-            )
+def check_consent(config: Config, overrides: Mapping[str, Any], objects: UserObjects, allow_code: bool) -> None:
+    """A name among the overrides was typed by the user, and an object was passed. One in a file may be anybody's."""
+    typed = {name.strip() for name in texts_in(overrides)}
+    typed |= {anchored_player(name, Path()) for name in typed if name.startswith("sb3:")}
+    from_files = [name for name in code_in(config) if name not in typed and name not in objects.given]
+    require_consent(from_files, "the config, or a run that it plays against,", allow_code)

@@ -1,15 +1,10 @@
 """Torch's devices, which differ from one machine to the next."""
 
-from typing import TYPE_CHECKING
-
 from .._notes import note
 from .config import Config
 
-if TYPE_CHECKING:
-    import torch
 
-
-def find_device(name: str) -> "torch.device":
+def find_device(name: str) -> str:
     import torch
 
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else torch.device(name)
@@ -17,7 +12,7 @@ def find_device(name: str) -> "torch.device":
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ValueError(f'device "{name}" is not available: {str(error).splitlines()[0]}. Use device="cpu".') from None
-    return device
+    return str(device)
 
 
 def on_this_machine(stored: Config) -> Config:

@@ -11,7 +11,8 @@ from .._evaluation.metrics import metric_of
 from .._games import support_for
 from .._games.base import ExactEvaluator, NotExact
 from .._notes import LIMIT_MATTERS, note
-from .._players.loading import find_player
+from .._players.asking import is_consistent
+from .._players.loading import Loading, find_player
 from .config import Config
 
 _QUICK_POSITIONS = 2_000_000  # the most that a curve evaluates exactly
@@ -41,9 +42,9 @@ class _Stopwatch:
 
 
 class Evaluator:
-    """`was_exact` is how a resumed run's curve began, which it keeps to."""
+    """`learner` is the run's first player. `was_exact` is how a resumed run's curve began, which it keeps to."""
 
-    def __init__(self, config: Config, against: Any, was_exact: bool | None = None) -> None:
+    def __init__(self, config: Config, learner: Any, against: Any, was_exact: bool | None = None) -> None:
         self._game, self._rules = config.game_and_rules()
         self._against = [against] if self._rules.players > 1 else []
         self._budget = config.seconds or math.inf
@@ -53,14 +54,14 @@ class Evaluator:
         self._told_of_fewer = False
         self._exact: ExactEvaluator | None = None
         positions = support_for(self._game).position_count(self._rules)
-        if positions is not None and (reason := self._prepare_exact(positions, was_exact)):
+        if positions is not None and (reason := self._prepare_exact(positions, learner, was_exact)):
             note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
 
     @property
     def exact(self) -> bool:
         return self._exact is not None
 
-    def _prepare_exact(self, positions: int, was_exact: bool | None) -> str | None:
+    def _prepare_exact(self, positions: int, learner: Any, was_exact: bool | None) -> str | None:
         """Returns why the curve cannot be exact, if it cannot."""
         budget = math.inf if was_exact else self._budget
         quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
@@ -70,7 +71,10 @@ class Evaluator:
             return "it began so"
         try:
             stopwatch = _Stopwatch(max(budget / 10, 5))
-            self._exact = support_for(self._game).exact_evaluator(self._rules, self._against, stopwatch.check)
+            exact = support_for(self._game).exact_evaluator(self._rules, self._against, stopwatch.check)
+            if was_exact is None and not is_consistent(learner):
+                exact.results(learner)  # which finds out
+            self._exact = exact
         except NotExact as refusal:
             return str(refusal).rstrip(".")
         except _OutOfTime:
@@ -117,7 +121,7 @@ class Evaluator:
         """The lines of a learning curve."""
         lines, cut_off = {}, 0.0
         for name in ("random", "heuristic"):
-            results = self.measure(find_player(name, self._game, self._rules, seed), episodes, seed)
+            results = self.measure(find_player(name, self._game, self._rules, Loading(seed)), episodes, seed)
             lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))
         if self._rules.players == 1:
             lines["ceiling"] = results.get("ceiling")

@@ -1,62 +1,50 @@
 """The training loop: updates, evaluations and checkpoints, until the budget is spent or a signal comes."""
 
-import contextlib
 import time
-from collections.abc import Iterator
 from typing import Any
 
-import torch
-from threadpoolctl import threadpool_limits
-
-from dungeon_envs._api import Array, opening
+from dungeon_envs._api import ask, opening
 
 from .._evaluation.reports import Report, write_json
+from .._learners.settings import MOVE_PPO
 from .._network.arithmetic import Weights
-from .._network.policy_file import check_weights, write_policy
+from .._network.policy_file import Description, LearnerDescription, write_policy
 from .._players.loading import POLICY_FILE
-from .._players.trained import PolicyPlayer
-from . import checkpoints, runs
+from . import checkpoints, runs, seeds
+from .cast import Cast
 from .config import Config
 from .evaluator import Evaluator
-from .metrics import Metrics
-from .plots import draw_curves
+from .metrics import Metrics, with_logged
+from .plots import draw_run
 from .progress import ProgressBar
 from .signals import Interrupted, StopSignals
-from .state import Learner, grouped
+from .state import TrainingState
 
 _RESULT_EPISODES = 4  # times as many as for a point of the curve
 _LEAST_RESULT_SECONDS = 4.0  # that the result may take, even past a budget of seconds
 _CLOSING_SECONDS = 3.0  # for the last checkpoint, the curve, and Python's own start and exit
 
 
-@contextlib.contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    torch.set_flush_denormal(True)  # the chances of bad moves sink into a range where arithmetic is very slow
-    try:
-        with threadpool_limits(count, "blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
-        torch.set_flush_denormal(False)
-
-
 class Loop:
-    """`began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too."""
+    """It goes on from the run's newest checkpoint, if there is one.
 
-    def __init__(self, config: Config, run: runs.RunFolder, opponents: list[Any], against: Any, began: float) -> None:
-        self._config, self._run, self._began, self._against = config, run, began, against
-        self._learner = Learner(config, opponents)
+    `began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too.
+    """
+
+    def __init__(self, config: Config, run: runs.RunFolder, cast: Cast, began: float) -> None:
+        self._config, self._run, self._cast, self._began = config, run, cast, began
         self._rows: list[dict[str, Any]] = []
         self._best: Weights = {}
         self._latest: dict[str, Any] = {}
         self._earlier_seconds = self._evaluation_seconds = 0.0
         self._ready_seconds: float | None = None  # when the first update began
         self._evaluation_due = True  # a checkpoint keeps this, since a signal may cut an evaluation short
-
-    def resume(self) -> None:
-        checkpoints.restore_newest(self._run.path / runs.CHECKPOINTS, self._restore)
+        if not checkpoints.restore_newest(run.path / runs.CHECKPOINTS, self._restore):
+            self._state = TrainingState(config, cast.recipe, cast.opponents)
+        # This finds a faulty player before anything is written. It also compiles what the player needs, which inside an
+        # evaluation would be taken for time that the last evaluations need too.
+        first = opening(*config.game_and_rules()).draw()
+        ask(self._player(self._state.weights()), first.observation()[None], first.action_mask()[None])
 
     def train(self, bar: ProgressBar, signals: StopSignals) -> Report | None:
         """None if it was asked to stop."""
@@ -75,39 +63,36 @@ class Loop:
                 return None
 
     def _prepare(self) -> None:
-        config, learner = self._config, self._learner
+        config, player = self._config, self._player(self._state.weights())
         self._facts = facts = self._run.facts()
         with self._signals.droppable():
-            self._evaluator = evaluator = Evaluator(config, self._against, facts.get("exact"))
+            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, facts.get("exact"))
             if "baselines" not in facts:
-                baselines = evaluator.baselines(config.evaluation.episodes, learner.curve_seed)
-                self._run.write_facts(
-                    facts | {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
-                )
-            # Compile now: inside an evaluation, it would be taken for time that the last evaluations need too.
-            first = opening(*config.game_and_rules()).draw()
-            self._player(learner.weights()).act(first.observation()[None], first.action_mask()[None])
+                baselines = evaluator.baselines(config.evaluation.episodes, seeds.stream(config.seed, seeds.CURVE))
+                how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
+                self._run.write_facts(facts | how)
 
     def _spend_budget(self, bar: ProgressBar) -> None:
-        config, learner = self._config, self._learner
+        config, state = self._config, self._state
         if self._evaluation_due:
             self._evaluate(bar)
         self._write_policies()
         self._ready_seconds = self._seconds() if self._ready_seconds is None else self._ready_seconds
         saved_at, times = time.monotonic(), config.evaluation.times
-        while (before := self._progress()) < 1 or not learner.updates:
+        while (before := self._progress()) < 1 or not state.updates:
             if self._signals.stop_wanted:
                 raise Interrupted
-            with learner.model.timing("all"):
-                learner.update(before if learner.updates else 0.0)
-            bar.show(after := self._progress(), learner.steps, self._seconds_left())
-            evaluating = int(after * times) > int(before * times)
+            state.update(before if state.updates else 0.0)
+            bar.show(after := self._progress(), state.steps, self._seconds_left())
+            evaluating = int(after * times) > int(before * times) and state.steps > self._rows[-1]["steps"]
             if evaluating:
                 self._evaluate(bar)
             if evaluating or time.monotonic() - saved_at >= config.checkpoint_seconds:
                 self._save()
                 saved_at = time.monotonic()
-        if self._rows[-1]["steps"] != learner.steps:
+        if not state.steps:
+            raise state.never_stepped()
+        if self._rows[-1]["steps"] != state.steps:
             self._evaluate(bar)
 
     def _seconds(self) -> float:
@@ -119,7 +104,7 @@ class Loop:
     def _progress(self) -> float:
         config, shares = self._config, []
         if config.steps is not None:
-            shares.append(self._learner.steps / config.steps)
+            shares.append(self._state.steps / config.steps)
         if config.seconds is not None:
             ready = self._ready_seconds or 0.0
             evaluations_to_come = 1 if self._evaluator.exact else 1 + _RESULT_EPISODES
@@ -128,83 +113,88 @@ class Loop:
             shares.append((self._seconds() - ready) / room if room > 0 else 1)
         return min(max(shares), 1.0)
 
-    def _player(self, weights: Weights) -> PolicyPlayer:
-        return PolicyPlayer("learner", self._learner.description, weights)
+    def _player(self, weights: Weights) -> Any:
+        return self._cast.recipe.player(self._config.learner, weights)
 
     def _evaluate(self, bar: ProgressBar) -> None:
-        learner, weights, began = self._learner, self._learner.weights(), time.monotonic()
+        config, evaluator, weights, began = self._config, self._evaluator, self._state.weights(), time.monotonic()
         self._evaluation_due = True
         with self._signals.droppable():
-            results = self._evaluator.measure(
-                self._player(weights), self._config.evaluation.episodes, learner.curve_seed
-            )
+            seed = seeds.stream(config.seed, seeds.CURVE)
+            results = evaluator.measure(self._player(weights), config.evaluation.episodes, seed)
         self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
-        if not self._rows or self._evaluator.merit(results["mean"]) >= self._evaluator.merit(self._best_row()["mean"]):
+        if not self._rows or evaluator.merit(results["mean"]) >= evaluator.merit(self._best_row()["mean"]):
             self._best = weights
-        row = {"steps": learner.steps, "seconds": round(self._seconds(), 2), "mean": results["mean"]}
-        row |= dict(zip(("low", "high"), results["interval"], strict=True))
-        row |= {key: results[key] for key in ("episodes", "worst_case", "ceiling_share") if key in results}
-        self._metrics.add(row | learner.model.statistics)
-        bar.note(self._evaluator.metric, row)
+        row = with_logged(self._state.steps, self._seconds(), results, self._state.logged)
+        self._metrics.add(row)
+        bar.note(evaluator.metric, row)
+        if self._cast.callback:
+            try:
+                self._cast.callback(dict(row))
+            except BaseException:  # such as Optuna's TrialPruned, which the caller must get as it is
+                self._save()
+                raise
 
     def _best_row(self) -> dict[str, Any]:
         return max(self._rows[::-1], key=lambda row: self._evaluator.merit(row["mean"]))
 
     def _write_policies(self) -> None:
-        config, best = self._config, self._best_row()
+        config = self._config
         made = {"command": self._facts.get("command"), "seed": config.seed, "versions": self._facts.get("versions")}
         made["budget"] = config.model_dump(include={"steps", "seconds"}, exclude_none=True)
         for name, weights, steps in (
-            (POLICY_FILE, self._learner.weights(), self._learner.steps),
-            (runs.BEST_FILE, self._best, best["steps"]),
+            (POLICY_FILE, self._state.weights(), self._state.steps),
+            (runs.BEST_FILE, self._best, self._best_row()["steps"]),
         ):
-            description = self._learner.description.model_copy(update={"training": made | {"steps": steps}})
-            write_policy(self._run.path / name, description, weights)
+            write_policy(self._run.path / name, self._description(made | {"steps": steps}), weights)
+
+    def _description(self, training: dict[str, Any]) -> Description | LearnerDescription:
+        config, recipe = self._config, self._cast.recipe
+        game = {"env_id": recipe.game.env_id, "rules": config.rules, "observation_size": recipe.encoding.raw_size}
+        if config.learner == MOVE_PPO:
+            return Description.read(
+                game | {"network": config.network, "training": training | {"shaping": config.ppo.shaping}}
+            )
+        learner = config.model_dump(include={"learner", "encoding", "hyperparameters"})
+        return LearnerDescription.read(game | learner | {"training": training})
 
     def _save(self) -> None:
-        if self._learner.updates:
-            state, arrays = self._learner.export()
-            state |= {"metrics": self._rows, "seconds": self._seconds(), "ready_seconds": self._ready_seconds}
-            state |= {"evaluation_due": self._evaluation_due, "logged": self._learner.model.statistics}
-            arrays |= {f"best/{name}": weight for name, weight in self._best.items()}
-            checkpoints.save(self._run.path / runs.CHECKPOINTS, self._learner.steps, state, arrays)
-            self._write_policies()
+        if not self._state.updates:
+            return
+        self._state.weights()  # refuses NaN, which must not replace a good checkpoint
+        if self._cast.recipe.can_resume:
+            checkpoint = self._state.export()
+            checkpoint.groups["best"] = dict(self._best)
+            checkpoint.facts.update(
+                metrics=self._rows,
+                seconds=self._seconds(),
+                ready_seconds=self._ready_seconds,
+                evaluation_due=self._evaluation_due,
+            )
+            checkpoints.save(self._run.path / runs.CHECKPOINTS, checkpoint)
+        self._write_policies()
 
-    def _restore(self, state: dict[str, Any], arrays: dict[str, Array]) -> None:
-        self._best = grouped(arrays)["best"]
-        check_weights(self._best, self._config.game, self._config.network)
-        self._learner.restore(state, arrays)
-        self._rows, self._earlier_seconds = list(state["metrics"]), float(state["seconds"])
-        self._ready_seconds = float(state["ready_seconds"])
-        self._evaluation_due = bool(state.get("evaluation_due"))
-        self._learner.model.statistics = dict(state.get("logged", {}))
-
-    def _time_shares(self) -> dict[str, float]:
-        seconds = dict(self._learner.model.seconds)
-        total = seconds.pop("all", 0)
-        if not total:
-            return {}
-        seconds |= {"env": seconds["env"] - self._learner.pool.seconds, "opponents": self._learner.pool.seconds}
-        seconds["bookkeeping"] = total - sum(seconds.values())
-        return {part: round(spent / total, 4) for part, spent in seconds.items()}
+    def _restore(self, stored: checkpoints.Checkpoint) -> None:
+        facts = stored.facts
+        self._player(stored.groups["best"])  # refuses weights that do not fit
+        numbers = float(facts["seconds"]), float(facts["ready_seconds"]), list(facts["metrics"])
+        self._state = TrainingState(self._config, self._cast.recipe, self._cast.opponents, stored)
+        self._earlier_seconds, self._ready_seconds, self._rows = numbers
+        self._best, self._evaluation_due = stored.groups["best"], bool(facts.get("evaluation_due"))
 
     def _finish(self) -> Report:
-        learner, config = self._learner, self._config
-        episodes = _RESULT_EPISODES * config.evaluation.episodes
+        state, config, evaluator = self._state, self._config, self._evaluator
+        episodes, seed = _RESULT_EPISODES * config.evaluation.episodes, seeds.stream(config.seed, seeds.RESULT)
         seconds = max((self._seconds_left() or 0) - _CLOSING_SECONDS / 2, _LEAST_RESULT_SECONDS)
         with self._signals.droppable():
-            if self._evaluator.exact and self._latest:  # the curve's last point, which no seed can change
+            if evaluator.exact and self._latest:  # the curve's last point, which no seed can change
                 results = self._latest
             else:
-                results = self._evaluator.measure(
-                    self._player(learner.weights()), episodes, learner.result_seed, seconds
-                )
-        draw_curves([self._run], self._run.path / runs.CURVE_FILE, even_if_open=True)
+                results = evaluator.measure(self._player(state.weights()), episodes, seed, seconds)
+        draw_run(self._run)
         against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
-        report = Report(
-            format_version=runs.FORMAT_VERSION, game=config.game, metric=self._evaluator.metric.name, **results
-        )
-        report |= {"against": against, "steps": learner.steps}
-        report |= {"seconds": round(self._seconds(), 2), "time_shares": self._time_shares()}
+        report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=evaluator.metric.name, **results)
+        report |= {"learner": config.learner, "against": against, "steps": state.steps}
+        report |= {"seconds": round(self._seconds(), 2), "time_shares": state.time_shares()}
         write_json(self._run.path / runs.RESULT_FILE, report)
         return Report(report)

@@ -1,5 +1,6 @@
 """A run's metrics, as CSV and for TensorBoard."""
 
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,8 +9,23 @@ from torch.utils.tensorboard import SummaryWriter
 from .._evaluation.reports import write_csv
 from .runs import METRICS_FILE, TENSORBOARD
 
-_TAGS = {"mean": "eval/mean", "worst_case": "eval/worst_case", "ceiling_share": "eval/ceiling_share"}
-_TAGS |= {name: f"train/{name}" for name in ("policy_loss", "value_loss", "entropy")}
+_MEASURED = ("episodes", "worst_case", "ceiling_share")
+_OUR_COLUMNS = ("steps", "seconds", "mean", "low", "high", *_MEASURED)
+_NOT_CHARTED = ("steps", "seconds", "low", "high", "episodes")
+
+
+def with_logged(steps: int, seconds: float, results: dict[str, Any], logged: dict[str, float]) -> dict[str, Any]:
+    """A row of metrics. A learner's number that has the name of one of ours gets the prefix `learner_`."""
+    low, high = results["interval"]
+    row = {"steps": steps, "seconds": round(seconds, 2), "mean": results["mean"], "low": low, "high": high}
+    row |= {key: results[key] for key in _MEASURED if key in results}
+    return row | {f"learner_{key}" if key in _OUR_COLUMNS else key: value for key, value in logged.items()}
+
+
+def _wait_for_a_later_name(folder: Path) -> None:
+    """TensorBoard reads event files in the order of their names, which begin with the time in whole seconds."""
+    if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
+        time.sleep(1 - time.time() % 1)
 
 
 class Metrics:
@@ -19,6 +35,7 @@ class Metrics:
         self._csv, self.rows = folder / METRICS_FILE, rows
         # A TensorBoard that is watching freezes if an event file goes. So the old files stay, and the new one tells
         # it to forget all that they hold, and then repeats the rows that still count.
+        _wait_for_a_later_name(folder / TENSORBOARD)
         self._writer = SummaryWriter(str(folder / TENSORBOARD), purge_step=0)
         self._write(rows)
 
@@ -34,9 +51,9 @@ class Metrics:
 
     def _write(self, rows: list[dict[str, Any]]) -> None:
         for row in rows:
-            for key, tag in _TAGS.items():
-                if row.get(key) is not None:
-                    self._writer.add_scalar(tag, row[key], row["steps"])
+            for key, value in row.items():
+                if value is not None and key not in _NOT_CHARTED:
+                    self._writer.add_scalar(f"{'eval' if key in _OUR_COLUMNS else 'train'}/{key}", value, row["steps"])
         self._writer.flush()
         if self.rows:
             write_csv(self._csv, self.rows)

@@ -1,7 +1,6 @@
-"""Learning curves and the other charts, drawn with no display."""
+"""`plot`: learning curves with their baselines."""
 
-import io
-import warnings
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,106 +9,127 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from dungeon_envs._api import Metric, PathLike, user_path, write_to
+from dungeon_envs._api import Metric, PathLike, choose, flag, user_path
 
-from .._evaluation.metrics import WIN_RATE, metric_named, number_words, settings_words
-from .._evaluation.reports import write_even_if_open
-from .runs import RunFolder
+from .._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
+from .._figures import save_figure
+from .curves import Curve, Series, find_series, folder_names
+from .runs import CURVE_FILE, RunFolder
 
 _MARKERS = "os^Dv<>ph"
 _LINES = {"random": ":", "heuristic": "--"}
-_FORMATS = ("png", "svg", "pdf")
+_BOUNDS = ("best possible", "ceiling")  # what regret is measured from, in order of preference
+_LEAST_REGRET = 1e-7  # a log axis has no place for 0
 
 
-def save_figure(figure: Figure, path: PathLike, even_if_open: bool = False) -> Path:
-    target, data = user_path(path), io.BytesIO()
-    if (kind := target.suffix[1:].lower()) not in _FORMATS:
-        raise ValueError(f"{path}: a picture's name must end in .png, .svg or .pdf")
-    for text in figure.findobj(lambda artist: hasattr(artist, "set_parse_math")):
-        text.set_parse_math(False)  # type: ignore[attr-defined]  # a name such as $a_b$ is no formula
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(data, format=kind, dpi=120)
-    if even_if_open:
-        write_even_if_open(target, data.getvalue())
-        return target
-    return write_to(path, data.getvalue())
+def _task(run: RunFolder) -> str:
+    """What a run's curve measures. Runs share a row of the picture if this is the same."""
+    facts, config = run.facts(), run.config()
+    if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
+        raise ValueError(f"{run.path}: has no evaluation to plot yet")
+    against = f"against {config.evaluation.opponent_label()}" if facts["metric"] == WIN_RATE.name else "alone"
+    how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
+    return f"{rules_words(config.game, config.rules)} {against}{how}"
 
 
-def _draw(axes: Any, curves: Sequence[list[dict[str, float]]], metric: Metric) -> list[Any]:
+def _baselines(group: Sequence[Series]) -> dict[str, float]:
+    """Where they were sampled, each run has its own, so this is their mean."""
+    each = [run.facts()["baselines"] for series in group for run in series.runs]
+    return {name: float(np.mean([own[name] for own in each if name in own])) for one in each for name in one}
+
+
+def _draw_curves(axes: Any, curves: Sequence[Curve], x: str) -> list[Any]:
     lines = []
-    for number, rows in enumerate(curves):
-        steps, means, lows, highs = ([row[key] for row in rows] for key in ("steps", "mean", "low", "high"))
-        lines += axes.plot(steps, means, marker=_MARKERS[number % len(_MARKERS)], markersize=3.5)
-        axes.fill_between(steps, lows, highs, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
-    axes.set(xlabel="steps", ylabel=metric.unit if metric.sign > 0 else f"{metric.unit} (fewer is better)")
+    for number, curve in enumerate(curves):
+        lines += axes.plot(curve.x, curve.mean, marker=_MARKERS[number % len(_MARKERS)], markersize=3.5)
+        axes.fill_between(curve.x, curve.low, curve.high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
+    if not any(np.isfinite(curve.mean).any() for curve in curves):
+        axes.text(0.5, 0.75, "no point has a finite result", transform=axes.transAxes, ha="center")
+        axes.set_xlim(0, max(curve.x.max(initial=1) for curve in curves))
+    axes.set_xlabel(x)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
     return lines
 
 
-def _panel(whole: Any, close: Any, runs: Sequence[RunFolder], names: Sequence[str]) -> None:
+def _draw_baseline(axes: Any, name: str, value: float) -> Any:
+    return axes.axhline(value, color="0.3", linestyle=_LINES.get(name, "-"), linewidth=1)
+
+
+def _results(row: Any, curves: Sequence[Curve], baselines: dict[str, float], metric: Metric, x: str) -> dict[Any, str]:
     """The whole curve beside its end, where the differences that matter are too small to see otherwise."""
-    facts, config = runs[0].facts(), runs[0].config()
-    if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
-        raise ValueError(f"{runs[0].path}: has no evaluation to plot yet")
-    metric, baselines = metric_named(facts["metric"]), facts["baselines"]
-    curves = [run.metrics() for run in runs]
-    handles, labels = _draw(whole, curves, metric), list(names)
-    _draw(close, curves, metric)
-    later = np.array([[row["low"], row["high"]] for rows in curves for row in rows[len(rows) // 5 :]])
-    shown = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
-    for name, value in baselines.items():
-        for axes in (close, whole):
-            line = axes.axhline(value, color="0.3", linestyle=_LINES.get(name, "-"), linewidth=1)
-        handles.append(line)
-        labels.append(f"{name}: {number_words(metric, value)}")
-    if shown:
-        margin = max((max(shown) - min(shown)) / 5, 1e-3)
-        close.set_ylim(min(shown) - margin, max(shown) + margin)
+    whole, close = row.subplots(1, 2)
+    for axes in (close, whole):
+        entries = dict.fromkeys(_draw_curves(axes, curves, x), "")
+        for name, value in baselines.items():
+            entries[_draw_baseline(axes, name, value)] = f"{name}: {number_words(metric, value)}"
+    whole.set_ylabel(metric.unit if metric.sign > 0 else f"{metric.unit} (fewer is better)")
+    close.set_title("close up", loc="left", fontsize="medium")
+
+    later = np.concatenate([edge[len(edge) // 5 :] for curve in curves for edge in (curve.low, curve.high)])
+    in_view = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
+    if in_view:
+        margin = max((max(in_view) - min(in_view)) / 5, 1e-3)
+        close.set_ylim(min(in_view) - margin, max(in_view) + margin)
     if metric.sign < 0 and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
         whole.set_ylim(0, 1.5 * baselines["random"])
-    against = f" against {config.evaluation.opponent_label()}" if metric == WIN_RATE else ", alone"
-    how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
-    whole.set_title(f"{config.game}{against}{how}", loc="left")
-    close.set_title("close up", loc="left")
-    close.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
+    return entries
 
 
-def draw_curves(runs: Sequence[RunFolder], path: PathLike, even_if_open: bool = False) -> Path:
-    """Runs share a row of the picture if they were measured in the same way."""
-    names = [run.path.resolve().name for run in runs]
-    names = [str(run.path) if names.count(name) > 1 else name for run, name in zip(runs, names, strict=True)]
-    groups: dict[str, list[int]] = {}
-    for number, run in enumerate(runs):
-        config = run.config()
-        groups.setdefault(
-            str((config.game, config.rules, config.evaluation.opponent_label(), run.facts().get("exact"))), []
-        ).append(number)
-    figure = Figure((11, 3.8 * len(groups)), layout="constrained")
-    for row, members in zip(figure.subplots(len(groups), 2, squeeze=False), groups.values(), strict=True):
-        _panel(row[0], row[1], [runs[n] for n in members], [names[n] for n in members])
-    return save_figure(figure, path, even_if_open)
+def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], metric: Metric, x: str) -> dict[Any, str]:
+    bound = next((name for name in _BOUNDS if name in baselines), None)
+    if bound is None:
+        raise ValueError(
+            "regret needs the best possible result, which is known only for an exact curve that max_turns does not "
+            "change, or a ceiling. Leave out --regret."
+        )
+
+    def gap(results: Any) -> Any:
+        return np.maximum(metric.sign * (baselines[bound] - results), _LEAST_REGRET)
+
+    axes = row.subplots()
+    entries = dict.fromkeys(_draw_curves(axes, [Curve(curve.x, *map(gap, curve[1:])) for curve in curves], x), "")
+    for name in _LINES:
+        if name in baselines and gap(baselines[name]) > _LEAST_REGRET:
+            entries[_draw_baseline(axes, name, gap(baselines[name]))] = f"{name}: {gap(baselines[name]):.3g}"
+    axes.set(yscale="log", ylabel=f"{metric.unit}: gap to the {bound}, {number_words(metric, baselines[bound])}")
+    return entries
 
 
-def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
-    """Each setting's mean and interval, over its seeds' results."""
-    figure = Figure((8, 1.4 + 0.45 * min(len(rows), 100)), layout="constrained")
-    axes = figure.subplots()
-    for number, row in enumerate(rows):
-        if row["mean"] is not None:
-            axes.plot(row["results"], [number] * row["seeds"], "|", color="0.4", markersize=12)
-            axes.plot(row["interval"], [number] * 2, row["mean"], number, "o", color="C0")
-    axes.set_yticks(range(len(rows)), [settings_words(row["settings"]) for row in rows])
-    units = " or ".join(dict.fromkeys(metric_named(row["metric"]).unit for row in rows if row["metric"]))
-    axes.set(xlabel=f"{units}: each seed, their mean, and its 95% interval", ylim=(len(rows) - 0.5, -0.5))
-    axes.grid(alpha=0.25, axis="x")
-    return save_figure(figure, path, even_if_open=True)
+def _draw(all_series: Sequence[Series], x: str = "steps", regret: bool = False) -> Figure:
+    groups: dict[tuple[str, str], list[Series]] = {}
+    for series in all_series:
+        groups.setdefault((_task(series.runs[0]), str(series.runs[0].config().rules)), []).append(series)
+    figure = Figure((11, 4 * len(groups)), layout="constrained")
+    rows = figure.subfigures(len(groups), 1, squeeze=False)[:, 0]
+    for row, ((task, _), group) in zip(rows, groups.items(), strict=True):
+        metric, curves = metric_named(group[0].runs[0].facts()["metric"]), [series.curve(x) for series in group]
+        entries = (_regrets if regret else _results)(row, curves, _baselines(group), metric, x)
+        for line, series in zip(entries, group, strict=False):
+            seeds = f" ({len(series.runs)} seeds)" if len(series.runs) > 1 else ""
+            entries[line] = textwrap.fill(series.name + seeds, 44)
+        bands = "mean, and lowest to highest seed" if any(len(series.runs) > 1 for series in group) else None
+        row.axes[-1].legend(
+            entries, entries.values(), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, title=bands
+        )
+        row.suptitle(textwrap.fill(task, 110), x=0.01, ha="left")
+    return figure
 
 
-def plot(runs: PathLike | Sequence[PathLike], out: PathLike = "curves.png") -> Path:
-    """Draw the learning curves of some run folders, with their baselines, into one picture."""
+def draw_run(run: RunFolder) -> None:
+    save_figure(_draw([Series(run.path.resolve().name, [run])]), run.path / CURVE_FILE, even_if_open=True)
+
+
+def plot(
+    runs: PathLike | Sequence[PathLike], out: PathLike = "curves.png", *, x: str = "steps", regret: bool = False
+) -> Path:
+    """Draw the learning curves of some run or sweep folders into one picture, against `steps` or `seconds`.
+
+    A sweep gets a curve for each of its settings. With `regret`, the gap to the best possible is drawn on a log axis.
+    """
     paths = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
     if not paths:
         raise ValueError("name at least one run folder")
-    return draw_curves([RunFolder.existing(path) for path in paths], out)
+    names = folder_names([user_path(path) for path in paths])
+    all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
+    return save_figure(_draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")), out)

@@ -15,12 +15,16 @@ from .config import Config
 from .config_paths import CONFIG_FILE
 
 
+def policy_bytes(path: str) -> bytes:
+    return read_bytes(policy_path(path), MAX_FILE_BYTES)
+
+
 def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
     """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
-    data, files = config.model_dump(mode="json", exclude_none=True), {}
+    data, files = config.stored(), {}
 
-    def copied(contents: bytes, suffix: str) -> str:
-        name = f"opponent-{hashlib.sha256(contents).hexdigest()[:12]}{suffix}"
+    def copied(contents: bytes, suffix: str, role: str = "opponent") -> str:
+        name = f"{role}-{hashlib.sha256(contents).hexdigest()[:12]}{suffix}"
         files[name] = contents
         return name
 
@@ -28,10 +32,12 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
         if player.startswith(SB3_PREFIX):
             suffixes = iter((".zip", ".pkl"))
             return with_path(player, lambda path: copied(read_bytes(path, MAX_SB3_BYTES), next(suffixes)))
-        return with_path(player, lambda path: copied(read_bytes(policy_path(path), MAX_FILE_BYTES), ".safetensors"))
+        return with_path(player, lambda path: copied(policy_bytes(path), ".safetensors"))
 
     data["opponents"] = [with_copies(name) for name in config.opponents]
     data["evaluation"]["against"] = with_copies(config.evaluation.against)
+    if config.init:
+        data["init"] = with_path(config.init, lambda path: copied(policy_bytes(path), ".safetensors", "init"))
     game, rules = config.game_and_rules()
     for rule, (name, text) in game.rule_files(rules).items():
         data["rules"][rule], files[name] = name, text.encode()

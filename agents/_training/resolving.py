@@ -1,50 +1,29 @@
-"""How a config's file, its overrides and the flags combine into one checked `Config`."""
+"""How a config's file and its overrides become one checked `Config`. Nothing that they name is imported here."""
 
-import copy
-import re
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import (
-    GAMES,
-    Checked,
-    PathLike,
-    check_version,
-    choose,
-    find_game,
-    known_keys,
-    plain,
-    read_toml,
-    shown,
-)
+from dungeon_envs._api import GAMES, PathLike, check_version, find_game, known_keys, plain, read_toml, shown
 
-from .._network.policy_file import Network
-from .._pairs import Overrides, read_pairs
-from .config import BUDGET, FORMAT_VERSION, PPO, Config, Evaluation, SelfPlay
+from .._encodings import RAW, Encoding
+from .._evaluation.matches import as_list
+from .._learners.settings import MOVE_PPO, read_learner_name
+from .._notes import note
+from .._user_code import UserObjects
+from .config import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
 from .config_paths import anchor, config_path, shipped_configs
-
-
-def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
-    pairs = read_pairs(overrides, "--set")
-    for name, value in flags.items():
-        if value is not None and name in pairs:
-            raise ValueError(f"{name} is given twice, by --{name} and by --set. Keep one.")
-    return pairs | {name: value for name, value in flags.items() if value is not None}
-
-
-def _table_keys(data: Mapping[str, Any]) -> dict[str, list[str]]:
-    tables: dict[str, type[Checked]] = {"network": Network, "ppo": PPO, "self_play": SelfPlay, "evaluation": Evaluation}
-    keys = {name: list(model.model_fields) for name, model in tables.items()}
-    return keys | {"rules": list(find_game(data["game"]).rules_class.model_fields)}
+from .hyperparameters import as_data, with_defaults
+from .overrides import HYPERPARAMETERS, merged, nested, table_keys
 
 
 def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
-    """`data` with every key in its proper spelling, so that an override meets the setting that it means."""
+    """A copy of `data` with every key in its proper spelling, so that an override meets the setting that it means."""
     data = known_keys(data, Config.model_fields, "key")
     if "game" not in data:
         raise ValueError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
-    for table, keys in _table_keys(data).items():
+    for table, keys in table_keys(data["game"]).items():
         if not isinstance(data.setdefault(table, {}), Mapping):
             raise ValueError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
         try:
@@ -54,19 +33,63 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
     return data
 
 
-def _nested(overrides: Mapping[str, Any], data: Mapping[str, Any]) -> dict[str, Any]:
-    """Dotted overrides as tables. A key of a table may leave out the table's name."""
-    tables = _table_keys(data)
-    dotted = [f"{table}.{key}" for table, keys in tables.items() for key in keys]
-    names = {name: name for name in [*Config.model_fields, *dotted] if name not in tables}
-    names |= {name.partition(".")[2]: name for name in dotted}
-    nested: dict[str, Any] = {table: {} for table in tables}
-    for written, value in overrides.items():
-        table, _, key = names[choose(re.sub(r"\s*\.\s*", ".", written), names, "setting")].rpartition(".")
-        if key in nested.get(table, nested):
-            raise ValueError(f"the setting {shown(key)} is given twice. Keep one.")
-        nested.get(table, nested)[key] = value
-    return nested
+def _learner_name(learner: Any, objects: UserObjects) -> str:
+    return (
+        read_learner_name(learner) if isinstance(learner, str) or not callable(learner) else objects.name_code(learner)
+    )
+
+
+def _chosen_learner(own: str, overrides: Mapping[str, Any], objects: UserObjects) -> str:
+    for key, learner in overrides.items():
+        if plain(key) == "learner":
+            if own == f"__main__:{getattr(learner, '__qualname__', '')}":  # a script's class, which has moved since
+                objects.given[own] = learner
+                return own
+            return _learner_name(learner, objects)
+    return own
+
+
+def _keys_in_use(data: Mapping[str, Any], keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if data.get(key) and data[key] != RAW]
+
+
+def _for_learner(data: dict[str, Any], learner: str, objects: UserObjects) -> None:
+    """Refuse another learner's settings, and put names in the place of objects."""
+    for key in _keys_in_use(data, OTHER_LEARNERS_KEYS if learner == MOVE_PPO else MOVE_PPO_KEYS):
+        if learner == MOVE_PPO:
+            raise ValueError(
+                f"{key}: does not apply to move-ppo, whose tables are [ppo] and [network]. Name a learner."
+            )
+        raise ValueError(f"{key}: is a table of move-ppo. The settings of {learner} go in [hyperparameters].")
+    if learner == MOVE_PPO and "num_envs" in data:
+        if "envs" in data["ppo"]:
+            raise ValueError("num_envs and ppo.envs are one setting. Keep one.")
+        data["ppo"]["envs"] = data.pop("num_envs")
+
+    def player(one: Any) -> Any:
+        if isinstance(one, os.PathLike):
+            return os.fspath(one)
+        return objects.name_player(one) if hasattr(one, "act") else one
+
+    data["learner"] = learner
+    if HYPERPARAMETERS in data:
+        data[HYPERPARAMETERS] = as_data(data[HYPERPARAMETERS], HYPERPARAMETERS, learner, objects)
+    if callable(encoding := data.get("encoding")):
+        data["encoding"] = encoding.name if isinstance(encoding, Encoding) else objects.name_code(encoding)
+    if "opponents" in data:
+        data["opponents"] = [player(one) for one in as_list(data["opponents"])]
+    for table, key in ((data, "init"), (data["evaluation"], "against")):
+        if key in table:
+            table[key] = player(table[key])
+
+
+def _set_aside(data: dict[str, Any], own: str, chosen: str) -> None:
+    """The settings of the config's own learner, when another takes its place."""
+    keys = MOVE_PPO_KEYS if own == MOVE_PPO else OTHER_LEARNERS_KEYS if chosen == MOVE_PPO else (HYPERPARAMETERS,)
+    if unused := _keys_in_use(data, keys):
+        note(f"the config's {' and '.join(unused)} settings are for {own}, so they are set aside for {chosen}.")
+    for key in unused:
+        data[key] = RAW if key == "encoding" else {}
 
 
 def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
@@ -75,26 +98,42 @@ def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
     return {plain(key): str(value) for key, value in data.items() if plain(key) in BUDGET}
 
 
-def resolve(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Config:
-    """A checked config with every rule spelt out. A budget among the overrides replaces the config's whole budget."""
+def resolve(
+    config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], objects: UserObjects | None = None
+) -> Config:
+    """A checked config with every rule spelt out. A budget among the overrides replaces the config's whole budget.
+
+    Classes and players that were passed as objects go into `objects`, and the config has their names.
+    """
+    objects = objects or UserObjects()
     path = None if isinstance(config, Mapping) else config_path(config)
-    data = copy.deepcopy(dict(config)) if isinstance(config, Mapping) else read_toml(config_path(config))
+    data = dict(config) if isinstance(config, Mapping) else read_toml(config_path(config))
     source = "the config" if path is None else path.stem if path in shipped_configs().values() else path
     check_version(data, FORMAT_VERSION, source)
     try:
         data = _spelt(data)
+        own = _learner_name(data.get("learner", MOVE_PPO), objects)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
+
+    learner = _chosen_learner(own, overrides, objects)
+    if learner != own:
+        _set_aside(data, own, learner)
+    try:
+        _for_learner(data, learner, objects)
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None
+    changes = nested(overrides, data["game"], learner)
+    _for_learner(changes, learner, objects)
     anchor(data["game"], data, path.parent if path else Path())
-    changes = _nested(overrides, data)
     anchor(data["game"], changes, Path())
     if changes.keys() & BUDGET:
         data = {key: value for key, value in data.items() if key not in BUDGET}
-    for key, value in changes.items():
-        data[key] = data[key] | value if key in _table_keys(data) else value
+
     source = f"{source} with its overrides" if overrides.keys() - {"seed", *BUDGET} else source
-    checked = Config.read(data, source)
+    checked = Config.read(merged(data, changes), source)
     rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
     if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
         raise ValueError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
-    return checked.model_copy(update={"rules": rules.as_dict()})
+    hyperparameters = with_defaults(learner, checked.hyperparameters, source)
+    return checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})

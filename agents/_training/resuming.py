@@ -8,20 +8,25 @@ from .portable import portable
 from .runs import CHECKPOINTS, RunFolder
 
 
+class NoCheckpoint(ValueError):
+    """A run has trained, and cannot go on."""
+
+
 def differences(stored: Config, wanted: Config) -> list[str]:
     """How two configs differ, apart from their budgets, their machines and the places of their files."""
 
     def settings(config: Config) -> dict[str, Any]:
         data = portable(config)[0]
-        return config.settings() | {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
+        players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
+        return config.settings() | players | {"init": data.get("init")}
 
     old, new = settings(stored), settings(wanted)
+    changed = [key for key in old | new if key not in BUDGET + MACHINE and old.get(key) != new.get(key)]
     return [
         f"{key} differs"
-        if dict in (type(old.get(key)), type(value))
-        else f"{key} was {old.get(key)} and is now {value}"
-        for key, value in new.items()
-        if key not in BUDGET + MACHINE and old.get(key) != value
+        if dict in (type(old.get(key)), type(new.get(key)))
+        else f"{key} was {old.get(key)} and is now {new.get(key)}"
+        for key in (["learner"] if "learner" in changed else changed)
     ]
 
 
@@ -44,8 +49,9 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
         or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
     )
     if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
-        raise ValueError(
-            f"{run.path}: has no checkpoint to resume from, and starting again would overwrite its policy and curve. "
-            + checkpoints.warm_start_advice(run.path)
+        why = "" if run.facts().get("resumable", True) else ", since its learner has no state_dict"
+        raise NoCheckpoint(
+            f"{run.path}: has no checkpoint to resume from{why}, and starting again would overwrite its policy and "
+            f"curve. {checkpoints.warm_start_advice(run.path)}"
         )
     return config, spent

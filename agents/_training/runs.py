@@ -105,6 +105,13 @@ class RunFolder:
         policy = self.path / POLICY_FILE
         return self.result() is not None or (policy.exists() and read_policy(policy)[0].training.get("steps") != 0)
 
+    def clear_if_stranded(self) -> None:
+        """For a sweep: an unfinished trial whose learner cannot resume has to start again."""
+        if self.holds_a_run() and not self.facts().get("resumable", True) and self.result() is None:
+            with self.locked():
+                for name in (POLICY_FILE, BEST_FILE):
+                    (self.path / name).unlink(missing_ok=True)
+
     def metrics(self) -> list[dict[str, float]]:
         """Also after a spreadsheet has saved them, with its own separator and decimal commas."""
         path = self.path / METRICS_FILE
@@ -115,7 +122,7 @@ class RunFolder:
             rows = csv.DictReader(
                 io.StringIO(text if separator == "," else text.replace(",", ".")), delimiter=separator
             )
-            keys = ("steps", "mean", "low", "high")
+            keys = ("steps", "seconds", "mean", "low", "high")
             return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
         except (KeyError, ValueError, csv.Error) as error:
             raise ValueError(f"{path}: is not a table of metrics: {error}") from None

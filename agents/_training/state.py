@@ -1,142 +1,130 @@
-"""Everything that a run's future depends on, and one update of it."""
+"""All that a run's future depends on: the games in progress, their opponents and the learner. And one update of it."""
 
-import collections
+import math
+import numbers
+import time
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import torch
 
-from dungeon_envs._api import Array, GameBatch, export_games, import_games, require_memory
+from dungeon_envs._api import Array, export_games, shown
 
-from .._integrations.vec_env import NativeVecEnv
-from .._learners.move_ppo.method import MovePPO
-from .._learners.move_ppo.network import MovePolicy
-from .._network.arithmetic import Weights
-from .._network.moves import features_of
-from .._network.policy_file import Description, check_weights
+from .._errors import TrainingFailed
+from .._learners.recipe import Recipe
+from .._learners.settings import MOVE_PPO
+from . import seeds
+from .array_trees import as_weights
+from .checkpoints import Checkpoint
 from .config import Config
 from .devices import find_device
+from .env import TrainingEnv
 from .opponents import OpponentPool
+from .warm_start import check_same_shapes, read_init
 
-_GAMES, _WEIGHTS, _CURVE, _RESULT = range(4)
-_LAST_ENTROPY_SHARE = 0.1
-
-
-def stream(seed: int, purpose: int) -> int:
-    """A 64-bit seed for one purpose, so that training never meets the games of `evaluate --seed N`."""
-    return int(np.random.SeedSequence(seed, spawn_key=(purpose,)).generate_state(1, np.uint64)[0])
+_MOST_IDLE_UPDATES = 20  # in a row, without a step of the env
 
 
-def grouped(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
-    """ "a/b" as ["a"]["b"]."""
-    groups: dict[str, dict[str, Array]] = collections.defaultdict(dict)
-    for name, array in arrays.items():
-        group, _, rest = name.partition("/")
-        groups[group][rest] = array
-    return groups
-
-
-def build_model(config: Config, env: Any) -> MovePPO:
-    ppo, (game, rules) = config.ppo, config.game_and_rules()
-    move_bytes = 4 * (features_of(game).sizes.features + int(env.action_space.n) // 4)
-    needed = 3 * ppo.envs * ppo.rollout_steps * ppo.shortlist * move_bytes
-    needed += 12 * min(ppo.batch_size, ppo.envs * ppo.rollout_steps) * ppo.shortlist * sum(config.network.layers)
-    require_memory(needed, f"a rollout of {ppo.envs:,} envs and {ppo.rollout_steps:,} steps", "Lower ppo.envs.")
-    with torch.random.fork_rng(devices=[]):
-        return MovePPO(
-            MovePolicy,
-            env,
-            learning_rate=ppo.learning_rate,
-            n_steps=ppo.rollout_steps,
-            batch_size=ppo.batch_size,
-            n_epochs=ppo.epochs,
-            gamma=ppo.gamma,
-            gae_lambda=ppo.gae_lambda,
-            clip_range=ppo.clip_range,
-            ent_coef=ppo.entropy,
-            vf_coef=ppo.value_weight,
-            max_grad_norm=ppo.max_grad_norm,
-            shortlist=ppo.shortlist,
-            shaping=ppo.shaping,
-            surprise_weight=ppo.surprise_weight,
-            policy_kwargs={"game": game.name, "layers": config.network.layers, "rivals": rules.players > 1},
-            device=find_device(config.device),
+class TrainingState:
+    def __init__(self, config: Config, recipe: Recipe, opponents: list[Any], stored: Checkpoint | None = None) -> None:
+        self._config, self._recipe, self._who = config, recipe, f"the learner {shown(recipe.name)}"
+        self._device = find_device(config.device)
+        self.env = TrainingEnv(
+            recipe.game, recipe.rules, config.games_at_once(recipe.num_envs), recipe.encoding, config.steps
         )
-
-
-def load_optimiser(model: MovePPO, config: Config, groups: Mapping[str, dict[str, Array]]) -> None:
-    """The weights of a checkpoint, and Adam's averages for each."""
-    for group in ("weights", "adam.exp_avg", "adam.exp_avg_sq"):
-        check_weights(groups[group], config.game, config.network)
-    model.policy.scorer.load_arrays(groups["weights"])
-    for name, weight in model.policy.scorer.named_parameters():
-        model.policy.optimizer.state[weight] = {
-            part: torch.tensor(groups[f"adam.{part}"][name], dtype=torch.float32, device=weight.device)
-            for part in ("step", "exp_avg", "exp_avg_sq")
-        }
-
-
-class Learner:
-    def __init__(self, config: Config, opponents: list[Any]) -> None:
-        self.config, (game, rules) = config, config.game_and_rules()
-        self.curve_seed, self.result_seed = stream(config.seed, _CURVE), stream(config.seed, _RESULT)
-        self.batch = GameBatch(game, rules, config.ppo.envs, on_illegal="raise", copy=False)
-        self.env = NativeVecEnv(self.batch)
-        self.model = build_model(config, self.env)
-        self.model.generator = np.random.default_rng(stream(config.seed, _WEIGHTS))
-        self.model.policy.scorer.initialise(self.model.generator)
-        self.description = Description(
-            env_id=game.env_id, rules=config.rules, observation_size=len(self.batch.low), network=config.network
-        )
-        self.pool = OpponentPool(self.batch, opponents, config.self_play, self.description)
-        self.updates = 0
+        self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
+        self.updates, self._idle_updates, self._seconds = 0, 0, 0.0
+        self.logged: dict[str, float] = {}  # the latest value of each number that the learner has logged
+        if stored is None:
+            self._begin()
+        else:
+            self._restore(stored)
 
     @property
     def steps(self) -> int:
-        return self.model.num_timesteps
+        return self.env.steps
 
-    def weights(self) -> Weights:
-        return {name: weight.copy() for name, weight in self.model.policy.scorer.arrays().items()}
+    def weights(self) -> dict[str, Array]:
+        """A copy, checked."""
+        weights = as_weights(self._recipe.call(self._learner.weights), self._who)
+        for name, weight in weights.items():
+            if np.isnan(weight).any():
+                raise FloatingPointError(f"the weight {shown(name)} is NaN")
+        return weights
 
     def update(self, progress: float) -> None:
-        """One rollout and its epochs, with the schedules at `progress`, from 0 to 1."""
-        model, ppo = self.model, self.config.ppo
-        self.pool.before_rollout(self.updates, model.policy.scorer.arrays(), model.generator)
-        if not self.batch.started:
-            self.env.seed(stream(self.config.seed, _GAMES))
-            model._last_obs = self.env.reset()  # noqa: SLF001
-        model.lr_schedule = lambda _: ppo.learning_rate * (1 - progress)
-        model.ent_coef = ppo.entropy * (1 - (1 - _LAST_ENTROPY_SHARE) * progress)
-        left = ppo.rollout_steps if self.config.steps is None else -((self.steps - self.config.steps) // ppo.envs)
-        model.collect_rollouts(self.env, None, None, max(min(ppo.rollout_steps, left), 1))
-        with model.timing("update"):
-            model.train()
-        if not all(weight.isfinite().all() for weight in model.policy.parameters()):
-            raise FloatingPointError("the weights are NaN or infinite")
+        began, steps_before = time.perf_counter(), self.steps
+        if self._pool.wants_snapshot(self.updates):
+            self._pool.add_snapshot(self.updates, self.weights())
+        self._seed_and_seat(1 + self.updates)
+        self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
         self.updates += 1
+        self._seconds += time.perf_counter() - began
+        self._idle_updates = self._idle_updates + 1 if self.steps == steps_before else 0
+        if self._idle_updates == _MOST_IDLE_UPDATES:
+            raise self.never_stepped()
 
-    def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        policy, (pool, snapshots) = self.model.policy, self.pool.export()
-        groups = {"weights": self.weights(), "games": export_games(self.batch), "snapshots": snapshots}
-        for name, weight in policy.scorer.named_parameters():
-            for part, value in policy.optimizer.state[weight].items():
-                groups.setdefault(f"adam.{part}", {})[name] = value.cpu().numpy()  # type: ignore[index]
-        state = {"steps": self.steps, "updates": self.updates, "generator": self.model.generator.bit_generator.state}
-        return state | pool, {
-            f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()
-        }
+    def never_stepped(self) -> TrainingFailed:
+        return TrainingFailed(
+            f"{self._who} has made {self._idle_updates} updates without a step of its env, so no budget of steps would "
+            "ever end. update() must call step() on the env that __init__ was given."
+        )
 
-    def restore(self, state: dict[str, Any], arrays: Mapping[str, Array]) -> None:
-        groups, model = grouped(arrays), self.model
-        snapshots: dict[str, Weights] = dict(grouped(groups["snapshots"]))
-        for weights in snapshots.values():
-            check_weights(weights, self.config.game, self.config.network)
-        self.pool.restore(state, snapshots)
-        import_games(self.batch, groups["games"])
-        out = self.batch.fresh_outputs()
-        self.batch.look(out)
-        model._last_obs = out.observations  # noqa: SLF001
-        model.num_timesteps, self.updates = int(state["steps"]), int(state["updates"])
-        model.generator.bit_generator.state = state["generator"]
-        load_optimiser(model, self.config, groups)
+    def export(self) -> Checkpoint:
+        pool, snapshots = self._pool.export()
+        facts = {"steps": self.steps, "updates": self.updates, "logged": self.logged, **pool}
+        groups = {"games": export_games(self.env.batch), "snapshots": snapshots}
+        return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
+
+    def time_shares(self) -> dict[str, float]:
+        """Where the updates' time went. Only `move-ppo` says more about its own part."""
+        seconds = {"env": self.env.seconds["env"] - self._pool.seconds, "opponents": self._pool.seconds}
+        if self._config.learner == MOVE_PPO:
+            seconds |= self._learner.stopwatches
+        else:
+            seconds["encoding"] = self.env.seconds["encoding"]
+        seconds["bookkeeping" if self._config.learner == MOVE_PPO else "learner"] = self._seconds - sum(
+            seconds.values()
+        )
+        return {part: round(max(spent, 0) / self._seconds, 4) for part, spent in seconds.items() if self._seconds}
+
+    def _begin(self) -> None:
+        config = self._config
+        first_weights = read_init(config, self._recipe) if config.init else None
+        self._seed_and_seat(0)
+        self.env.deal(seeds.stream(config.seed, seeds.GAMES))
+        self._learner = self._recipe.build(self.env, config.seed, self._device)
+        if first_weights is not None:
+            check_same_shapes(first_weights, self.weights(), config.init)
+            self._recipe.call(self._learner.load_weights, first_weights)
+
+    def _restore(self, stored: Checkpoint) -> None:
+        facts, steps = stored.facts, int(stored.facts["steps"])
+        self.updates, self.logged = int(facts["updates"]), dict(facts.get("logged", {}))
+        self._pool.restore(facts, stored.groups["snapshots"])
+        self.env.put_back(stored.groups["games"], steps)
+        seeds.seed_globals(self._config.seed, 0, self._device)
+        self._learner = self._recipe.build(self.env, self._config.seed, self._device)
+        if self.steps != steps:
+            raise TrainingFailed(f"{self._who} steps its env in __init__, so it cannot resume. Step only in update().")
+        self._recipe.call(self._learner.load_state_dict, stored.learner)
+
+    def _seed_and_seat(self, number: int) -> None:
+        seed = self._config.seed
+        seeds.seed_globals(seed, number, self._device)
+        self._pool.draw(np.random.default_rng(seeds.stream(seed, seeds.OPPONENTS, number)))
+
+    def _checked(self, logged: Any) -> dict[str, float]:
+        if not isinstance(logged, Mapping | None):
+            raise TrainingFailed(f"update() of {self._who} must return a dict of numbers to log, not {shown(logged)}")
+        numbers_by_name = {}
+        for name, value in (logged or {}).items():
+            number = value.item() if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1 else value
+            if not isinstance(number, numbers.Real):
+                raise TrainingFailed(f"{self._who} logged {shown(value)} as {shown(name)}, which is not one number")
+            if not math.isfinite(number):
+                raise FloatingPointError(
+                    f"{self._who} logged {'NaN' if math.isnan(number) else number} as {shown(name)}"
+                )
+            numbers_by_name[str(name)] = float(number)
+        return numbers_by_name

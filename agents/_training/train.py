@@ -4,26 +4,28 @@ import contextlib
 import logging
 import platform
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, plain
+from dungeon_envs._api import PathLike, plain, shown
 
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
 from .._extras import require
 from .._pairs import Overrides
-from .._players.loading import find_player
+from .._user_code import UserObjects
 from . import runs
-from .command_lines import resume_command, train_command
+from .cast import Cast, find_cast
+from .command_lines import how_to_go_on, train_command
 from .config import BUDGET, Config
 from .config_paths import CONFIG_FILE, config_name, config_path, note_if_shipped
 from .consent import check_consent
 from .devices import on_this_machine
+from .overrides import with_flags
 from .portable import write_config
-from .resolving import resolve, stated_budget, with_flags
+from .resolving import resolve, stated_budget
 from .resuming import continued
 from .signals import StopSignals
 
@@ -39,33 +41,37 @@ def train(
     seed: int | None = None,
     steps: int | None = None,
     seconds: float | None = None,
+    learner: Any = None,
+    opponents: Any = None,
     set: Overrides = (),
+    callback: Callable[[dict[str, Any]], object] | None = None,
     resume: bool = False,
     allow_code: bool = False,
     quiet: bool = False,
 ) -> Report:
-    """Train with PPO from a config: a file, a shipped one's name, a run folder or a dict.
+    """Train from a config: a file, a shipped one's name, a run folder or a dict.
 
-    `set` overrides settings, as in {"ppo.epochs": 2}. `allow_code` lets the config name players that run code.
+    `learner` is a name or your own class, and `opponents` are names or players. `set` overrides any setting, as in
+    {"ppo.epochs": 2}. `callback` gets each row of metrics. `allow_code` lets the config name code to import.
     The report has the folder as `out`, and the last policy's result on fresh deals.
     """
-    began = time.monotonic()
+    began, objects = time.monotonic(), UserObjects()
     require("train", "training")
-    overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds)
-    wanted = resolve(config, overrides)
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
+    overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds, learner=learner, opponents=opponents)
+    wanted = resolve(config, overrides, objects)
     note_if_shipped(config)
-    check_consent(wanted, overrides, allow_code)
-    home = runs.RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
-    if out is None:
-        own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
-        out = home.path if own else runs.default_folder(config_name(config), resume)
-    run, (game, rules) = runs.RunFolder(out), wanted.game_and_rules()
-    players = [find_player(name, game, rules, wanted.seed) for name in (*wanted.opponents, wanted.evaluation.against)]
-    facts = {"command": train_command(config, overrides), "seed": wanted.seed, "config_budget": stated_budget(config)}
-    flagged = any(plain(key) in BUDGET for key in overrides)
+    check_consent(wanted, overrides, objects, allow_code)
+    run = runs.RunFolder(_usual_folder(config, resume) if out is None else out)
+    cast = find_cast(wanted, objects)._replace(callback=callback)
+    facts = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
+    facts |= {"config_budget": stated_budget(config), "resumable": cast.recipe.can_resume}
+
     with StopSignals() as signals, _claimed(run, wanted, resume):
         if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
             # Without a new budget, by a flag or an edit of the config, the run keeps its own.
+            flagged = any(plain(key) in BUDGET for key in overrides)
             wanted, spent = continued(
                 run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
             )
@@ -74,22 +80,29 @@ def train(
             if spent:
                 log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
                 return Report(run.result() or {}, out=str(run.path))
+        advice = how_to_go_on(run, wanted, cast.recipe.can_resume)
         try:
-            report = _run(run, wanted, facts, players, began, quiet, signals)
+            report = _run(run, wanted, facts, cast, began, quiet, signals)
         except FloatingPointError as error:
             raise TrainingFailed(
-                f"training stopped: {error}. The last good checkpoint and policy stay in {run.path}. "
-                "A lower ppo.learning_rate usually mends this."
+                f"training stopped: {error}. What was saved before stays in {run.path}. A lower learning rate usually "
+                "mends this."
             ) from None
         except OSError as error:
             raise TrainingFailed(
-                f"training stopped: {error}. The last checkpoint is whole. Mend that, then resume with:\n"
-                f"  {resume_command(run, wanted)}"
+                f"training stopped: {error}. What was saved is whole. Mend that first. {advice}"
             ) from None
     if report is None:
-        log.warning("Stopped and saved. Resume with:\n  %s", resume_command(run, wanted))
+        log.warning("Stopped and saved. %s", advice)
         signals.leave()
     return Report(report, out=str(run.path))
+
+
+def _usual_folder(config: PathLike | Mapping[str, Any], resume: bool) -> Path:
+    """A new one under runs/, or the folder of the run that is to be resumed."""
+    home = runs.RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
+    is_its_own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
+    return home.path if is_its_own else runs.default_folder(config_name(config), resume)
 
 
 @contextlib.contextmanager
@@ -112,17 +125,18 @@ def _run(
     run: runs.RunFolder,
     config: Config,
     facts: dict[str, Any],
-    players: list[Any],
+    cast: Cast,
     began: float,
     quiet: bool,
     signals: StopSignals,
 ) -> Report | None:
-    from .loop import Loop, using_threads
+    from .loop import Loop
     from .progress import ProgressBar
+    from .seeds import globals_kept
+    from .threads import using_threads
 
-    with using_threads(config.threads):
-        loop = Loop(config, run, players[:-1], players[-1], began)
-        loop.resume()
+    with using_threads(config.threads), globals_kept():
+        loop = Loop(config, run, cast, began)
         if not run.holds_a_run():
             versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _VERSIONS}
             run.write_facts(facts | {"versions": versions})

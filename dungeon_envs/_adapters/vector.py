@@ -21,9 +21,9 @@ from .seeding import Seeding
 _AUTORESET_MODES = {mode.value: mode for mode in AutoresetMode}
 
 
-def _batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
+def batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
     """Like `batch_space`, whose copies of the bounds would outweigh the games themselves."""
-    batch = gymnasium.spaces.Box(box.low[None], box.high[None], dtype=np.float32)
+    batch = gymnasium.spaces.Box(box.low[None], box.high[None], dtype=box.dtype.type)
     batch._shape = (size, *box.shape)  # noqa: SLF001
     for name in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batch, name, np.broadcast_to(getattr(batch, name), batch.shape))
@@ -40,7 +40,7 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         self.metadata = {**METADATA, "autoreset_mode": mode}
         self.single_observation_space = box = batch.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(batch.action_count)
-        self.observation_space = _batched_box(box, batch.size)
+        self.observation_space = batched_box(box, batch.size)
         self.action_space = batch_space(self.single_action_space, batch.size)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:

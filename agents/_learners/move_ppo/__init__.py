@@ -1,1 +1,1 @@
-"""PPO for a network that gives every move a value."""
+"""PPO for a network that gives every move a value. `learner` calls `rollouts`, and then `update`."""

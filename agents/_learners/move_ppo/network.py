@@ -1,21 +1,19 @@
-"""The network in torch, as a policy that any `MaskablePPO` can train. `_network.arithmetic` describes it."""
+"""The network in torch. `_network.arithmetic` describes it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
 from dungeon_envs._api import Array, find_game
 
 from ..._network.arithmetic import linear_shapes
-from ..._network.moves import Moves, describe, features_of
+from ..._network.moves import features_of
 from .pooling import pool
 
 ILLEGAL = -1e8  # a logit
+ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Scorer(nn.ModuleDict):
@@ -50,60 +48,25 @@ class Scorer(nn.ModuleDict):
         """The weights for NumPy. On the CPU they share the tensors' memory."""
         return {name: weight.detach().cpu().numpy() for name, weight in self.named_parameters()}
 
-    def load_arrays(self, weights: dict[str, Array]) -> None:
+    def load_arrays(self, weights: Mapping[str, Array]) -> None:
         self.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
 
 
-class MovePolicy(MaskableActorCriticPolicy):
-    """Scores each legal move from what it leads to. A position's value is its moves' values, weighted by chance."""
+def adam_for(scorer: Scorer, learning_rate: float) -> torch.optim.Adam:
+    return torch.optim.Adam(scorer.parameters(), lr=learning_rate, betas=(0.9, 0.99), eps=1e-7, fused=True)
 
-    def __init__(self, *args: Any, game: str, layers: Sequence[int], rivals: bool, **kwargs: Any) -> None:
-        self.game, self.layers, self.rivals = game, tuple(layers), rivals
-        super().__init__(*args, **kwargs)
 
-    def _build(self, lr_schedule: Any) -> None:
-        self.scorer = Scorer(self.game, self.layers)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1), betas=(0.9, 0.99), eps=1e-7, fused=True)
+def export_adam(scorer: Scorer, optimiser: torch.optim.Optimizer) -> dict[str, dict[str, Array]]:
+    """Each of Adam's averages, by the name of its weight."""
+    named = list(scorer.named_parameters())
+    return {part: {name: optimiser.state[weight][part].cpu().numpy() for name, weight in named} for part in ADAM_PARTS}
 
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {
-            **super()._get_constructor_parameters(),
-            "game": self.game,
-            "layers": self.layers,
-            "rivals": self.rivals,
+
+def import_adam(scorer: Scorer, optimiser: torch.optim.Optimizer, stored: Mapping[str, Mapping[str, Array]]) -> None:
+    for name, weight in scorer.named_parameters():
+        parts = {
+            part: torch.tensor(stored[part][name], dtype=torch.float32, device=weight.device) for part in ADAM_PARTS
         }
-
-    def describe(self, observations: Array, masks: Any) -> Moves:
-        shape = (len(observations), int(self.action_space.n))  # type: ignore[attr-defined]
-        legal = np.ones(shape, bool) if masks is None else torch.as_tensor(masks).cpu().numpy().reshape(shape)
-        return describe(find_game(self.game), observations, legal, self.rivals)
-
-    def _judge(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        moves = self.describe(observations.cpu().numpy(), masks)
-        grid = moves.grid()
-        inputs = (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0, moves.owners, moves.actions)
-        context, features, tokens, listed, owners, actions = (torch.as_tensor(x, device=self.device) for x in inputs)
-        logits, values = self.scorer(context, features, tokens)
-        chances = logits.detach().masked_fill(~listed, ILLEGAL).softmax(dim=1)
-        spread = logits.new_full((len(grid), int(self.action_space.n)), ILLEGAL)  # type: ignore[attr-defined]
-        distribution = self.action_dist.proba_distribution(spread.index_put((owners, actions), logits[listed]))
-        return distribution, (chances * values).sum(dim=1, keepdim=True)
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, values = self._judge(obs, action_masks)
-        actions = distribution.get_actions(deterministic=deterministic)
-        return actions, values, distribution.log_prob(actions)
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        distribution, values = self._judge(obs, action_masks)
-        return values, distribution.log_prob(actions), distribution.entropy()
-
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self._judge(obs, action_masks)[0]
-
-    def predict_values(self, obs: Any) -> Tensor:
-        return self._judge(obs, None)[1]
+        if [part.shape for part in parts.values()] != [(), weight.shape, weight.shape]:
+            raise ValueError(f"the optimiser's averages do not fit the weight {name!r}")
+        optimiser.state[weight] = parts

@@ -1,0 +1,102 @@
+"""`move-ppo` as a learner. Unlike the others, it is told the game, whose move features it needs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import Array, find_game, require_memory
+
+from ..._network.moves import features_of
+from ..._network.policy_file import Description, Network, check_weights
+from ..._players.trained import PolicyPlayer
+from ..settings import MovePPOSettings
+from .network import Scorer, adam_for, export_adam, import_adam
+from .rollouts import Collector, Stopwatches
+from .update import improve
+
+_LAST_ENTROPY_SHARE = 0.1
+
+
+def require_room(game: str, layers: Sequence[int], settings: MovePPOSettings, actions: int) -> None:
+    steps, move_bytes = (
+        settings.envs * settings.rollout_steps,
+        4 * features_of(find_game(game)).sizes.features + actions,
+    )
+    rollout = 3 * steps * settings.shortlist * move_bytes
+    activations = 12 * min(settings.batch_size, steps) * settings.shortlist * sum(layers)
+    what = f"a rollout of {settings.envs:,} envs and {settings.rollout_steps:,} steps"
+    require_memory(rollout + activations, what, "Lower ppo.envs.")
+
+
+class MovePPO:
+    def __init__(
+        self, env: Any, seed: int, device: str, game: str, rules: dict[str, Any], layers: Sequence[int], **settings: Any
+    ) -> None:
+        self._env, self._game, self._rivals = env, find_game(game), rules["players"] > 1
+        self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers))
+        require_room(game, layers, self._settings, int(env.single_action_space.n))
+        self._generator = np.random.default_rng(seed)
+        self._scorer = Scorer(game, layers).to(device)
+        self._scorer.initialise(self._generator)
+        self._optimiser = adam_for(self._scorer, self._settings.learning_rate)
+        self._observations, self._info = env.reset()
+        self.stopwatches = Stopwatches()
+
+    def update(self, progress: float) -> dict[str, float]:
+        settings, env = self._settings, self._env
+        collector = Collector(self._game, self._rivals, self._scorer.arrays(), settings, self.stopwatches)
+        for _ in range(settings.rollout_steps):
+            actions = collector.choose(self._observations, self._info["action_mask"], self._generator)
+            self._observations, rewards, terminated, truncated, self._info = env.step(actions)
+            collector.record(rewards, terminated | truncated)
+            if env.budget_is_spent:
+                break
+        rollout, explained = collector.finish(self._observations, self._info["action_mask"])
+
+        scheduled = {
+            "learning_rate": settings.learning_rate * (1 - progress),
+            "entropy": settings.entropy * (1 - (1 - _LAST_ENTROPY_SHARE) * progress),
+        }
+        with self.stopwatches.timing("update"):
+            logged = improve(
+                self._scorer, self._optimiser, rollout, settings.model_copy(update=scheduled), self._generator
+            )
+        return logged if explained is None else logged | {"explained_variance": explained}
+
+    def weights(self) -> dict[str, Array]:
+        return self._scorer.arrays()
+
+    @classmethod
+    def make_player(
+        cls,
+        weights: dict[str, Array],
+        observation_space: Any,
+        action_space: Any,
+        game: str,
+        rules: dict[str, Any],
+        layers: Sequence[int],
+        shaping: float,
+    ) -> PolicyPlayer:
+        description = Description(
+            env_id=find_game(game).env_id,
+            rules=rules,
+            observation_size=observation_space.shape[0],
+            network=Network(layers=tuple(layers)),
+            training={"shaping": shaping},
+        )
+        check_weights(weights, game, description.network)
+        return PolicyPlayer("learner", description, weights)
+
+    def load_weights(self, weights: Mapping[str, Array]) -> None:
+        check_weights(weights, self._game.name, self._network)
+        self._scorer.load_arrays(weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        adam = export_adam(self._scorer, self._optimiser)
+        return {"weights": self.weights(), "adam": adam, "generator": self._generator.bit_generator.state}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.load_weights(state["weights"])
+        import_adam(self._scorer, self._optimiser, state["adam"])
+        self._generator.bit_generator.state = state["generator"]

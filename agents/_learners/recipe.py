@@ -1,0 +1,147 @@
+"""A learner's class with its encoding and hyperparameters: all that is needed to train it, or to play its weights."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import gymnasium
+
+from dungeon_envs._api import Array, Game, Rules, choose, shown
+
+from .._encodings import find_encoding
+from .._errors import TrainingFailed, is_a_refusal
+from .._extras import require
+from .._user_code import UserObjects
+from .player import LearnedPlayer
+from .settings import BUILT_IN, DQN, MOVE_PPO, NONE, PPO, code_names
+
+USUAL_NUM_ENVS = 256
+_NEEDED = {
+    "update": "update(self, progress)",
+    "weights": "weights(self)",
+    "make_player": "the classmethod make_player(cls, weights, observation_space, action_space, **hyperparameters)",
+}
+_FOR_RESUMING = ("state_dict", "load_state_dict")
+
+
+class Learner(Protocol):
+    """Made as `Learner(env, seed, device, **hyperparameters)`. docs/learners.md describes each method."""
+
+    def update(self, progress: float) -> Mapping[str, float] | None: ...
+
+    def weights(self) -> Mapping[str, Any]: ...
+
+    @classmethod
+    def make_player(cls, weights: dict[str, Array], observation_space: Any, action_space: Any) -> Any: ...
+
+
+class Recipe:
+    def __init__(
+        self,
+        learner: str,
+        encoding: str,
+        hyperparameters: Mapping[str, Any],
+        game: Game[Any],
+        rules: Rules,
+        objects: UserObjects,
+    ) -> None:
+        self.name, self.game, self.rules, self._objects = learner, game, rules, objects
+        self.code = code_names(learner, encoding, hyperparameters)
+        if learner in BUILT_IN:
+            require("train", f"the learner {learner}")
+        self.kind = (
+            pkgutil.resolve_name(BUILT_IN[learner].location)
+            if learner in BUILT_IN
+            else objects.find(learner, "learner")
+        )
+        self._check_methods()
+        self.encoding = find_encoding(encoding, game, rules, objects)
+        self._keywords = self._read_keywords(hyperparameters)
+
+    @property
+    def can_resume(self) -> bool:
+        return hasattr(self.kind, "state_dict")
+
+    @property
+    def num_envs(self) -> Any:
+        return getattr(self.kind, "num_envs", USUAL_NUM_ENVS)
+
+    def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
+        return self.call(self.kind, env, seed, device, **self._keywords)
+
+    def player(self, name: str, weights: Mapping[str, Array], sample: bool = False) -> Any:
+        """It takes the envs' own observations. `sample` is for a built-in learner's player."""
+        actions = gymnasium.spaces.Discrete(self.game.action_count(self.game.pack(self.rules)[0]))
+        accepted = _keywords_of(self.kind.make_player, 3)
+        keywords = {key: value for key, value in self._keywords.items() if accepted is None or key in accepted}
+        if sample and self.name == PPO:
+            keywords["sample"] = True
+        made = self.call(self.kind.make_player, dict(weights), self.encoding.space, actions, **keywords)
+        if isinstance(made, type) or not callable(getattr(made, "act", None)):
+            raise ValueError(
+                f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
+                "it needs to be an object with act(observations, masks)"
+            )
+        if self.name == MOVE_PPO:
+            made.name = name
+            return made
+        return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code)
+
+    def call(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Run the learner's code. Its failure keeps its own traceback, under a message that names the learner."""
+        try:
+            return method(*arguments, **keywords)
+        except Exception as error:
+            is_told_already = is_a_refusal(error) and (self.name in BUILT_IN or error.__cause__ is not None)
+            if is_told_already or (isinstance(error, FloatingPointError) and self.name in (MOVE_PPO, DQN)):
+                raise
+            message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
+            if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
+                raise TrainingFailed(message) from error
+            raise ValueError(message) from error
+
+    def _check_methods(self) -> None:
+        who = f"the learner {shown(self.name)}"
+        if not isinstance(self.kind, type):
+            raise ValueError(f"{who} is not a class. Pass the class itself, and the trainer makes the learner.")
+        if missing := [form for method, form in _NEEDED.items() if not callable(getattr(self.kind, method, None))]:
+            raise ValueError(f"{who} lacks {' and '.join(missing)}")
+        if inspect.isfunction(inspect.getattr_static(self.kind, "make_player")):
+            raise ValueError(f"{who} needs @classmethod above make_player, which is called without a learner")
+        if sum(hasattr(self.kind, method) for method in _FOR_RESUMING) == 1:
+            raise ValueError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
+
+    def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
+        accepted, parameters = _keywords_of(self.kind, 3), inspect.signature(self.kind).parameters
+        keywords = {}
+        for written, value in hyperparameters.items():
+            key = written if accepted is None or written in accepted else self._spelt(written, accepted)
+            wants_whole = key in parameters and type(parameters[key].default) is int
+            keywords[key] = (
+                int(value) if wants_whole and isinstance(value, float) and value.is_integer() else self._live(value)
+            )
+        return keywords
+
+    def _spelt(self, written: str, accepted: list[str]) -> str:
+        if not accepted:
+            raise ValueError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
+        return choose(written, accepted, f"setting or hyperparameter of {shown(self.name)}:")
+
+    def _live(self, value: Any) -> Any:
+        """A stored value as the learner gets it."""
+        if isinstance(value, Mapping):
+            return {key: self._live(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._live(inner) for inner in value]
+        if self.name == PPO and isinstance(value, str) and value in self.code:
+            return self._objects.find(value, "hyperparameter")
+        return None if value == NONE else value
+
+
+def _keywords_of(function: Callable[..., Any], skipped: int) -> list[str] | None:
+    """The names that it takes after its first few arguments, or None if it takes any."""
+    parameters = list(inspect.signature(function).parameters.values())
+    return (
+        None if any(one.kind is one.VAR_KEYWORD for one in parameters) else [one.name for one in parameters[skipped:]]
+    )

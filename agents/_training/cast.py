@@ -1,0 +1,30 @@
+"""From the names in a config to the objects that take part in a run. The user's consent must have been checked."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .._learners.recipe import Recipe
+from .._learners.settings import MOVE_PPO
+from .._network.moves import features_of
+from .._players.loading import Loading, find_player
+from .._user_code import UserObjects
+from .config import Config
+
+
+class Cast(NamedTuple):
+    recipe: Recipe
+    opponents: list[Any]
+    against: Any  # the opponent of the curve
+    callback: Callable[[dict[str, Any]], object] | None = None
+
+
+def find_cast(config: Config, objects: UserObjects) -> Cast:
+    game, rules = config.game_and_rules()
+    if config.learner == MOVE_PPO:
+        features_of(game)  # refuses a game that has none
+    recipe = Recipe(config.learner, config.encoding, config.learner_keywords(), game, rules, objects)
+    *opponents, against = (
+        find_player(objects.given.get(name, name), game, rules, Loading(config.seed, allow_code=True))
+        for name in (*config.opponents, config.evaluation.against)
+    )
+    return Cast(recipe, opponents, against)

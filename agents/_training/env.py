@@ -1,0 +1,71 @@
+"""The env that a learner gets: it counts the steps, encodes the observations, and can be stored in mid-game."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+
+from dungeon_envs._api import Array, Endings, Game, GameBatch, Outputs, Rules, VectorEnv, batched_box, import_games
+
+from .._encodings import RAW, Encoding
+
+
+class TrainingEnv(VectorEnv):
+    """A Gymnasium vector env in same-step mode. It is seeded already, so `reset` ignores a seed.
+
+    The first `reset` shows the games as they are: just dealt, or as a checkpoint left them.
+    """
+
+    def __init__(self, game: Game[Any], rules: Rules, num_envs: int, encoding: Encoding, budget: int | None) -> None:
+        mode = AutoresetMode.SAME_STEP
+        super().__init__(game.name, num_envs, on_illegal="raise", autoreset_mode=mode, **rules.as_dict())
+        self._encoding, self._budget, self._was_reset = encoding, budget, False
+        self.single_observation_space = encoding.space
+        self.observation_space = batched_box(encoding.space, num_envs)
+        self.steps, self.seconds = 0, {"env": 0.0, "encoding": 0.0}
+
+    @property
+    def batch(self) -> GameBatch:
+        return self._batch
+
+    @property
+    def budget_is_spent(self) -> bool:
+        return self._budget is not None and self.steps >= self._budget
+
+    def deal(self, seed: int) -> None:
+        super().reset(seed=seed)
+
+    def put_back(self, games: Mapping[str, Array], steps: int) -> None:
+        import_games(self._batch, games)
+        self.steps = steps
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        if self._was_reset or options:
+            observations, info = super().reset(options=options)
+        else:
+            out = self._batch.fresh_outputs()
+            self._batch.look(out)
+            out.flags[:] = False
+            observations, info = out.observations, self._finish(out, {})
+        self._was_reset = True
+        return self._encoded(observations), info
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        began = time.perf_counter()
+        observations, rewards, terminated, truncated, info = super().step(actions)
+        self.steps += self.num_envs
+        self.seconds["env"] += time.perf_counter() - began
+        began = time.perf_counter()
+        encoded = self._encoded(observations)
+        self.seconds["encoding"] += time.perf_counter() - began
+        return encoded, rewards, terminated, truncated, info
+
+    def set_opponents(self, opponents: Any) -> None:
+        raise ValueError("the trainer seats the opponents of this env. Use the settings opponents and self_play.")
+
+    def _final_info(self, out: Outputs, endings: Endings) -> dict[str, Any]:
+        return super()._final_info(out, endings._replace(observations=self._encoded(endings.observations)))
+
+    def _encoded(self, observations: Array) -> Array:
+        return observations if self._encoding.name == RAW else self._encoding(observations)

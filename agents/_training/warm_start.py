@@ -1,0 +1,38 @@
+"""The setting `init`: weights to start from."""
+
+from dungeon_envs._api import Array, find_game, shown
+
+from .._learners.recipe import Recipe
+from .._learners.settings import MOVE_PPO
+from .._network.arithmetic import Weights
+from .._network.policy_file import read_policy
+from .._players.loading import weights_path
+from .config import Config
+
+
+def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
+    """Only the weights are read, so no code that the file names is run."""
+    assert config.init is not None
+    where = f"init: {config.init}"
+    if not hasattr(recipe.kind, "load_weights"):
+        raise ValueError(f"{where}: the learner {shown(recipe.name)} lacks load_weights(self, weights)")
+    description, weights = read_policy(weights_path(config.init, recipe.game, recipe.rules))
+    made = {
+        "game": (find_game(description.env_id).name, config.game),
+        "learner": (getattr(description, "learner", MOVE_PPO), config.learner),
+        "encoding": (getattr(description, "encoding", config.encoding), config.encoding),
+    }
+    for setting, (was, now) in made.items():
+        if was.rpartition(":")[2] != now.rpartition(":")[2]:  # a class may have moved to another module
+            raise ValueError(f"{where}: was trained with the {setting} {shown(was)}, and this run has {shown(now)}")
+    return weights
+
+
+def check_same_shapes(stored: Weights, fresh: Weights, init: str | None) -> None:
+    for name in sorted(stored.keys() | fresh.keys()):
+        was, now = (weights[name].shape if name in weights else None for weights in (stored, fresh))
+        if was != now:
+            raise ValueError(
+                f"init: {init}: its weight {shown(name)} is shaped {was}, and this run's is shaped {now}. Use the "
+                "layers, and the size of game, that it was trained with."
+            )
