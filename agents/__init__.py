@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._encodings import encoding
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
+    from ._evaluation.exact_values import exact_values
     from ._evaluation.replaying import replay
     from ._evaluation.solving import solve
     from ._evaluation.tournaments import tournament
@@ -31,6 +32,7 @@ __all__ = [
     "encoding",
     "endgame_values",
     "evaluate",
+    "exact_values",
     "from_sb3",
     "load",
     "make_sb3_vec_env",
@@ -52,6 +54,7 @@ _HOMES = {
     "encoding": "_encodings",
     "endgame_values": "_games.mysterious_dungeons.endgame",
     "evaluate": "_evaluation.evaluating",
+    "exact_values": "_evaluation.exact_values",
     "from_sb3": "_players.sb3",
     "load": "_players.loading",
     "make_sb3_vec_env": "_integrations.sb3",

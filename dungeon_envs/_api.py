@@ -18,7 +18,7 @@ from ._core.machine import free_bytes, require_memory, usable_cores
 from ._core.players import BuiltInPlayer, ask, check_player, consult, name_of, seed_players
 from ._core.position import draw_outcome, opening, pinned_rules, position_from, unpack
 from ._core.registry import GAMES, find_game, read_env_id
-from ._core.rng import GENERATOR, deal_seeds, random_below, random_word, read_seed
+from ._core.rng import GENERATOR, deal_seeds, mixed_bits, random_below, random_word, read_seed
 from ._core.storing import export_games, import_games
 from ._input.arrays import observed_array
 from ._input.checks import (
@@ -51,6 +51,7 @@ from ._input.files import (
 )
 from ._jit.bits import count_bits, lowest_bit, without_lowest
 from ._jit.compiling import Array, Record, entry, implements, inline, kernel, record
+from ._jit.simd import prefetch
 
 __all__ = [
     "CHANCE",
@@ -104,6 +105,7 @@ __all__ = [
     "looks_like_a_path",
     "lowest_bit",
     "make_folder",
+    "mixed_bits",
     "name_of",
     "observed_array",
     "opening",
@@ -114,6 +116,7 @@ __all__ = [
     "planning",
     "png",
     "position_from",
+    "prefetch",
     "random_below",
     "random_word",
     "read_bytes",

@@ -116,8 +116,6 @@ def test_an_endgame_that_is_too_deep_gives_none():
         (TILES, None, {"tile_set": "generated-test", "step_by_step": True}, "ceiling_share", 0.86),
         (TILES, "heuristic", {}, "mean", 0.975),
         (DICE, "optimal", {"exact": True}, "worst_case", 0.4997),
-        (DICE, "heuristic", {"players": 3}, "mean", 0.53),
-        (DICE, "heuristic", {"players": 4}, "mean", 0.6),
     ],
 )
 def test_pretrained_players_keep_their_strength(game, against, rules, key, least):
@@ -214,3 +212,19 @@ def test_the_tile_heuristic_takes_its_next_best_placement():
     first = player.act(observation[None], masks)[0]
     masks[0, first // 4 * 4 :][:4] = False
     assert {first // 4, player.act(observation[None], masks)[0] // 4} == {13, 14}  # the spaces at the entrance
+
+
+@pytest.mark.parametrize(("name", "players", "rate"), [("dice-three", 3, 0.5696), ("dice-four", 4, 0.6461)])
+def test_the_first_releases_policies_keep_their_names(name, players, rate):
+    sampled = evaluate(DICE, f"pretrained:{name}", "heuristic", players=players, episodes=2000)
+    assert sampled.mean == pytest.approx(rate, abs=0.035)
+
+
+def test_a_tournament_at_a_larger_table_seats_each_among_copies_of_each_other():
+    names, rules = ["random", "heuristic", "equilibrium"], {"players": 3, "goal": 3, "challenge_cards": 1}
+    report = tournament(DICE, names, episodes=3000, **rules)
+    assert ([row["player"] for row in report.standings], len(report.pairs)) == (names[::-1], 6)
+    for row in report.pairs:
+        assert row["mean"] == pytest.approx(
+            evaluate(DICE, row["player"], row["against"], exact=True, **rules).mean, abs=0.03
+        )

@@ -105,7 +105,8 @@ def test_dice_are_counted_in_good_english(faces, said):
     [
         ([], "against perfect play, exact)", True),
         (["--rule", "max_turns=5"], "exact with no limit on turns", True),
-        (["--rule", "players=4"], "trained against heuristic", False),
+        (["--rule", "players=3"], "opponents who play the equilibrium, exact)", True),
+        (["--rule", "players=4", "--rule", "goal=20"], "trained against itself", False),
     ],
 )
 def test_a_hint_says_what_it_assumes_and_gives_only_sound_numbers(dungeon, monkeypatch, flags, words, numbers):

@@ -143,9 +143,10 @@ def test_the_costs_of_all_mistakes_add_up_to_the_gap_from_best_play(player, agai
 @pytest.mark.parametrize(
     ("game", "rules", "words"),
     [
-        (DICE, {"players": 3}, "one or two players"),
+        (DICE, {"players": 4, "goal": 15}, "the limit is 125,000,000"),
+        (TILES, {"tile_set": "small", "players": 2}, "lone player only"),
         (DICE, {"goal": 1000, "hot_dice": True}, "memory"),
-        (TILES, {}, "too large"),
+        (TILES, {}, "too large to solve: its 16 spaces and 20 tiles"),
     ],
 )
 def test_what_cannot_be_solved_is_refused(game, rules, words):

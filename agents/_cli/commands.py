@@ -14,7 +14,10 @@ app = command_group("Train, evaluate and play board games.")
 for group_name, group in own_commands().items():
     app.add_typer(group, name=group_name)
 
-_PLAYERS = "random, heuristic, search, optimal, pretrained, a run folder or policy file, module:callable, or sb3:ZIP."
+_PLAYERS = (
+    "random, heuristic, search, optimal, equilibrium, best-response:PLAYER, pretrained, a run folder or policy file, "
+    "module:callable, or sb3:ZIP."
+)
 Text = str | None
 Texts = list[str] | None
 GameName = Annotated[str, typer.Argument(help=f"One of: {', '.join(SUPPORT)}.")]
@@ -165,7 +168,7 @@ def tournament(
     allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
-    """Compare players on the same deals: in pairs, or alone with --rule players=1."""
+    """Compare players on the same deals: in pairs, alone, or each among copies of each other."""
     options = {"episodes": episodes, "seed": seed, "budget": budget, "out": out, "ray": ray}
     _report("tournament", json_, "tournament", game, players, rule=rule, allow_code=allow_code, **options)
 

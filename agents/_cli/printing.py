@@ -73,7 +73,12 @@ def _result_rows(report: Data) -> list[tuple[str, str]]:
         rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:.6f}"))
         if report["mean_unlimited"] is not None:
             rows.append((metric.unit + unlimited, f"{report['mean_unlimited']:.6f}"))
-    for key, name in (("best_possible", "best possible"), ("worst_case", "against its best response")):
+    names = {
+        "best_possible": "best possible",
+        "worst_case": "against its best response",
+        "exploitability": "exploitability",
+    }
+    for key, name in names.items():
         if key in report:
             rows.append((name + unlimited, f"{report[key]:.6f}"))
     if report.get("never_ends"):
@@ -106,7 +111,12 @@ def training(report: Data) -> None:
 def solution(report: Data) -> None:
     metric, value = metric_named(report["metric"]), f"{report['value']:.9f}"
     result = f"seat 0 wins with chance {value}" if metric == WIN_RATE else f"{value} {metric.unit} on average"
-    print(f"Perfect play of {_setting(report)}: {result}.\n")
+    if "exploitability" in report:
+        print(f"An equilibrium of {_setting(report)}. There may be others.")
+        print(f"Its seats win with chances {', '.join(f'{value:.6f}' for value in report['values'])}.")
+        print(f"Its exploitability, by the exact evaluator, is {report['exploitability']:.1e}.\n")
+    else:
+        print(f"Perfect play of {_setting(report)}: {result}.\n")
     for table in report["strategy"]:
         _table(table["title"], table["columns"], table["rows"])
 
@@ -133,6 +143,10 @@ def analysis(report: Data) -> None:
 def tournament(report: Data) -> None:
 
     print(f"{_setting(report)}: {report['episodes']:,} games each, on the same deals\n")
+    if report["rules"]["players"] > 2:
+        print(
+            f"Each player sits among copies of each other one. A fair share is {1 / report['rules']['players']:.4f}.\n"
+        )
     for table, names in (("standings", ["player"]), ("pairs", ["player", "against"])):
         metric_name, paired, _ = report[f"{table}_metric"].partition("_difference")
         metric = metric_named(metric_name)

@@ -4,6 +4,7 @@ from typing import Any
 
 from dungeon_envs._api import find_game, flag, read_seed, whole
 
+from .. import _progress
 from .._games import support_for
 from .._games.base import AnalysisRequest
 from .._players.loading import Loading
@@ -12,6 +13,7 @@ from .matches import table_rules
 from .reports import Report
 
 
+@_progress.shown()
 def analyse(
     game: str,
     player: Any,

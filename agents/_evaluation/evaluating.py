@@ -7,6 +7,7 @@ import numpy as np
 
 from dungeon_envs._api import Game, Metric, PathLike, Rules, deal_seeds, find_game, flag, name_of, read_seed, shown
 
+from .. import _progress
 from .._games import support_for
 from .._learners.player import LearnedPlayer
 from .._notes import note
@@ -97,6 +98,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
             note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
 
 
+@_progress.shown()
 def evaluate(
     game: str,
     player: Any,

@@ -4,10 +4,12 @@ from typing import Any
 
 from dungeon_envs._api import find_game
 
+from .. import _progress
 from .._games import support_for
 from .._games.base import Solution
 
 
+@_progress.shown()
 def solve(game: str, **rules: Any) -> Solution:
     """The value of a game, and of each action in each of its positions."""
     found = find_game(game)

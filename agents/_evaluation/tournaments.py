@@ -8,6 +8,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, Game, PathLike, Rules, deal_seeds, find_game, flag, make_folder, read_seed
 
+from .. import _progress
 from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed
 from .._learners.player import LearnedPlayer
@@ -21,6 +22,11 @@ from .reports import Report, write_csv, write_json
 FORMAT_VERSION = 1
 _RESAMPLES = 1000
 _ELO = 400 / np.log(10)
+
+
+def _groups(entrants: int, seats: int) -> list[tuple[int, ...]]:
+    """Who meets whom. At a table of three or more, the first of a pair sits among copies of the second."""
+    return list((itertools.combinations if seats <= 2 else itertools.permutations)(range(entrants), min(seats, 2)))
 
 
 def _match(game: Game[Any], rules: Rules, players: Sequence[Any], count: int, seed: int) -> tuple[Array, int]:
@@ -74,6 +80,18 @@ def _duels(names: list[str], results: Array, seed: int) -> tuple[list[dict[str, 
     return standings, pairs
 
 
+def _tables(names: list[str], results: Array) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """An entrant's standing is its mean win rate among copies of each of the others."""
+
+    def summary(shares: Array) -> dict[str, Any]:
+        return {"mean": float(shares.mean()), "interval": rate_interval(shares)}
+
+    by_entrant = results.reshape(len(names), len(names) - 1, -1).mean(axis=1)
+    standings = [{"player": name, **summary(shares)} for name, shares in zip(names, by_entrant, strict=True)]
+    pairs = zip(itertools.permutations(names, 2), results, strict=True)
+    return standings, [{"player": first, "against": second, **summary(shares)} for (first, second), shares in pairs]
+
+
 def _alone(names: list[str], results: Array) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     def summary(samples: Array) -> dict[str, Any]:
         return {"mean": float(samples.mean()), "interval": mean_interval(samples)}
@@ -112,6 +130,7 @@ def _write(report: Report, out: PathLike) -> None:
     write_csv(folder / "tournament.csv", [row | {"format_version": FORMAT_VERSION} for row in rows])
 
 
+@_progress.shown()
 def tournament(
     game: str,
     entrants: Sequence[Any],
@@ -124,14 +143,13 @@ def tournament(
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """Every pair plays `episodes` games: half as many deals, from both seats. With `players=1`, each plays alone.
+    """Every pair plays `episodes` games: half as many deals, from both seats.
 
+    With `players=1`, each plays alone. With three or more, each plays every seat among copies of each other entrant.
     `out` is a folder for tournament.csv and tournament.json. `ray` is the address of a cluster to play on.
     """
     found, seed = find_game(game), read_seed(seed)
     checked = read_with_players(found, rules, 2, beside=tournament)
-    if checked.players > 2:
-        raise ValueError(f"a tournament is played in pairs or alone, not with players={checked.players}")
     if isinstance(entrants, str) or len(entrants) < 2:
         raise ValueError("a tournament needs a list of at least two players")
     players, given = (
@@ -146,21 +164,32 @@ def tournament(
     if out is not None and any((make_folder(out) / f"tournament.{kind}").exists() for kind in ("json", "csv")):
         raise ValueError(f"{out}: holds a tournament already. Choose another --out.")
     note_unused_budget(budget, players)
-    matches = [(found, checked, group, count, seed) for group in itertools.combinations(players, checked.players)]
+    groups = _groups(len(players), checked.players)
+    matches = [(found, checked, [players[number] for number in group], count, seed) for group in groups]
     played = list(itertools.starmap(_match, matches)) if ray is None else _on_cluster(ray, matches, entrants, players)
     results, metric = np.array([result for result, _ in played]), metric_of(found, checked)
-    standings, pairs = _alone(names, results) if checked.players == 1 else _duels(names, results, seed)
-    cut_off = dict(zip(itertools.combinations(names, checked.players), (count for _, count in played), strict=True))
-    for row in (*standings, *pairs):
-        own = {row["player"], row.get("against", row["player"])}
-        row["truncated"] = sum(games for group, games in cut_off.items() if own <= {*group} or {*group} <= own)
+    if checked.players <= 2:
+        standings, pairs = _alone(names, results) if checked.players == 1 else _duels(names, results, seed)
+    else:
+        standings, pairs = _tables(names, results)
+    cut_off = {
+        tuple(names[number] for number in group): games for group, (_, games) in zip(groups, played, strict=True)
+    }
+    for row in standings:
+        own = [
+            games for group, games in cut_off.items() if row["player"] in (group if checked.players == 2 else group[:1])
+        ]
+        row["truncated"] = sum(own)
+    for row in pairs:
+        pair = (row["player"], row["against"])
+        row["truncated"] = cut_off[pair] if checked.players > 1 else cut_off[pair[:1]] + cut_off[pair[1:]]
     report = Report(
         format_version=FORMAT_VERSION,
         game=found.name,
         rules=checked.as_dict(),
         episodes=count * checked.players,
         seed=seed,
-        standings_metric=metric.name if checked.players == 1 else RATING.name,
+        standings_metric=RATING.name if checked.players == 2 else metric.name,
         standings=sorted(standings, key=lambda row: row["mean"], reverse=metric.sign > 0),
         pairs_metric=f"{metric.name}_difference" if checked.players == 1 else metric.name,
         pairs=pairs,

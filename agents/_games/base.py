@@ -11,6 +11,8 @@ import numpy as np
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, Rules, choose
 
+from .value_tables import ValueTable
+
 if TYPE_CHECKING:
     from .._bench.workloads import Benchmarks
     from .._network.moves import MoveFeatures
@@ -24,7 +26,7 @@ class NotExact(ValueError):
 
 
 class Solution(ABC):
-    """Perfect play under one set of rules, from `solve`. Its values are for the game with no limit on turns."""
+    """Perfect play or an equilibrium, from `solve`. Its values are for the game with no limit on turns."""
 
     @property
     @abstractmethod
@@ -53,8 +55,11 @@ class Solution(ABC):
 class ExactEvaluator(Protocol):
     """Evaluates any player against opponents that it has already studied."""
 
-    def results(self, player: Player) -> dict[str, Any]:
-        """At least `mean` and `best_possible`."""
+    def check(self, player: Player) -> None:
+        """Raise `NotExact` if `results` would."""
+
+    def results(self, player: Player, value_error: bool = False) -> dict[str, Any]:
+        """At least `mean` and `best_possible`; and, if asked for, the error of the player's own `values`."""
 
 
 class AnalysisRequest(NamedTuple):
@@ -94,9 +99,17 @@ class GameSupport(Generic[R]):
         """The player of one of the `own_players`. `guide` is the policy after the colon of its name."""
         raise NotImplementedError
 
+    def best_response(self, rules: R, name: str, opponent: Player) -> Player:
+        """To a table with `opponent` in every other seat."""
+        raise NotExact(f"{self.game.name} has no exact best responses")
+
     def fitting_policy(self, rules: R) -> str:
         """The shipped policy that `pretrained` stands for."""
         raise ValueError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
+
+    def first_releases_policy(self, rules: R) -> str:
+        """What `pretrained` stands for in a run folder that does not say."""
+        return self.fitting_policy(rules)
 
     def training_rules(self, rules: R) -> R:
         """The rules to train under for a test under these."""
@@ -120,6 +133,9 @@ class GameSupport(Generic[R]):
     def analyse(self, rules: R, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         """The first player's result, with `unit`, `total_cost` and `mistakes`."""
         raise NotExact(f"{self.game.name} has no exact values to find mistakes with")
+
+    def value_table(self, rules: R, player: Player, opponents: Sequence[Player]) -> ValueTable:
+        raise NotExact(f"{self.game.name} has no exact values")
 
     # Playing in the terminal
 

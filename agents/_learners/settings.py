@@ -64,7 +64,7 @@ class PPOSettings(Checked):
     batch_size: Annotated[int, whole_from(2, 2**20)] = 1024
     n_epochs: Count = 2
     gamma: Share = 1.0
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.9
     clip_range: Schedule = 0.2
     clip_range_vf: Annotated[float | str | None, BeforeValidator(_unless_none)] = None
     normalize_advantage: Annotated[bool, FLAG] = True

@@ -19,6 +19,7 @@ from dungeon_envs._api import (
     whole,
 )
 
+from .. import _progress
 from .._evaluation.matches import as_list, read_with_players
 from .._games import support_for
 from .._games.base import NO_LOSS, GameSupport
@@ -109,6 +110,7 @@ class _TerminalGame:
             print(f"{self._names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))
 
 
+@_progress.shown()
 def play(
     game: str,
     against: Any = None,

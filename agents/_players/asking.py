@@ -38,3 +38,12 @@ def chances_of(player: Any, observations: Array, masks: Array) -> Array:
     if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
         raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
     return np.asarray(legal / totals)
+
+
+def values_of(player: Any, observations: Array, masks: Array) -> Array:
+    """The return that the player expects from each row."""
+    answer = consult(player, "values", observations, masks != 0)
+    values = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, np.float64)
+    if values.size != len(masks) or not np.isfinite(values).all():
+        raise ValueError(f"values() of the player {shown(name_of(player))} must give one finite number for each row")
+    return values.reshape(-1)

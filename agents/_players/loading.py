@@ -35,7 +35,8 @@ from .pretrained import shipped, shipped_path
 from .scripted import HeuristicPlayer, RandomPlayer
 from .trained import PolicyPlayer
 
-NAMES = ("random", "heuristic", "search", "optimal", "pretrained")
+NAMES = ("random", "heuristic", "search", "optimal", "equilibrium", "pretrained")
+BEST_RESPONSE = "best_response"  # as `plain` spells it
 _BASELINES = {"random": RandomPlayer, "heuristic": HeuristicPlayer}
 POLICY_FILE = "policy.safetensors"
 _PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
@@ -44,16 +45,28 @@ _PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
 def _built_in(name: str) -> tuple[str, str]:
     """ "search:runs/a" as ("search", "runs/a"); the first is empty if the name is no built-in player's."""
     head, colon, rest = name.partition(":")
-    return (plain(head), rest.strip()) if plain(head) in (("search", "pretrained") if colon else NAMES) else ("", name)
+    return (
+        (plain(head), rest.strip())
+        if plain(head) in (("search", "pretrained", BEST_RESPONSE) if colon else NAMES)
+        else ("", name)
+    )
+
+
+def _innermost(name: str) -> str:
+    """The opponent that a best response is to, or the name itself."""
+    kind, detail = _built_in(name)
+    return _innermost(detail) if kind == BEST_RESPONSE else name
 
 
 def runs_code(name: str) -> bool:
     """Whether loading this name imports a module or unpickles a model."""
+    name = _innermost(name)
     return name.startswith(sb3.SB3_PREFIX) or module_of(name) is not None
 
 
 def module_of(name: str) -> str | None:
     """The module in a `module:callable` name."""
+    name = _innermost(name)
     imports = not _built_in(name)[0] and IMPORT_PATH.fullmatch(name) and not _PYTHON_FILE.fullmatch(name)
     return name.partition(":")[0] if imports and not name.startswith(sb3.SB3_PREFIX) else None
 
@@ -64,6 +77,7 @@ def _names_a_path(name: str) -> bool:
 
 def code_behind(name: str) -> list[str]:
     """What loading this name would run: the name itself, or what its policy file names."""
+    name = _innermost(name)
     if _names_a_path(name):
         return code_in_policy(read_policy(policy_path(name))[0])
     return [name] if runs_code(name) else []
@@ -74,6 +88,8 @@ def with_path(name: str, change: Callable[[str], str]) -> str:
     kind, detail = _built_in(name)
     if name.startswith(sb3.SB3_PREFIX):
         return sb3.SB3_PREFIX + "+".join(change(path) for path in sb3.sb3_files(name))
+    if kind == BEST_RESPONSE:
+        return f"best-response:{with_path(detail, change)}"
     if kind == "search" and detail:
         return f"search:{change(detail)}" if _names_a_path(detail) else name
     return change(name) if _names_a_path(name) else name
@@ -91,7 +107,7 @@ def policy_path(name: str) -> Path:
     """The policy file that a path stands for."""
     path = user_path(name)
     if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
-        choose(name, NAMES, "player")
+        choose(name, (*NAMES, "best-response:PLAYER"), "player")
     if file := _PYTHON_FILE.fullmatch(name):
         raise ValueError(_module_hint(name, file))
     if path.suffix.lower() == ".zip":
@@ -130,6 +146,9 @@ def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
         return _BASELINES[kind](kind, game)
     if kind == "pretrained":
         return shipped(game, detail or support.fitting_policy(rules), name, how.sample)
+    if kind == BEST_RESPONSE:
+        opponent = find_player(detail, game, rules, how._replace(sample=False))
+        return support.best_response(rules, name, opponent)
     if kind and kind not in support.own_players:
         others = " or ".join(map(shown, support.own_players or _BASELINES))
         raise ValueError(f'"{kind}" does not play {game.name}. Try {others}.')
@@ -145,6 +164,21 @@ def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
     if name.startswith(sb3.SB3_PREFIX):
         return sb3.unpickle_sb3(name, how.sample)
     return import_player(name, {"game": game.name, "seed": how.seed, "rules": rules.as_dict()})
+
+
+def is_sb3(name: str) -> bool:
+    return _innermost(name).startswith(sb3.SB3_PREFIX)
+
+
+def resolved(name: str, game: Game[Any], rules: Rules, first_release: bool) -> str:
+    """With the policy that `pretrained` stands for spelt out, since a later release may mean a stronger one by it."""
+    kind, detail = _built_in(name)
+    if kind == BEST_RESPONSE:
+        return f"best-response:{resolved(detail, game, rules, first_release)}"
+    if kind != "pretrained" or detail:
+        return name
+    support = support_for(game)
+    return f"pretrained:{support.first_releases_policy(rules) if first_release else support.fitting_policy(rules)}"
 
 
 def find_player(player: Any, game: Game[Any], rules: Rules, how: Loading | None = None) -> Any:
@@ -184,7 +218,7 @@ def load(
     learner: Any = None,
     **rules: Any,
 ) -> Player:
-    """A player: `random`, `heuristic`, `search`, `optimal`, `pretrained`, a path, `module:callable` or `sb3:PATH`.
+    """A player by a built-in name such as `heuristic`, by its path, or as `module:callable` or `sb3:PATH`.
 
     `sample` makes a trained policy draw its actions. `budget` is the work that `search` may do for one move.
     A run of your own learner needs its class as `learner`, or `allow_code` to import the class that the run names.

@@ -32,7 +32,7 @@ class PolicyPlayer(OwnPlayer):
 
     def values(self, observations: Array, masks: Array) -> Array:
         """The return that its critic expects from here on. For a lone player, any shaping is taken out again."""
-        logits, values = self._logits_and_values(observations, masks)
+        logits, values = self.logits_and_values(observations, masks)
         expected = (self._play_chances(logits) * values).sum(axis=1)
         if self._shaping and not self.sees_rivals and (potential := features_of(self.game).potential):
             batch, all_params = self.game.read_observations(observations)
@@ -48,7 +48,7 @@ class PolicyPlayer(OwnPlayer):
             logits[rows][moves.owners, moves.actions] = move_logits
         return logits
 
-    def _logits_and_values(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+    def logits_and_values(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         logits, values = np.full(np.shape(masks), -np.inf, np.float32), np.zeros(np.shape(masks))
         for rows, moves, move_logits, move_values in self._scored(observations, masks):
             logits[rows][moves.owners, moves.actions] = move_logits

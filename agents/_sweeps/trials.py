@@ -25,7 +25,7 @@ from .._errors import explain
 from .._players.loading import module_of
 from .._training import runs
 from .._training.config import BUDGET, Config
-from .._training.config_paths import CONFIG_FILE
+from .._training.config_paths import CONFIG_FILE, RUN_FILE
 from .._training.consent import code_in
 from .._training.portable import config_files_of
 from .._training.train import train
@@ -108,7 +108,7 @@ def _store(files: Files, run: runs.RunFolder) -> None:
     """The result goes first and comes back last, since it is what marks a trial as done."""
     with run.locked():
         (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
-        order = sorted(files, key=lambda name: (name == runs.RESULT_FILE, name != runs.RUN_FILE, name))
+        order = sorted(files, key=lambda name: (name == runs.RESULT_FILE, name != RUN_FILE, name))
         _unpack({name: files[name] for name in order}, run.path)
         for path in (run.path / runs.CHECKPOINTS).glob("step-*"):
             if f"{runs.CHECKPOINTS}/{path.name}" not in files:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from dungeon_envs._api import Checked, Game, Rules, find_game, list_of, plain, real_from, shown, whole, whole_from
+from dungeon_envs._api import FLAG, Checked, Game, Rules, find_game, list_of, plain, real_from, shown, whole, whole_from
 
 from .._encodings import RAW, read_encoding_name
 from .._games import support_for
@@ -45,6 +45,7 @@ class Evaluation(Checked):
     times: Annotated[int, whole_from(1, 2000)] = 20  # spread evenly over the budget
     episodes: Annotated[int, whole_from(2, 10**6)] = 500  # where the result cannot be exact
     against: PlayerName = "heuristic"
+    exact: Annotated[bool, FLAG] | None = None  # by default, where that is quick
 
     def opponent_label(self) -> str:
         """`against`, without the folders of the policy file that it names."""

@@ -15,10 +15,10 @@ from dungeon_envs._api import (
 )
 
 from .._notes import note
-from .._players.loading import with_path
-from .._players.sb3 import SB3_PREFIX, model_path
+from .._players.loading import is_sb3, with_path
+from .._players.sb3 import model_path
 
-CONFIG_FILE = "config.toml"
+CONFIG_FILE, RUN_FILE = "config.toml", "run.json"
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -57,7 +57,7 @@ def anchored_player(name: str, folder: Path) -> str:
             return str(here.absolute())
         return str(beside.absolute())
 
-    return with_path(name, sb3_file if name.startswith(SB3_PREFIX) else lambda path: _anchored(path, folder))
+    return with_path(name, sb3_file if is_sb3(name) else lambda path: _anchored(path, folder))
 
 
 def anchor(game: str, data: dict[str, Any], folder: Path) -> None:

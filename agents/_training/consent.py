@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .._learners.settings import texts_in
-from .._players.loading import code_behind
+from .._players.loading import code_behind, is_sb3, runs_code
 from .._user_code import UserObjects, require_consent
 from .config import Config
 from .config_paths import anchored_player
@@ -20,6 +20,7 @@ def code_in(config: Config) -> list[str]:
 def check_consent(config: Config, overrides: Mapping[str, Any], objects: UserObjects, allow_code: bool) -> None:
     """A name among the overrides was typed by the user, and an object was passed. One in a file may be anybody's."""
     typed = {name.strip() for name in texts_in(overrides)}
-    typed |= {anchored_player(name, Path()) for name in typed if name.startswith("sb3:")}
+    typed |= {anchored_player(name, Path()) for name in typed if is_sb3(name)}
+    typed |= {code for name in typed if runs_code(name) for code in code_behind(name)}  # as in best-response:NAME
     from_files = [name for name in code_in(config) if name not in typed and name not in objects.given]
     require_consent(from_files, "the config, or a run that it plays against,", allow_code)

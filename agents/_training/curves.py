@@ -8,7 +8,8 @@ import numpy as np
 
 from dungeon_envs._api import Array, PathLike, user_path
 
-from .runs import METRICS_FILE, RUN_FILE, RunFolder
+from .config_paths import RUN_FILE
+from .runs import METRICS_FILE, RunFolder
 
 _SEED_IN_A_NAME = re.compile(r",?seed=\d+$")
 

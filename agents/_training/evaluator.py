@@ -11,7 +11,6 @@ from .._evaluation.metrics import metric_of
 from .._games import support_for
 from .._games.base import ExactEvaluator, NotExact
 from .._notes import LIMIT_MATTERS, note
-from .._players.asking import is_consistent
 from .._players.loading import Loading, find_player
 from .config import Config
 
@@ -53,8 +52,13 @@ class Evaluator:
         self._affordable: dict[str, int] = {}  # how many episodes of each player fitted in that time
         self._told_of_fewer = False
         self._exact: ExactEvaluator | None = None
+        wanted = config.evaluation.exact
         positions = support_for(self._game).position_count(self._rules)
-        if positions is not None and (reason := self._prepare_exact(positions, learner, was_exact)):
+        if wanted:
+            self._exact = self._exact_evaluator(learner, math.inf)
+        elif (
+            wanted is None and positions is not None and (reason := self._prepare_exact(positions, learner, was_exact))
+        ):
             note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
 
     @property
@@ -65,27 +69,30 @@ class Evaluator:
         """Returns why the curve cannot be exact, if it cannot."""
         budget = math.inf if was_exact else self._budget
         quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
+        if self._rules.players > 2:
+            return "exact curves are slow for more than two players. The setting evaluation.exact asks for one"
         if positions > quick:
             return f"the game has about {positions:,} positions, and this run has time for {quick:,.0f}"
         if was_exact is False:
             return "it began so"
         try:
-            stopwatch = _Stopwatch(max(budget / 10, 5))
-            exact = support_for(self._game).exact_evaluator(self._rules, self._against, stopwatch.check)
-            if was_exact is None and not is_consistent(learner):
-                exact.results(learner)  # which finds out
-            self._exact = exact
+            self._exact = self._exact_evaluator(learner, max(budget / 10, 5))
         except NotExact as refusal:
             return str(refusal).rstrip(".")
         except _OutOfTime:
             return "its opponent is too slow to ask about every position"
         return None
 
+    def _exact_evaluator(self, learner: Any, seconds: float) -> ExactEvaluator:
+        exact = support_for(self._game).exact_evaluator(self._rules, self._against, _Stopwatch(seconds).check)
+        exact.check(learner)
+        return exact
+
     def measure(self, player: Any, episodes: int, seed: int, seconds: float | None = None) -> dict[str, Any]:
         """A sample is of fewer `episodes` if they take more than `seconds`, which is `seconds_each` by default."""
         if self._exact is None:
             return self._sample(player, episodes, seed, seconds) | {"exact": False}
-        results = self._exact.results(player)
+        results = self._exact.results(player, value_error=hasattr(player, "values"))
         return results | {"interval": [results["mean"]] * 2, "exact": True}
 
     def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
@@ -121,12 +128,16 @@ class Evaluator:
         """The lines of a learning curve."""
         lines, cut_off = {}, 0.0
         for name in ("random", "heuristic"):
-            results = self.measure(find_player(name, self._game, self._rules, Loading(seed)), episodes, seed)
+            player = find_player(name, self._game, self._rules, Loading(seed))
+            try:
+                results = self.measure(player, episodes, seed)
+            except NotExact:  # not every exact evaluation takes a player that acts at random
+                results = self._sample(player, episodes, seed, None)
             lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))
-        if self._rules.players == 1:
+        if self._rules.players == 1 and not self.exact:
             lines["ceiling"] = results.get("ceiling")
         if self.exact and cut_off > LIMIT_MATTERS:
-            note("the curve's mean honours max_turns. Its worst_case and the best possible are for no limit on turns.")
+            note("the curve's mean honours max_turns. Its other exact figures are for no limit on turns.")
             lines["best possible with no limit on turns"] = results["best_possible"]
         elif self.exact:
             lines["best possible"] = results["best_possible"]

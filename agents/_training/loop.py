@@ -66,7 +66,9 @@ class Loop:
         config, player = self._config, self._player(self._state.weights())
         self._facts = facts = self._run.facts()
         with self._signals.droppable():
-            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, facts.get("exact"))
+            # The first release did not record it, but only its exact curves had this line.
+            was_exact = facts.get("exact", "best possible" in facts["baselines"]) if "baselines" in facts else None
+            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, was_exact)
             if "baselines" not in facts:
                 baselines = evaluator.baselines(config.evaluation.episodes, seeds.stream(config.seed, seeds.CURVE))
                 how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}

@@ -9,7 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 from .._evaluation.reports import write_csv
 from .runs import METRICS_FILE, TENSORBOARD
 
-_MEASURED = ("episodes", "worst_case", "ceiling_share")
+_MEASURED = ("episodes", "worst_case", "exploitability", "ceiling_share", "value_error")
 _OUR_COLUMNS = ("steps", "seconds", "mean", "low", "high", *_MEASURED)
 _NOT_CHARTED = ("steps", "seconds", "low", "high", "episodes")
 

@@ -9,8 +9,8 @@ import tomli_w
 from dungeon_envs._api import read_bytes, write_atomically
 
 from .._network.policy_file import MAX_FILE_BYTES
-from .._players.loading import policy_path, with_path
-from .._players.sb3 import MAX_SB3_BYTES, SB3_PREFIX
+from .._players.loading import is_sb3, policy_path, with_path
+from .._players.sb3 import MAX_SB3_BYTES
 from .config import Config
 from .config_paths import CONFIG_FILE
 
@@ -29,7 +29,7 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
         return name
 
     def with_copies(player: str) -> str:
-        if player.startswith(SB3_PREFIX):
+        if is_sb3(player):
             suffixes = iter((".zip", ".pkl"))
             return with_path(player, lambda path: copied(read_bytes(path, MAX_SB3_BYTES), next(suffixes)))
         return with_path(player, lambda path: copied(policy_bytes(path), ".safetensors"))

@@ -11,9 +11,10 @@ from .._encodings import RAW, Encoding
 from .._evaluation.matches import as_list
 from .._learners.settings import MOVE_PPO, read_learner_name
 from .._notes import note
+from .._players.loading import resolved
 from .._user_code import UserObjects
 from .config import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
-from .config_paths import anchor, config_path, shipped_configs
+from .config_paths import RUN_FILE, anchor, config_path, shipped_configs
 from .hyperparameters import as_data, with_defaults
 from .overrides import HYPERPARAMETERS, merged, nested, table_keys
 
@@ -92,6 +93,17 @@ def _set_aside(data: dict[str, Any], own: str, chosen: str) -> None:
         data[key] = RAW if key == "encoding" else {}
 
 
+def _with_policies_named(config: Config, is_old_run: bool) -> Config:
+    game, rules = config.game_and_rules()
+
+    def named(player: str) -> str:
+        return resolved(player, game, rules, first_release=is_old_run)
+
+    evaluation = config.evaluation.model_copy(update={"against": named(config.evaluation.against)})
+    players = {"opponents": tuple(map(named, config.opponents)), "init": config.init and named(config.init)}
+    return config.model_copy(update=players | {"evaluation": evaluation})
+
+
 def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
     """The budget as the config itself writes it."""
     data = config if isinstance(config, Mapping) else read_toml(config_path(config))
@@ -136,4 +148,7 @@ def resolve(
     if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
         raise ValueError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
     hyperparameters = with_defaults(learner, checked.hyperparameters, source)
-    return checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})
+    is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
+    return _with_policies_named(
+        checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters}), is_old_run
+    )

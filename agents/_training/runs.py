@@ -19,11 +19,11 @@ from .._network.policy_file import read_policy
 from .._notes import note
 from .._players.loading import POLICY_FILE
 from .config import Config
-from .config_paths import CONFIG_FILE
+from .config_paths import CONFIG_FILE, RUN_FILE
 from .resolving import resolve
 
 FORMAT_VERSION = 1
-RUN_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE = "run.json", "result.json", "metrics.csv", "curve.png"
+RESULT_FILE, METRICS_FILE, CURVE_FILE = "result.json", "metrics.csv", "curve.png"
 BEST_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "checkpoints", "tensorboard"
 _OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_FILE, CHECKPOINTS, TENSORBOARD)
 LOCK_FILE = ".lock"

@@ -1,5 +1,6 @@
 """The Python side of a game: what adapters, players and commands need besides its kernels."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -57,7 +58,9 @@ class Game(ABC, Generic[R]):
     def read_rules(self, options: Mapping[str, Any], source: object = "", beside: Any = None) -> R:
         """`beside` is a function whose keyword arguments a misspelt option may also have meant."""
         if beside is not None:
-            others = [name for name in beside.__kwdefaults__ if name not in self.rules_class.model_fields]
+            others = [
+                name for name in inspect.unwrap(beside).__kwdefaults__ if name not in self.rules_class.model_fields
+            ]
             for name in options:
                 meant = choose(name, [*self.rules_class.model_fields, *others], "rule or option")
                 if meant in others:

@@ -21,7 +21,12 @@ def deal_seeds(seed: int | None, count: int) -> Array:
 def random_word(generator: Record) -> np.uint64:
     """The next 64 bits of a SplitMix64 sequence."""
     generator.state += np.uint64(0x9E3779B97F4A7C15)
-    word: np.uint64 = generator.state
+    return mixed_bits(generator.state)
+
+
+@inline
+def mixed_bits(word: np.uint64) -> np.uint64:
+    """SplitMix64's hash of a word."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))

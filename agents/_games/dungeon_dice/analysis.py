@@ -1,4 +1,4 @@
-"""The decisions that cost a dice player most. Tables here have a row for each score, and a column for each decision."""
+"""The decisions that cost a dice player most."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,18 +12,11 @@ from dungeon_envs._games.dungeon_dice.state import DICE, TOOLS
 from dungeon_envs._games.dungeon_dice.words import action_words, position_words
 
 from ..._notes import note
+from ..._progress import tracked
 from ..base import NO_LOSS, AnalysisRequest
-from .chain import LEAK, Chain, chain_for
-from .exact import choices_of, exact_results, positions, visits_of
-
-
-def _turns_at_each_score(chain: Chain, mine: Array, theirs: Array | None, leak: float) -> Array:
-    """How many turns the player begins at each score in a game, over both seats."""
-    start, steps = np.eye(1, chain.size)[0], chain.passes(mine, leak)
-    if theirs is not None:
-        replies = chain.passes(theirs, leak)
-        start, steps = (start + replies.T @ start) / 2, steps @ replies
-    return chain.total(steps.T, start)
+from .asking import blocks_of, positions, sum_over_edges
+from .chain import Chain
+from .exact import Block, Evaluator, Study
 
 
 def _kinds(chain: Chain) -> Array:
@@ -31,49 +24,55 @@ def _kinds(chain: Chain) -> Array:
     states = chain.graph.decisions
     wall_and_roll = states["wall"].astype(int) * (DICE + 1) + states["roll"]  # of each face, as one number
     tools_in_any_order = np.sort(wall_and_roll[:, :TOOLS])
-    keys = np.column_stack([tools_in_any_order, wall_and_roll[:, TOOLS], states["carried"], states["phase"]])
+    keys = np.column_stack(
+        [tools_in_any_order, wall_and_roll[:, TOOLS], states["carried"], states["phase"], states["target"]]
+    )
     return np.asarray(np.unique(keys, axis=0, return_inverse=True)[1].ravel())
+
+
+def _losses(chain: Chain, block: Block) -> tuple[Array, Array]:
+    """What the player gives away by each edge, and by each decision, in the units that are reported."""
+    values = chain.as_reported(block.best_edge_values)
+    best = np.fmax.reduceat(values, chain.graph.links.first_edge[:-1], axis=1)
+    by_edge = np.nan_to_num(block.choices * (best[:, chain.graph.owners] - values))
+    by_decision = sum_over_edges(chain, by_edge)
+    return by_edge, by_decision * (by_decision >= NO_LOSS)
+
+
+def _mistake(study: Study, score: int, alike: Array) -> dict[str, Any]:
+    """For the decisions of one kind at one score, with the costliest as their example."""
+    chain, graph, block = study.chain, study.chain.graph, study.block(slice(score, score + 1))
+    (by_edge,), (losses,) = _losses(chain, block)
+    visits = block.visits[0] * (alike & (losses > 0))
+    example = np.array([np.argmax(visits * losses)])
+    view = GAME.view(GAME.pack(chain.rules)[0], positions(chain, np.array([score]), example)[0])
+    edges, cost = graph.edges_of(example)[1], float(visits @ losses)
+    return {
+        "position": position_words(view),
+        "played": action_words(view, int(graph.actions[edges[by_edge[edges].argmax()]])),
+        "best": action_words(view, int(graph.actions[edges[np.nanargmax(block.best_edge_values[0, edges])]])),
+        "loss": cost / float(visits.sum()),
+        "times_a_game": float(visits.sum()),
+        "cost": cost,
+    }
 
 
 def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     if request.episodes is not None or request.rounds is not None:
         note("episodes and rounds have no effect, since this game is analysed exactly.")
-    chain = chain_for(rules)
-    graph, links, choices = chain.graph, chain.graph.links, choices_of(players[0], chain)
-    mine, theirs = chain.visits(choices), None if chain.lone else visits_of(players[1], chain)
-    results = exact_results(chain, mine, theirs, rules.max_turns)
-
-    turns = _turns_at_each_score(chain, mine, theirs, 1 / rules.max_turns if results["never_ends"] else LEAK)
-    junction_of_decision = np.repeat(np.arange(chain.junctions), np.diff(links.first_decision))
-    times_met = turns[:, None] * mine[:, junction_of_decision] * links.chance
-
-    # These three have a column for each edge. `reduceat` then combines the edges of each decision.
-    values = chain.best_play(theirs).values[:, links.target] / (1 if chain.lone else 2)
-    legal_values = np.where(links.needs <= chain.rival_cards[:, None], values, -np.inf)
-    best_values = np.maximum.reduceat(legal_values, links.first_edge[:-1], axis=1)
-    regrets = choices * (best_values[:, graph.owners] - values).clip(min=0)
-    losses = np.add.reduceat(regrets, links.first_edge[:-1], axis=1)
-    losses[losses < NO_LOSS] = 0
-
-    kinds, costs = _kinds(chain), times_met * losses
-    kind_costs = np.array([np.bincount(kinds, row) for row in costs])
-    costliest = np.argsort(-kind_costs, axis=None, kind="stable")[: min(request.top, np.sum(kind_costs > NO_LOSS**2))]
-    mistakes = []
-    for score, kind in zip(*np.unravel_index(costliest, kind_costs.shape), strict=True):
-        erring = (kinds == kind) & (losses[score] > 0)
-        example = np.array([np.argmax(costs[score] * erring)])
-        view = GAME.view(GAME.pack(rules)[0], positions(chain, np.array([score]), example)[0])
-        edges = graph.edges_of(example)[1]
-        cost, times = float(kind_costs[score, kind]), float(times_met[score, erring].sum())
-        mistakes.append(
-            {
-                "position": position_words(view),
-                "played": action_words(view, int(graph.actions[edges[regrets[score, edges].argmax()]])),
-                "best": action_words(view, int(graph.actions[edges[legal_values[score, edges].argmax()]])),
-                "loss": cost / times,
-                "times_a_game": times,
-                "cost": cost,
-            }
-        )
-    unit = "turns" if chain.lone else "win rate"
-    return results | {"unit": unit, "total_cost": float(costs.sum()), "mistakes": mistakes}
+    study = Study(Evaluator(rules, players[1:], lambda: None), players[0])
+    chain, kinds = study.chain, _kinds(study.chain)
+    costs = np.empty((chain.size, kinds.max() + 1))  # of each kind of decision at each score
+    for scores in tracked(blocks_of(chain), "summing the losses"):
+        block = study.block(scores)
+        costs[scores] = [np.bincount(kinds, row) for row in block.visits * _losses(chain, block)[1]]
+    costliest = np.argsort(-costs, axis=None, kind="stable")[: min(request.top, np.sum(costs > NO_LOSS**2))]
+    mistakes = [
+        _mistake(study, score, kinds == kind) for score, kind in np.transpose(np.unravel_index(costliest, costs.shape))
+    ]
+    mistakes.sort(key=lambda mistake: -mistake["cost"])
+    return study.results | {
+        "unit": "turns" if chain.lone else "win rate",
+        "total_cost": float(costs.sum()),
+        "mistakes": mistakes,
+    }

@@ -1,24 +1,26 @@
 """Dungeon Dice from turn to turn: a Markov chain over scores, solved as a sparse linear system.
 
-A score is the mover's cards and the opponent's. A value is the mover's: minus the turns still needed by a lone player,
-or the chance of winning less the chance of losing.
+A *score* is the cards of each seat, counted from the mover's. A policy is summed up by its *turns*: at each score, the
+chance of each ending. A *table* is the turns of each seat, counted from the player's. Values are in the envs' rewards:
+minus the turns still needed by a lone player, or +1 for a win and a share of -1 for a loss.
 """
 
 import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import LinearOperator, gmres, spsolve
 
 from dungeon_envs._api import Array, require_memory
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 
 from ..base import NotExact
-from .graph import build_graph
-from .turns import best_turns, chosen_turns
+from .graph import build_graph, without_twins
+from .turns import best_turns
 
 # Each turn is given this chance of ending the game as a tie. It moves no value by more than about 1e-10, and keeps the
 # system solvable when nobody ever banks.
@@ -31,97 +33,136 @@ _SINGLE_STEPS, _NOTHING_LEFT = 10_000, 1e-16
 
 
 class BestPlay(NamedTuple):
-    values: Array  # of each target at each score; column 0 is the start of the turn
-    visits: Array
+    """Each has a row for each score, and a column for each target. Column 0 is the start of the turn."""
+
+    values: Array
+    visits: Array  # counted on the first of any twins
 
 
 class Chain:
     def __init__(self, rules: DiceRules) -> None:
-        self.rules, self.lone = rules, rules.players == 1
+        self.rules, self.players, self.lone = rules, rules.players, rules.players == 1
+        self.loss = 0.0 if self.lone else -1 / (rules.players - 1)
         self.graph = build_graph(rules)
-        self.junctions = len(self.graph.links.lost)
-        self.targets = self.junctions + len(self.graph.endings)
+        self._short_links = without_twins(self.graph)
+        self.junctions, self.targets = len(self.graph.links.lost), len(self.graph.twins)
+
+        shape = (rules.goal,) * rules.players
         self.size = rules.goal**rules.players
-        self.cards, self.rival_cards = np.divmod(np.arange(self.size), self.size // rules.goal)
-        mine = self.cards[:, None] + self.graph.endings[:, 0]
-        theirs = np.maximum(self.rival_cards[:, None] + self.graph.endings[:, 1], 0)
-        self.escapes = mine >= rules.goal
-        self.next_score = np.where(self.escapes, 0, mine if self.lone else theirs * rules.goal + mine)
+        self.cards = np.column_stack(np.unravel_index(np.arange(self.size), shape))  # at each score
+        self.escapes = self.cards[:, :1] + self.graph.endings[:, 0] >= rules.goal  # at each score, by each ending
+        after = [self.cards[:, [seat]] + self.graph.endings[:, seat] for seat in range(rules.players)]
+        self.next_score = np.ravel_multi_index(after[1:] + after[:1], shape, mode="clip")  # as the next mover counts it
 
-    def visits(self, choices: Array) -> Array:
-        """How often a policy's turn meets each target, from its chance of each edge at each score."""
-        visits = np.empty((self.size, self.targets))
-        chosen_turns(self.graph.links, choices, visits, np.empty(self.targets))
-        return visits
+    def turns(self, visits: Array) -> Array:
+        return visits[:, self.junctions :]
 
-    def passes(self, visits: Array, leak: float = LEAK) -> Any:
+    def passes(self, turns: Array, leak: float = LEAK) -> Any:
         """The matrix of chances that a turn hands each score to the next mover."""
-        chances = visits[:, self.junctions :] * ~self.escapes * (1 - leak)
+        chances = turns * ~self.escapes * (1 - leak)
         rows, endings = chances.nonzero()
         return sparse.csr_array((chances[rows, endings], (rows, self.next_score[rows, endings])), (self.size,) * 2)
 
-    def escape(self, visits: Array) -> Array:
+    def escape(self, turns: Array) -> Array:
         """The chance of escaping in this turn."""
-        return np.asarray((visits[:, self.junctions :] * self.escapes).sum(axis=1))
+        return np.asarray((turns * self.escapes).sum(axis=1))
 
-    def total(self, steps: Any, gains: Array) -> Array:
-        """The x with x = gains + steps @ x."""
-        return np.asarray(spsolve((sparse.identity(self.size) - steps).tocsc(), gains)).reshape(-1)
+    def total(self, steps: Sequence[Any], gains: Array) -> Array:
+        """The x with x = gains + steps[0] @ steps[1] @ ... @ x."""
+        if self.players > 2:  # where factorising the matrix would fill it, and take seconds
 
-    def lone_values(self, visits: Array) -> Array:
-        return self.total(self.passes(visits), np.full(self.size, -1.0))
+            def left_side(x: Array) -> Array:
+                return np.asarray(x - functools.reduce(lambda ahead, step: step @ ahead, reversed(steps), x))
 
-    def duel_values(self, mine: Array, theirs: Array, loss: float = -1.0) -> tuple[Array, Array]:
-        """My value when I move, and when they do. An escape of theirs is worth `loss`."""
-        my_passes, their_passes, their_gain = self.passes(mine), self.passes(theirs), loss * self.escape(theirs)
-        moving = self.total(my_passes @ their_passes, self.escape(mine) + my_passes @ their_gain)
-        return moving, their_gain + their_passes @ moving
+            system = LinearOperator((self.size,) * 2, left_side, dtype=float)
+            x, failed = gmres(system, gains, rtol=1e-13, restart=80, maxiter=10)
+            if not failed:
+                return np.asarray(x)
+        product = functools.reduce(lambda left, right: left @ right, steps)
+        return np.asarray(spsolve((sparse.identity(self.size) - product).tocsc(), gains)).reshape(-1)
 
-    def still_playing(self, first: Array, second: Array | None, turns: int) -> Array:
-        """The chance of each score after so many turns, in which two policies alternate, or one plays alone."""
-        passes = self.passes(first)
-        rounds, extra_turn = (turns, False) if second is None else divmod(turns, 2)
-        one_round = passes if second is None else passes @ self.passes(second)
-        chances = _after_steps(np.eye(1, self.size)[0], one_round, rounds)
-        return np.asarray(chances @ passes if extra_turn else chances)
+    def totals(self, table: Sequence[Array], gains: Sequence[Array]) -> list[Array]:
+        """For each seat's move, at each score: the sum of `gains` from there on. Those are each seat's, for a turn."""
+        passes = [self.passes(turns) for turns in table]
 
-    def best_play(self, against: Array | None = None) -> BestPlay:
-        """Policy iteration: alone, against a policy's `visits`, or against best play."""
-        values = (self.cards - self.rules.goal) * float(self.lone)
-        replies = None if against is None else (self.passes(against), self.escape(against))
+        def backwards(ahead: Array) -> list[Array]:
+            sums = [ahead]
+            for step, gain in zip(passes[::-1], gains[::-1], strict=True):
+                sums.insert(0, gain + step @ sums[0])
+            return sums[:-1]
+
+        return backwards(self.total(passes, backwards(np.zeros(self.size))[0]))
+
+    def values(self, table: Sequence[Array]) -> list[Array]:
+        """The player's value at each score: when it is to move, when the next seat is, and so on."""
+        if self.lone:
+            return self.totals(table, [np.full(self.size, -1.0)])
+        return self.totals(table, [self.escape(turns) * (self.loss if seat else 1) for seat, turns in enumerate(table)])
+
+    def turns_begun(self, table: Sequence[Array], leak: float = LEAK) -> Array:
+        """How many turns the player begins at each score in a game, averaged over its seats."""
+        forwards, start = [self.passes(turns, leak).T for turns in table], np.eye(1, self.size)[0]
+        first_turn = start
+        for step in forwards[1:]:  # what the seats before the player's make of the start, for each seat it may have
+            first_turn = start + step @ first_turn
+        return self.total(forwards[::-1], first_turn / self.players)
+
+    def still_playing(self, table: Sequence[Array], turns: int) -> Array:
+        """The chance of each score after so many turns, of which the table's first seat has the first."""
+        passes = [self.passes(one) for one in table]
+        rounds, extra_turns = divmod(turns, self.players)
+        chances = _after_rounds(np.eye(1, self.size)[0], passes, rounds)
+        for step in passes[:extra_turns]:
+            chances = chances @ step
+        return chances
+
+    def best_play(self, against: Sequence[Array] | None = None) -> BestPlay:
+        """Policy iteration: against the turns of the other seats, or, for one or two players, against best play."""
+        values = (self.cards[:, 0] - self.rules.goal) * float(self.lone)
+        replies = [(self.passes(turns), self.loss * self.escape(turns)) for turns in against or ()]
         for step in range(_MAX_STEPS):
-            after = values if self.lone else -values if replies is None else replies[0] @ values - replies[1]
-            best = self._best_turns(after)
+            handed_on = values if self.lone or against else -values
+            for passes, losses in replies[::-1]:
+                handed_on = losses + passes @ handed_on
+            best = self.best_turns(self.ending_values(handed_on))
             if np.abs(best.values[:, 0] - values).max() <= _TOLERANCE * max(np.abs(values).max(), 1):
                 return best
-            if self.lone:
-                values = self.lone_values(best.visits)
-            elif against is not None:
-                values = self.duel_values(best.visits, against)[0]
+            turns = self.turns(best.visits)
+            if self.lone or against:
+                values = self.values([turns, *(against or ())])[0]
             elif step < _NEWTON_STEPS:
-                values = self.total(-self.passes(best.visits), self.escape(best.visits))
+                values = self.total([-self.passes(turns)], self.escape(turns))
             else:  # improving both sides at once can go round in circles; plain value iteration cannot
                 values = best.values[:, 0]
         raise ArithmeticError(f"the solver did not converge for {self.rules}")
 
-    def _best_turns(self, after: Array) -> BestPlay:
-        """The best turn at each score, when `after` is what each score is worth to whoever hands it on."""
-        values, visits = np.zeros((2, self.size, self.targets))
-        values[:, self.junctions :] = np.where(self.escapes, not self.lone, (1 - LEAK) * after[self.next_score])
-        values[:, self.junctions :] -= self.lone
-        links = self.graph.links
-        best_turns(links, self.rival_cards, values, visits, np.empty(len(links.target)), np.empty(self.targets))
-        return BestPlay(values, visits)
+    def ending_values(self, handed_on: Array) -> Array:
+        """What each ending is worth to the mover, from what each score is worth to whoever hands it on."""
+        escaped, turn_cost = (0.0, 1.0) if self.lone else (1.0, 0.0)
+        return np.asarray(np.where(self.escapes, escaped, (1 - LEAK) * handed_on[self.next_score]) - turn_cost)
+
+    def best_turns(self, ending_values: Array, scores: Array | slice = slice(None)) -> BestPlay:
+        """The best turn at each of some scores."""
+        links, (values, visits) = self._short_links, np.zeros((2, len(ending_values), self.targets))
+        values[:, self.junctions :] = ending_values
+        best_turns(links, self.cards[scores], values, visits, np.empty(len(links.target)), np.empty(self.targets))
+        return BestPlay(values.take(self.graph.twins, axis=1), visits)
+
+    def as_reported(self, values: Any) -> Any:
+        """Values as users read them: minus the turns still needed, or the chance of winning, with a tie's share."""
+        return values if self.lone else (values - self.loss) / (1 - self.loss)
 
 
-def _after_steps(chances: Array, step: Any, count: int) -> Array:
-    """`chances @ step ** count`, for a count that may be a billion."""
-    backwards = step.T.tocsr()
+def _after_rounds(chances: Array, passes: Sequence[Any], count: int) -> Array:
+    """`chances` after each of `passes` in turn, for a count of rounds that may be a billion."""
+    forwards = [step.T.tocsr() for step in passes]
     for _ in range(min(count, _SINGLE_STEPS)):
         if chances.sum() < _NOTHING_LEFT:
             return np.zeros_like(chances)
-        chances = backwards @ chances
+        for step in forwards:
+            chances = step @ chances
     if count > _SINGLE_STEPS:  # games that hardly end: squaring the matrix covers the rest quickly
+        step = functools.reduce(lambda left, right: left @ right, passes)
         live = np.flatnonzero(np.isfinite(dijkstra(step, indices=np.flatnonzero(chances), min_only=True)))
         require_memory(32 * len(live) ** 2, "following games for so many turns", "Use a smaller max_turns.")
         chances[live] = chances[live] @ np.linalg.matrix_power(step[live][:, live].toarray(), count - _SINGLE_STEPS)
@@ -134,19 +175,14 @@ def position_count(rules: DiceRules) -> int:
 
 
 def chain_for(rules: DiceRules) -> Chain:
-    if rules.players > 2:
-        raise NotExact(
-            f"exact values exist for one or two players, not {rules.players}: with more, the best move depends on "
-            "whom the others choose to challenge, so the game has no single value"
-        )
     variant = " with hot_dice" if rules.hot_dice else ""
-    positions, what = position_count(rules), f"solving for goal={rules.goal}{variant}"
-    require_memory(positions / _DECISIONS * _TARGETS * 40, what, "Use a smaller goal.")
+    positions, what = position_count(rules), f"solving for players={rules.players} and goal={rules.goal}{variant}"
     if positions > MAX_POSITIONS:
-        raise ValueError(
+        raise NotExact(
             f"{what} takes about {positions:,} positions, too many for memory and time: the limit is "
             f"{MAX_POSITIONS:,}. Use a smaller goal."
         )
+    require_memory(positions / _DECISIONS * _TARGETS * 40, what, "Use a smaller goal.")
     return _chain(rules.model_copy(update={"max_turns": MAX_TURNS}))
 
 

@@ -1,114 +1,160 @@
-"""Dungeon Dice without sampling: ask a player about every position, and solve the chain that its answers make."""
+"""Dungeon Dice without sampling: the results of a table of players, from the chain that their answers make."""
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, pick, planning, require_memory
-from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.options import DiceRules
-from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
-from ..._players.asking import chances_of
-from .chain import Chain, chain_for
-from .solution import OptimalPlayer, as_reported, solution_for
+from ..._players.asking import is_consistent
+from ..._players.base import OwnPlayer
+from .asking import answers_of, blocks_of, possible, sum_over_edges, turns_of, visits_of
+from .chain import LEAK, BestPlay, Chain, chain_for
+from .turns import chosen_values
 
-_BATCH = 16384
 _NEGLIGIBLE = 1e-6  # a chance of never finishing that is below this is the solver's own leak
+_NEVER = -0.1 / LEAK * _NEGLIGIBLE  # a lone player's value below this is the leak's stand-in for minus infinity
 
 
-def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
-    """Game records, with the mover in seat 0."""
-    states = pick(chain.graph.decisions, decisions)
-    states["cards"][:, 0] += chain.cards[scores]
-    states["cards"][:, 1] += chain.rival_cards[scores]
-    return states
+def _as_rate(chain: Chain, value: float) -> float:
+    return float(np.clip(chain.as_reported(value), 0, 1))
 
 
-def choices_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
-    """The player's chance of taking each edge of the turn graph, at each score."""
-    graph, all_params = chain.graph, GAME.pack(chain.rules)
-    require_memory(8 * chain.size * len(graph.actions), "a table of a player's choices", "Use a smaller goal.")
-    choices = np.zeros((chain.size, len(graph.actions)))
-    total = chain.size * len(graph.decisions)
-    for start in range(0, total, _BATCH):
-        scores, decisions = np.divmod(np.arange(start, min(start + _BATCH, total)), len(graph.decisions))
-        possible = graph.decisions["cards"][decisions, 1] + chain.rival_cards[scores] >= 0
-        scores, decisions = scores[possible], decisions[possible]
-        states = positions(chain, scores, decisions)
-        observations = np.empty((len(states), GAME.observation_size(all_params[0])), np.float32)
-        masks = np.empty((len(states), ACTIONS), np.int8)
-        planning.observe_all(all_params, states, np.zeros(len(states), np.int64), observations)
-        planning.mask_all(all_params, states, masks)
-        rows, edges = graph.edges_of(decisions)
-        if len(states):
-            choices[scores[rows], edges] = chances_of(player, observations, masks)[rows, graph.actions[edges]]
-        between_batches()
-    return choices
+def seat_values(chain: Chain, table: Sequence[Array]) -> list[float]:
+    """The player's win rate from each seat. From seat 1, the first to move is the last of its table, and so on."""
+    values = chain.values(table)
+    return [_as_rate(chain, values[-seat][0]) for seat in range(chain.players)]
 
 
-def visits_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
-    if type(player) is OptimalPlayer:
-        return solution_for(chain.rules).best.visits
-    return chain.visits(choices_of(player, chain, between_batches))
+def _best_win_rate(chain: Chain, against: Sequence[Array], reply: BestPlay) -> float:
+    return float(np.mean(seat_values(chain, [chain.turns(reply.visits), *against])))
 
 
-def _both_seats(values: tuple[Array, Array]) -> float:
-    return float(values[0][0] + values[1][0]) / 2
+def exploitability(chain: Chain, turns: Array) -> float:
+    copies = [turns] * (chain.players - 1)
+    return max(_best_win_rate(chain, copies, chain.best_play(copies)) - 1 / chain.players, 0.0)
 
 
-def _as_rate(value: float) -> float:
-    return float(np.clip(as_reported(value, lone=False), 0, 1))
-
-
-def win_rate(chain: Chain, mine: Array, theirs: Array) -> float:
-    return _as_rate(_both_seats(chain.duel_values(mine, theirs)))
-
-
-def _endless(finishes: float) -> float:
+def _chance_of_no_end(chain: Chain, table: Sequence[Array]) -> float:
+    finishes = float(np.mean([from_here[0] for from_here in chain.totals(table, list(map(chain.escape, table)))]))
     return min(1 - finishes, 1.0) if 1 - finishes > _NEGLIGIBLE else 0.0
 
 
-def _lone_results(chain: Chain, mine: Array, max_turns: int) -> dict[str, Any]:
-    endless = _endless(float(chain.total(chain.passes(mine), chain.escape(mine))[0]))
-    turns, cut_off = -chain.lone_values(mine), chain.still_playing(mine, None, max_turns)
-    return {
-        "mean": None if endless else float(turns[0] - cut_off @ turns),
-        "mean_unlimited": None if endless else float(turns[0]),
-        "truncated_chance": float(cut_off.sum()),
-        "best_possible": solution_for(chain.rules).value,
-        "never_ends": endless,
-    }
-
-
-def _duel_results(chain: Chain, mine: Array, theirs: Array, max_turns: int) -> dict[str, Any]:
-    values, by_seat, cut_offs = chain.duel_values(mine, theirs), [], []
-    for seat, order in enumerate([(mine, theirs), (theirs, mine)]):
-        # A game that is cut off is a tie, so it gives up what the score at that moment was worth.
-        cut_off, worth_then = chain.still_playing(*order, max_turns), values[(seat + max_turns) % 2]
-        by_seat.append(_as_rate(values[seat][0] - cut_off @ worth_then))
-        cut_offs.append(cut_off.sum())
-    return {
-        "mean": sum(by_seat) / 2,
-        "by_seat": by_seat,
-        "mean_unlimited": _as_rate(_both_seats(values)),
-        "truncated_chance": float(np.mean(cut_offs)),
-        "worst_case": win_rate(chain, mine, chain.best_play(mine).visits),
-        "best_possible": win_rate(chain, chain.best_play(theirs).visits, theirs),
-        "never_ends": _endless(_both_seats(chain.duel_values(mine, theirs, loss=1.0))),
-    }
-
-
-def exact_results(chain: Chain, mine: Array, theirs: Array | None, max_turns: int) -> dict[str, Any]:
-    """Only `mean` and `by_seat` honour `max_turns`. A lone player who may never escape has no mean."""
-    return _lone_results(chain, mine, max_turns) if theirs is None else _duel_results(chain, mine, theirs, max_turns)
-
-
 class Evaluator:
-    def __init__(self, rules: DiceRules, opponents: Sequence[Any], between_batches: Callable[[], None]) -> None:
-        self._chain, self._max_turns = chain_for(rules), rules.max_turns
-        self._theirs = visits_of(opponents[0], self._chain, between_batches) if opponents else None
+    """For one set of rules and opponents. Only `mean` and `by_seat` honour `max_turns`."""
 
-    def results(self, player: Any) -> dict[str, Any]:
-        return exact_results(self._chain, visits_of(player, self._chain), self._theirs, self._max_turns)
+    def __init__(self, rules: DiceRules, opponents: Sequence[Any], between_batches: Callable[[], None]) -> None:
+        self.chain, self.max_turns = chain_for(rules), rules.max_turns
+        seats = list(opponents) * (rules.players - 1) if len(opponents) == 1 else opponents
+        identities = [(type(one), one.name) if isinstance(one, OwnPlayer) else id(one) for one in seats]
+        distinct = dict(zip(identities, seats, strict=True))
+        turns = {identity: turns_of(one, self.chain, between_batches) for identity, one in distinct.items()}
+        self.against = [turns[identity] for identity in identities]
+
+    @functools.cached_property
+    def best_reply(self) -> BestPlay:
+        return self.chain.best_play(self.against)
+
+    def check(self, player: Any) -> None:
+        if not is_consistent(player):
+            turns_of(player, self.chain)
+
+    def results(self, player: Any, value_error: bool = False) -> dict[str, Any]:
+        if not value_error:
+            return self.results_of(turns_of(player, self.chain))
+        study = Study(self, player, with_values=True)
+        return study.results | {"value_error": study.value_error()}
+
+    def results_of(self, turns: Array) -> dict[str, Any]:
+        table = [turns, *self.against]
+        endless = _chance_of_no_end(self.chain, table)
+        return (self._alone(turns, endless) if self.chain.lone else self._at_a_table(table)) | {"never_ends": endless}
+
+    def _alone(self, turns: Array, endless: float) -> dict[str, Any]:
+        """A player who may never escape has no mean."""
+        to_come, cut_off = -self.chain.values([turns])[0], self.chain.still_playing([turns], self.max_turns)
+        return {
+            "mean": None if endless else float(to_come[0] - cut_off @ to_come),
+            "mean_unlimited": None if endless else float(to_come[0]),
+            "truncated_chance": float(cut_off.sum()),
+            "best_possible": -float(self.best_reply.values[0, 0]),
+        }
+
+    def _at_a_table(self, table: list[Array]) -> dict[str, Any]:
+        chain, values, by_seat, cut_offs = self.chain, self.chain.values(table), [], []
+        for seat in range(chain.players):
+            # A game that is cut off is a tie, so it gives up what the score at that moment was worth.
+            cut_off = chain.still_playing(table[-seat:] + table[:-seat], self.max_turns)
+            by_seat.append(
+                _as_rate(chain, values[-seat][0] - cut_off @ values[(self.max_turns - seat) % chain.players])
+            )
+            cut_offs.append(cut_off.sum())
+        gap = exploitability(chain, table[0])
+        return {
+            "mean": float(np.mean(by_seat)),
+            "by_seat": by_seat,
+            "mean_unlimited": float(np.mean([_as_rate(chain, from_here[0]) for from_here in values])),
+            "truncated_chance": float(np.mean(cut_offs)),
+            **({"worst_case": 0.5 - gap} if chain.players == 2 else {}),
+            "exploitability": gap,
+            "best_possible": _best_win_rate(chain, self.against, self.best_reply),
+        }
+
+
+class Block(NamedTuple):
+    """Some scores of a `Study`, a row for each. Values are in the envs' rewards, and NaN for an illegal edge."""
+
+    possible: Array  # for each decision
+    visits: Array  # for each decision: how often a game meets it
+    values: Array  # for each decision, when the player goes on playing
+    choices: Array  # for each edge
+    edge_values: Array  # when the player goes on playing
+    best_edge_values: Array  # when the best response does
+
+
+class Study:
+    """One player at a table, position by position."""
+
+    def __init__(self, evaluator: Evaluator, player: Any, with_values: bool = False) -> None:
+        self.chain = chain = evaluator.chain
+        self._evaluator, self._answers = evaluator, answers_of(player, chain, with_values)
+        self._visits = np.concatenate([visits_of(chain, self._answers.choices[block]) for block in blocks_of(chain)])
+        table = [chain.turns(self._visits), *evaluator.against]
+        self.results = evaluator.results_of(table[0])
+        # In a game that may never end, each turn is given the chance of ending it that makes it last about `max_turns`.
+        self._turns_begun = chain.turns_begun(table, 1 / evaluator.max_turns if self.results["never_ends"] else LEAK)
+        self._ending_values = chain.ending_values(chain.values(table)[1 % chain.players])
+
+    def block(self, scores: slice) -> Block:
+        chain, links, cards = self.chain, self.chain.graph.links, self.chain.cards[scores]
+        choices, own = self._answers.choices[scores].astype(float), np.zeros((len(cards), chain.targets))
+        own[:, chain.junctions :] = self._ending_values[scores]
+        chosen_values(links, cards, own, choices)
+        values = sum_over_edges(chain, choices * own[:, links.target])
+        own[own < _NEVER], values[values < _NEVER] = -np.inf, -np.inf
+
+        legal, junctions = links.needs <= cards[:, links.rival], chain.graph.junction_of_each_decision()
+        return Block(
+            possible=possible(chain, scores),
+            visits=self._turns_begun[scores, None].clip(min=0) * self._visits[scores][:, junctions] * links.chance,
+            values=values,
+            choices=choices,
+            edge_values=np.where(legal, own[:, links.target], np.nan),
+            best_edge_values=np.where(legal, self._evaluator.best_reply.values[scores][:, links.target], np.nan),
+        )
+
+    def value_error(self) -> float | None:
+        """The root mean square, weighted by visits. None where the true return is infinite."""
+        assert self._answers.expected is not None
+        if self.results["mean"] is None:
+            return None
+        squares = weight = 0.0
+        for scores in blocks_of(self.chain):
+            block = self.block(scores)
+            met = (block.visits > 0) & np.isfinite(block.values)
+            squares += block.visits[met] @ (self._answers.expected[scores][met] - block.values[met]) ** 2
+            weight += block.visits[met].sum()
+        return float(np.sqrt(squares / weight))

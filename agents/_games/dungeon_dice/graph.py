@@ -1,8 +1,8 @@
 """One turn of Dungeon Dice as a graph, found by playing every action and every roll through the rule kernels.
 
-A turn is the same whatever cards the players hold, except that a challenge needs the opponent to hold enough. So one
-graph serves every score. It alternates between *junctions*, where chance is due, and *decisions*, whose *edges* are
-the legal actions. An edge leads to a junction or to an *ending*: the cards that each player gains or loses.
+A turn is the same whatever cards the players hold, except that a challenge needs its rival to hold enough. So one graph
+serves every score. It alternates between *junctions*, where chance is due, and *decisions*, whose *edges* are the legal
+actions. An edge's *target* is a junction or an *ending*: the cards that each player gains or loses.
 
     junction --chance--> decision --edge--> junction      (roll on, or challenge)
         |                         --edge--> ending        (bank)
@@ -21,7 +21,7 @@ from dungeon_envs._api import CHANCE, Array, GameBatch, Record, entry, inline, p
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.rules import count_dice
-from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, FACES, KEEPING, MAX_TURNS
+from dungeon_envs._games.dungeon_dice.state import ACTIONS, DICE, FACES, KEEPING, MAX_SEATS, MAX_TURNS, TOOLS
 
 _BEYOND_REACH = 1 << 30
 
@@ -34,20 +34,21 @@ class Links(NamedTuple):
     chance: Array  # of each decision, from its junction
     first_edge: Array  # of each decision, and one more
     target: Array  # of each edge: a junction, or the number of junctions plus an ending
-    needs: Array  # the cards that the opponent must hold at the start of the turn for an edge to be legal
+    rival: Array  # of each edge: how many seats on the player sits whose cards it depends on, or 0
+    needs: Array  # the cards that this rival must hold at the start of the turn for the edge to be legal
     loop: int  # edges lead to later junctions, except among those from here on: hot dice with the goal at stake
 
 
 @dataclass(frozen=True)
 class TurnGraph:
-    rules: DiceRules
     links: Links
-    junctions: Array  # game records, in the order of their keys
+    junctions: Array  # the state at each but the start, in the order of their keys
     keys: Array
-    decisions: Array  # game records, with the mover in seat 0 and without the cards held at the start
+    decisions: Array  # states, with the mover in seat 0 and without the cards held at the start
     owners: Array  # the decision of each edge
     actions: Array  # of each edge
-    endings: Array  # the change in the mover's cards, and in the opponent's
+    endings: Array  # for each, the change in each seat's cards
+    twins: Array  # for each target, the first that differs from it only in which tool is which
 
     def edges_of(self, decisions: Array) -> tuple[Array, Array]:
         """All edges of some decisions: for each, the place of its decision in that list, and its own number."""
@@ -57,13 +58,18 @@ class TurnGraph:
         listed_before = counts.cumsum() - counts
         return places, firsts[places] + np.arange(len(places)) - listed_before[places]
 
+    def junction_of_each_decision(self) -> Array:
+        return np.repeat(np.arange(len(self.links.lost)), np.diff(self.links.first_decision))
+
 
 @inline
 def junction_key(params: Record, state: Record) -> int:
-    """Rises along every edge outside the loop. A challenge counts as a wall of seven dice."""
-    key = min(state.carried, params.goal) * (DICE + 2) + (
-        DICE + 1 if state.phase == CHALLENGING else count_dice(state.wall)
-    )
+    """Rises along every edge outside the loop. From the highest digit down: cards carried, dice, each face's count.
+
+    A challenge counts as a wall of more dice than there are, by as many as its rival sits seats on.
+    """
+    dice = DICE + state.target if state.target else count_dice(state.wall)
+    key = min(state.carried, params.goal) * (DICE + MAX_SEATS) + dice
     for face in range(FACES):
         key = key * (DICE + 1) + state.wall[face]
     return int(key)
@@ -76,18 +82,19 @@ def _junction_keys(all_params: Array, states: Array, keys: Array) -> None:
 
 
 class _Explorer:
-    """Plays a turn from the score 0 to `goal - 1`, under rules where nobody can escape."""
+    """Plays a turn with no cards against rivals who are one short of the goal, under rules where nobody can escape."""
 
     def __init__(self, rules: DiceRules) -> None:
         self.rules, self.real = rules, GAME.pack(rules)
         self.endless = self.real.copy()
         self.endless["goal"], self.endless["max_turns"] = _BEYOND_REACH, MAX_TURNS
-        self.rival_cards = (rules.goal - 1) * (rules.players - 1)
+        self.cards = np.zeros(MAX_SEATS, np.int32)
+        self.cards[1 : rules.players] = rules.goal - 1
 
     def start(self) -> Array:
         batch = GameBatch(GAME, self.rules, every_seat=True)
         batch.reset(batch.fresh_outputs(), 0, None)
-        batch.states["cards"][:, 1] = self.rival_cards
+        batch.states["cards"] = self.cards
         return batch.states
 
     def moved(self, states: Array, rows: Array, events: Array) -> Array:
@@ -130,11 +137,16 @@ class _Explorer:
             decisions = self.decisions_after(pick(after, np.array(list(new.values()))))[0]
         return np.frombuffer(bytearray().join(found[key] for key in sorted(found)), GAME.state_dtype)
 
-    def needs(self, decision: Array) -> Array:
-        """For each action, the fewest cards that the opponent can have begun the turn with."""
-        states = np.repeat(decision, self.rival_cards + 1)
-        states["cards"][:, 1] -= np.arange(self.rival_cards + 1)
-        return np.asarray(((self.masks(states) == 0) | (states["cards"][:, 1:2] < 0)).sum(axis=0))
+    def needs(self, decision: Array, rival: int) -> Array:
+        """For each action, the fewest cards that a rival can have begun the turn with."""
+        states = np.repeat(decision, self.rules.goal)
+        states["cards"][:, rival] -= np.arange(self.rules.goal)
+        return np.asarray(((self.masks(states) == 0) | (states["cards"][:, [rival]] < 0)).sum(axis=0))
+
+    def twins(self, junctions: Array, keys: Array) -> Array:
+        in_order = pick(junctions, np.arange(len(junctions)))
+        in_order["wall"][:, :TOOLS] = np.sort(junctions["wall"][:, :TOOLS])
+        return np.searchsorted(keys, self.keys(in_order))
 
 
 def build_graph(rules: DiceRules) -> TurnGraph:
@@ -144,32 +156,59 @@ def build_graph(rules: DiceRules) -> TurnGraph:
     decisions = np.frombuffer(bytearray(start.tobytes() + later.tobytes()), GAME.state_dtype)
     owners, actions = explorer.masks(decisions).nonzero()
     first_edge = np.searchsorted(owners, np.arange(len(decisions) + 1))
-    needs = np.zeros(len(owners), np.int64)
+
+    needs = np.zeros((rules.players, len(owners)), np.int64)  # of each seat; an edge needs cards of one at most
     for decision in np.flatnonzero(decisions["phase"] != KEEPING):
         edges = slice(first_edge[decision], first_edge[decision + 1])
-        needs[edges] = explorer.needs(decisions[decision : decision + 1])[actions[edges]]
+        for rival in range(1, rules.players):
+            needs[rival, edges] = explorer.needs(decisions[decision : decision + 1], rival)[actions[edges]]
 
     after, keys = explorer.moved(decisions, owners, actions), explorer.keys(junctions)
     ends = after["status"] != CHANCE
-    gained, lost_by_rival = (
-        np.minimum(after["cards"][ends, 0], rules.goal),
-        explorer.rival_cards - after["cards"][ends, 1],
-    )
-    # The lost turn, which changes nothing, is put first so that it sorts to ending 0.
-    changes = np.vstack([(0, 0), np.column_stack([gained, lost_by_rival])])
-    endings, ending_numbers = np.unique(changes, axis=0, return_inverse=True)
+    changes = (after["cards"][ends] - explorer.cards)[:, : rules.players].clip(max=rules.goal)
+    # The lost turn changes nothing. It is added in front, and it sorts first, since all else gains the mover a card.
+    endings, ending_numbers = np.unique(np.vstack([0 * changes[0], changes]), axis=0, return_inverse=True)
 
     # The start is junction 0, whose one decision is certain. It comes before all that were found, hence each 1 below.
     target = 1 + np.searchsorted(keys, explorer.keys(after))
     target[ends] = 1 + len(junctions) + ending_numbers.ravel()[1:]
+    twins = np.arange(1 + len(junctions) + len(endings))
+    twins[1 : 1 + len(junctions)] = 1 + explorer.twins(junctions, keys)
     links = Links(
         first_decision=np.append(0, 1 + np.searchsorted(rows, np.arange(len(junctions) + 1))),
         lost=np.append(0, lost),
         chance=np.append(1, chances),
         first_edge=first_edge,
         target=target,
-        needs=needs,
+        rival=needs.argmax(axis=0),
+        needs=needs.max(axis=0),
         loop=1 + int((junctions["carried"] < rules.goal).sum()),
     )
-    decisions["cards"][:, 1] -= explorer.rival_cards
-    return TurnGraph(rules, links, junctions, keys, decisions, owners, actions, endings * (1, -1))
+    decisions["cards"] -= explorer.cards
+    return TurnGraph(links, junctions, keys, decisions, owners, actions, endings, twins)
+
+
+def without_twins(graph: TurnGraph) -> Links:
+    """A graph of a tenth of the size, for best play, to which one tool is as good as another.
+
+    The targets keep their numbers, but edges lead only to the first of any twins, and come in the order of their
+    targets. Decisions of one junction that offer the same targets are merged.
+    """
+    links = graph.links
+    all_edges = np.column_stack([graph.twins[links.target], links.rival, links.needs]).tolist()
+    merged: list[dict[tuple[tuple[int, ...], ...], float]] = [{} for _ in links.lost]
+    for decision, junction in enumerate(graph.junction_of_each_decision().tolist()):
+        if graph.twins[junction] == junction:
+            own = all_edges[links.first_edge[decision] : links.first_edge[decision + 1]]
+            offer = tuple(sorted(set(map(tuple, own))))
+            merged[junction][offer] = merged[junction].get(offer, 0) + links.chance[decision]
+    offers = [offer for junction in merged for offer in junction]
+    target, rival, needs = np.array([edge for offer in offers for edge in offer]).T.copy()
+    return links._replace(
+        first_decision=np.cumsum([0, *map(len, merged)]),
+        chance=np.array([chance for junction in merged for chance in junction.values()]),
+        first_edge=np.cumsum([0, *map(len, offers)]),
+        target=target,
+        rival=rival,
+        needs=needs,
+    )

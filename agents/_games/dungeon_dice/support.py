@@ -13,21 +13,28 @@ from ..._bench.workloads import Benchmarks
 from ..._notes import LIMIT_MATTERS
 from ..._players.pretrained import estimates, shipped
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
-from . import analysis, benchmark, chain, encodings, exact, features, solution, typed_moves
+from ..value_tables import ValueTable
+from . import analysis, benchmark, chain, encodings, exact, features, solution, solvers, typed_moves, value_table
+from .strategies import Strategy
 
-_POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three", 4: "dice-four"}
+_POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three-self-play", 4: "dice-four-self-play"}
+_FIRST_POLICIES = _POLICIES | {3: "dice-three", 4: "dice-four"}
 
 
 class DiceSupport(GameSupport[DiceRules]):
     moves = features.MOVES
     encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
-    own_players = ("optimal",)
+    own_players = ("optimal", "equilibrium")
     move_help = typed_moves.HELP
     reviews_mistakes = True
 
     def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
-        return solution.OptimalPlayer(kind, GAME)
+        return {"optimal": solvers.OptimalPlayer, "equilibrium": solvers.EquilibriumPlayer}[kind](kind)
+
+    def best_response(self, rules: DiceRules, name: str, opponent: Player) -> Player:
+        evaluator = exact.Evaluator(rules, [opponent], lambda: None)
+        return solvers.StrategyPlayer(name, Strategy(evaluator.chain, evaluator.best_reply))
 
     def fitting_policy(self, rules: DiceRules) -> str:
         changed = rules.model_dump(exclude_defaults=True, exclude={"players", "max_turns"})
@@ -35,10 +42,13 @@ class DiceSupport(GameSupport[DiceRules]):
             settings = ", ".join(f"{key}={value}" for key, value in changed.items())
             raise ValueError(
                 f"no pretrained policy fits {GAME.name} with {settings}: "
-                'they were trained on the default rules. Use "optimal" (one or two players), or train one with '
+                'they were trained on the default rules. Use "optimal" or "equilibrium", or train one with '
                 "`dungeon train`."
             )
         return _POLICIES[rules.players]
+
+    def first_releases_policy(self, rules: DiceRules) -> str:
+        return _FIRST_POLICIES[rules.players]
 
     def solve(self, rules: DiceRules) -> Solution:
         return solution.solve(rules)
@@ -54,25 +64,28 @@ class DiceSupport(GameSupport[DiceRules]):
     def analyse(self, rules: DiceRules, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         return analysis.analyse(rules, players, request)
 
+    def value_table(self, rules: DiceRules, player: Player, opponents: Sequence[Player]) -> ValueTable:
+        return value_table.value_table(rules, player, opponents)
+
     def read_move(self, position: Position, text: str) -> int:
         return typed_moves.read_move(position, text)
 
     def advise(self, position: Position, rules: DiceRules) -> Advice:
         try:
             solved = solution.solution_for(rules)
-        except ValueError:  # three or more players, or a goal too large to solve
+        except ValueError:  # a goal too large to solve
             policy = _POLICIES[rules.players]
-            trained = {1: "alone", 2: "against itself"}.get(rules.players, "against heuristic")
+            trained = "alone" if rules.players == 1 else "against itself"
             unit = (
                 f"no exact values here; in the order of the policy {policy}, trained {trained} under the default rules"
             )
             return Advice(estimates(shipped(GAME, policy), position), unit, 0)
-        limited = solved.truncated_chance(rules.max_turns) > LIMIT_MATTERS
-        kind = "exact with no limit on turns" if limited else "exact"
+        kind = "exact with no limit on turns" if solution.chance_of_cut_off(rules) > LIMIT_MATTERS else "exact"
         values = solved.action_values(position.observation())
         if rules.players == 1:
             return Advice(values, f"turns still needed, {kind}", -1)
-        return Advice(values, f"chance of winning against perfect play, {kind}", 1)
+        others = "perfect play" if rules.players == 2 else "opponents who play the equilibrium"
+        return Advice(values, f"chance of winning against {others}, {kind}", 1)
 
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
         lost = after.is_over or after.view()["turns"] != before.view()["turns"]

@@ -1,6 +1,7 @@
 """Kernels that walk the turn graph, once for each score: backwards for values, and forwards for chances.
 
-Their `targets` have a row for each score, with a column for each junction and then for each ending.
+`values` and `visits` have a row for each score, with a column for each junction and then for each ending. `choices` is
+the chance of taking each edge, and `cards` is what each seat holds at the start of the turn.
 """
 
 from dungeon_envs._api import Array, entry, inline, kernel
@@ -11,35 +12,43 @@ _LOOP_ROUNDS = 60  # a round of the loop is survived with a chance under one hal
 
 
 @inline
-def junction_value(links: Links, junction: int, rival_cards: int, values: Array, choices: Array) -> float:
-    """Also marks each decision's best edge in `choices`."""
+def choose_best(links: Links, decision: int, cards: Array, values: Array, choices: Array) -> None:
+    """Of equals, the first. A decision that cannot come up at this score gets its first edge."""
+    best, most = links.first_edge[decision], -1e300
+    for edge in range(links.first_edge[decision], links.first_edge[decision + 1]):
+        choices[edge] = 0
+        if links.needs[edge] <= cards[links.rival[edge]] and values[links.target[edge]] > most:
+            best, most = edge, values[links.target[edge]]
+    choices[best] = 1
+
+
+@inline
+def junction_value(links: Links, junction: int, cards: Array, values: Array, choices: Array, best: bool) -> float:
     total = links.lost[junction] * values[len(links.lost)]
     for decision in range(links.first_decision[junction], links.first_decision[junction + 1]):
-        best = links.first_edge[decision]
-        for edge in range(best, links.first_edge[decision + 1]):
-            choices[edge] = 0
-            if links.needs[edge] <= rival_cards and values[links.target[edge]] > values[links.target[best]]:
-                best = edge
-        choices[best] = 1
-        total += links.chance[decision] * values[links.target[best]]
+        if best:
+            choose_best(links, decision, cards, values, choices)
+        for edge in range(links.first_edge[decision], links.first_edge[decision + 1]):
+            total += links.chance[decision] * choices[edge] * values[links.target[edge]]
     return float(total)
 
 
 @kernel
-def play_best(links: Links, rival_cards: int, values: Array, choices: Array) -> None:
+def walk_back(links: Links, cards: Array, values: Array, choices: Array, best: bool) -> None:
+    """From the endings' values, the junctions'. With `best`, it first makes each choice the best one."""
     for _ in range(_LOOP_ROUNDS):
         change = 0.0
         for junction in range(len(links.lost) - 1, links.loop - 1, -1):
-            value = junction_value(links, junction, rival_cards, values, choices)
+            value = junction_value(links, junction, cards, values, choices, best)
             change, values[junction] = max(change, abs(value - values[junction])), value
         if change == 0:
             break
     for junction in range(links.loop - 1, -1, -1):
-        values[junction] = junction_value(links, junction, rival_cards, values, choices)
+        values[junction] = junction_value(links, junction, cards, values, choices, best)
 
 
 @kernel
-def follow(links: Links, choices: Array, waiting: Array, visits: Array) -> None:
+def walk_forward(links: Links, choices: Array, waiting: Array, visits: Array) -> None:
     """Pour a chance of 1 through the graph. `visits` gets how often each junction and ending is met."""
     junctions = len(links.lost)
     for target in range(len(visits)):
@@ -59,15 +68,29 @@ def follow(links: Links, choices: Array, waiting: Array, visits: Array) -> None:
 
 
 @entry
-def best_turns(links: Links, rival_cards: Array, values: Array, visits: Array, choices: Array, waiting: Array) -> None:
+def best_turns(links: Links, cards: Array, values: Array, visits: Array, choices: Array, waiting: Array) -> None:
     """From the endings' `values`, the junctions' under best play, and that play's `visits`. The rest is scratch."""
     for score in range(len(values)):
-        play_best(links, rival_cards[score], values[score], choices)
-        follow(links, choices, waiting, visits[score])
+        walk_back(links, cards[score], values[score], choices, True)
+        walk_forward(links, choices, waiting, visits[score])
 
 
 @entry
-def chosen_turns(links: Links, choices: Array, visits: Array, waiting: Array) -> None:
-    """The `visits` of a policy that takes each edge with the chance in `choices`."""
+def chosen_values(links: Links, cards: Array, values: Array, choices: Array) -> None:
+    """From the endings' `values`, the junctions' for a policy with a row of `choices` for each score."""
+    for score in range(len(values)):
+        walk_back(links, cards[score], values[score], choices[score], False)
+
+
+@entry
+def chosen_visits(links: Links, choices: Array, visits: Array, waiting: Array) -> None:
     for score in range(len(choices)):
-        follow(links, choices[score], waiting, visits[score])
+        walk_forward(links, choices[score], waiting, visits[score])
+
+
+@entry
+def greedy_choices(links: Links, cards: Array, preferences: Array, choices: Array) -> None:
+    """The choices of a policy that has a preference for each target at each score."""
+    for score in range(len(choices)):
+        for decision in range(len(links.chance)):
+            choose_best(links, decision, cards[score], preferences[score], choices[score])

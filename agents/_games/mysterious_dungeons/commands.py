@@ -8,7 +8,7 @@ from ..._command_parts import command_group, option, switch
 
 tiles = command_group("Write, validate and draw tile sets.")
 Text = str | None
-SetName = Annotated[str, typer.Argument(help='A tile set file, or "standard".')]
+SetName = Annotated[str, typer.Argument(help='A tile set file, "standard" or "small".')]
 Seed = Annotated[Text, option("The same seed gives the same set.")]
 
 

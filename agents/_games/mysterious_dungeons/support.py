@@ -13,8 +13,9 @@ from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from ..._bench.workloads import Benchmarks
 from ..._players.pretrained import estimates, shipped
 from ..._players.trained import PolicyPlayer
-from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, NotExact, Solution
-from . import analysis, benchmark, encodings, features, search, typed_moves
+from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..value_tables import ValueTable
+from . import analysis, benchmark, encodings, exact, features, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
 from .policies import tile_policy
 
@@ -24,10 +25,12 @@ class TileSupport(GameSupport[TileRules]):
     encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
     policies_fit_any_size = True
-    own_players = ("search",)
+    own_players = ("search", "optimal")
     move_help = typed_moves.HELP
 
     def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
+        if kind == "optimal":
+            return solver.OptimalPlayer(kind, GAME)
         budget = search.DEFAULT_BUDGET if budget is None else whole(budget, 1, search.MAX_BUDGET, "budget")
         return search.SearchPlayer(name, budget, guide.weights if isinstance(guide, PolicyPlayer) else None)
 
@@ -37,15 +40,23 @@ class TileSupport(GameSupport[TileRules]):
     def training_rules(self, rules: TileRules) -> TileRules:
         return rules.model_copy(update={"tile_set": "generated"}) if rules.tile_set == "generated-test" else rules
 
+    def best_response(self, rules: TileRules, name: str, opponent: Player) -> Player:
+        return solver.OptimalPlayer(name, GAME)  # which refuses all but a lone player
+
     def solve(self, rules: TileRules) -> Solution:
-        raise NotExact(
-            f"{GAME.name} is too large to solve. `evaluate` gives its ceiling, and `analyse` its exact endgames."
-        )
+        return solver.solution_for(rules)
+
+    def position_count(self, rules: TileRules) -> int | None:
+        (params,) = GAME.pack(rules)
+        return max(exact.reached_count(rules), solver.position_estimate(params)) if solver.is_small(params) else None
 
     def exact_evaluator(
         self, rules: TileRules, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
     ) -> ExactEvaluator:
-        raise NotExact(f"{GAME.name} is too large for exact evaluation. Leave out --exact to sample it.")
+        return exact.Evaluator(rules)
+
+    def value_table(self, rules: TileRules, player: Player, opponents: Sequence[Player]) -> ValueTable:
+        return exact.value_table(rules, player)
 
     def analyse(self, rules: TileRules, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         return analysis.analyse(rules, players, request)
@@ -54,11 +65,13 @@ class TileSupport(GameSupport[TileRules]):
         return typed_moves.read_move(position, text)
 
     def advise(self, position: Position, rules: TileRules) -> Advice:
+        if solver.is_small(GAME.pack(rules)[0]):
+            return Advice(self.solve(rules).action_values(position.observation()), "mean final score, exact", 1)
         own_points = "; it ignores the other players" if rules.players > 1 else ""
         near_the_end = position.view()["boards"][0].count(None) <= QUICK_ROUNDS
-        exact = endgame_values(position.observation()) if near_the_end else None
-        if exact is not None:
-            return Advice(exact, f"mean final score, exact{own_points}", 1)
+        solved = endgame_values(position.observation()) if near_the_end else None
+        if solved is not None:
+            return Advice(solved, f"mean final score, exact{own_points}", 1)
         player = shipped(GAME, tile_policy(rules.tile_set == "standard", rules.step_by_step))
         return Advice(estimates(player, position).clip(max=0), f"points missed from here on, estimated{own_points}", -1)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from dungeon_envs._api import PathLike, png, user_path, whole, write_to
 from dungeon_envs._games.mysterious_dungeons.generating import RANGES, SET_NUMBER_BITS
-from dungeon_envs._games.mysterious_dungeons.options import find_tile_set
+from dungeon_envs._games.mysterious_dungeons.options import contents_of, find_tile_set
 from dungeon_envs._games.mysterious_dungeons.packing import generated_set, pack_set
-from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet, standard_set
+from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet
 from dungeon_envs._games.mysterious_dungeons.words import set_text
 
 from ..._evaluation.reports import Report
@@ -18,7 +18,7 @@ def _one_set(tile_set: Any) -> TileSet:
     found = find_tile_set(tile_set)
     if isinstance(found, str) and found in RANGES:
         raise ValueError(f'"{found}" is a new set for each episode. Write one out with `dungeon tiles generate`.')
-    return found if isinstance(found, TileSet) else standard_set()
+    return contents_of(found)
 
 
 def generate(out: PathLike | None = None, *, seed: int = 0, test: bool = False) -> str:

@@ -12,7 +12,7 @@ from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, words
 from .generating import RANGES
-from .options import TileRules, names_a_file
+from .options import TileRules, contents_of, names_a_file
 from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
 from .state import (
@@ -39,7 +39,7 @@ from .state import (
     STATE,
     TILE_SIZE,
 )
-from .tile_sets import TileSet, standard_set
+from .tile_sets import TileSet
 
 
 def _layout(params: Record) -> seen.Layout:
@@ -114,7 +114,7 @@ class MysteriousDungeons(Game[TileRules]):
         return rules.model_copy(update={"tile_set": unpack_set(params)}) if self.rules_vary(rules) else rules
 
     def pack(self, rules: TileRules) -> Array:
-        all_params = pack_set(rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set(), rules.series)
+        all_params = pack_set(contents_of(rules.tile_set), rules.series)
         all_params["players"], all_params["step_by_step"] = rules.players, rules.step_by_step
         if self.rules_vary(rules):
             all_params["generated"], all_params["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
@@ -282,7 +282,7 @@ class MysteriousDungeons(Game[TileRules]):
     def tile_set(self, rules: TileRules | None, params: Record) -> TileSet:
         if rules is None or self.rules_vary(rules):
             return unpack_set(params)
-        return rules.tile_set if isinstance(rules.tile_set, TileSet) else standard_set()
+        return contents_of(rules.tile_set)
 
     def text(self, rules: TileRules | None, params: Record, state: Record) -> str:
         return words.table_text(self.tile_set(rules, params), self.view(params, state))

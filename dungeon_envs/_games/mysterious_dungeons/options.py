@@ -11,9 +11,9 @@ from ..._input.checks import FLAG, choose, plain, shown, whole_from
 from ..._input.files import looks_like_a_path, user_path
 from .generating import RANGES
 from .state import MAX_SERIES
-from .tile_sets import TileSet, parse_tile_set, read_tile_set
+from .tile_sets import SHIPPED_SETS, TileSet, parse_tile_set, read_tile_set, shipped_set
 
-SET_NAMES = ("standard", *RANGES)
+SET_NAMES = (*SHIPPED_SETS, *RANGES)
 
 
 def names_a_file(value: object) -> bool:
@@ -31,6 +31,13 @@ def find_tile_set(value: Any) -> str | TileSet:
     if names_a_file(value) and (looks_like_a_path(str(value)) or os.path.exists(user_path(value))):
         return read_tile_set(value)
     return choose(str(value), SET_NAMES, "tile set or file")
+
+
+def contents_of(tile_set: str | TileSet) -> TileSet:
+    """A generated set has the standard set's size, which stands in for it until an episode begins."""
+    if isinstance(tile_set, TileSet):
+        return tile_set
+    return shipped_set(tile_set if tile_set in SHIPPED_SETS else "standard")
 
 
 class TileRules(Rules):

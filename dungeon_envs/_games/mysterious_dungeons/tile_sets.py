@@ -23,6 +23,7 @@ from .state import (
 )
 
 FORMAT_VERSION = 1
+SHIPPED_SETS = ("standard", "small")
 TREASURES = ("goblet", "gem", "diamond", "coins", "ring", "crown")
 FIGURES = ("imp", "bat", "spider", "goblin", "ghost", "skeleton")
 _SIDE_WORDS = {"north": "N", "east": "E", "south": "S", "west": "W"}
@@ -172,5 +173,9 @@ def read_tile_set(path: PathLike) -> TileSet:
 
 
 @functools.cache
+def shipped_set(name: str) -> TileSet:
+    return read_tile_set(Path(__file__).with_name(f"{name}.toml"))
+
+
 def standard_set() -> TileSet:
-    return read_tile_set(Path(__file__).with_name("standard.toml"))
+    return shipped_set("standard")

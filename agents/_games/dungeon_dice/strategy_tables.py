@@ -1,4 +1,4 @@
-"""Perfect play, boiled down to tables that a person can use."""
+"""Solved play, boiled down to tables that a person can use."""
 
 import itertools
 from typing import Any
@@ -7,12 +7,16 @@ import numpy as np
 
 from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.game import GAME
-from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, CHALLENGING, DICE, GUARD, KEEPING
+from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, CHALLENGING, DICE, GUARD, KEEPING, ROLL
 from dungeon_envs._games.dungeon_dice.words import counted
 
+from .asking import observe, positions
 from .chain import Chain
+from .strategies import Strategy
 
 _GROUPS = {2: "pair", 3: "triple", 4: "four alike", 5: "five alike"}
+_MOST_MIXED = 20  # rows to list
+
 Advice = dict[str, Any]
 
 
@@ -43,7 +47,7 @@ def _challenges(chain: Chain, values: Array) -> list[Advice]:
     for edge in np.flatnonzero(graph.actions == CHALLENGE):
         taken = int(graph.decisions["carried"][graph.owners[edge]])
         better = values[:, links.target[edge]] > values[:, links.target[edge - 1]]
-        cells = _when(chain, better, chain.rival_cards >= links.needs[edge])
+        cells = _when(chain, better, chain.cards[:, -1] >= links.needs[edge])
         if not taken or set(cells) != {"never"}:
             columns[f"again, with {taken} taken" if taken else "at the start of the turn"] = cells
     title = "When to challenge, if you may (against the cards that the opponent began the turn with)"
@@ -61,7 +65,9 @@ def _banking(chain: Chain, values: Array) -> list[Advice]:
         if stake and not (junction["carried"] and junction["wall"].any()):
             edges = np.arange(edge, links.first_edge[graph.owners[edge] + 1])
             bank = edges[graph.actions[edges] == graph.actions[edge] + BANK][0]
-            cells = _when(chain, values[:, links.target[edge]] > values[:, links.target[bank]], chain.cards >= 0)
+            cells = _when(
+                chain, values[:, links.target[edge]] > values[:, links.target[bank]], np.ones(chain.size, bool)
+            )
             if set(cells) != {"never"}:
                 columns[_wall_words(junction["wall"]) or f"full wall, {stake} at stake"] = cells
     if not columns:
@@ -80,5 +86,53 @@ def _keeping(chain: Chain, values: Array) -> list[Advice]:
     return [table] if chain.rules.keeps == "choose" else []
 
 
-def strategy_tables(chain: Chain, values: Array) -> list[Advice]:
+def _openings(chain: Chain, strategy: Strategy) -> Array:
+    """At each score, the chance of digging, and then of challenging the player 1, 2 or 3 seats on."""
+    starts = observe(chain, positions(chain, np.arange(chain.size), np.zeros(chain.size, np.int64)))
+    return strategy.probabilities(*starts)[:, [ROLL, *range(CHALLENGE, CHALLENGE + chain.players - 1)]]
+
+
+def _whom_it_challenges(chain: Chain, openings: Array, met: Array) -> Advice:
+    """Of rivals with equal cards, each counts as the richest if they lead."""
+    rivals = chain.cards[:, 1:]
+    most = rivals.max(axis=1)
+    richest = (openings[:, 1:] * (rivals == most[:, None])).sum(axis=1)
+    shares = np.column_stack([openings[:, 0], richest, 1 - openings[:, 0] - richest, openings[:, 1:]]).clip(min=0)
+    rows = [
+        [str(cards), *(f"{share:.0%}" for share in np.average(shares[most == cards], 0, met[most == cards]))]
+        for cards in range(chain.rules.challenge_cards, chain.rules.goal)
+        if met[most == cards].any()
+    ]
+    seats = [f"{steps} on" for steps in range(1, chain.players)]
+    return {
+        "title": "Whom it challenges, as a share of the turns that a game begins so (the last columns count by seat)",
+        "columns": ["richest rival's cards", "digs", "challenges the richest", "challenges another", *seats],
+        "rows": rows,
+    }
+
+
+def _where_it_mixes(chain: Chain, strategy: Strategy, openings: Array, met: Array) -> Advice:
+    mixed = sorted(strategy.mixed_scores().tolist(), key=lambda score: -met[score])
+    names, rows = ["dig", *(f"challenge {steps} on" for steps in range(1, chain.players))], []
+    for score in mixed[:_MOST_MIXED]:
+        starts = [f"{name} {chance:.1%}" for name, chance in zip(names, openings[score], strict=True) if chance > 0]
+        words = ", ".join(starts) if len(starts) > 1 else f"{names[openings[score].argmax()]}, and mix later"
+        own, *others = map(str, chain.cards[score])
+        rows.append([own, ", ".join(others), words, f"{met[score]:.4f}"])
+    listed = f". These are the {_MOST_MIXED} most often met" if len(mixed) > _MOST_MIXED else ""
+    return {
+        "title": f"Where it mixes: at {len(mixed)} of the {chain.size:,} scores{listed}",
+        "columns": ["your cards", "the next seats' cards", "how the turn begins", "times a game"],
+        "rows": rows,
+    }
+
+
+def mixed_tables(chain: Chain, strategy: Strategy) -> list[Advice]:
+    """For an equilibrium. Turns are weighted by how often a player meets them at a table of its copies."""
+    openings, met = _openings(chain, strategy), chain.turns_begun([strategy.turns] * chain.players).clip(min=0)
+    challenges = [_whom_it_challenges(chain, openings, met)] if openings[:, 1:].any() else []
+    return [*challenges, _where_it_mixes(chain, strategy, openings, met)]
+
+
+def perfect_tables(chain: Chain, values: Array) -> list[Advice]:
     return [*_challenges(chain, values), *_banking(chain, values), *_keeping(chain, values)]

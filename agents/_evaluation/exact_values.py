@@ -1,0 +1,36 @@
+"""`exact_values`: a player's true value of every position and action."""
+
+from typing import Any
+
+from dungeon_envs._api import find_game, flag
+
+from .. import _progress
+from .._games import support_for
+from .._games.value_tables import ValueTable
+from .._players.loading import Loading
+from .evaluating import contestants, heading
+from .matches import table_rules
+
+
+@_progress.shown()
+def exact_values(
+    game: str,
+    player: Any,
+    against: Any = None,
+    *,
+    sample: bool = False,
+    budget: int | None = None,
+    allow_code: bool = False,
+    **rules: Any,
+) -> ValueTable:
+    """Every position with its visits, its values under this player, and its values under the best response.
+
+    The arguments are those of `evaluate`. The values are for the game with no limit on turns.
+    """
+    found = find_game(game)
+    checked = table_rules(found, rules, against, beside=exact_values)
+    how = Loading(0, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    first, *opponents = contestants(found, checked, player, against, how)
+    table = support_for(found).value_table(checked, first, opponents)
+    table.description = dict(heading(found, checked, player, against))
+    return table

@@ -1,0 +1,133 @@
+"""A player's answers about every position: each decision of the turn graph, at each score."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dungeon_envs._api import Array, name_of, pick, planning, require_memory, shown
+from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._games.dungeon_dice.state import ACTIONS
+
+from ..._players.asking import chances_of, values_of
+from ..._players.trained import PolicyPlayer
+from ..._progress import tracked
+from .chain import Chain
+from .solvers import StrategyPlayer
+from .turns import chosen_visits, greedy_choices
+
+_POSITIONS_AT_ONCE = 2**14
+_NETWORK_SCORES_AT_ONCE = 64
+
+
+class Answers(NamedTuple):
+    """Each has a row for each score."""
+
+    choices: Array  # the chance of each edge
+    expected: Array | None  # the player's own value of each decision, if that was asked for
+
+
+def blocks_of(chain: Chain, scores_each: int = 0) -> list[slice]:
+    """The scores, in parts whose tables are of a handy size."""
+    each = scores_each or max(_POSITIONS_AT_ONCE // len(chain.graph.decisions), 1)
+    return [slice(start, min(start + each, chain.size)) for start in range(0, chain.size, each)]
+
+
+def possible(chain: Chain, block: slice) -> Array:
+    """Which decisions can come up at each score: not those after a challenge of cards that the rival lacks."""
+    links = chain.graph.links
+    first_edges = links.first_edge[:-1]
+    return np.asarray(links.needs[first_edges] <= chain.cards[block][:, links.rival[first_edges]])
+
+
+def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
+    """States, with the mover in seat 0."""
+    states = pick(chain.graph.decisions, decisions)
+    for seat in range(chain.players):
+        states["cards"][:, seat] += chain.cards[scores, seat]
+    return states
+
+
+def observe(chain: Chain, states: Array) -> tuple[Array, Array]:
+    """The mover's observations and masks."""
+    all_params = GAME.pack(chain.rules)
+    observations = np.empty((len(states), GAME.observation_size(all_params[0])), np.float32)
+    masks = np.empty((len(states), ACTIONS), np.int8)
+    planning.observe_all(all_params, states, np.zeros(len(states), np.int64), observations)
+    planning.mask_all(all_params, states, masks)
+    return observations, masks
+
+
+def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool) -> Answers:
+    graph, asked = chain.graph, possible(chain, block)
+    scores, decisions = asked.nonzero()
+    observations, masks = observe(chain, positions(chain, block.start + scores, decisions))
+    expected = np.zeros(asked.shape) if with_values else None
+    if expected is not None:
+        expected[asked] = values_of(player, observations.copy(), masks)
+    row_of = asked.cumsum().reshape(asked.shape) - 1  # among the positions that were asked about
+    chances = chances_of(player, observations, masks).take(row_of[:, graph.owners] * ACTIONS + graph.actions)
+    return Answers(chances * asked[:, graph.owners], expected)
+
+
+def _ask_network(player: PolicyPlayer, chain: Chain, block: slice, with_values: bool) -> Answers:
+    """Our network judges a move only by what it leads to, so one move to each kind of target tells all."""
+    graph, links, cards = chain.graph, chain.graph.links, chain.cards[block]
+    kinds, examples = np.unique(graph.twins[links.target], return_index=True)
+    scores, places = (links.needs[examples] <= cards[:, links.rival[examples]]).nonzero()
+    actions = graph.actions[examples[places]]
+    observations = observe(chain, positions(chain, block.start + scores, graph.owners[examples[places]]))[0]
+    judged = player.logits_and_values(observations, actions[:, None] == np.arange(ACTIONS))
+
+    logits, values = np.zeros((2, len(cards), chain.targets))
+    logits[scores, kinds[places]], values[scores, kinds[places]] = (
+        one[np.arange(len(actions)), actions] for one in judged
+    )
+    choices = np.empty((len(cards), len(links.target)))
+    greedy_choices(links, cards, logits.take(graph.twins, axis=1), choices)
+    if not with_values:
+        return Answers(choices, None)
+    return Answers(choices, sum_over_edges(chain, choices * values[:, graph.twins[links.target]]))
+
+
+def sum_over_edges(chain: Chain, table: Array) -> Array:
+    """From a column for each edge to one for each decision."""
+    return np.asarray(np.add.reduceat(table, chain.graph.links.first_edge[:-1], axis=1))
+
+
+def _ask_all(player: Any, chain: Chain, with_values: bool) -> Iterator[tuple[slice, Answers]]:
+    is_network = type(player) is PolicyPlayer
+    blocks = blocks_of(chain, _NETWORK_SCORES_AT_ONCE if is_network else 0)
+    for block in tracked(blocks, f"asking {shown(name_of(player))} about every position"):
+        yield block, (_ask_network if is_network else _ask_anyone)(player, chain, block, with_values)
+
+
+def visits_of(chain: Chain, choices: Array) -> Array:
+    """How often a turn meets each target, for each row of choices."""
+    visits = np.empty((len(choices), chain.targets))
+    chosen_visits(chain.graph.links, np.ascontiguousarray(choices, float), visits, np.empty(chain.targets))
+    return visits
+
+
+def turns_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
+    """The chance of each ending at each score, which is all that a player's results depend on."""
+    if isinstance(player, StrategyPlayer):
+        return player.strategy_for(chain).turns
+    parts = []
+    for _, answers in _ask_all(player, chain, with_values=False):
+        parts.append(chain.turns(visits_of(chain, answers.choices)))
+        between_batches()
+    return np.concatenate(parts)
+
+
+def answers_of(player: Any, chain: Chain, with_values: bool) -> Answers:
+    kind = np.dtype(float if hasattr(player, "probabilities") else bool)
+    edges, decisions = len(chain.graph.actions), len(chain.graph.decisions)
+    needed = chain.size * (kind.itemsize * edges + (8 * decisions if with_values else 0))
+    require_memory(needed, "a table of a player's choices", "Use a smaller goal.")
+    whole = Answers(np.empty((chain.size, edges), kind), np.empty((chain.size, decisions)) if with_values else None)
+    for block, answers in _ask_all(player, chain, with_values):
+        whole.choices[block] = answers.choices
+        if whole.expected is not None:
+            whole.expected[block] = answers.expected
+    return whole

@@ -1,0 +1,74 @@
+"""Perfect play for one or two, an equilibrium for three or four, and the players that follow those."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import Array, Game, Rules
+from dungeon_envs._games.dungeon_dice.game import GAME
+from dungeon_envs._games.dungeon_dice.options import DiceRules
+
+from ..._players.base import OwnPlayer, Sampling
+from ..base import NotExact
+from .chain import Chain, chain_for
+from .equilibrium import find_equilibrium
+from .strategies import Strategy
+
+
+@functools.lru_cache(maxsize=4)
+def solved_play(chain: Chain) -> Strategy:
+    if chain.players <= 2:
+        return Strategy(chain, chain.best_play())
+    plans = find_equilibrium(chain)
+    return Strategy(chain, chain.best_turns(plans.ending_values, plans.scores), plans.scores, plans.weights)
+
+
+@functools.lru_cache(maxsize=4)
+def reply_to_solved_play(chain: Chain) -> Strategy:
+    """Its values are those of each action against solved play."""
+    solved = solved_play(chain)
+    return solved if chain.players <= 2 else Strategy(chain, chain.best_play([solved.turns] * (chain.players - 1)))
+
+
+class StrategyPlayer(OwnPlayer):
+    """Plays one strategy. Without one, it plays the solution of whichever rules its observations state."""
+
+    def __init__(self, name: str, strategy: Strategy | None = None) -> None:
+        super().__init__(name, GAME)
+        self._strategy = strategy
+
+    def strategy_for(self, chain: Chain) -> Strategy:
+        if self._strategy is not None and self._strategy.chain.rules != chain.rules:
+            raise ValueError(f'the player "{self.name}" was made for other rules. Load it with these.')
+        return self._strategy or solved_play(chain)
+
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        super().check_fits(game, rules)
+        assert isinstance(rules, DiceRules)
+        self.strategy_for(chain_for(rules))
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return self._observed(observations).act(observations, masks)
+
+    def _observed(self, observations: Array) -> Strategy:
+        first = GAME.read_observations(np.asarray(observations)[:1])[0][0]
+        return self._strategy or self.strategy_for(chain_for(GAME.observed_rules(first)))
+
+
+class OptimalPlayer(StrategyPlayer):
+    def strategy_for(self, chain: Chain) -> Strategy:
+        if chain.players > 2:
+            raise NotExact(
+                f"no play is optimal for {chain.players} players, as it is for one or two: the best move depends on "
+                'whom the others challenge. Use "equilibrium", or "best-response:PLAYER".'
+            )
+        return solved_play(chain)
+
+
+class EquilibriumPlayer(Sampling, StrategyPlayer):
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        return self._observed(observations).probabilities(observations, masks)
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return self._observed(observations).act(observations, masks, self._generator.random(len(observations)))

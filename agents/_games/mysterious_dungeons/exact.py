@@ -1,0 +1,160 @@
+"""A lone player on a small tile set, without sampling: every order of the tiles is played out."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dungeon_envs._api import Array, ask, name_of, opening, pick, planning, shown, unpack
+from dungeon_envs._games.mysterious_dungeons.game import GAME
+from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
+
+from ..._players.asking import chances_of, is_consistent, values_of
+from ..._progress import tracked
+from ..base import NotExact
+from ..value_tables import ValueTable, empty_columns
+from .solver import OptimalPlayer, require_small, solution_for
+
+MAX_REACHED = 500_000
+_STATES_AT_ONCE = 2048
+
+
+class Reached(NamedTuple):
+    """The positions that a player comes to, a row for each."""
+
+    observations: Array
+    masks: Array
+    actions: Array
+    visits: Array  # the chance that a game meets it
+    values: Array  # the mean final score from there
+
+
+def reached_count(rules: TileRules) -> int:
+    """A player that does not act at random reaches one position for each order of the tiles so far."""
+    (params,) = GAME.pack(rules)
+    return sum(math.perm(params["tiles"], drawn) for drawn in range(1, params["rows"] * params["columns"] + 1))
+
+
+def require_few_orders(rules: TileRules) -> None:
+    require_small(GAME.pack(rules)[0])
+    if rules.series > 1:
+        raise NotExact("exact evaluation is of one game, not of a series. Use series=1, or sample it.")
+    if reached_count(rules) > MAX_REACHED:
+        raise NotExact(
+            f"a player reaches {reached_count(rules):,} positions on this tile set, too many to ask it about: "
+            f"the limit is {MAX_REACHED:,}. Use fewer tiles, or sample it."
+        )
+
+
+class Games:
+    """Plays one player's games on from any states. It goes depth first, in parts, to bound the memory."""
+
+    def __init__(self, rules: TileRules, player: Any) -> None:
+        require_few_orders(rules)
+        self._rules, self._player, self._all_params = rules, player, GAME.pack(rules)
+        self._params = self._all_params[0]
+
+    def from_the_start(self) -> tuple[float, Reached]:
+        """The mean score, and each position once."""
+        start, rows = opening(GAME, self._rules), list[Reached]()
+        firsts = [unpack(GAME, start.copy().force(tile).observation())[1] for tile, _ in start.chance_outcomes()]
+        doing = f"playing every order of the tiles with {shown(name_of(self._player))}"
+        means = [self._decide(states, np.full(1, 1 / len(firsts)), rows) for states in tracked(firsts, doing)]
+
+        every = Reached._make(np.concatenate(column) for column in zip(*rows, strict=True))
+        as_bytes = every.observations.view(f"V{every.observations[0].nbytes}").ravel()
+        _, first_rows, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+        once = Reached._make(column[first_rows] for column in every)._replace(visits=np.bincount(which, every.visits))
+        return float(np.mean(means)), once
+
+    def action_values(self, reached: Reached) -> Array:
+        """The mean final score after each action, when the player goes on from there."""
+        values = np.full(reached.masks.shape, np.nan)
+        parts = np.array_split(np.arange(len(values)), -(-len(values) // 256))
+        for part in tracked(parts, "playing on after every other action"):
+            states = np.concatenate([unpack(GAME, observation)[1] for observation in reached.observations[part]])
+            rows, actions = reached.masks[part].nonzero()
+            firsts = actions - actions % ROTATIONS + actions % ROTATIONS % self._params["looks"][states["tile"][rows]]
+            new = firsts == actions  # the other rotations look the same as one of these
+            values[part[rows[new]], actions[new]] = self._after(
+                pick(states, rows[new]), actions[new], np.zeros(new.sum())
+            )
+            values[part[rows], actions] = values[part[rows], firsts]
+        return values
+
+    def _decide(self, states: Array, chances: Array, rows: list[Reached] | None) -> Array:
+        """The mean final score of states with a tile to place. `rows` collects the positions."""
+        observations = np.empty((len(states), GAME.observation_size(self._params)), np.float32)
+        masks = np.empty((len(states), GAME.action_count(self._params)), np.int8)
+        planning.observe_all(self._all_params, states, np.zeros(len(states), np.int64), observations)
+        planning.mask_all(self._all_params, states, masks)
+        actions = self._actions(observations, masks)
+        values = self._after(states, actions, chances, rows)
+        if rows is not None:
+            rows.append(Reached(observations, masks != 0, actions, chances, values))
+        return values
+
+    def _after(self, states: Array, actions: Array, chances: Array, rows: list[Reached] | None = None) -> Array:
+        planning.move_all(self._all_params, states, np.ascontiguousarray(actions))
+        going_on = states["round"] < self._params["rows"] * self._params["columns"]
+        before, tiles = (states["unseen"][:, : self._params["tiles"]] * going_on[:, None]).nonzero()
+        shares = 1 / (self._params["tiles"] - states["round"][before])
+        values = np.where(going_on, 0.0, states["boards"]["score"][:, 0])
+        for start in range(0, len(before), _STATES_AT_ONCE):
+            part = slice(start, start + _STATES_AT_ONCE)
+            drawn = pick(states, before[part])
+            planning.move_all(self._all_params, drawn, np.ascontiguousarray(tiles[part]))
+            np.add.at(
+                values, before[part], shares[part] * self._decide(drawn, chances[before[part]] * shares[part], rows)
+            )
+        return values
+
+    def _actions(self, observations: Array, masks: Array) -> Array:
+        if is_consistent(self._player) and not hasattr(self._player, "probabilities"):
+            return ask(self._player, observations, masks)
+        chances = chances_of(self._player, observations.copy(), masks)
+        if (chances.max(axis=1) < 1).any():
+            raise NotExact(
+                f"the player {shown(name_of(self._player))} acts at random, and so reaches too many positions of this "
+                "game. Evaluate it by sampling."
+            )
+        return np.asarray(chances.argmax(axis=1))
+
+
+class Evaluator:
+    def __init__(self, rules: TileRules) -> None:
+        require_small(GAME.pack(rules)[0])
+        self._rules = rules
+
+    def check(self, player: Any) -> None:
+        Games(self._rules, player).from_the_start()
+
+    def results(self, player: Any, value_error: bool = False) -> dict[str, Any]:
+        if isinstance(player, OptimalPlayer):
+            return dict.fromkeys(("mean", "best_possible"), solution_for(self._rules).value)
+        mean, reached = Games(self._rules, player).from_the_start()
+        results = {"mean": mean, "best_possible": solution_for(self._rules).value}
+        if value_error:
+            to_come = reached.values - GAME.decode_any(reached.observations)["scores"][:, 0]
+            errors = values_of(player, reached.observations, reached.masks) - to_come
+            results["value_error"] = float(np.sqrt(np.average(errors**2, weights=reached.visits)))
+        return results
+
+
+def best_action_values(rules: TileRules, observations: Array) -> Array:
+    parts = np.array_split(observations, -(-len(observations) // 1024))
+    return np.concatenate([solution_for(rules).action_values(part) for part in tracked(parts, "solving each action")])
+
+
+def value_table(rules: TileRules, player: Any) -> ValueTable:
+    games = Games(rules, player)
+    reached = games.from_the_start()[1]
+    columns = empty_columns(
+        len(reached.masks), reached.observations.shape[1], reached.masks.shape[1], "Use fewer tiles."
+    )
+    columns.observations[:], columns.masks[:] = reached.observations, reached.masks
+    columns.visits[:], columns.values[:] = reached.visits, reached.values
+    columns.action_values[:] = games.action_values(reached)
+    columns.best_action_values[:] = best_action_values(rules, reached.observations)
+    return ValueTable(columns, OptimalPlayer("best-response", GAME))
