@@ -47,16 +47,32 @@ def tiles() -> None:
     print(f"\ntiles-duel against tiles-solo: {cell(duel)}")
 
 
+def small_set() -> None:
+    head("player", "points on the small set")
+    row("`random`", cell(evaluate(TILES, "random", seed=SEED, tile_set="small"), 2))
+    for name in ("heuristic", "pretrained", "optimal"):
+        row(f"`{name}`", cell(evaluate(TILES, name, exact=True, tile_set="small")))
+
+
 def dice() -> None:
-    head("player", "turns alone", "against `heuristic`", "against `optimal`", "worst case", "of three", "of four")
+    head("player", "turns alone", "against `heuristic`", "against `optimal`", "worst case")
     for name in (*PLAYERS, "optimal"):
         exact = [evaluate(DICE, name, against, exact=True) for against in (None, "heuristic", "optimal")]
-        crowds = [
-            "" if name == "optimal" else cell(evaluate(DICE, name, "heuristic", players=n, seed=SEED)) for n in (3, 4)
-        ]
-        row(f"`{name}`", *map(cell, exact), f"{exact[-1].worst_case:.4f}", *crowds)
+        row(f"`{name}`", *map(cell, exact), f"{exact[-1].worst_case:.4f}")
+
+
+def larger_tables() -> None:
+    for players, first_policy in ((3, "pretrained:dice-three"), (4, "pretrained:dice-four")):
+        head(f"one of {players}", "against `heuristic`", "against `equilibrium`", "exploitability")
+        for name in ("random", "heuristic", first_policy, "pretrained", "equilibrium"):
+            exact = [
+                evaluate(DICE, name, against, exact=True, players=players) for against in ("heuristic", "equilibrium")
+            ]
+            row(f"`{name}`", *map(cell, exact), f"{exact[0].exploitability:.4f}")
 
 
 if __name__ == "__main__":
     tiles()
+    small_set()
     dice()
+    larger_tables()

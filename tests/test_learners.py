@@ -44,8 +44,8 @@ def metrics(folder):
     return [row | {"seconds": ""} for row in csv.DictReader((folder / "metrics.csv").read_text().splitlines())]
 
 
-class Stop(Exception):
-    pass
+class Stop(OSError):
+    """Of a kind that the trainer would otherwise take for a full disk."""
 
 
 def stop_at(steps):

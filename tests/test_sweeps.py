@@ -116,7 +116,10 @@ def test_a_sweep_that_is_run_again_does_only_what_is_missing(dungeon, tmp_path):
 def test_a_cluster_gets_the_users_modules_and_the_trials_checkpoints(dungeon, tmp_path, cluster, monkeypatch):
     (tmp_path / "far_helper.py").write_text("def first(masks):\n    return masks.argmax(axis=1)\n")
     (tmp_path / "far_player.py").write_text("import far_helper\nact = lambda seen, masks: far_helper.first(masks)\n")
-    command = [*SWEEP, "--seeds", 1, "--set", "opponents=far_player:act", "--out", "s"]
+    shutil.copy(ROOT / "tests" / "own_learners.py", tmp_path / "far_method.py")
+    command = [flag for flag in SWEEP if flag != "envs=64"]
+    command.remove("--set")
+    command += ["--seeds", 1, "--learner", "far_method:Mine", "--set", "opponents=far_player:act", "--out", "s"]
     assert dungeon(*command, "--steps", 512)[0] == 0
     before = (tmp_path / "s/seed=0/metrics.csv").read_text()
 

@@ -6,6 +6,9 @@ from helpers import DICE, json_of, make_vec
 
 import dungeon_agents
 from dungeon_agents import analyse, evaluate, solve
+from dungeon_agents._training.resolving import resolve
+from dungeon_agents._training.resuming import continued
+from dungeon_agents._training.runs import RunFolder
 
 SMALL = {"goal": 3, "challenge_cards": 1}
 RULES = [
@@ -143,14 +146,14 @@ def test_a_curve_for_three_is_exact_on_request(dungeon, tmp_path):
 
 
 def test_a_run_stores_the_policy_that_pretrained_meant_and_an_old_one_keeps_its_own(tmp_path):
-    from dungeon_agents._training.resolving import resolve
-
     (tmp_path / "config.toml").write_text(
         'format_version = 1\ngame = "dungeon-dice"\nsteps = 1\nopponents = ["pretrained"]\nrules.players = 3'
     )
-    assert resolve(tmp_path, {}).stored()["opponents"] == ["pretrained:dice-three-self-play"]
+    today = resolve(tmp_path, {})
+    assert today.stored()["opponents"] == ["pretrained:dice-three-self-play"]
     (tmp_path / "run.json").write_text("{}")
     assert resolve(tmp_path, {}).stored()["opponents"] == ["pretrained:dice-three"]
+    assert continued(RunFolder(tmp_path), today, budget_is_new=True)[0].opponents == ("pretrained:dice-three",)
 
 
 def test_long_work_shows_its_progress(dungeon, monkeypatch):

@@ -12,7 +12,8 @@ from .. import _progress
 from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed
 from .._learners.player import LearnedPlayer
-from .._players.loading import Loading, find_player, module_of
+from .._players.loading import Loading, find_player
+from .._players.names import module_of
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating

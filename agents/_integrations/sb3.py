@@ -9,7 +9,8 @@ from .._extras import require
 from .._learners.recipe import USUAL_NUM_ENVS
 from .._learners.settings import MOVE_PPO, PPO
 from .._network.policy_file import read_policy
-from .._players.loading import POLICY_FILE, Loading, find_player, runs_code
+from .._players.loading import Loading, find_player
+from .._players.names import POLICY_FILE, runs_code
 from .._training import checkpoints, runs
 from .._training.config import Config
 from .._training.devices import find_device, on_this_machine

@@ -22,7 +22,7 @@ from dungeon_envs._api import make_folder, shown, write_atomically
 from .._cluster.jobs import RETRIES, Failure, Job, on_ray
 from .._cluster.user_code import import_roots
 from .._errors import explain
-from .._players.loading import module_of
+from .._players.names import module_of
 from .._training import runs
 from .._training.config import BUDGET, Config
 from .._training.config_paths import CONFIG_FILE, RUN_FILE

@@ -11,6 +11,13 @@ from .._user_code import UserObjects
 from .config import Config
 
 
+class CallbackRaised(Exception):
+    """Carries the callback's error past the handlers of ours. The caller must get Optuna's `TrialPruned` as it is."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
+
+
 class Cast(NamedTuple):
     recipe: Recipe
     opponents: list[Any]

@@ -12,7 +12,7 @@ from .._encodings import RAW, read_encoding_name
 from .._games import support_for
 from .._learners.settings import MOVE_PPO, Count, MovePPOSettings, Share, code_names, read_learner_name
 from .._network.policy_file import Network
-from .._players.loading import with_path
+from .._players.names import with_path
 
 FORMAT_VERSION = 2
 BUDGET = ("steps", "seconds")

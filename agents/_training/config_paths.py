@@ -15,7 +15,7 @@ from dungeon_envs._api import (
 )
 
 from .._notes import note
-from .._players.loading import is_sb3, with_path
+from .._players.names import is_sb3, with_path
 from .._players.sb3 import model_path
 
 CONFIG_FILE, RUN_FILE = "config.toml", "run.json"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .._learners.settings import texts_in
-from .._players.loading import code_behind, is_sb3, runs_code
+from .._players.names import code_behind, is_sb3, runs_code
 from .._user_code import UserObjects, require_consent
 from .config import Config
 from .config_paths import anchored_player

@@ -9,9 +9,9 @@ from .._evaluation.reports import Report, write_json
 from .._learners.settings import MOVE_PPO
 from .._network.arithmetic import Weights
 from .._network.policy_file import Description, LearnerDescription, write_policy
-from .._players.loading import POLICY_FILE
+from .._players.names import POLICY_FILE
 from . import checkpoints, runs, seeds
-from .cast import Cast
+from .cast import CallbackRaised, Cast
 from .config import Config
 from .evaluator import Evaluator
 from .metrics import Metrics, with_logged
@@ -133,9 +133,9 @@ class Loop:
         if self._cast.callback:
             try:
                 self._cast.callback(dict(row))
-            except BaseException:  # such as Optuna's TrialPruned, which the caller must get as it is
+            except BaseException as error:
                 self._save()
-                raise
+                raise CallbackRaised(error) from None
 
     def _best_row(self) -> dict[str, Any]:
         return max(self._rows[::-1], key=lambda row: self._evaluator.merit(row["mean"]))

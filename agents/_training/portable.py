@@ -9,7 +9,7 @@ import tomli_w
 from dungeon_envs._api import read_bytes, write_atomically
 
 from .._network.policy_file import MAX_FILE_BYTES
-from .._players.loading import is_sb3, policy_path, with_path
+from .._players.names import is_sb3, policy_path, with_path
 from .._players.sb3 import MAX_SB3_BYTES
 from .config import Config
 from .config_paths import CONFIG_FILE

@@ -11,7 +11,7 @@ from .._encodings import RAW, Encoding
 from .._evaluation.matches import as_list
 from .._learners.settings import MOVE_PPO, read_learner_name
 from .._notes import note
-from .._players.loading import resolved
+from .._players.names import resolved
 from .._user_code import UserObjects
 from .config import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
 from .config_paths import RUN_FILE, anchor, config_path, shipped_configs

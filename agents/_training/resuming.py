@@ -1,7 +1,9 @@
 """Whether a stored run may go on under a config, and with what budget."""
 
+import contextlib
 from typing import Any
 
+from .._players.names import resolved
 from . import checkpoints
 from .config import BUDGET, MACHINE, Config
 from .portable import portable
@@ -20,7 +22,18 @@ def differences(stored: Config, wanted: Config) -> list[str]:
         players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
         return config.settings() | players | {"init": data.get("init")}
 
+    def as_today(name: Any) -> Any:
+        """The config may say `pretrained`, which meant another policy when the run began."""
+        game, rules = stored.game_and_rules()
+        if str(name).startswith("pretrained:") and name == resolved("pretrained", game, rules, first_release=True):
+            with contextlib.suppress(ValueError):  # no policy fits these rules, so it was named in full
+                return resolved("pretrained", game, rules, first_release=False)
+        return name
+
     old, new = settings(stored), settings(wanted)
+    for key in ("opponents", "evaluation.against"):
+        renamed = [as_today(name) for name in old[key]] if key == "opponents" else as_today(old[key])
+        old[key] = renamed if renamed == new[key] else old[key]
     changed = [key for key in old | new if key not in BUDGET + MACHINE and old.get(key) != new.get(key)]
     return [
         f"{key} differs"

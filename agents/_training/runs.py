@@ -17,7 +17,7 @@ from dungeon_envs._api import PathLike, check_version, make_folder, parse_json, 
 from .._evaluation.reports import stand_in, write_json
 from .._network.policy_file import read_policy
 from .._notes import note
-from .._players.loading import POLICY_FILE
+from .._players.names import POLICY_FILE
 from .config import Config
 from .config_paths import CONFIG_FILE, RUN_FILE
 from .resolving import resolve

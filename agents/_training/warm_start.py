@@ -6,7 +6,7 @@ from .._learners.recipe import Recipe
 from .._learners.settings import MOVE_PPO
 from .._network.arithmetic import Weights
 from .._network.policy_file import read_policy
-from .._players.loading import weights_path
+from .._players.names import weights_path
 from .config import Config
 
 

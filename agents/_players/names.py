@@ -1,0 +1,123 @@
+"""What a player's name means, found out without loading the player or running anything."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._api import Game, Rules, choose, looks_like_a_path, plain, shown, user_path
+
+from .._games import support_for
+from .._network.policy_file import read_policy
+from .._user_code import IMPORT_PATH, PLAYER_OBJECT
+from . import sb3
+from .policy_files import code_in_policy
+from .pretrained import shipped_path
+
+NAMES = ("random", "heuristic", "search", "optimal", "equilibrium", "pretrained")
+BEST_RESPONSE = "best_response"  # as `plain` spells it
+POLICY_FILE = "policy.safetensors"
+_PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
+
+
+def built_in(name: str) -> tuple[str, str]:
+    """ "search:runs/a" as ("search", "runs/a"); the first is empty if the name is no built-in player's."""
+    head, colon, rest = name.partition(":")
+    return (
+        (plain(head), rest.strip())
+        if plain(head) in (("search", "pretrained", BEST_RESPONSE) if colon else NAMES)
+        else ("", name)
+    )
+
+
+def _innermost(name: str) -> str:
+    """The opponent that a best response is to, or the name itself."""
+    kind, detail = built_in(name)
+    return _innermost(detail) if kind == BEST_RESPONSE else name
+
+
+def runs_code(name: str) -> bool:
+    """Whether loading this name imports a module or unpickles a model."""
+    name = _innermost(name)
+    return name.startswith(sb3.SB3_PREFIX) or module_of(name) is not None
+
+
+def module_of(name: str) -> str | None:
+    """The module in a `module:callable` name."""
+    name = _innermost(name)
+    imports = not built_in(name)[0] and IMPORT_PATH.fullmatch(name) and not _PYTHON_FILE.fullmatch(name)
+    return name.partition(":")[0] if imports and not name.startswith(sb3.SB3_PREFIX) else None
+
+
+def names_a_path(name: str) -> bool:
+    return not built_in(name)[0] and not runs_code(name) and not name.startswith(PLAYER_OBJECT)
+
+
+def code_behind(name: str) -> list[str]:
+    """What loading this name would run: the name itself, or what its policy file names."""
+    name = _innermost(name)
+    if names_a_path(name):
+        return code_in_policy(read_policy(policy_path(name))[0])
+    return [name] if runs_code(name) else []
+
+
+def with_path(name: str, change: Callable[[str], str]) -> str:
+    """A player's name after `change` to each path in it: the whole name, the guide of a search, or SB3's files."""
+    kind, detail = built_in(name)
+    if name.startswith(sb3.SB3_PREFIX):
+        return sb3.SB3_PREFIX + "+".join(change(path) for path in sb3.sb3_files(name))
+    if kind == BEST_RESPONSE:
+        return f"best-response:{with_path(detail, change)}"
+    if kind == "search" and detail:
+        return f"search:{change(detail)}" if names_a_path(detail) else name
+    return change(name) if names_a_path(name) else name
+
+
+def _module_hint(name: str, file: re.Match[str]) -> str:
+    path = Path(file["path"])
+    where = f", with {path.parent} as the current folder or on PYTHONPATH" if path.parent.name else ""
+    return (
+        f"{name}: a player in Python is named as module:callable. Try {path.name}:{file['name'] or 'MyPlayer'}{where}."
+    )
+
+
+def policy_path(name: str) -> Path:
+    """The policy file that a path stands for."""
+    path = user_path(name)
+    if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
+        choose(name, (*NAMES, "best-response:PLAYER"), "player")
+    if file := _PYTHON_FILE.fullmatch(name):
+        raise ValueError(_module_hint(name, file))
+    if path.suffix.lower() == ".zip":
+        raise ValueError(
+            f"{name}: an SB3 zip holds pickles, which can run any code. If you trust it, name it as sb3:{name}"
+        )
+    if os.path.isdir(path) and not (path / POLICY_FILE).exists():
+        raise ValueError(f"{name}: is not a run folder: it has no {POLICY_FILE}")
+    return path / POLICY_FILE if os.path.isdir(path) else path
+
+
+def weights_path(name: str, game: Game[Any], rules: Rules) -> Path:
+    """The policy file behind `pretrained` or a path."""
+    kind, detail = built_in(name)
+    if kind == "pretrained":
+        return shipped_path(game, detail or support_for(game).fitting_policy(rules))
+    if not names_a_path(name):
+        raise ValueError(f"{shown(name)} has no weights. Name pretrained, a run folder or a policy file.")
+    return policy_path(name)
+
+
+def is_sb3(name: str) -> bool:
+    return _innermost(name).startswith(sb3.SB3_PREFIX)
+
+
+def resolved(name: str, game: Game[Any], rules: Rules, first_release: bool) -> str:
+    """With the policy that `pretrained` stands for spelt out, since a later release may mean a stronger one by it."""
+    kind, detail = built_in(name)
+    if kind == BEST_RESPONSE:
+        return f"best-response:{resolved(detail, game, rules, first_release)}"
+    if kind != "pretrained" or detail:
+        return name
+    support = support_for(game)
+    return f"pretrained:{support.first_releases_policy(rules) if first_release else support.fitting_policy(rules)}"
