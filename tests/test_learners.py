@@ -366,6 +366,7 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
     assert dungeon("plot", "s", "--regret", "--x", "seconds", "--out", "s.svg")[0] == 0
     picture = (tmp_path / "s.svg").read_text()
     assert all(words in picture for words in ("s: rate=-1 (2 seeds)", "goal=2", "gap to the best possible", "seconds"))
+    assert "mathdefault" not in picture  # the source of a formula, as a label of the log axis
     with pytest.raises(ValueError, match="top of a module"):
         dungeon_agents.sweep("dice-duel", "t", learner=type("Local", (Mine,), {"__module__": "__main__"}))
 

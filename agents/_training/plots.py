@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from dungeon_envs._api import Metric, PathLike, choose, flag, user_path
 
@@ -70,7 +70,8 @@ def _results(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
     in_view = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
     if in_view:
         margin = max((max(in_view) - min(in_view)) / 5, 1e-3)
-        close.set_ylim(min(in_view) - margin, max(in_view) + margin)
+        bottom, top = whole.get_ylim()
+        close.set_ylim(max(min(in_view) - margin, bottom), min(max(in_view) + margin, top))
     if metric.sign < 0 and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
         whole.set_ylim(0, 1.5 * baselines["random"])
     return entries
@@ -93,6 +94,10 @@ def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
         if name in baselines and gap(baselines[name]) > _LEAST_REGRET:
             entries[_draw_baseline(axes, name, gap(baselines[name]))] = f"{name}: {gap(baselines[name]):.3g}"
     axes.set(yscale="log", ylabel=f"{metric.unit}: gap to the {bound}, {number_words(metric, baselines[bound])}")
+    bottom, top = axes.get_ylim()
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if top < 1000 * bottom else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")  # the usual labels are formulas, and no text of ours is read as one
+    axes.yaxis.set_minor_formatter(NullFormatter())
     return entries
 
 
