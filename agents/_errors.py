@@ -37,7 +37,8 @@ def _players_traceback(error: BaseException) -> str:
         return ""
     _, *called = traceback.extract_tb(cause.__traceback__)  # the first frame is our call to the player
     frames = [frame for frame in called if "importlib" not in frame.filename]
-    if not isinstance(cause, SyntaxError) and (not frames or (all(map(_is_ours, frames)) and is_a_refusal(cause))):
+    nothing_ran = is_a_refusal(cause) or isinstance(cause, ImportError | AttributeError)  # as when a name is wrong
+    if not isinstance(cause, SyntaxError) and (not frames or (all(map(_is_ours, frames)) and nothing_ran)):
         return ""
     lines = [*traceback.format_list(frames), *traceback.format_exception_only(cause)]
     return "Traceback (most recent call last):\n" + "".join(lines)

@@ -138,7 +138,7 @@ def test_a_wrong_tile_set_names_the_file_and_the_place(clean, written, words, du
         ("evaluate dungeon-dice random --episodes 0", "episodes must be a number from 1"),
         ("evaluate dungeon-dice random --episodes 1,000", "ambiguous"),
         ("evaluate dungeon-dice random --seed -1", "seed must be"),
-        ("evaluate dungeon-dice optimal --against random --rule players=3", "one or two players"),
+        ("evaluate dungeon-dice optimal --against random --rule players=3", "as it is for one or two"),
         ("evaluate mysterious-dungeons random --exact", "too large"),
         ("train tiles-sollo", 'Did you mean "tiles-solo"'),
         ("train nowhere/configs/dice-duel.toml", "nowhere/configs/dice-duel.toml: cannot be read"),

@@ -101,15 +101,15 @@ def test_dice_are_counted_in_good_english(faces, said):
 
 
 @pytest.mark.parametrize(
-    ("flags", "words", "numbers"),
+    ("flags", "words", "best"),
     [
-        ([], "against perfect play, exact)", True),
-        (["--rule", "max_turns=5"], "exact with no limit on turns", True),
-        (["--rule", "players=3"], "opponents who play the equilibrium, exact)", True),
-        (["--rule", "players=4", "--rule", "goal=20"], "trained against itself", False),
+        ([], "against perfect play, exact)", "0.510  roll"),
+        (["--rule", "max_turns=5"], "exact with no limit on turns", "0.510  roll"),
+        (["--rule", "players=3"], "opponents who play the equilibrium, exact)", "0.341  roll"),
+        (["--rule", "players=4", "--rule", "goal=20"], "trained against itself", "roll"),
     ],
 )
-def test_a_hint_says_what_it_assumes_and_gives_only_sound_numbers(dungeon, monkeypatch, flags, words, numbers):
+def test_a_hint_says_what_it_assumes_and_gives_only_sound_numbers(dungeon, monkeypatch, flags, words, best):
     monkeypatch.setattr("sys.stdin", io.StringIO("hint\n"))
     heading, move = dungeon("play", DICE, "--against", "random", *flags)[1].partition("Best moves")[2].splitlines()[:2]
-    assert (words in heading, "0.510" in move, move.strip() == "roll") == (True, numbers, not numbers)
+    assert (words in heading, move.strip()) == (True, best)

@@ -121,7 +121,7 @@ class GameSupport(Generic[R]):
         raise NotExact(f"{self.game.name} has no solver")
 
     def position_count(self, rules: R) -> int | None:
-        """About how many positions an exact evaluation asks a player about. None if the game never has one."""
+        """About how many positions an exact curve asks a player about. None if a curve is sampled by default."""
         return None
 
     def exact_evaluator(

@@ -48,7 +48,9 @@ class TileSupport(GameSupport[TileRules]):
 
     def position_count(self, rules: TileRules) -> int | None:
         (params,) = GAME.pack(rules)
-        return max(exact.reached_count(rules), solver.position_estimate(params)) if solver.is_small(params) else None
+        if rules.tile_set != "small" or not solver.is_small(params):
+            return None  # a run on a user's own set has always had a sampled result, with its ceiling
+        return max(exact.reached_count(rules), solver.position_estimate(params))
 
     def exact_evaluator(
         self, rules: TileRules, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
