@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .cache import use_disk_cache
 from .fingerprint import IMPLEMENTATIONS
+from .pipelines import EntryCompiler, PartCompiler, once_for_all_constants
 
 if numba.config.DISABLE_JIT:
     raise ValueError("NUMBA_DISABLE_JIT is set, but the rules of dungeon-envs run only as compiled code. Unset it.")
@@ -21,22 +22,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels never allocate, so they go without Numba's reference counting, which would dominate a step.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": PartCompiler}
 
 
 def kernel(function: F) -> F:
     """Compile a function that only other kernels call."""
-    return cast(F, numba.njit(**_INNER)(function))
+    return cast(F, once_for_all_constants(numba.njit(**_INNER)(function)))
 
 
 def inline(function: F) -> F:
     """Compile a small kernel that always melts into its callers."""
-    return cast(F, numba.njit(forceinline=True, **_INNER)(function))
+    return cast(F, once_for_all_constants(numba.njit(forceinline=True, **_INNER)(function)))
 
 
 def entry(function: F) -> F:
     """Compile a kernel that Python calls: it releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=EntryCompiler, **_OPTIONS)(function)
     use_disk_cache(dispatcher)
     return cast(F, dispatcher)
 
@@ -63,7 +64,7 @@ def implements(stub: Callable[..., Any], params_dtype: np.dtype[Any]) -> Callabl
 
         choose.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
         overload(stub, strict=False, jit_options={**_INNER, "forceinline": True})(choose)
-        return inline(function)
+        return cast(F, stub)  # so that the game's own kernels share the one compilation
 
     return register
 
