@@ -20,6 +20,7 @@ from ._core.position import draw_outcome, opening, pinned_rules, position_from, 
 from ._core.registry import GAMES, find_game, read_env_id
 from ._core.rng import GENERATOR, deal_seeds, mixed_bits, random_below, random_word, read_seed
 from ._core.storing import export_games, import_games
+from ._core.threads import in_threads, shares_of
 from ._input.arrays import observed_array
 from ._input.checks import (
     FLAG,
@@ -50,7 +51,18 @@ from ._input.files import (
     write_to,
 )
 from ._jit.bits import count_bits, lowest_bit, without_lowest
+from ._jit.cache import has_stored_code
 from ._jit.compiling import Array, Record, entry, implements, inline, kernel, record
+from ._jit.lanes import (
+    LANES,
+    all_lanes,
+    load_lanes,
+    multiply_add,
+    nonzero_lanes,
+    store_lanes,
+    sum_of_lanes,
+    where_positive,
+)
 from ._jit.simd import prefetch
 
 __all__ = [
@@ -60,6 +72,7 @@ __all__ = [
     "FLAG",
     "GAMES",
     "GENERATOR",
+    "LANES",
     "MAX_PLAYERS",
     "METADATA",
     "MUTED",
@@ -81,6 +94,7 @@ __all__ = [
     "Record",
     "Rules",
     "VectorEnv",
+    "all_lanes",
     "ask",
     "batched_box",
     "check_player",
@@ -96,17 +110,22 @@ __all__ = [
     "find_game",
     "flag",
     "free_bytes",
+    "has_stored_code",
     "implements",
     "import_games",
+    "in_threads",
     "inline",
     "kernel",
     "known_keys",
     "list_of",
+    "load_lanes",
     "looks_like_a_path",
     "lowest_bit",
     "make_folder",
     "mixed_bits",
+    "multiply_add",
     "name_of",
+    "nonzero_lanes",
     "observed_array",
     "opening",
     "parse_json",
@@ -130,10 +149,14 @@ __all__ = [
     "register_game",
     "require_memory",
     "seed_players",
+    "shares_of",
     "shown",
+    "store_lanes",
+    "sum_of_lanes",
     "unpack",
     "usable_cores",
     "user_path",
+    "where_positive",
     "whole",
     "whole_from",
     "without_lowest",

@@ -145,7 +145,7 @@ def test_a_table_that_cannot_be_had_is_refused(game, player, rules, words):
     ],
 )
 def test_training_logs_the_critics_true_error(config, learner, rules, tmp_path):
-    settings = rules | {"num_envs": 8, "times": 1}
+    settings = rules | {"num_envs": 8, "exact": True, "times": 1}
     result = dungeon_agents.train(config, tmp_path, steps=256, learner=learner, set=settings, quiet=True)
     table = exact_values(result.game, tmp_path, result.against, **rules)
     returns = 2 * table.values - 1 if result.against else table.values

@@ -11,7 +11,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import dungeon_agents
 from dungeon_agents._figures import save_figure
-from dungeon_agents._learners.move_ppo.pooling import pool, pool_anywhere
 from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
 from dungeon_agents._learners.move_ppo.update import losses
 from dungeon_agents._network.moves import describe
@@ -193,14 +192,6 @@ def test_a_games_shaped_rewards_sum_to_its_score_less_its_ceiling(variant):
         totals += describe(find_game(TILES), observations, np.eye(64, dtype=bool)[actions], rivals=False).gains
         observations, *_, info = env.step(actions)
     assert totals.tolist() == [env.view(game)["scores"][0] - env.view(game)["ceiling"] for game in range(50)]
-
-
-def test_the_quick_token_sum_has_the_value_and_gradient_of_torchs_own():
-    table, tokens = torch.randn(5, 3, requires_grad=True), torch.tensor([[1, 1, 0], [4, 0, 2]], dtype=torch.int32)
-    quick, own = (
-        torch.autograd.grad(function(tokens, table).square().sum(), table)[0] for function in (pool, pool_anywhere)
-    )
-    assert torch.allclose(quick, own)
 
 
 def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkeypatch):

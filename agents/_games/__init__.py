@@ -1,5 +1,6 @@
 """One folder for each game. All other code reaches a game through `support_for`, and never by its name."""
 
+import functools
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ SUPPORT = {
 }
 
 
+@functools.cache
 def support_for(game: "Game[Any]") -> "GameSupport[Any]":
     """A game that has no folder here gets the defaults."""
     from .base import GameSupport

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game
+from dungeon_envs._api import Array, Game, entry, shares_of
 
 from .._games import support_for
+
+_MOVES_IN_A_PIECE = 2**14
 
 
 class Sizes(NamedTuple):
@@ -28,25 +30,38 @@ class Moves(NamedTuple):
     features: Array
     tokens: Array  # 0 is no token
 
-    def grid(self, least_width: int = 1) -> Array:
+    def grid(self) -> Array:
         """The moves of each position as a row of move numbers, padded with -1."""
         counts = np.bincount(self.owners)
-        slots = np.arange(max(counts.max(), least_width))
+        slots = np.arange(counts.max())
         return np.where(slots < counts[:, None], (counts.cumsum() - counts)[:, None] + slots, -1)
 
     def best(self, scores: Array, width: int) -> Array:
         """`grid`, with the `width` highest-scoring moves of each position, the highest first."""
-        grid = self.grid(width)
-        order = np.argsort(np.where(grid >= 0, -scores[grid], np.inf), axis=1, kind="stable")
-        return np.take_along_axis(grid, order[:, :width], axis=1)
+        grid = np.full((len(self.context), width), -1)
+        rank_moves(self.owners, np.ascontiguousarray(scores, np.float32), grid)
+        return grid
+
+
+@entry
+def rank_moves(owners: Array, scores: Array, grid: Array) -> None:
+    """An insertion sort into each position's row. Of equal scores, the earlier move stays ahead."""
+    for move in range(len(owners)):
+        row, slot = grid[owners[move]], grid.shape[1]
+        while slot and (row[slot - 1] < 0 or scores[move] > scores[row[slot - 1]]):
+            slot -= 1
+            if slot + 1 < len(row):
+                row[slot + 1] = row[slot]
+            row[slot] = move
 
 
 class MoveFeatures(NamedTuple):
     """One game's way to describe its moves."""
 
     sizes: Sizes
-    # From params, observations, masks, and the `rivals` and `repeats` of `describe` below.
-    describe: Callable[[Array, Array, Array, bool, bool], Moves]
+    # From params, observations, masks, and the three flags of `describe` below.
+    describe: Callable[[Array, Array, Array, bool, bool, bool], Moves]
+    kernel: Callable[..., int]  # the entry that `describe` calls
     # For a game whose moves have gains: from params and observations, the points to come if every gain were 0.
     potential: Callable[[Array, Array], Array] | None = None
 
@@ -58,14 +73,22 @@ def features_of(game: Game[Any]) -> MoveFeatures:
     return features
 
 
-def describe(game: Game[Any], observations: object, masks: object, rivals: bool, repeats: bool = False) -> Moves:
+def describe(
+    game: Game[Any], observations: object, masks: object, rivals: bool, repeats: bool = False, thinned: bool = False
+) -> Moves:
     """Without `repeats`, of moves that lead to the same thing only the first is listed.
 
     A position with no move gets action 0. Without `rivals`, what concerns only other players may be left out.
+    With `thinned`, a game may list only a sample of moves that are much alike. That is for the masks of the rules.
     """
     batch, all_params = game.read_observations(observations)
     legal = game.read_masks(masks, len(batch), all_params[0])
-    return features_of(game).describe(all_params, batch, legal, rivals, repeats)
+    return features_of(game).describe(all_params, batch, legal, rivals, repeats, thinned)
+
+
+def pieces_of(masks: Array) -> list[slice]:
+    """Runs of positions whose descriptions stay in the processor's cache until the network has read them."""
+    return shares_of(len(masks), 1 + int(np.count_nonzero(masks)) // _MOVES_IN_A_PIECE)
 
 
 def room_for_moves(sizes: Sizes, masks: Array, tokens_each: int) -> Moves:

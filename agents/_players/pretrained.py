@@ -9,7 +9,7 @@ from dungeon_envs import Position
 from dungeon_envs._api import Array, Game, choose
 
 from .._games import support_for
-from .._network.arithmetic import score
+from .._network.forward import score
 from .._network.moves import describe
 from .policy_files import read_player
 from .trained import PolicyPlayer
@@ -32,5 +32,5 @@ def estimates(player: PolicyPlayer, position: Position) -> Array:
     masks = np.diag(position.action_mask())[position.legal_actions()]
     moves = describe(player.game, np.tile(position.observation(), (len(masks), 1)), masks, player.sees_rivals)
     values = np.full(masks.shape[1], np.nan)
-    values[moves.actions] = moves.gains + score(player.weights, moves)[1]
+    values[moves.actions] = moves.gains + score(player.network, moves)[1]
     return values

@@ -1,5 +1,6 @@
-"""Trained networks as players, in NumPy alone."""
+"""Trained networks as players, without torch."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from dungeon_envs._api import Array, Game, Rules, find_game, real
 
-from .._network.arithmetic import Weights, score, softmax
-from .._network.moves import Moves, describe, features_of
+from .._network.arithmetic import Weights, softmax
+from .._network.forward import score
+from .._network.moves import Moves, describe, features_of, pieces_of
+from .._network.packing import Packed, pack
 from .._network.policy_file import Description
 from .base import OwnPlayer, Sampling, observation_size
-
-_BATCH = 4096
 
 
 class PolicyPlayer(OwnPlayer):
@@ -27,8 +28,13 @@ class PolicyPlayer(OwnPlayer):
         usual_shaping = 0.0 if features_of(self.game).potential is None else 0.5 if self.sees_rivals else 1.0
         self._shaping = real(description.training.get("shaping", usual_shaping), 0, 1, "shaping")
 
+    @functools.cached_property
+    def network(self) -> Packed:
+        return pack(self.weights)
+
     def act(self, observations: Array, masks: Array) -> Array:
-        return np.asarray(self._logits(observations, masks).argmax(axis=1))
+        pieces = self._scored(observations, masks)
+        return np.concatenate([moves.actions[moves.best(logits, 1)[:, 0]] for _, moves, logits, _ in pieces])
 
     def values(self, observations: Array, masks: Array) -> Array:
         """The return that its critic expects from here on. For a lone player, any shaping is taken out again."""
@@ -59,12 +65,11 @@ class PolicyPlayer(OwnPlayer):
         observations, masks = np.asarray(observations), np.asarray(masks)
         if observations.ndim == 2:
             self._check_size(observations.shape[1])
-        for start in range(0, max(len(observations), 1), _BATCH):
-            rows = slice(start, start + _BATCH)
-            moves = describe(self.game, observations[rows], masks[rows], self.sees_rivals)
-            with np.errstate(all="ignore"):  # huge weights must still end in a legal action
-                logits, values = score(self.weights, moves)
-            yield rows, moves, np.nan_to_num(logits), values
+        for rows in pieces_of(masks) if masks.ndim == 2 and len(masks) == len(observations) > 0 else [slice(None)]:
+            moves = describe(self.game, observations[rows], masks[rows], self.sees_rivals)  # refuses other shapes
+            logits, values = score(self.network, moves)
+            # Huge weights must still end in a legal action.
+            yield rows, moves, logits if np.isfinite(logits).all() else np.nan_to_num(logits), values
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         super().check_fits(game, rules)

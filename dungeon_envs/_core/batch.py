@@ -1,10 +1,9 @@
 """A batch of games in play: the one door between the adapters and the kernels."""
 
 import functools
-import os
+import operator
 import warnings
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from threading import get_ident
 from typing import Any, NamedTuple, cast
 
@@ -33,8 +32,8 @@ from .machine import require_memory
 from .opponents import Opponents, SeatedPlayers
 from .players import ask, seed_players
 from .rng import deal_seeds, read_seed
+from .threads import MAX_THREADS, in_threads
 
-MAX_THREADS = 256
 NO_FIXED_CHANCE = np.zeros(0, np.int16)
 ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver.REPLACE}
 _IN_USE = "another thread is using this env. Give each thread an env of its own, or use the option threads."
@@ -83,12 +82,6 @@ def one_thread_at_a_time(method: F) -> F:
             users.remove(thread)
 
     return cast(F, guarded)
-
-
-@functools.cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, since a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="dungeon-envs")
 
 
 class GameBatch:
@@ -340,12 +333,8 @@ class GameBatch:
         run = functools.partial(self._run, self.all_params, self.states, self.setup, self.script)
         if orders & CHECK and (refused := run(rows, actions, *out, CHECK)):
             return refused
-        first, *others = np.array_split(rows, self.threads)
-        jobs = [_threads(os.getpid()).submit(run, part, actions, *out, orders & ~CHECK) for part in others]
-        news = run(first, actions, *out, orders & ~CHECK)
-        for job in jobs:
-            news |= job.result()
-        return news
+        parts = np.array_split(rows, self.threads)
+        return functools.reduce(operator.or_, in_threads(lambda part: run(part, actions, *out, orders & ~CHECK), parts))
 
     def _play(self, out: Outputs, rows: Array, actions: Array, orders: int) -> None:
         news = self._call(out, rows, actions, orders)

@@ -54,8 +54,8 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
     if actions.shape != (len(masks),):
         raise ValueError(f"{who} returned actions shaped {actions.shape}, where {(len(masks),)} was needed")
     actions = actions.astype(np.int64)
-    legal = (actions >= 0) & (actions < masks.shape[1])
-    legal &= masks[np.arange(len(masks)), actions * legal] != 0
+    in_range = actions.view(np.uint64) < masks.shape[1]  # without its sign, a negative number is huge
+    legal = np.logical_and(in_range, masks[np.arange(len(masks)), actions * in_range])
     if not legal.all():
         row = int(legal.argmin())
         allowed = shown(np.flatnonzero(masks[row]).tolist())

@@ -31,6 +31,16 @@ def use_disk_cache(dispatcher: Any) -> None:
         dispatcher._cache = _SharedCache(dispatcher.py_func, folder)
 
 
+def has_stored_code(dispatcher: Any) -> bool:
+    """A quick guess: the code that is there may be of an earlier edit."""
+    folder = _cache_folder()
+    return folder is not None and any(folder.glob(f"{_name_of(dispatcher.py_func)}-*"))
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
 class _CheckedFiles:
     """Stands in for Numba's index and data files, which can come to disagree, and whose damage nothing notices.
 
@@ -38,7 +48,7 @@ class _CheckedFiles:
     """
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder, self._function, self._name = folder, function, f"{function.__module__}.{function.__qualname__}"
+        self._folder, self._function, self._name = folder, function, _name_of(function)
 
     def load(self, key: Any) -> Any:
         key = self._with_sources(key)

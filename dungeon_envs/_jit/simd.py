@@ -14,7 +14,7 @@ LINE = 64  # bytes that a processor's cache moves at once
 _BYTE, _FLOAT, _INT = ir.IntType(8), ir.FloatType(), ir.IntType(32)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, of: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, of: Any) -> Any:
     return builder.bitcast(
         builder.gep(context.make_array(kind)(context, builder, array).data, [index]), of.as_pointer()
     )
@@ -25,11 +25,11 @@ def widening(count: int) -> Callable[..., None]:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         narrow, wide, kinds = ir.VectorType(_BYTE, count), ir.VectorType(_FLOAT, count), signature.args
-        a = builder.load(_address(context, builder, kinds[2], args[2], args[3], narrow), align=1)
-        b = builder.load(_address(context, builder, kinds[4], args[4], args[3].type(0), narrow), align=1)
+        a = builder.load(address_of(context, builder, kinds[2], args[2], args[3], narrow), align=1)
+        b = builder.load(address_of(context, builder, kinds[4], args[4], args[3].type(0), narrow), align=1)
         builder.store(
             builder.sitofp(builder.add(a, b), wide),
-            _address(context, builder, kinds[0], args[0], args[1], wide),
+            address_of(context, builder, kinds[0], args[0], args[1], wide),
             align=4,
         )
 
@@ -41,11 +41,21 @@ def widening(count: int) -> Callable[..., None]:
 
 
 @intrinsic
+def eight_bytes(typing_context: Any, array: Any, start: Any) -> Any:
+    """`array[start:][:8]` of a row of bytes, as one word."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(address_of(context, builder, signature.args[0], args[0], args[1], ir.IntType(64)), align=1)
+
+    return types.int64(array, types.intp), emit
+
+
+@intrinsic
 def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     """An address beyond the array's end does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start = _address(context, builder, signature.args[0], args[0], args[1].type(0), _BYTE)
+        start = address_of(context, builder, signature.args[0], args[0], args[1].type(0), _BYTE)
         kind = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [builder.gep(start, [args[1]]), _INT(0), _INT(2), _INT(1)])

@@ -114,10 +114,12 @@ def describe_moves(
     return count
 
 
-def _describe(all_params: Array, observations: Array, masks: Array, rivals: bool, repeats: bool) -> Moves:
+def _describe(
+    all_params: Array, observations: Array, masks: Array, rivals: bool, repeats: bool, thinned: bool
+) -> Moves:
     moves, scratch = room_for_moves(SIZES, masks, TOKENS_EACH), np.zeros(2, GAME.state_dtype)
     columns = (moves.owners, moves.actions, moves.features, moves.tokens)
     return trimmed(GAME, moves, describe_moves(all_params, scratch, observations, masks, repeats, *columns))
 
 
-MOVES = MoveFeatures(SIZES, _describe)
+MOVES = MoveFeatures(SIZES, _describe, describe_moves)

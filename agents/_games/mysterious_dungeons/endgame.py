@@ -28,12 +28,14 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import empty_spaces, hope_of, place, sides_of, take_back
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
-from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
+from dungeon_envs._games.mysterious_dungeons.state import MAX_TILES, ROTATIONS
+
+from .twins import kinds_of
 
 ONE_SECOND = 15_000_000  # placements, roughly
 QUICK_ROUNDS = 5  # how many last rounds that usually solves
 _MEMO = record(("key", np.uint64), ("loss", np.float64))
-_WORK = record(("hasher", GENERATOR), ("left", np.int64))
+_WORK = record(("hasher", GENERATOR), ("left", np.int64), ("kinds", np.int64, (MAX_TILES,)))
 
 
 @inline
@@ -41,6 +43,20 @@ def key_of(work: Record, key: np.uint64, space: int, face: int) -> np.uint64:
     """A random word for each tile on the board, combined so that their order does not matter."""
     work.hasher.state = space << 16 | face
     return key ^ random_word(work.hasher)
+
+
+@inline
+def stands_for(params: Record, state: Record, work: Record, tile: int) -> int:
+    """The first unseen tile of a kind stands for all of them, and any other tile for none."""
+    if not state.unseen[tile]:
+        return 0
+    copies = 0
+    for other in range(work.kinds[tile], params.tiles):
+        if state.unseen[other] and work.kinds[other] == work.kinds[tile]:
+            if other < tile:
+                return 0
+            copies += 1
+    return copies
 
 
 @kernel
@@ -56,7 +72,8 @@ def loss_to_come(params: Record, state: Record, hope: int, key: np.uint64, memo:
     reached, score = sides_of(board.reached), board.score
     total, tiles = 0.0, 0
     for tile in range(params.tiles):
-        if not state.unseen[tile]:
+        copies = stands_for(params, state, work, tile)
+        if not copies:
             continue
         state.unseen[tile], least, offered = 0, np.inf, hope + tile_points(params, tile, 1)
         # First the placements that lose nothing at once: they are the likeliest to rule out the others.
@@ -76,7 +93,7 @@ def loss_to_come(params: Record, state: Record, hope: int, key: np.uint64, memo:
                         least = min(least, offered - left + later)
                     take_back(board, space, reached, score)
         state.unseen[tile] = 1
-        total, tiles = total + least, tiles + 1
+        total, tiles = total + copies * least, tiles + copies
     slot.key, slot.loss = key, total / tiles
     return total / tiles
 
@@ -114,7 +131,7 @@ def final_scores(all_params: Array, states: Array, budget: int, best_only: bool 
     """See `endgame_values`. With `best_only`, actions that cannot be the best may be left as NaN."""
     out, works = np.full(GAME.action_count(all_params[0]), np.nan), np.zeros(1, _WORK)
     rounds = len(out) // ROTATIONS - int(states["round"][0])
-    works["left"] = budget
+    works["left"], works["kinds"][0, : all_params["tiles"][0]] = budget, kinds_of(all_params[0])
     _final_scores(
         all_params, states, np.zeros(1 << min(4 * rounds - 2, 20) if rounds else 1, _MEMO), works, best_only, out
     )

@@ -45,7 +45,7 @@ from dungeon_envs._games.mysterious_dungeons.observation import restore
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import NO_TILE, ROTATIONS, E, N, S, W
 
-from .features import explore, first_of
+from .board_features import explore, first_of
 
 MOST_SPACES = 16  # so that the four sides of a set of doorways fit one word
 LISTED_ROUNDS = 4

@@ -13,19 +13,22 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.packing import pack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
-from ..._network.arithmetic import Weights, on_grid, score
+from ..._network.arithmetic import on_grid
+from ..._network.forward import score
+from ..._network.packing import Packed
 from ..._players.base import OwnPlayer
 from ..._players.pretrained import shipped
 from .endgame import QUICK_ROUNDS, final_scores
 from .features import describe_states
 from .policies import tile_policy
+from .twins import kinds_of
 
 DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
 MAX_BUDGET = 10**7
 _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the time that the network judges one
 _ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
 _ROOT_WIDTH, _WIDTH = 6, 2
-_BATCH = 2048
+_BATCH = 512  # positions that are described at once
 _LOOKS = 3  # about how many rotations of a tile differ
 
 
@@ -38,6 +41,7 @@ class Level(NamedTuple):
 
     states: Array
     parents: Array  # for each position, the placement of the level above that led to it
+    deals: Array  # for each position, how many orders of drawing lead to it, through tiles that play alike
     actions: Array
     gains: Array
     values: Array
@@ -50,11 +54,12 @@ def _masks(all_params: Array, states: Array) -> Array:
 
 
 class _Tree:
-    def __init__(self, all_params: Array, weights: Weights) -> None:
-        self._all_params, self.weights = all_params, weights
-        self.judged = 0
+    def __init__(self, all_params: Array, network: Packed) -> None:
+        self._all_params, self.network = all_params, network
+        self._kinds = kinds_of(all_params[0])
+        self.judged = 0  # with each position counted once for each of its deals
 
-    def judge(self, states: Array, parents: Array, width: int, allowed: Array | None = None) -> Level:
+    def judge(self, states: Array, parents: Array, deals: Array, width: int, allowed: Array | None = None) -> Level:
         parts = []
         for start in range(0, len(states), _BATCH):
             batch = states[start : start + _BATCH]
@@ -62,35 +67,40 @@ class _Tree:
             if allowed is not None:
                 masks &= allowed
             moves = describe_states(self._all_params, batch, masks)
-            self.judged += len(moves.actions)
-            values = moves.gains + score(self.weights, moves)[1]
+            self.judged += deals[start + moves.owners].sum()
+            values = moves.gains + score(self.network, moves)[1]
             best = moves.best(values, width)
             parts.append((moves.actions[best], moves.gains[best], on_grid(values, best)))
-        return Level(states, parents, *map(np.concatenate, zip(*parts, strict=True)))
+        return Level(states, parents, deals, *map(np.concatenate, zip(*parts, strict=True)))
 
-    def expand(self, level: Level, followed: Array) -> tuple[Array, Array]:
-        """The positions after each followed placement and each unseen tile, and their parents."""
+    def expand(self, level: Level, followed: Array) -> tuple[Array, Array, Array]:
+        """The positions after each followed placement and each kind of unseen tile, with their parents and deals."""
         placements = np.flatnonzero(followed)
-        after = pick(level.states, placements // followed.shape[1])
+        origins = placements // followed.shape[1]
+        after = pick(level.states, origins)
         planning.move_all(self._all_params, after, level.actions.ravel()[placements])
-        rows, tiles = after["unseen"][:, : self._all_params["tiles"][0]].nonzero()
+        rows, tiles = after["unseen"][:, : len(self._kinds)].nonzero()
+        _, firsts, copies = np.unique(
+            rows * len(self._kinds) + self._kinds[tiles], return_index=True, return_counts=True
+        )
+        rows, tiles = rows[firsts], tiles[firsts]
         states = pick(after, rows)
-        planning.move_all(self._all_params, states, np.ascontiguousarray(tiles))
-        return states, placements[rows]
+        planning.move_all(self._all_params, states, tiles)
+        return states, placements[rows], level.deals[origins[rows]] * copies
 
 
 def _backed_up(levels: list[Level]) -> Array:
     """The root's values: each followed placement is worth its gain plus the mean, over the tiles, of the best reply."""
     values = levels[-1].values
     for level, below in reversed(list(itertools.pairwise(levels))):
-        tiles_after = np.bincount(below.parents, minlength=level.values.size)  # 0 for a placement not followed
-        best_replies = np.bincount(below.parents, values.max(axis=1), level.values.size)
-        later = best_replies / np.maximum(tiles_after, 1)
-        values = np.where(tiles_after > 0, level.gains.ravel() + later, -np.inf).reshape(level.values.shape)
+        deals_after = np.bincount(below.parents, below.deals, level.values.size)  # 0 for a placement not followed
+        best_replies = np.bincount(below.parents, below.deals * values.max(axis=1), level.values.size)
+        later = best_replies / np.maximum(deals_after, 1)
+        values = np.where(deals_after > 0, level.gains.ravel() + later, -np.inf).reshape(level.values.shape)
     return np.asarray(values[0])
 
 
-def best_placement(all_params: Array, states: Array, weights: Weights, budget: int, allowed: Array | None) -> int:
+def best_placement(all_params: Array, states: Array, network: Packed, budget: int, allowed: Array | None) -> int:
     """Look one round deeper for as long as several placements are close, and the budget lasts.
 
     `allowed` is a mask that is narrower than the rules', if there is one.
@@ -100,8 +110,8 @@ def best_placement(all_params: Array, states: Array, weights: Weights, budget: i
         exact = final_scores(all_params, states, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
         if exact is not None:
             return int(np.nanargmax(exact if allowed is None else np.where(allowed, exact, np.nan)))
-    tree = _Tree(all_params, weights)
-    levels = [tree.judge(states, np.zeros(1, np.int64), _ROOT_WIDTH, allowed)]
+    tree = _Tree(all_params, network)
+    levels = [tree.judge(states, np.zeros(1, np.int64), np.ones(1, np.int64), _ROOT_WIDTH, allowed)]
     values = levels[0].values[0]
     while len(levels) < rounds:
         contenders = values >= values.max() - _ROOT_MARGIN / len(levels)
@@ -109,7 +119,7 @@ def best_placement(all_params: Array, states: Array, weights: Weights, budget: i
             followed = _followed(levels, contenders)
             unseen_tiles = all_params["tiles"][0] - states["round"][0] - len(levels)
             empty_spaces = rounds - len(levels)
-            cost = followed.sum() * unseen_tiles * empty_spaces * _LOOKS
+            cost = levels[-1].deals @ followed.sum(axis=1) * unseen_tiles * empty_spaces * _LOOKS
             if tree.judged + cost <= budget:
                 break
             contenders[np.where(contenders, values, np.inf).argmin()] = False
@@ -130,14 +140,14 @@ def _followed(levels: list[Level], contenders: Array) -> Array:
 
 
 class SearchPlayer(OwnPlayer):
-    """Guided by `weights`, or by the shipped policy that fits each observation's tile set and variant."""
+    """Guided by `network`, or by the shipped policy that fits each observation's tile set and variant."""
 
     searches = True
 
-    def __init__(self, name: str, budget: int, weights: Weights | None = None) -> None:
+    def __init__(self, name: str, budget: int, network: Packed | None = None) -> None:
         super().__init__(name, GAME)
-        self._budget, self._guide = budget, weights
-        self._shipped: dict[str, Weights] = {}
+        self._budget, self._guide = budget, network
+        self._shipped: dict[str, Packed] = {}
 
     def act(self, observations: Array, masks: Array) -> Array:
         batch, stated = GAME.read_observations(observations)
@@ -151,15 +161,15 @@ class SearchPlayer(OwnPlayer):
             allowed = legal if given is None else legal & given[row]
             narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
             all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0
-            actions[row] = best_placement(all_params, states, self._weights_for(all_params), self._budget, narrowed)
+            actions[row] = best_placement(all_params, states, self._network_for(all_params), self._budget, narrowed)
         return actions
 
-    def _weights_for(self, all_params: Array) -> Weights:
+    def _network_for(self, all_params: Array) -> Packed:
         if self._guide is not None:
             return self._guide
         standard = pack_set(standard_set())
         same = all((all_params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
         policy = tile_policy(same, bool(all_params["step_by_step"][0]))
         if policy not in self._shipped:
-            self._shipped[policy] = shipped(GAME, policy).weights
+            self._shipped[policy] = shipped(GAME, policy).network
         return self._shipped[policy]

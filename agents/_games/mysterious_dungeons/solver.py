@@ -17,6 +17,7 @@ from ..._players.base import OwnPlayer
 from ..._progress import tracked
 from ..base import NotExact, Solution
 from .expectimax import LIST_HEAD, LISTED_ROUNDS, MEMORY, MOVE, PLACEMENT, SLOTS_IN_A_BUCKET, Work, action_gains
+from .twins import kinds_of
 
 MAX_POSITIONS = 2 * 10**7
 _POSITIONS_FOR_EACH_LIST = 32
@@ -63,8 +64,7 @@ class Solver:
         )
 
         faces = params["faces"][: tiles * ROTATIONS].reshape(tiles, ROTATIONS, -1)
-        shapes = [rotations.tobytes() for rotations in faces]
-        kinds = np.array([shapes.index(shape) for shape in shapes])
+        kinds = kinds_of(params)
         counted = faces[:, 0, FIRST_SIDES, None] >> np.arange(SIDES) & 1  # each room at its first side only
         self._work = Work(
             memory=np.zeros((slots // SLOTS_IN_A_BUCKET, SLOTS_IN_A_BUCKET), MEMORY),

@@ -32,7 +32,7 @@ class TileSupport(GameSupport[TileRules]):
         if kind == "optimal":
             return solver.OptimalPlayer(kind, GAME)
         budget = search.DEFAULT_BUDGET if budget is None else whole(budget, 1, search.MAX_BUDGET, "budget")
-        return search.SearchPlayer(name, budget, guide.weights if isinstance(guide, PolicyPlayer) else None)
+        return search.SearchPlayer(name, budget, guide.network if isinstance(guide, PolicyPlayer) else None)
 
     def fitting_policy(self, rules: TileRules) -> str:
         return tile_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)

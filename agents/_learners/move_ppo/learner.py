@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from dungeon_envs._api import Array, find_game, require_memory
 
@@ -37,15 +38,25 @@ class MovePPO:
         self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers))
         require_room(game, layers, self._settings, int(env.single_action_space.n))
         self._generator = np.random.default_rng(seed)
-        self._scorer = Scorer(game, layers).to(device)
+        self._threads = torch.get_num_threads()  # the trainer has set it to the run's `threads`
+        self._scorer = Scorer(game, layers, self._threads).to(device)
         self._scorer.initialise(self._generator)
         self._optimiser = adam_for(self._scorer, self._settings.learning_rate)
         self._observations, self._info = env.reset()
         self.stopwatches = Stopwatches()
 
     def update(self, progress: float) -> dict[str, float]:
+        torch.set_num_threads(1)  # its idle threads would spin, on the cores that ours need
+        try:
+            return self._update(progress)
+        finally:
+            torch.set_num_threads(self._threads)
+
+    def _update(self, progress: float) -> dict[str, float]:
         settings, env = self._settings, self._env
-        collector = Collector(self._game, self._rivals, self._scorer.arrays(), settings, self.stopwatches)
+        collector = Collector(
+            self._game, self._rivals, self._scorer.arrays(), settings, self.stopwatches, self._threads
+        )
         for _ in range(settings.rollout_steps):
             actions = collector.choose(self._observations, self._info["action_mask"], self._generator)
             self._observations, rewards, terminated, truncated, self._info = env.step(actions)

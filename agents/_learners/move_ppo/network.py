@@ -1,4 +1,4 @@
-"""The network in torch. `_network.arithmetic` describes it."""
+"""The network in torch. `_network.forward` describes it, and stands in for it on the CPU."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,18 +10,18 @@ from dungeon_envs._api import Array, find_game
 
 from ..._network.arithmetic import linear_shapes
 from ..._network.moves import features_of
-from .pooling import pool
+from .on_cpu import Inputs, ScoreOnCpu
 
 ILLEGAL = -1e8  # a logit
 ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Scorer(nn.ModuleDict):
-    def __init__(self, game: str, layers: Sequence[int]) -> None:
+    def __init__(self, game: str, layers: Sequence[int], threads: int = 1) -> None:
         sizes = features_of(find_game(game)).sizes
         super().__init__({name: nn.Linear(*shape) for name, shape in linear_shapes(sizes, layers).items()})
-        self["tokens"] = nn.EmbeddingBag(sizes.tokens, layers[0], mode="sum")
-        self._depth, self._sizes = len(layers) - 1, sizes
+        self["tokens"] = nn.EmbeddingBag(sizes.tokens, layers[0], mode="sum", padding_idx=0)
+        self._depth, self._sizes, self._threads = len(layers) - 1, sizes, threads
 
     @torch.no_grad()
     def initialise(self, generator: np.random.Generator) -> None:
@@ -32,9 +32,17 @@ class Scorer(nn.ModuleDict):
             if inputs:
                 self.get_parameter(f"{name}.weight")[:, list(inputs)] = 0
 
-    def forward(self, context: Tensor, features: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and values, for moves shaped (positions, moves of each, ...)."""
-        pooled = pool(tokens.flatten(0, 1), self.get_parameter("tokens.weight")).unflatten(0, tokens.shape[:2])
+    def forward(self, context: Tensor, features: Tensor, tokens: Tensor, listed: Tensor) -> tuple[Tensor, ...]:
+        """Logits and values, for moves shaped (positions, moves of each, ...). They mean nothing unless `listed`."""
+        if not features.is_cpu:
+            return self.on_any_device(context, features, tokens)
+        inputs = Inputs(context.numpy(), listed.numpy(), features.numpy(), tokens.numpy())
+        names, weights = zip(*self.named_parameters(), strict=True)
+        scores: Tensor = ScoreOnCpu.apply(inputs, self._threads, names, *weights)  # type: ignore[no-untyped-call]
+        return scores.unbind(-1)
+
+    def on_any_device(self, context: Tensor, features: Tensor, tokens: Tensor) -> tuple[Tensor, ...]:
+        pooled = self["tokens"](tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
         if context.shape[1]:
             context = self["context"](context).relu_()
             pooled = torch.addcmul(self["shift"](context)[:, None], pooled, 1 + self["gate"](context)[:, None])

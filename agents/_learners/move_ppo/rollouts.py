@@ -3,15 +3,17 @@
 import collections
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game
+from dungeon_envs._api import Array, Game, in_threads, shares_of
 
-from ..._network.arithmetic import Weights, on_grid, sample_rows, score, softmax
-from ..._network.moves import describe
+from ..._network.arithmetic import Weights, on_grid, sample_rows, softmax
+from ..._network.forward import score
+from ..._network.moves import Moves, describe, pieces_of
+from ..._network.packing import pack
 from ..settings import MovePPOSettings
 
 
@@ -28,6 +30,10 @@ class Shortlist(NamedTuple):
 
     def expected(self) -> Array:
         return np.asarray((self.chances * self.values).sum(axis=1))
+
+
+def _joined(parts: Sequence[Shortlist]) -> Shortlist:
+    return parts[0] if len(parts) == 1 else Shortlist._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Rollout(NamedTuple):
@@ -78,15 +84,16 @@ class Collector:
     """For one rollout: call `choose` and then `record` for each step, and `finish` at the end."""
 
     def __init__(
-        self, game: Game[Any], rivals: bool, weights: Weights, settings: MovePPOSettings, seconds: Stopwatches
+        self,
+        game: Game[Any],
+        rivals: bool,
+        weights: Weights,
+        settings: MovePPOSettings,
+        seconds: Stopwatches,
+        threads: int = 1,
     ) -> None:
-        self._game, self._rivals, self._weights, self._settings, self._seconds = (
-            game,
-            rivals,
-            weights,
-            settings,
-            seconds,
-        )
+        self._game, self._rivals, self._network = game, rivals, pack(weights)
+        self._settings, self._seconds, self._threads = settings, seconds, threads
         self._shortlists: list[Shortlist] = []
         self._picks: list[Array] = []
         self._rewards: list[Array] = []
@@ -108,7 +115,7 @@ class Collector:
     def finish(self, observations: Array, masks: Array, normalise: bool = True) -> tuple[Rollout, float | None]:
         """From where play has stopped. Also gives the share of the returns' variance that the critic explains."""
         settings, by_step = self._settings, (len(self._picks), len(observations))
-        listed = Shortlist._make(np.concatenate(column) for column in zip(*self._shortlists, strict=True))
+        listed = _joined(self._shortlists)
         picks = np.concatenate(self._picks)[:, None]
         is_pick = np.arange(listed.chances.shape[1]) == picks
 
@@ -140,14 +147,31 @@ class Collector:
         return rollout, float(1 - (returns - judged).var() / returns.var()) if returns.var() else None
 
     def _shortlist(self, observations: Array, masks: Array) -> Shortlist:
-        with self._seconds.timing("features"):
-            moves = describe(self._game, observations, masks, self._rivals)
-        with self._seconds.timing("policy"):
-            logits, values = score(self._weights, moves)
-        grid = moves.best(logits, self._settings.shortlist)
+        def of_share(rows: slice) -> list[Shortlist]:
+            seconds = self._seconds if rows.start == 0 else Stopwatches()  # the first thread's time stands for all
+            lists = []
+            for piece in pieces_of(masks[rows]):
+                with seconds.timing("features"):
+                    moves = describe(
+                        self._game, observations[rows][piece], masks[rows][piece], self._rivals, thinned=True
+                    )
+                with seconds.timing("policy"):
+                    lists.append(self._likeliest(moves))
+            return lists
+
+        by_thread = in_threads(of_share, shares_of(len(masks), self._threads))
+        return _joined([one for lists in by_thread for one in lists])
+
+    def _likeliest(self, moves: Moves) -> Shortlist:
+        logits, values = score(self._network, moves)
         if not np.isfinite(logits).all():
             raise FloatingPointError("the policy's output is not a finite number")
+        grid = moves.best(logits, self._settings.shortlist)
         gains = on_grid(moves.gains, grid, 0) * np.float32(self._settings.shaping)
-        chances, tokens = softmax(on_grid(logits, grid)), moves.tokens.take(grid, axis=0) * (grid >= 0)[..., None]
-        features, actions = moves.features.take(grid, axis=0), moves.actions[grid]
+        features, tokens, actions = (
+            moves.features.take(grid, axis=0),
+            moves.tokens.take(grid, axis=0),
+            moves.actions[grid],
+        )
+        chances = softmax(on_grid(logits, grid))
         return Shortlist(moves.context, features, tokens, actions, gains, chances, on_grid(values, grid, 0) + gains)

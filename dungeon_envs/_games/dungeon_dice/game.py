@@ -24,6 +24,11 @@ def _at_stake(states: Array) -> int:
     return at_stake(states[0])
 
 
+@functools.lru_cache(64)
+def _packed(rules: DiceRules) -> bytes:
+    return GAME.pack(rules).tobytes()
+
+
 class DungeonDice(Game[DiceRules]):
     name = "dungeon-dice"
     env_id = "DungeonDice-v0"
@@ -43,7 +48,7 @@ class DungeonDice(Game[DiceRules]):
         return all_params
 
     def pack_observed(self, observation: Array) -> Array:
-        return self.pack(self.observed_rules(observation))
+        return np.frombuffer(bytearray(_packed(self.observed_rules(observation))), PARAMS)
 
     def observed_rules(self, observation: Array) -> DiceRules:
         try:

@@ -1,6 +1,7 @@
 """Work out the tables that the kernels look things up in, from a tile set's rows."""
 
 from ..._jit.compiling import Array, Record, entry, inline, kernel
+from ..._jit.simd import eight_bytes
 from .state import (
     DOOR_SIZE,
     FACE_SIZE,
@@ -70,10 +71,10 @@ def index_doors(params: Record) -> int:
 
 @inline
 def look_alike(a: Array, b: Array) -> bool:
-    differences = 0
-    for index in range(FACE_SIZE):
-        differences += a[index] != b[index]
-    return differences == 0
+    """Two words, which overlap, cover all that shows of a face."""
+    return bool(
+        (eight_bytes(a, 0) == eight_bytes(b, 0)) & (eight_bytes(a, FACE_SIZE - 8) == eight_bytes(b, FACE_SIZE - 8))
+    )
 
 
 @kernel

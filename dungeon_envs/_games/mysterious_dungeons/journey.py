@@ -2,6 +2,8 @@
 
 from typing import TypeAlias
 
+import numpy as np
+
 from ..._jit.bits import lowest_bit, shift_down, without_lowest, wrapping_product
 from ..._jit.compiling import Array, Record, inline, kernel
 from .state import ES, EW, FIRST_SIDES, JOINS, NE, NO_FACE, NS, NW, OPENS, PAIRS, POINTS, SIDES, SW, E, N, S, W
@@ -112,10 +114,12 @@ def still_reachable(params: Record, board: Record) -> Sides:
 def points_behind(params: Record, board: Record, rooms: Sides, rim: Sides) -> int:
     """The points of the rooms that start at the sides `rooms`, and on the rim beyond the sides `rim`."""
     points = 0
+    if not spaces_of(either(rooms, rim)):
+        return points
     for side in range(SIDES):
         spaces = rooms[side]
         while spaces:
-            points += params.faces[board.faces[lowest_bit(spaces)], POINTS + side]
+            points += params.faces[np.uint16(board.faces[lowest_bit(spaces)]), POINTS + side]
             spaces = without_lowest(spaces)
         spaces = rim[side]
         while spaces:
@@ -165,8 +169,7 @@ def score_journey(params: Record, board: Record) -> None:
     new = without(reached, before)
     rooms = both(new, either(sides_of(board.gains), sides_of(board.losses)))
     rim = both(new, either(sides_of(params.rim_gains), sides_of(params.rim_losses)))
-    if spaces_of(either(rooms, rim)):
-        board.score += points_behind(params, board, rooms, rim)
+    board.score += points_behind(params, board, rooms, rim)
     for side in range(SIDES):
         board.reached[side] = reached[side]
 

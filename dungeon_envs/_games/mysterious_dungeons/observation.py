@@ -164,7 +164,9 @@ def claim_face(params: Record, state: Record, shown: Array, rotations: int) -> i
         wanted[OPENS + side] = wanted[OPENS + side] > 0
     found = -1
     for tile in range(params.tiles):
-        if found < 0 and state.unseen[tile] == 0:
+        if found >= 0:
+            break
+        if state.unseen[tile] == 0:
             for rotation in range(min(rotations, params.looks[tile])):
                 if look_alike(wanted, params.faces[tile * ROTATIONS + rotation]):
                     found, state.unseen[tile] = tile * ROTATIONS + rotation, CLAIMED

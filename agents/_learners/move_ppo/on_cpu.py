@@ -1,0 +1,59 @@
+"""The network's kernels as one operation of torch, which takes their gradient on to the weights."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dungeon_envs._api import Array, in_threads, shares_of
+
+from ..._network.backward import add_gradient
+from ..._network.forward import NO_POSITION, score_moves, scratch_for
+from ..._network.packing import aligned_zeros, pack, unpack
+
+
+class Inputs(NamedTuple):
+    """A row for each position. All but `context` have a column for each move."""
+
+    context: Array
+    listed: Array  # false for a move that is only padding
+    features: Array
+    tokens: Array
+
+    def flat(self, positions: slice) -> tuple[Array, ...]:
+        """Some positions, as the kernels take them."""
+        context, listed, features, tokens = (np.ascontiguousarray(part[positions]) for part in self)
+        owners = np.where(listed, np.arange(len(listed))[:, None], NO_POSITION)
+        return context, owners.ravel(), features.reshape(listed.size, -1), tokens.reshape(listed.size, -1)
+
+
+class ScoreOnCpu(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Inputs, threads: int, names: list[str], *weights: Tensor) -> Tensor:
+        """Shaped (positions, moves, 2): logits and values."""
+        ctx.weights = {name: weight.detach().numpy() for name, weight in zip(names, weights, strict=True)}
+        ctx.network = network = pack(ctx.weights)
+        ctx.shares = [(rows, inputs.flat(rows)) for rows in shares_of(len(inputs.listed), threads)]
+        out = np.zeros((*inputs.listed.shape, 2), np.float32)
+
+        def score_share(share: tuple[slice, Any]) -> None:
+            rows, moves = share
+            score_moves(network, *moves, scratch_for(network), out[rows].reshape(-1, 2))  # type: ignore[call-arg]
+
+        in_threads(score_share, ctx.shares)
+        return torch.from_numpy(out)
+
+    @staticmethod
+    def backward(ctx: Any, *outputs_slopes: Tensor) -> tuple[Tensor | None, ...]:
+        network, slopes = ctx.network, outputs_slopes[0].contiguous().numpy()
+
+        def gradient_of(share: tuple[slice, Any]) -> Array:
+            rows, moves = share
+            gradient, scratch = aligned_zeros(*network.rows.shape), (scratch_for(network), scratch_for(network))
+            add_gradient(network, *moves, slopes[rows].reshape(-1, 2), *scratch, gradient)  # type: ignore[call-arg]
+            return gradient
+
+        first, *others = in_threads(gradient_of, ctx.shares)
+        by_name = unpack(network._replace(rows=sum(others, first)), ctx.weights)
+        return None, None, None, *(torch.from_numpy(by_name[name]) for name in ctx.weights)

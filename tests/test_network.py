@@ -1,0 +1,67 @@
+"""The network's kernels, against the same network written plainly in torch."""
+
+import csv
+
+import numpy as np
+import pytest
+import torch
+from helpers import DICE, TILES, any_legal, make_vec
+
+import dungeon_agents
+from dungeon_agents._learners.move_ppo.network import Scorer
+from dungeon_agents._network.moves import Moves, describe
+from dungeon_envs._core.registry import find_game
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("layers", [(64, 64), (5,), (100, 3, 130)])
+@pytest.mark.parametrize(("game", "variant"), [(DICE, "dice"), (TILES, "tiles")])
+def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, layers, threads):
+    env, generator = make_vec(variant, 7), np.random.default_rng(0)
+    observations, info = env.reset(seed=0)
+    for _ in range(9):
+        observations, *_, info = env.step(any_legal(info["action_mask"], generator))
+    moves = describe(find_game(game), observations, info["action_mask"], rivals=True)
+    grid = moves.grid()
+    *inputs, listed = map(torch.as_tensor, (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0))
+    torch.manual_seed(0)
+    scorer, mix = Scorer(game, layers, threads), torch.randn(2, *grid.shape) * listed
+
+    def outputs_and_gradient(outputs):
+        weighted = torch.stack(outputs) * mix
+        return weighted, *torch.autograd.grad(weighted.sum(), list(scorer.parameters()))
+
+    quick, plain = outputs_and_gradient(scorer(*inputs, listed)), outputs_and_gradient(scorer.on_any_device(*inputs))
+    torch.testing.assert_close(quick, plain, rtol=1e-4, atol=1e-4)
+    assert plain[1].any()
+
+
+def test_the_best_moves_come_highest_first_and_a_tie_goes_to_the_earlier():
+    moves = Moves(np.zeros((2, 0)), np.array([0, 0, 0, 0, 0, 1]), *[None] * 4)
+    assert moves.best(np.array([1, 3, 2, 3, 0, -5.0]), 3).tolist() == [[1, 3, 2], [5, -1, -1]]
+
+
+def test_training_describes_a_sample_of_the_moves_and_each_as_it_would_anyway():
+    env, generator, game, shares = make_vec("tiles", 40), np.random.default_rng(0), find_game(TILES), []
+    observations, info = env.reset(seed=0)
+    for round_ in range(16):
+        every, some = (describe(game, observations, info["action_mask"], False, thinned=how) for how in (False, True))
+        names = every.owners * 64 + every.actions
+        kept = np.isin(names, some.owners * 64 + some.actions)
+        assert all(np.array_equal(whole[kept], part) for whole, part in zip(every[1:], some[1:], strict=True))
+        assert set(some.owners) == set(range(40))
+        if round_ >= 8:  # eight spaces are few enough to try them all
+            assert kept[every.gains == every.gains[every.best(every.gains, 1)[every.owners, 0]]].all()
+        shares.append(kept.mean())
+        observations, *_, info = env.step(any_legal(info["action_mask"], generator))
+    assert shares[0] <= 8 / 16 < shares[8] < 1
+
+
+def test_two_threads_collect_the_steps_that_one_does(tmp_path):
+    settings = {"envs": 9, "rollout_steps": 8, "batch_size": 72, "times": 1, "episodes": 2}
+    for threads in (1, 2):
+        dungeon_agents.train("tiles-solo", tmp_path / f"{threads}", steps=72, set=settings | {"threads": threads})
+    one, two = (
+        next(reversed([*csv.DictReader((tmp_path / name / "metrics.csv").read_text().splitlines())])) for name in "12"
+    )
+    assert [one[key] for key in ("value_loss", "entropy")] == [two[key] for key in ("value_loss", "entropy")]
