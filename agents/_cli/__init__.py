@@ -6,9 +6,11 @@ import sys
 
 from .._errors import explain
 from .commands import app
+from .threads import use_one_thread_unless_told
 
 
 def main(arguments: list[str] | None = None) -> None:
+    use_one_thread_unless_told()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -23,6 +23,7 @@ class Cast(NamedTuple):
     opponents: list[Any]
     against: Any  # the opponent of the curve
     callback: Callable[[dict[str, Any]], object] | None = None
+    wait_for_kernels: Callable[[], object] = lambda: None
 
 
 def find_cast(config: Config, objects: UserObjects) -> Cast:

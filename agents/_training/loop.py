@@ -44,6 +44,7 @@ class Loop:
         # This finds a faulty player before anything is written. It also compiles what the player needs, which inside an
         # evaluation would be taken for time that the last evaluations need too.
         first = opening(*config.game_and_rules()).draw()
+        cast.wait_for_kernels()
         ask(self._player(self._state.weights()), first.observation()[None], first.action_mask()[None])
 
     def train(self, bar: ProgressBar, signals: StopSignals) -> Report | None:

@@ -1,6 +1,7 @@
 """How many threads torch and NumPy use while a run trains."""
 
 import contextlib
+import sys
 from collections.abc import Iterator
 
 import torch
@@ -9,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 @contextlib.contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
+    before, was_flushing = torch.get_num_threads(), sys.float_info.min / 2 == 0
     torch.set_num_threads(count)
     torch.set_flush_denormal(True)  # the chances of bad moves sink into a range where arithmetic is very slow
     try:
@@ -17,4 +18,4 @@ def using_threads(count: int) -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(was_flushing)

@@ -19,6 +19,7 @@ from .._user_code import UserObjects
 from . import runs
 from .cast import CallbackRaised, Cast, find_cast
 from .command_lines import how_to_go_on, train_command
+from .compiling_ahead import compiling_ahead
 from .config import BUDGET, Config
 from .config_paths import CONFIG_FILE, config_name, config_path, note_if_shipped
 from .consent import check_consent
@@ -64,43 +65,49 @@ def train(
     note_if_shipped(config)
     check_consent(wanted, overrides, objects, allow_code)
     run = runs.RunFolder(_usual_folder(config, resume) if out is None else out)
-    cast = find_cast(wanted, objects)
-    facts = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
-    facts |= {"config_budget": stated_budget(config), "resumable": cast.recipe.can_resume}
+    with compiling_ahead(wanted) as wait:
+        cast = find_cast(wanted, objects)
+        facts = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
+        facts |= {"config_budget": stated_budget(config), "resumable": cast.recipe.can_resume}
 
-    with StopSignals() as signals, _claimed(run, wanted, resume):
-        if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
-            # Without a new budget, by a flag or an edit of the config, the run keeps its own.
-            flagged = any(plain(key) in BUDGET for key in overrides)
-            asked_for = wanted
-            wanted, spent = continued(
-                run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
-            )
-            if not any(plain(key) == "device" for key in overrides):
-                wanted = on_this_machine(wanted)
-            if spent:
-                log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
-                return Report(run.result() or {}, out=str(run.path))
-            if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
-                cast = find_cast(wanted, objects)  # the run's own copies and policies
-        advice = how_to_go_on(run, wanted, cast.recipe.can_resume)
-        try:
-            report = _run(run, wanted, facts, cast._replace(callback=callback), began, quiet, signals)
-        except CallbackRaised as carrier:
-            raise carrier.error from carrier.error.__cause__
-        except FloatingPointError as error:
-            raise TrainingFailed(
-                f"training stopped: {error}. What was saved before stays in {run.path}. A lower learning rate usually "
-                "mends this."
-            ) from None
-        except OSError as error:
-            raise TrainingFailed(
-                f"training stopped: {error}. What was saved is whole. Mend that first. {advice}"
-            ) from None
+        with StopSignals() as signals, _claimed(run, wanted, resume):
+            if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
+                # Without a new budget, by a flag or an edit of the config, the run keeps its own.
+                flagged = any(plain(key) in BUDGET for key in overrides)
+                asked_for = wanted
+                wanted, spent = continued(
+                    run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
+                )
+                if not any(plain(key) == "device" for key in overrides):
+                    wanted = on_this_machine(wanted)
+                if spent:
+                    log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
+                    return Report(run.result() or {}, out=str(run.path))
+                if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
+                    cast = find_cast(wanted, objects)  # the run's own copies and policies
+            advice = how_to_go_on(run, wanted, cast.recipe.can_resume)
+            cast = cast._replace(callback=callback, wait_for_kernels=wait)
+            with _failures_explained(run, advice):
+                report = _run(run, wanted, facts, cast, began, quiet, signals)
     if report is None:
         log.warning("Stopped and saved. %s", advice)
         signals.leave()
     return Report(report, out=str(run.path))
+
+
+@contextlib.contextmanager
+def _failures_explained(run: runs.RunFolder, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except CallbackRaised as carrier:
+        raise carrier.error from carrier.error.__cause__
+    except FloatingPointError as error:
+        raise TrainingFailed(
+            f"training stopped: {error}. What was saved before stays in {run.path}. A lower learning rate usually "
+            "mends this."
+        ) from None
+    except OSError as error:
+        raise TrainingFailed(f"training stopped: {error}. What was saved is whole. Mend that first. {advice}") from None
 
 
 def _usual_folder(config: PathLike | Mapping[str, Any], resume: bool) -> Path:

@@ -1,0 +1,42 @@
+"""On a first run, a second process compiles the kernels of `move-ppo`, while this one compiles the env's."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from dungeon_envs._api import find_game, has_stored_code, usable_cores
+
+from .._learners.settings import MOVE_PPO
+from .._network.backward import add_gradient
+from .._network.forward import score, scratch_for
+from .._network.moves import features_of
+from .._network.packing import Packed, aligned_zeros
+from .config import Config
+
+
+def _compile(name: str) -> None:
+    """Calls each kernel on no positions at all."""
+    game = find_game(name)
+    features, nothing, all_params = features_of(game), aligned_zeros(0, 0), game.pack(game.rules_class())
+    moves = features.describe(all_params, nothing, np.zeros((0, 0), np.int8), False, False, False)
+    network = Packed(nothing, np.zeros(0, np.int64))
+    moves.best(score(network, moves)[0], 1)
+    scratch = scratch_for(network)
+    add_gradient(network, moves.context, moves.owners, moves.features, moves.tokens, nothing, scratch, scratch, nothing)
+
+
+@contextlib.contextmanager
+def compiling_ahead(config: Config) -> Iterator[Callable[[], object]]:
+    """Gives a function that waits for the other process. Should that fail, this one compiles the kernels itself."""
+    if config.learner != MOVE_PPO or has_stored_code(features_of(find_game(config.game)).kernel) or usable_cores() < 2:
+        yield lambda: None
+        return
+    command = [sys.executable, "-Pc", f"import {__name__} as here; here._compile({config.game!r})"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield helper.wait
+        finally:
+            helper.kill()
