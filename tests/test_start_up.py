@@ -1,7 +1,12 @@
 import importlib.metadata
+import os
 import sys
 
+import pytest
 from helpers import DICE, json_of, python
+
+import dungeon_agents
+from dungeon_envs._jit.cache import _cache_folder
 
 
 def dungeon_without(modules, *arguments):
@@ -39,3 +44,36 @@ def test_the_benchmark_reports_each_row_beside_a_peer(dungeon, tmp_path, monkeyp
     assert rows["one dice env", peers.CARTPOLE] == f"{speeds['one dice env'] / speeds[peers.CARTPOLE]:.2f}"
     assert (rows["one dice env", peers.PIG], "not installed" in report["notes"][0]) == ("-", True)
     assert (tmp_path / "c.png").exists()
+
+
+@pytest.mark.parametrize(("users_own", "expected"), [({}, "1"), ({"OMP_NUM_THREADS": "3"}, "None")])
+def test_a_command_gives_numpy_one_thread_unless_the_user_has_chosen(users_own, expected, monkeypatch):
+    for name in [name for name in os.environ if name.endswith("_THREADS")]:
+        monkeypatch.delenv(name)
+    code = "import atexit, os; atexit.register(lambda: print(os.environ.get('OPENBLAS_NUM_THREADS')))\n"
+    output = python(code + "from dungeon_agents._cli import main; main(['--help'])", **users_own).communicate()[0]
+    assert output.split()[-1] == expected
+
+
+@pytest.mark.slow
+def test_the_benchmark_times_work_beside_another_version():
+    from dungeon_agents._bench.waiting import Waiting, find_pythons
+
+    job = {"do": "evaluate", "game": "dungeon-dice", "player": "heuristic", "episodes": 2}
+    table = Waiting(find_pythons(sys.executable), 1).rates("Games", {"a few": job})
+    name, ours, theirs, ratio = table["rows"][0]
+    assert (table["columns"], name) == (["work", "this version", "baseline", "ratio"], "a few")
+    ours, theirs = (float(figure.replace(" k", "e3")) for figure in (ours, theirs))
+    assert float(ratio) == pytest.approx(ours / theirs, rel=0.02, abs=0.01)
+    with pytest.raises(ValueError, match="not a Python that has dungeon-envs"):
+        find_pythons("nowhere")
+
+
+@pytest.mark.slow
+def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tmp_path):
+    helper = "from dungeon_agents._training.compiling_ahead import _compile; _compile('dungeon-dice')"
+    assert python(helper, NUMBA_CACHE_DIR=str(tmp_path)).wait() == 0
+    ahead = {path.name for path in tmp_path.rglob("*.nbc")}
+    dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "episodes": 2, "exact": False})
+    assert len(ahead) == 4
+    assert ahead <= {path.name for path in _cache_folder().glob("*.nbc")}

@@ -5,8 +5,9 @@ import os
 import platform
 import re
 import statistics
+import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, whole
@@ -15,20 +16,10 @@ from .._evaluation.reports import Report
 from .._extras import require
 from .._games import support_for
 from . import peers, processes
-from .workloads import BATCH, Row, Table, Workload, batch_of, vector
+from .waiting import Waiting, find_pythons
+from .workloads import BATCH, Row, Table, Workload, batch_of, speed_words, vector
 
-
-@contextlib.contextmanager
-def _pinned(cores: int) -> Iterator[None]:
-    """Threads and processes that start inside inherit it."""
-    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
-    if allowed:
-        os.sched_setaffinity(0, sorted(allowed)[-cores:])
-    try:
-        yield
-    finally:
-        if allowed:
-            os.sched_setaffinity(0, allowed)
+_WAITING = ("training", "search")
 
 
 def _machine() -> str:
@@ -36,10 +27,6 @@ def _machine() -> str:
     with contextlib.suppress(OSError):
         processor = [*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()), processor][0]
     return f"{processor}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
-
-
-def _speed(rate: float) -> str:
-    return f"{rate / 1e6:.1f} M" if rate >= 1e6 else f"{rate / 1e3:.0f} k"
 
 
 class _Bench:
@@ -76,9 +63,9 @@ class _Bench:
         rows = [
             [
                 name,
-                _speed(rates[name]),
+                speed_words(rates[name]),
                 peer,
-                *([_speed(rates[peer]), f"{rates[name] / rates[peer]:.2f}"] if peer in rates else "--"),
+                *([speed_words(rates[peer]), f"{rates[name] / rates[peer]:.2f}"] if peer in rates else "--"),
             ]
             for name, (_, against) in self.ours.items()
             for peer in against
@@ -92,7 +79,7 @@ class _Bench:
             first, second = self._medians(
                 {key: vector(batch_of(env_id, **how)) for key, how in variants.items()}
             ).values()
-            rows.append([name, _speed(first), _speed(second), f"{second / first:.2f}"])
+            rows.append([name, speed_words(first), speed_words(second), f"{second / first:.2f}"])
         return {"title": title, "columns": ["lone player", *variants, "ratio"], "rows": rows}
 
     def threads(self) -> Table:
@@ -130,6 +117,17 @@ class _Bench:
         columns = ["lone player", f"{BATCH:,} games", "after 100 M steps", f"{10 * BATCH:,} games", "a million"]
         return {"title": "Megabytes that a batch adds", "columns": columns, "rows": rows}
 
+    def training(self, waiting: Waiting) -> list[Table]:
+        with tempfile.TemporaryDirectory() as folder:
+            offers = [offer.training(Path(folder)) for offer in self.games.values()]
+            rates = waiting.rates("Training steps", {name: job for jobs in offers for name, job in jobs.items()})
+        firsts = dict(next(iter(jobs.items())) for jobs in offers)
+        return [rates, waiting.threads(firsts), waiting.cold_cache([job["config"] for job in firsts.values()])]
+
+    def search(self, waiting: Waiting) -> list[Table]:
+        jobs = {name: job for offer in self.games.values() for name, job in offer.searches.items()}
+        return [waiting.rates("Games", jobs), waiting.side_by_side(jobs)]
+
 
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
@@ -144,7 +142,7 @@ def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None
         bars = axes.barh(
             names, [rates[name] for name in names], color=["C0" if name in ours else "0.75" for name in names]
         )
-        axes.bar_label(bars, [_speed(rates[name]) for name in names], padding=3)
+        axes.bar_label(bars, [speed_words(rates[name]) for name in names], padding=3)
         axes.set(xticks=[], xmargin=0.12, frame_on=False)
         axes.invert_yaxis()
         axes.set_title(f"Decisions a second on one core: {title}", loc="left", fontsize=10, fontweight="bold")
@@ -157,20 +155,27 @@ def bench(
     seconds: float = 0.3,
     repeats: int = 7,
     chart: PathLike | None = None,
+    baseline: PathLike | None = None,
 ) -> Report:
-    """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB, and "training" 11 minutes."""
-    known = ("steps", "threads", "scale", "start_up", "memory", "training")
+    """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB.
+
+    "training" and "search" take some minutes, and compare with `baseline`: the Python of another installed version.
+    """
+    known = ("steps", "threads", "scale", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
     if chart is not None and "steps" not in parts:
         raise ValueError("the chart shows the part steps. Add --part steps.")
+    if baseline is not None and not set(_WAITING) & set(parts):
+        raise ValueError("only the parts training and search compare with a baseline. Add --part training.")
     if "training" in parts:
         require("train", "timing training")
     run, tables = _Bench(real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")), []
+    waiting = Waiting(find_pythons(baseline), whole(repeats, 1, 1000, "repeats"))
     for name in parts:
-        with _pinned(2 if name == "threads" else 1):
-            if name == "training":
-                tables += [offer.training() for offer in run.games.values() if offer.training]
-            else:
+        if name in _WAITING:
+            tables += getattr(run, name)(waiting)
+        else:
+            with processes.pinned(2 if name == "threads" else 1):
                 tables.append(getattr(run, name)())
     if chart is not None:
         _draw(run.ours, run.rates, chart)

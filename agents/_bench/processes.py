@@ -1,14 +1,29 @@
 """Measurements that need a process of their own: start-up and memory."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from typing import Any
 
 FIRST_STEP = "import gymnasium, dungeon_envs; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
+
+
+@contextlib.contextmanager
+def pinned(cores: int) -> Iterator[None]:
+    """Threads and processes that start inside inherit it."""
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    if allowed:
+        os.sched_setaffinity(0, sorted(allowed)[-cores:])
+    try:
+        yield
+    finally:
+        if allowed:
+            os.sched_setaffinity(0, allowed)
 
 
 def seconds_to_run(code: str, cold: bool = False) -> float:

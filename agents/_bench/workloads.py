@@ -4,6 +4,7 @@ A workload makes its steps, resets included, and returns how many of them were a
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium
@@ -16,6 +17,7 @@ from .._network.arithmetic import sample_rows
 Workload: TypeAlias = Callable[[], int]
 Chooser: TypeAlias = Callable[[Any], int]
 Table: TypeAlias = dict[str, Any]  # a title, columns and rows
+Job: TypeAlias = Mapping[str, Any]  # for `timed.py`: what to `do`, and that function's arguments
 
 BATCH = 4096
 BATCH_STEPS, SINGLE_STEPS = 68, 4000
@@ -33,8 +35,13 @@ class Benchmarks(NamedTuple):
 
     short_name: str
     rows: Mapping[str, Row]
+    training: Callable[[Path], Mapping[str, Job]]  # it may write files into that folder; its first job is the usual one
     own_peers: Mapping[str, Callable[[], Workload]] = {}
-    training: Callable[[], Table] | None = None
+    searches: Mapping[str, Job] = {}
+
+
+def speed_words(rate: float) -> str:
+    return f"{rate / 1e6:.1f} M" if rate >= 1e6 else f"{rate / 1e3:.3g} k" if rate >= 1e3 else f"{rate:.2f}"
 
 
 def batch_of(env_id: str, games: int = BATCH, players: int = 1, threads: int = 1) -> Any:

@@ -17,4 +17,5 @@ BENCHMARKS = Benchmarks(
         "one dice env": Row(lambda: single(gymnasium.make(GAME.env_id)), ALONE),
         "one dice AEC env, two players": Row(lambda: turn_by_turn(dungeon_dice_v0.env()), [TIC_TAC_TOE]),
     },
+    training=lambda _: {"dice-self-play": {"do": "train", "config": "dice-self-play", "steps": 2**19}},
 )

@@ -1,0 +1,110 @@
+"""What users wait for, which is training and search, beside another installed version in the same run."""
+
+import contextlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._api import PathLike, user_path
+
+from .processes import pinned
+from .workloads import Job, Table, speed_words
+
+Timer = Callable[[Job], float]
+
+
+def find_pythons(baseline: PathLike | None) -> dict[str, str]:
+    if baseline is None:
+        return {"this version": sys.executable}
+    python = shutil.which(user_path(baseline))
+    if python is None or subprocess.run([python, "-Pc", "import dungeon_agents"], capture_output=True).returncode:
+        raise ValueError(f"{baseline}: is not a Python that has dungeon-envs. Name one, such as old-venv/bin/python.")
+    return {"this version": sys.executable, "baseline": python}
+
+
+@contextlib.contextmanager
+def _timer(python: str) -> Iterator[Timer]:
+    command = [python, "-P", str(Path(__file__).with_name("timed.py"))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+
+        def rate(job: Job) -> float:
+            assert child.stdin and child.stdout  # noqa: PT018
+            print(json.dumps(job), file=child.stdin, flush=True)
+            if not (answer := child.stdout.readline()):
+                raise ValueError(f"{python} failed at {job}. Its own message is above.")
+            return float(answer)
+
+        yield rate
+
+
+def _seconds(python: str, arguments: list[str], copies: int = 1, cache: str | None = None) -> float:
+    """Until all copies of a command have ended."""
+    variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    with tempfile.TemporaryDirectory() as folder:
+        began, command = time.perf_counter(), [python, "-m", "dungeon_agents", *arguments]
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        children = [subprocess.Popen(command, cwd=folder, env=variables, **quiet) for _ in range(copies)]
+        if any([child.wait() for child in children]):  # noqa: C419
+            raise ValueError(f"{' '.join(command)} failed")
+        return time.perf_counter() - began
+
+
+class Waiting:
+    """The versions take turns, so that a slow spell of the machine falls on both."""
+
+    def __init__(self, pythons: Mapping[str, str], repeats: int) -> None:
+        self._pythons, self._repeats = pythons, repeats
+
+    def _table(self, title: str, turns: Mapping[str, list[list[float]]], words: Callable[[float], str]) -> Table:
+        """`turns` has a figure of each version for each turn. A ratio is the median of the turns' own."""
+        rows = []
+        for name, figures in turns.items():
+            rows.append([name, *(words(statistics.median(column)) for column in zip(*figures, strict=True))])
+            if len(self._pythons) > 1:
+                rows[-1].append(f"{statistics.median(ours / theirs for ours, theirs in figures):.2f}")
+        return {"title": title, "columns": ["work", *self._pythons, "ratio"][: len(rows[0])], "rows": rows}
+
+    def _in_turns(self, cores: int, jobs: Mapping[str, Job], measure: Callable[[Timer, Job], float]) -> dict[str, Any]:
+        with pinned(cores), contextlib.ExitStack() as stack:
+            timers = [stack.enter_context(_timer(python)) for python in self._pythons.values()]
+            return {  # the first turn warms up
+                name: [[measure(timer, job) for timer in timers] for _ in range(1 + self._repeats)][1:]
+                for name, job in jobs.items()
+            }
+
+    def rates(self, what: str, jobs: Mapping[str, Job]) -> Table:
+        turns = self._in_turns(1, jobs, lambda timer, job: timer(job))
+        return self._table(f"{what} a second on one core", turns, speed_words)
+
+    def threads(self, jobs: Mapping[str, Job]) -> Table:
+        turns = self._in_turns(2, jobs, lambda timer, job: timer({**job, "threads": 2}) / timer(job))
+        return self._table("Speed with threads=2, against 1, on two cores", turns, "{:.2f}".format)
+
+    def cold_cache(self, configs: list[str]) -> Table:
+        def added(python: str, config: str) -> float:
+            arguments = ["train", config, "--steps", "1", "--set", "evaluation.episodes=2"]
+            with pinned(2), tempfile.TemporaryDirectory() as cache:
+                return _seconds(python, arguments, cache=cache) - _seconds(python, arguments, cache=cache)
+
+        turns = {config: [[added(python, config) for python in self._pythons.values()]] for config in configs}
+        return self._table("Seconds that a cold cache adds to a first train, on two cores", turns, "{:.1f}".format)
+
+    def side_by_side(self, jobs: Mapping[str, Job]) -> Table:
+        def slowing(python: str, job: Job) -> float:
+            arguments = ["evaluate", job["game"], job["player"], "--episodes", str(job["episodes"])]
+            with pinned(2):
+                return _seconds(python, arguments, copies=2) / _seconds(python, arguments)
+
+        turns = {
+            name: [[slowing(python, job) for python in self._pythons.values()] for _ in range(min(self._repeats, 3))]
+            for name, job in jobs.items()
+        }
+        return self._table("Time for two commands at once, against one, on two cores", turns, "{:.2f}".format)
