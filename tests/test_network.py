@@ -25,10 +25,10 @@ def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, layer
     grid = moves.grid()
     *inputs, listed = map(torch.as_tensor, (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0))
     torch.manual_seed(0)
-    scorer, mix = Scorer(game, layers, threads), torch.randn(2, *grid.shape) * listed
+    scorer, mix = Scorer(game, layers, threads), torch.randn(*grid.shape, 2) * listed[..., None]
 
     def outputs_and_gradient(outputs):
-        weighted = torch.stack(outputs) * mix
+        weighted = outputs * mix
         return weighted, *torch.autograd.grad(weighted.sum(), list(scorer.parameters()))
 
     quick, plain = outputs_and_gradient(scorer(*inputs, listed)), outputs_and_gradient(scorer.on_any_device(*inputs))

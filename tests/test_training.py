@@ -4,15 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from helpers import DATA, DICE, IDS, SMALL_SET, TILES, any_legal, json_of, make_vec
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
 from dungeon_agents._figures import save_figure
+from dungeon_agents._learners.move_ppo.objective import LOSSES, losses
 from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
-from dungeon_agents._learners.move_ppo.update import losses
+from dungeon_agents._learners.settings import MovePPOSettings
 from dungeon_agents._network.moves import describe
 from dungeon_agents._training.config_paths import shipped_configs
 from dungeon_agents._training.resolving import resolve
@@ -159,20 +159,18 @@ def test_returns_match_a_sum_worked_out_by_hand():
 
 def test_ppos_losses_match_sums_worked_out_by_hand():
     """One position with two moves and an empty slot. The chances go from 0.5 and 0.5 to 0.8 and 0.2."""
-    logits, values = torch.tensor([[np.log(4.0), 0.0, 9.0]]), torch.tensor([[1.0, 5.0, 9.0]])
+    outputs, inputs = np.array([[[np.log(4.0), 1], [0, 5], [9, 9]]]), [np.zeros(1)] * 3
     batch = Rollout(
-        *[None] * 3,
-        old_chances=torch.tensor([[0.5, 0.5, 0.0]]),
-        advantages=torch.tensor([[1.0, -2.0, 7.0]]),
-        picks=torch.tensor([[1]]),
-        surprises=torch.tensor([[3.0]]),
-        targets=torch.tensor([2.0]),
-        value_weights=torch.tensor([[0.0, 1.0, 0.0]]),
+        *inputs,
+        old_chances=np.array([[0.5, 0.5, 0.0]]),
+        advantages=np.array([[1.0, -2.0, 7.0]]),
+        picks=np.array([[1]]),
+        surprises=np.array([[3.0]]),
+        targets=np.array([2.0]),
+        value_weights=np.array([[0.0, 1.0, 0.0]]),
     )
     # The ratios are 1.6 and 0.4. Clipping to 1.2 and 0.8 counts only where it lowers the gain.
-    assert {
-        name: loss.item() for name, loss in losses(lambda *_: (logits, values), batch, 0.2).items()
-    } == pytest.approx(
+    assert dict(zip(LOSSES, losses(outputs, batch, MovePPOSettings())[0], strict=True)) == pytest.approx(
         {
             "policy_loss": -(0.5 * 1.2 * 1 + 0.5 * 0.8 * -2 + 0.4 * 3),
             "value_loss": (5 - 2) ** 2,
@@ -180,6 +178,24 @@ def test_ppos_losses_match_sums_worked_out_by_hand():
             "approx_kl": 0.5 * np.log(0.5 / 0.8) + 0.5 * np.log(0.5 / 0.2),
             "clip_fraction": 1,
         }
+    )
+
+
+def test_the_slopes_are_how_the_loss_changes_with_each_output():
+    generator, settings = np.random.default_rng(0), MovePPOSettings(value_weight=3, entropy=0.4)
+    old = generator.dirichlet(np.ones(4), 30) * [1, 1, 1, 0]
+    normal, picks = generator.standard_normal, generator.integers(3, size=(30, 1))
+    batch = Rollout(*[np.zeros(1)] * 3, old, normal((30, 4)), picks, normal((30, 1)), normal(30), old)
+    outputs = np.stack([np.log(old + 1e-9), old], axis=2) + 0.2 * normal((30, 4, 2))
+
+    def loss_after(nudge):
+        return losses(outputs + nudge.reshape(outputs.shape), batch, settings)[0] @ [1, 3, -0.4, 0, 0]
+
+    measured = [(loss_after(nudge) - loss_after(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(outputs.size)]
+    means, slopes = losses(outputs, batch, settings)
+    assert (slopes.ravel(), 0.1 < means[LOSSES.index("clip_fraction")] < 0.9) == (
+        pytest.approx(measured, abs=1e-7),
+        True,
     )
 
 

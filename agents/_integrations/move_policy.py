@@ -11,8 +11,10 @@ from torch import Tensor
 
 from dungeon_envs._api import Array, find_game
 
-from .._learners.move_ppo.network import ILLEGAL, Scorer, adam_for
+from .._learners.move_ppo.network import Scorer, adam_for
 from .._network.moves import Moves, describe
+
+ILLEGAL = -1e8  # a logit
 
 
 class MovePolicy(MaskableActorCriticPolicy):
@@ -44,7 +46,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         grid = moves.grid()
         inputs = (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0, moves.owners, moves.actions)
         context, features, tokens, listed, owners, actions = (torch.as_tensor(x, device=self.device) for x in inputs)
-        logits, values = self.scorer(context, features, tokens, listed)
+        logits, values = self.scorer(context, features, tokens, listed).unbind(-1)
         chances = logits.detach().masked_fill(~listed, ILLEGAL).softmax(dim=1)
         spread = logits.new_full((len(grid), int(self.action_space.n)), ILLEGAL)  # type: ignore[attr-defined]
         distribution = self.action_dist.proba_distribution(spread.index_put((owners, actions), logits[listed]))

@@ -12,7 +12,6 @@ from ..._network.arithmetic import linear_shapes
 from ..._network.moves import features_of
 from .on_cpu import Inputs, ScoreOnCpu
 
-ILLEGAL = -1e8  # a logit
 ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 
 
@@ -32,16 +31,16 @@ class Scorer(nn.ModuleDict):
             if inputs:
                 self.get_parameter(f"{name}.weight")[:, list(inputs)] = 0
 
-    def forward(self, context: Tensor, features: Tensor, tokens: Tensor, listed: Tensor) -> tuple[Tensor, ...]:
-        """Logits and values, for moves shaped (positions, moves of each, ...). They mean nothing unless `listed`."""
+    def forward(self, context: Tensor, features: Tensor, tokens: Tensor, listed: Tensor) -> Tensor:
+        """Shaped (positions, moves of each, 2): a logit and a value, which mean nothing unless `listed`."""
         if not features.is_cpu:
             return self.on_any_device(context, features, tokens)
         inputs = Inputs(context.numpy(), listed.numpy(), features.numpy(), tokens.numpy())
         names, weights = zip(*self.named_parameters(), strict=True)
         scores: Tensor = ScoreOnCpu.apply(inputs, self._threads, names, *weights)  # type: ignore[no-untyped-call]
-        return scores.unbind(-1)
+        return scores
 
-    def on_any_device(self, context: Tensor, features: Tensor, tokens: Tensor) -> tuple[Tensor, ...]:
+    def on_any_device(self, context: Tensor, features: Tensor, tokens: Tensor) -> Tensor:
         pooled = self["tokens"](tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
         if context.shape[1]:
             context = self["context"](context).relu_()
@@ -49,8 +48,8 @@ class Scorer(nn.ModuleDict):
         hidden = self["features"](features.flatten(0, 1)).add_(pooled.flatten(0, 1))
         for number in range(self._depth):
             hidden = self[f"layer_{number}"](hidden.relu_())
-        logits, values = self["head"](hidden.relu_()).unflatten(0, tokens.shape[:2]).unbind(-1)
-        return logits, values
+        scores: Tensor = self["head"](hidden.relu_()).unflatten(0, tokens.shape[:2])
+        return scores
 
     def arrays(self) -> dict[str, Array]:
         """The weights for NumPy. On the CPU they share the tensors' memory."""

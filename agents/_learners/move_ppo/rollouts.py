@@ -37,20 +37,17 @@ def _joined(parts: Sequence[Shortlist]) -> Shortlist:
 
 
 class Rollout(NamedTuple):
-    """What an update needs: a row for each step, with a column for each move of its shortlist, or one for the pick.
+    """What an update needs: a row for each step, with a column for each move of its shortlist, or one for the pick."""
 
-    The fields are arrays, or tensors in a minibatch.
-    """
-
-    context: Any
-    features: Any
-    tokens: Any
-    old_chances: Any
-    advantages: Any  # each move's value less its position's
-    picks: Any  # the column of the move that was played
-    surprises: Any  # what the pick's return adds to its value, times `surprise_weight`
-    targets: Any  # for the critic
-    value_weights: Any  # how much each move's value counts in what the critic is judged by
+    context: Array
+    features: Array
+    tokens: Array
+    old_chances: Array
+    advantages: Array  # each move's value less its position's
+    picks: Array  # the column of the move that was played
+    surprises: Array  # what the pick's return adds to its value, times `surprise_weight`
+    targets: Array  # for the critic
+    value_weights: Array  # how much each move's value counts in what the critic is judged by
 
 
 def move_returns(
