@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._bench.benchmark import bench
+    from ._datasets.collecting import collect
     from ._encodings import encoding
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ._evaluation.tournaments import tournament
     from ._games.base import Solution
     from ._games.mysterious_dungeons.endgame import endgame_values
+    from ._integrations.openspiel import from_openspiel
     from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
     from ._players.loading import load
@@ -29,10 +31,12 @@ __all__ = [
     "Solution",
     "analyse",
     "bench",
+    "collect",
     "encoding",
     "endgame_values",
     "evaluate",
     "exact_values",
+    "from_openspiel",
     "from_sb3",
     "load",
     "make_sb3_vec_env",
@@ -51,10 +55,12 @@ _HOMES = {
     "Solution": "_games.base",
     "analyse": "_evaluation.analysing",
     "bench": "_bench.benchmark",
+    "collect": "_datasets.collecting",
     "encoding": "_encodings",
     "endgame_values": "_games.mysterious_dungeons.endgame",
     "evaluate": "_evaluation.evaluating",
     "exact_values": "_evaluation.exact_values",
+    "from_openspiel": "_integrations.openspiel",
     "from_sb3": "_players.sb3",
     "load": "_players.loading",
     "make_sb3_vec_env": "_integrations.sb3",

@@ -4,10 +4,6 @@ import traceback
 from pathlib import Path
 
 
-class MissingExtra(ImportError):
-    """An optional part of the project is not installed."""
-
-
 class JobFailed(ValueError):
     """Work that was sent to a cluster failed there."""
 
@@ -24,6 +20,8 @@ def _is_ours(frame: traceback.FrameSummary) -> bool:
 
 def is_a_refusal(error: BaseException) -> bool:
     """Whether we raised this on purpose. NumPy raises ValueError and TypeError too, and then the fault is ours."""
+    from dungeon_envs._api import MissingExtra  # not at the top, so that `dungeon --help` needs no Numba
+
     if isinstance(error, OSError | MissingExtra | TrainingFailed):
         return True
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -4,6 +4,7 @@ The agents' folder for a game may also import that same game's folder here.
 """
 
 from ._adapters.each_game import EachGame
+from ._adapters.makers import openspiel_game
 from ._adapters.registration import register_game
 from ._adapters.render import METADATA, png
 from ._adapters.vector import VectorEnv, batched_box
@@ -36,6 +37,7 @@ from ._input.checks import (
     whole,
     whole_from,
 )
+from ._input.extras import MissingExtra, require
 from ._input.files import (
     NewerFormat,
     PathLike,
@@ -88,6 +90,7 @@ __all__ = [
     "Game",
     "GameBatch",
     "Metric",
+    "MissingExtra",
     "NewerFormat",
     "Outputs",
     "PathLike",
@@ -128,6 +131,7 @@ __all__ = [
     "nonzero_lanes",
     "observed_array",
     "opening",
+    "openspiel_game",
     "parse_json",
     "pick",
     "pinned_rules",
@@ -147,6 +151,7 @@ __all__ = [
     "real_from",
     "record",
     "register_game",
+    "require",
     "require_memory",
     "seed_players",
     "shares_of",

@@ -39,6 +39,7 @@ def test_the_benchmark_reports_each_row_beside_a_peer(dungeon, tmp_path, monkeyp
 
     monkeypatch.setattr(peers, "PEERS", {name: peers.PEERS[name] for name in (peers.CARTPOLE, peers.PIG)})
     monkeypatch.setitem(sys.modules, "pyspiel", None)
+    monkeypatch.setitem(sys.modules, "pgx.experimental", None)
     report = json_of(dungeon("bench", "--part", "steps", "--seconds", 0, "--repeats", 1, "--chart", "c.png", "--json"))
     speeds, rows = report["steps_a_second"], {(row[0], row[2]): row[4] for row in report["tables"][0]["rows"]}
     assert rows["one dice env", peers.CARTPOLE] == f"{speeds['one dice env'] / speeds[peers.CARTPOLE]:.2f}"
@@ -74,6 +75,6 @@ def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tm
     helper = "from dungeon_agents._training.compiling_ahead import _compile; _compile('dungeon-dice')"
     assert python(helper, NUMBA_CACHE_DIR=str(tmp_path)).wait() == 0
     ahead = {path.name for path in tmp_path.rglob("*.nbc")}
-    dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "episodes": 2, "exact": False})
-    assert len(ahead) == 4
+    dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "goal": 2, "against": "optimal"})
+    assert len(ahead) > 4
     assert ahead <= {path.name for path in _cache_folder().glob("*.nbc")}

@@ -10,10 +10,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, whole
+from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, require, whole
 
 from .._evaluation.reports import Report
-from .._extras import require
 from .._games import support_for
 from . import peers, processes
 from .waiting import Waiting, find_pythons
@@ -51,13 +50,14 @@ class _Bench:
         return {name: statistics.median(rates[1:]) for name, rates in timings.items()}
 
     def steps(self) -> Table:
-        workloads = {name: make() for name, (make, _) in self.ours.items()}
-        workloads |= {name: make() for offer in self.games.values() for name, make in offer.own_peers.items()}
-        for name, make in peers.PEERS.items():
+        makers, workloads = {name: row.make for name, row in self.ours.items()} | peers.PEERS, {}
+        for name, make in (
+            makers | {name: make for one in self.games.values() for name, make in one.own_peers.items()}
+        ).items():
             try:
                 workloads[name] = make()
             except ImportError:
-                self.notes.append(f'{name} is not installed. To add the peers: pip install ".[bench]"')
+                self.notes.append(f'{name} needs a library that is not installed. To add it: pip install ".[bench]"')
         rates = self.rates = self._medians(workloads)
         self.notes.append("The games differ from the peers', so this compares libraries, not one game written twice.")
         rows = [
@@ -69,6 +69,7 @@ class _Bench:
             ]
             for name, (_, against) in self.ours.items()
             for peer in against
+            if name in rates
         ]
         title = f"Decisions a second on one core (batches of {BATCH:,})"
         return {"title": title, "columns": ["ours", "speed", "peer", "speed", "ratio"], "rows": rows}
@@ -135,8 +136,8 @@ def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None
     from .._figures import save_figure
 
     groups = {f"batches of {BATCH:,}": peers.IN_BATCHES, "one env": peers.ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
-    figure = Figure((8, 6), layout="constrained")
-    for axes, (title, others) in zip(figure.subplots(3, height_ratios=(6, 4, 3)), groups.items(), strict=True):
+    figure = Figure((8, 7), layout="constrained")
+    for axes, (title, others) in zip(figure.subplots(3, height_ratios=(9, 4, 3)), groups.items(), strict=True):
         names = [name for name, (_, against) in ours.items() if against[0] in others]
         names = [name for name in (*names, *others) if name in rates]
         bars = axes.barh(

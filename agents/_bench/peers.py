@@ -1,8 +1,10 @@
 """The other libraries' workloads. Each raises ImportError if its library is not installed."""
 
+import importlib
 import os
 import random
 from collections.abc import Callable
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -20,13 +22,13 @@ from .workloads import (
 )
 
 
-def _pgx(name: str) -> Workload:
+def in_jax(make: Callable[[], Any]) -> Workload:
+    """An env with Pgx's interface, under Pgx's own `auto_reset`."""
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     import jax
-    import pgx
     from pgx.experimental import auto_reset
 
-    env, generator = pgx.make(name), np.random.default_rng(0)
+    env, generator = make(), np.random.default_rng(0)
     init, step = jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first, *keys = (jax.random.split(key, BATCH) for key in jax.random.split(jax.random.PRNGKey(0), BATCH_STEPS + 1))
     state, recorded = init(first), []
@@ -42,6 +44,10 @@ def _pgx(name: str) -> Workload:
         return BATCH * BATCH_STEPS
 
     return work
+
+
+def _pgx(name: str) -> Workload:
+    return in_jax(lambda: importlib.import_module("pgx").make(name))
 
 
 def _pig() -> Workload:
@@ -72,12 +78,13 @@ def _tic_tac_toe() -> Workload:
     return turn_by_turn(env())
 
 
-CONNECT_FOUR, PGX_TIC_TAC_TOE = "Pgx Connect Four", "Pgx tic-tac-toe"
+CONNECT_FOUR, PGX_TIC_TAC_TOE, PGX_2048 = "Pgx Connect Four", "Pgx tic-tac-toe", "Pgx 2048"
 CARTPOLE, PIG, TIC_TAC_TOE = "Gymnasium CartPole", "OpenSpiel Pig", "PettingZoo tic-tac-toe"
-IN_BATCHES, ALONE = (CONNECT_FOUR, PGX_TIC_TAC_TOE), (CARTPOLE, PIG)
+IN_BATCHES, ALONE = (CONNECT_FOUR, PGX_TIC_TAC_TOE, PGX_2048), (CARTPOLE, PIG)
 PEERS: dict[str, Callable[[], Workload]] = {
     CONNECT_FOUR: lambda: _pgx("connect_four"),
     PGX_TIC_TAC_TOE: lambda: _pgx("tic_tac_toe"),
+    PGX_2048: lambda: _pgx("2048"),
     CARTPOLE: lambda: single(gymnasium.make("CartPole-v1")),
     PIG: _pig,
     TIC_TAC_TOE: _tic_tac_toe,

@@ -174,6 +174,37 @@ def tournament(
 
 
 @app.command()
+def collect(
+    game: GameName,
+    player: PlayerName,
+    against: Against = None,
+    episodes: Episodes = None,
+    noise: Annotated[
+        Text, option("The chance that a random legal move takes the place of the player's (0).", "P")
+    ] = None,
+    out: Annotated[Text, option("The .npz file to write.", "FILE")] = None,
+    minari: Annotated[Text, option("The Minari dataset to write instead, such as mine/expert-v0.", "ID")] = None,
+    seed: Seed = None,
+    rule: Rule = None,
+    sample: Sample = False,
+    budget: Budget = None,
+    allow_code: AllowCode = False,
+    json_: Json = False,
+) -> None:
+    """Write a player's games as a dataset, for offline learning."""
+    options: dict[str, Any] = {
+        "episodes": episodes,
+        "noise": noise,
+        "out": out,
+        "minari": minari,
+        "seed": seed,
+        "sample": sample,
+    }
+    options |= {"budget": budget, "rule": rule, "allow_code": allow_code}
+    _report("collection", json_, "collect", game, player, _one_or_all(against), **options)
+
+
+@app.command()
 def sweep(
     config: ConfigName,
     out: Folder = None,

@@ -179,6 +179,13 @@ def sweep(report: Data) -> None:
     )
 
 
+def collection(report: Data) -> None:
+    where = report["out"] if "out" in report else f"the Minari dataset {report['minari']}"
+    print(f"Wrote {report['rows']:,} decisions from {report['episodes']:,} episodes to {where}")
+    values = "Each row has" if report["best_action_values"] else "This game is too large for"
+    print(f"Their mean return is {report['mean_return']:.4f}. {values} the exact values of best play.")
+
+
 def benchmark(report: Data) -> None:
     print(f"{report['machine']}\n")
     for table in report["tables"]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from .._extras import require
+from dungeon_envs._api import require
 
 # Unless this is 0 when Ray is imported, it swaps 127.0.0.1 for the machine's outward address, and waits there.
 _LOOPBACK_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"

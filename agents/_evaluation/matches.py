@@ -77,6 +77,10 @@ def rotating(episodes: int, seats: int, opponents: int = 1) -> Array:
     return np.asarray(np.minimum(steps_after_player, opponents), np.int8)
 
 
+def games_at_once(game: Game[Any], rules: Rules) -> int:
+    return int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
+
+
 def play_out(
     game: Game[Any],
     rules: Rules,
@@ -88,8 +92,7 @@ def play_out(
 ) -> Episodes:
     """`seating` says which player has each seat in each episode, and `deal_seeds` fixes each episode's luck."""
     seed_players(players, seed)
-    at_once = int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
-    parts = []
+    at_once, parts = games_at_once(game, rules), []
     for start in range(0, len(deal_seeds), at_once):
         batch = GameBatch(
             game, rules, len(deal_seeds[start : start + at_once]), on_illegal="raise", every_seat=True, copy=False

@@ -137,6 +137,10 @@ class GameSupport(Generic[R]):
     def value_table(self, rules: R, player: Player, opponents: Sequence[Player]) -> ValueTable:
         raise NotExact(f"{self.game.name} has no exact values")
 
+    def best_action_values(self, rules: R, opponents: Sequence[Player]) -> Callable[[Array], Array]:
+        """From observations to each action's value, when the best response to `opponents` goes on playing."""
+        return self.solve(rules).action_values
+
     # Playing in the terminal
 
     def read_move(self, position: Position, text: str) -> int:
@@ -159,6 +163,9 @@ class GameSupport(Generic[R]):
         return " ".join(str(position).split())
 
     # Speed
+
+    def compile_for_training(self) -> None:
+        """Run the game's own kernels that a learning curve needs, on something tiny."""
 
     def benchmarks(self) -> "Benchmarks | None":
         return None

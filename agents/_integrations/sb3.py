@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._api import Array, GameBatch, PathLike, find_game
+from dungeon_envs._api import Array, GameBatch, PathLike, find_game, require
 
 from .._encodings import RAW
-from .._extras import require
 from .._learners.recipe import USUAL_NUM_ENVS
 from .._learners.settings import MOVE_PPO, PPO
 from .._network.policy_file import read_policy

@@ -7,11 +7,10 @@ from typing import Any, Protocol
 
 import gymnasium
 
-from dungeon_envs._api import Array, Game, Rules, choose, shown
+from dungeon_envs._api import Array, Game, Rules, choose, require, shown
 
 from .._encodings import find_encoding
 from .._errors import TrainingFailed, is_a_refusal
-from .._extras import require
 from .._user_code import UserObjects
 from .player import LearnedPlayer
 from .settings import BUILT_IN, DQN, MOVE_PPO, NONE, PPO, code_names

@@ -10,9 +10,8 @@ import gymnasium
 import numpy as np
 
 from dungeon_envs import Player
-from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_bytes, shown, user_path
+from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_bytes, require, shown, user_path
 
-from .._extras import require
 from .._network.arithmetic import softmax
 from .._notes import note
 from .base import Sampling, observation_size

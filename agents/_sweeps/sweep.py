@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, free_bytes, usable_cores, whole
+from dungeon_envs._api import PathLike, free_bytes, require, usable_cores, whole
 
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
-from .._extras import require
 from .._notes import each_note_once, note
 from .._pairs import Overrides, read_pairs
 from .._training import runs

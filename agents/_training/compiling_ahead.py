@@ -1,4 +1,4 @@
-"""On a first run, a second process compiles the kernels of `move-ppo`, while this one compiles the env's."""
+"""In a first run, a second process compiles what `move-ppo` and its curve need, while this one compiles the env."""
 
 import contextlib
 import subprocess
@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from dungeon_envs._api import find_game, has_stored_code, usable_cores
+from dungeon_envs._api import find_game, has_stored_code, planning, usable_cores
 
+from .._games import support_for
 from .._learners.settings import MOVE_PPO
 from .._network.backward import add_gradient
 from .._network.forward import score, scratch_for
@@ -26,6 +27,8 @@ def _compile(name: str) -> None:
     moves.best(score(network, moves)[0], 1)
     scratch = scratch_for(network)
     add_gradient(network, moves.context, moves.owners, moves.features, moves.tokens, nothing, scratch, scratch, nothing)
+    planning.heuristic_all(all_params, np.zeros(1, game.state_dtype), nothing, np.zeros(0, np.int64))
+    support_for(game).compile_for_training()
 
 
 @contextlib.contextmanager

@@ -9,11 +9,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, plain, shown
+from dungeon_envs._api import PathLike, plain, require, shown
 
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
-from .._extras import require
 from .._pairs import Overrides
 from .._user_code import UserObjects
 from . import runs

@@ -2,10 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .._core.game import Game, Rules
 from .._core.registry import find_game
+from .._input.extras import require
 
 if TYPE_CHECKING:
     from .._core.position import Position
+    from .jax_env import JaxEnv
     from .multi_agent import AECEnv, ParallelEnv
     from .vector import MultiAgentVectorEnv
 
@@ -37,6 +40,13 @@ class Makers:
 
         return MultiAgentVectorEnv(self._game, num_envs, **options)
 
+    def jax_env(self, **options: Any) -> "JaxEnv":
+        """Pure functions `init` and `step`, as in Pgx. Takes the rule options, `reward` and `pool`."""
+        require("jax", "jax_env")
+        from .jax_env import JaxEnv
+
+        return JaxEnv(self._game, **options)
+
     def decode(self, observation: Any) -> dict[str, Any]:
         """The named fields of an observation, or of a batch of them."""
         return find_game(self._game).decode_any(observation)
@@ -51,3 +61,10 @@ class Makers:
         from .._core.position import position_from
 
         return position_from(find_game(self._game), observation, seed)
+
+
+def openspiel_game(game: Game[Any], rules: Rules) -> Any:
+    """For the agents, whose one door must not import OpenSpiel."""
+    from .openspiel import SpielGame
+
+    return SpielGame(game.name, {}, rules)

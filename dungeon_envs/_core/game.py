@@ -10,6 +10,7 @@ import numpy as np
 from .._input.arrays import observed_array
 from .._input.checks import Checked, choose, plain, shown
 from .._jit.compiling import Array, Record
+from .contract import MAX_PLAYERS
 
 
 class Rules(Checked):
@@ -36,6 +37,14 @@ class Metric(NamedTuple):
     endless: str = "may never finish"  # what is said of a player who has no finite result
 
 
+class Limits(NamedTuple):
+    """Upper bounds on one episode."""
+
+    decisions: int = 10**9
+    chance_outcomes: int = 1024  # of one event
+    best_tally: int = 10**9
+
+
 R = TypeVar("R", bound=Rules)
 
 
@@ -52,6 +61,7 @@ class Game(ABC, Generic[R]):
     tally: ClassVar[Metric]  # a lone player's result, which is `sign` times `contract.tally`; also a reward's name
     tally_is_for_lone_players: ClassVar[bool] = True
     simultaneous: ClassVar[bool] = False  # whether all seats move once a round, unseen by each other
+    most_players: ClassVar[int] = MAX_PLAYERS
     script_option: ClassVar[str | None] = None  # the reset option that fixes chance
     rules_size: ClassVar[int]  # how many numbers at the start of an observation state the rules
 
@@ -142,6 +152,13 @@ class Game(ABC, Generic[R]):
     def index_limits(self, params: Record) -> dict[str, int]:
         """The highest value of each field of the game's own that kernels use as an index."""
         return {}
+
+    def limits(self, params: Record) -> Limits:
+        return Limits()
+
+    def jax_rules(self, rules: R, pool: int | None) -> Any:
+        """Its `JaxRules`. Where rules vary, `pool` says how many variations are made in advance."""
+        raise ValueError(f"{self.name} has no rules in JAX")
 
     def layout(self, params: Record) -> dict[str, Array]:
         """Where each field of `decode` is in an observation, as indices in that field's shape."""

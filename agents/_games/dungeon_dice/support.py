@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs import Player, Position
+from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice import words
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
@@ -67,6 +68,11 @@ class DiceSupport(GameSupport[DiceRules]):
     def value_table(self, rules: DiceRules, player: Player, opponents: Sequence[Player]) -> ValueTable:
         return value_table.value_table(rules, player, opponents)
 
+    def best_action_values(self, rules: DiceRules, opponents: Sequence[Player]) -> Callable[[Array], Array]:
+        evaluator = exact.Evaluator(rules, opponents, lambda: None)
+        reply = Strategy(evaluator.chain, evaluator.best_reply)
+        return lambda observations: evaluator.chain.as_reported(reply.action_values(observations))
+
     def read_move(self, position: Position, text: str) -> int:
         return typed_moves.read_move(position, text)
 
@@ -94,6 +100,10 @@ class DiceSupport(GameSupport[DiceRules]):
     def position_words(self, position: Position) -> str:
         view = position.view()
         return f"turn {view['turns']}: {words.position_words(view)}"
+
+    def compile_for_training(self) -> None:
+        optimal = solvers.OptimalPlayer("optimal")
+        exact.Study(exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None), optimal).block(slice(0, 1))
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

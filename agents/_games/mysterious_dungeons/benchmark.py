@@ -10,7 +10,7 @@ from dungeon_envs import mysterious_dungeons_v0
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
-from ..._bench.peers import ALONE, CONNECT_FOUR, TIC_TAC_TOE
+from ..._bench.peers import ALONE, CONNECT_FOUR, PGX_2048, TIC_TAC_TOE, in_jax
 from ..._bench.workloads import Benchmarks, Job, Row, batch_of, copying, single, turn_by_turn, vector
 
 _COPYING = "copying the tile outputs"
@@ -38,6 +38,7 @@ BENCHMARKS = Benchmarks(
     "tiles",
     {
         "tile vector env, lone player": Row(lambda: vector(batch_of(GAME.env_id)), [CONNECT_FOUR, _COPYING]),
+        "tile JAX env, lone player": Row(lambda: in_jax(mysterious_dungeons_v0.jax_env), [PGX_2048, CONNECT_FOUR]),
         "one tile env": Row(lambda: single(gymnasium.make(GAME.env_id)), ALONE),
         "one tile AEC env, two players": Row(
             lambda: turn_by_turn(mysterious_dungeons_v0.env(players=2)), [TIC_TAC_TOE]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._core import planning
 from ..._core.contract import DECIDING, FINISHED
-from ..._core.game import Game, Metric
+from ..._core.game import Game, Limits, Metric
 from ..._input.arrays import whole_numbers
 from ..._jit.compiling import Array, Record, entry
 from . import observation as seen
@@ -16,7 +16,19 @@ from . import scripted, words  # noqa: F401 (importing `scripted` registers its 
 from .chance import challenge_outcomes, roll_outcomes
 from .options import DiceRules
 from .rules import at_stake
-from .state import ACTIONS, ALL_TOOLS, CHALLENGE_WON, CHALLENGING, DICE, FACES, KEEPING, MAX_TURNS, PARAMS, STATE
+from .state import (
+    ACTIONS,
+    ALL_TOOLS,
+    CHALLENGE_WON,
+    CHALLENGING,
+    DICE,
+    FACES,
+    KEEPING,
+    MAX_SEATS,
+    MAX_TURNS,
+    PARAMS,
+    STATE,
+)
 
 
 @entry
@@ -35,6 +47,7 @@ class DungeonDice(Game[DiceRules]):
     rules_class = DiceRules
     state_dtype = STATE
     tally = Metric("turns", "turns to escape", digits=3, sign=-1, endless="may never escape")
+    most_players = MAX_SEATS
     script_option = "dice"
     rules_size = seen.PHASE
 
@@ -77,6 +90,18 @@ class DungeonDice(Game[DiceRules]):
             "cards": 2**30,
             "carried": 2**30,
         }
+
+    def limits(self, params: Record) -> Limits:
+        """A turn has a step for each die, or for each challenge. With hot dice, only luck ends it."""
+        in_a_turn = 10**9 if params["hot_dice"] else 1 + max(DICE, int(params["goal"]))
+        return Limits(in_a_turn * int(params["max_turns"]), len(roll_outcomes(DICE)), best_tally=-1)
+
+    def jax_rules(self, rules: DiceRules, pool: int | None) -> Any:
+        from .jax_rules import DiceInJax
+
+        if pool is not None:
+            raise ValueError(f"pool is for rules that change with each episode, and {self.name} has none")
+        return DiceInJax(rules)
 
     def layout(self, params: Record) -> dict[str, Array]:
         places = np.arange(self.observation_size(params))

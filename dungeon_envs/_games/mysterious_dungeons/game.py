@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._core.contract import FINISHED, MAX_PLAYERS
-from ..._core.game import Game, Metric
+from ..._core.game import Game, Limits, Metric
 from ..._input.arrays import whole_numbers
+from ..._input.checks import whole
 from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, words
@@ -40,6 +41,8 @@ from .state import (
     TILE_SIZE,
 )
 from .tile_sets import TileSet
+
+USUAL_POOL, MAX_POOL = 1024, 2**16  # generated sets for a JAX env
 
 
 def _layout(params: Record) -> seen.Layout:
@@ -167,6 +170,21 @@ class MysteriousDungeons(Game[TileRules]):
             "boards.faces": NO_FACE,
             "boards.pending": self.action_count(params) - 1,
         }
+
+    def limits(self, params: Record) -> Limits:
+        series, treasure = int(params["series"]), int(params["rim_treasure"] + params["tile_treasure"].sum())
+        return Limits(series * _spaces(params) * int(params["players"]), int(params["tiles"]), series * treasure)
+
+    def jax_rules(self, rules: TileRules, pool: int | None) -> Any:
+        from .jax_rules import TilesInJax
+
+        all_params = self.pack(rules)
+        if self.rules_vary(rules):
+            all_params = np.repeat(all_params, whole(USUAL_POOL if pool is None else pool, 1, MAX_POOL, "pool"))
+            self.vary(all_params, all_params["set_numbers_from"] + np.arange(len(all_params)))
+        elif pool is not None:
+            raise ValueError('pool is for tile_set="generated" or "generated-test". A fixed set needs none.')
+        return TilesInJax(all_params)
 
     def layout(self, params: Record) -> dict[str, Array]:
         at = _layout(params)

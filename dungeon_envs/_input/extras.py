@@ -3,9 +3,17 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from ._errors import MissingExtra
+_MODULES = {
+    "train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"),
+    "ray": ("ray",),
+    "jax": ("jax",),
+    "openspiel": ("pyspiel",),
+    "minari": ("minari", "h5py"),
+}
 
-_MODULES = {"train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"), "ray": ("ray",)}
+
+class MissingExtra(ImportError):
+    """An optional part of the project is not installed."""
 
 
 def require(extra: str, purpose: str, modules: Sequence[str] = ()) -> None:

@@ -1,0 +1,129 @@
+"""`collect`: a player's games as a dataset for offline learning."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import (
+    TERMINATED_ROW,
+    TRUNCATED_ROW,
+    Array,
+    Game,
+    GameBatch,
+    PathLike,
+    Rules,
+    ask,
+    deal_seeds,
+    find_game,
+    flag,
+    read_seed,
+    real,
+    require_memory,
+    seed_players,
+)
+
+from .. import _progress
+from .._evaluation.evaluating import contestants, heading
+from .._evaluation.matches import episode_count, games_at_once, table_rules
+from .._evaluation.reports import Report
+from .._games import support_for
+from .._games.base import NotExact
+from .._network.arithmetic import sample_rows
+from .._players.base import searches
+from .._players.loading import Loading, find_player
+from .minari import MinariWriter
+from .npz import Columns, NpzWriter
+
+_TRIAL_EPISODES = 64
+_PARTS = 50  # of a long collection, for its progress
+
+
+def _play(
+    game: Game[Any], rules: Rules, players: Sequence[Any], deals: Array, noise: float, generator: np.random.Generator
+) -> Columns:
+    """The first player's steps in the Gymnasium env, one episode after another."""
+    first, *others = players
+    opponents = others if len(others) > 1 else others[0] if others else "heuristic"
+    batch = GameBatch(game, rules, len(deals), on_illegal="raise", opponents=opponents, copy=False)
+    out, live, steps = batch.fresh_outputs(), batch.rows, []
+    batch.deal(out, deals)
+    while len(live):
+        observations, masks = out.observations[live], out.masks[live] != 0
+        actions, at_random = ask(first, observations, masks), generator.random(len(live)) < noise
+        actions[at_random] = sample_rows(masks[at_random], generator)
+        batch.step_rows(out, live, actions)
+        step = {"observations": observations, "masks": masks, "actions": actions}
+        step |= {"next_observations": out.observations[live], "next_masks": out.masks[live] != 0}
+        step |= {"terminated": out.flags[TERMINATED_ROW, live], "truncated": out.flags[TRUNCATED_ROW, live]}
+        steps.append(step | {"rewards": out.rewards[live, 0].astype(np.float32), "episode": live})
+        live = live[~(step["terminated"] | step["truncated"])]
+    order = np.concatenate([step.pop("episode") for step in steps]).argsort(kind="stable")
+    return {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
+
+
+def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Callable[[Array], Array] | None:
+    try:
+        return support_for(game).best_action_values(rules, opponents)
+    except NotExact:
+        return None
+
+
+def _require_room(sample: Columns, times: float, episodes: int) -> None:
+    """For a dataset `times` as large as `sample`, with its exact values and its packed copy."""
+    size = sum(column.nbytes for column in sample.values()) + 4 * sample["masks"].size
+    require_memory(
+        1.5 * size * times, f"a dataset of {episodes:,} episodes", "Collect fewer, or several with other seeds."
+    )
+
+
+@_progress.shown()
+def collect(
+    game: str,
+    player: Any,
+    against: Any = None,
+    *,
+    episodes: int | None = None,
+    noise: float = 0.0,
+    seed: int = 0,
+    out: PathLike | None = None,
+    minari: str | None = None,
+    sample: bool = False,
+    budget: int | None = None,
+    allow_code: bool = False,
+    **rules: Any,
+) -> Report:
+    """Write a player's games to the new file `out`, which is an `.npz`, or as the new Minari dataset `minari`.
+
+    With the chance `noise`, a random legal move takes the place of the player's. The rest is as for `evaluate`.
+    """
+    found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
+    checked = table_rules(found, rules, against, beside=collect)
+    if (out is None) == (minari is None):
+        raise ValueError("say where the dataset goes, with one of --out FILE.npz and --minari ID")
+    writer = NpzWriter(out) if out is not None else MinariWriter(str(minari), found, checked, against)
+    how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    players = contestants(found, checked, player, against, how)
+    count, generator = episode_count(episodes, players, 10_000), np.random.default_rng(seed)
+
+    quick = [find_player("heuristic", found, checked, Loading(0))]  # its games are about as long as any
+    trial = _play(found, checked, quick, deal_seeds(0, min(_TRIAL_EPISODES, count)), 0, np.random.default_rng(0))
+    _require_room(trial, count / min(_TRIAL_EPISODES, count), count)
+
+    best_values, parts, deals = _exact_values(found, checked, players[1:]), [], deal_seeds(seed, count)
+    at_once = 1 if any(map(searches, players)) else min(max(count // _PARTS, 256), games_at_once(found, checked))
+    seed_players(players, seed)
+    for start in _progress.tracked(range(0, count, at_once), "collecting"):
+        parts.append(part := _play(found, checked, players, deals[start : start + at_once], noise, generator))
+        if not start:
+            _require_room(part, count / min(at_once, count), count)
+        if best_values:
+            part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
+
+    report = heading(found, checked, player, against) | {"episodes": count, "noise": noise, "seed": seed}
+    del report["metric"]
+    writer.write(parts, json.dumps(report))
+    rows, rewards = sum(len(part["rewards"]) for part in parts), sum(part["rewards"].sum(dtype=float) for part in parts)
+    made = {"rows": rows, "mean_return": float(rewards / count), "best_action_values": best_values is not None}
+    return Report(report | made | writer.where)

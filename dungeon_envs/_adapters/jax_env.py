@@ -1,0 +1,93 @@
+"""Any game as pure functions in the style of Pgx. Episodes, illegal actions and rewards are as in `_core/driver.py`."""
+
+import dataclasses
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+
+from .._core.contract import CHANCE, FINISHED, TRUNCATED
+from .._core.jax_rules import Tensor, select
+from .._core.registry import find_game
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class State:
+    """One game. `observation` and `legal_action_mask` are those of `current_player`, and `rewards` has each seat's."""
+
+    current_player: Tensor
+    observation: Tensor
+    legal_action_mask: Tensor
+    rewards: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    _table: Any
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+
+class JaxEnv:
+    """Every seat is the caller's, as in `vector_env`."""
+
+    def __init__(self, game: str, *, reward: str | None = None, pool: int | None = None, **rules: Any) -> None:
+        found = find_game(game)
+        checked = found.read_rules(rules, beside=JaxEnv.__init__)
+        self._pays_outcome = found.read_reward(checked, reward) == "outcome"
+        self._rules = found.jax_rules(checked, pool)
+        (params,) = found.pack(checked)
+        self.id, self.num_players, self.num_actions = found.env_id, checked.players, found.action_count(params)
+        self.observation_shape = (found.observation_size(params),)
+
+    def init(self, key: Tensor) -> State:
+        table = self._rules.begin(key)
+        table = self._after_chance(table, self._rules.draw(table, jax.random.fold_in(key, 1)))
+        return self._state(table, jnp.zeros(self.num_players))
+
+    def step(self, state: State, action: Tensor, key: Tensor | None = None) -> State:
+        """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
+        if key is None:
+            raise TypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
+        if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
+            raise TypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
+        return self._step(state, jnp.asarray(action, jnp.int32), lambda table: self._rules.draw(table, key))
+
+    def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
+        """What a seat sees; by default, the one to move."""
+        return self._rules.observe(state._table, state.current_player if player_id is None else player_id)
+
+    def _step(self, state: State, action: Tensor, outcome_for: Any) -> State:
+        before = state._table
+        played = self._rules.play(before, action)
+        after = self._after_chance(played, outcome_for(played))
+        was_over = before.status >= FINISHED
+        legal = (action >= 0) & (action < self.num_actions) & state.legal_action_mask[action]
+        stopped = before._replace(status=jnp.maximum(before.status, FINISHED))
+        table = select(legal & ~was_over, after, stopped)
+        offenders = ~legal & (jnp.arange(self.num_players) == before.to_move)
+        return self._state(table, jnp.where(was_over, 0, self._rewards(before, table, offenders)))
+
+    def _after_chance(self, table: Any, outcome: Tensor) -> Any:
+        return select(table.status == CHANCE, self._rules.resolve(table, outcome), table)
+
+    def _rewards(self, before: Any, table: Any, offenders: Tensor) -> Tensor:
+        if not self._pays_outcome:
+            tallies = jnp.where(offenders, self._rules.worst_tally(table), self._rules.tallies(table))
+            return tallies - self._rules.tallies(before)
+        winners = jnp.where(offenders.any(), ~offenders, self._rules.winners(table))
+        shares = jnp.where(winners, 1 / winners.sum(), -1 / (~winners).sum())
+        return jnp.where((table.status == FINISHED) & ~winners.all(), jnp.where(offenders, -1, shares), 0)
+
+    def _state(self, table: Any, rewards: Tensor) -> State:
+        return State(
+            current_player=table.to_move,
+            observation=self._rules.observe(table, table.to_move),
+            legal_action_mask=jnp.where(
+                table.status >= FINISHED, jnp.arange(self.num_actions) == 0, self._rules.legal(table)
+            ),
+            rewards=rewards.astype(jnp.float32),
+            terminated=table.status == FINISHED,
+            truncated=table.status == TRUNCATED,
+            _table=table,
+        )

@@ -1,0 +1,51 @@
+"""What a game provides for its JAX env. These are the functions of `contract`, as pure functions of one table.
+
+A *table* is a NamedTuple of arrays, with at least `status` and `to_move`.
+An action leads to one chance event at most.
+"""
+
+from typing import Any, Protocol, TypeVar
+
+import jax
+import jax.numpy as jnp
+
+Tensor = Any  # an array of JAX
+T = TypeVar("T")
+
+
+class JaxRules(Protocol[T]):
+    def begin(self, key: Tensor) -> T: ...
+
+    def legal(self, table: T) -> Tensor:
+        """The mask of a table where a decision is due."""
+
+    def play(self, table: T, action: Tensor) -> T: ...
+
+    def draw(self, table: T, key: Tensor) -> Tensor:
+        """An outcome, numbered as the kernels number it."""
+
+    def resolve(self, table: T, outcome: Tensor) -> T: ...
+
+    def observe(self, table: T, seat: Tensor) -> Tensor: ...
+
+    def tallies(self, table: T) -> Tensor: ...
+
+    def worst_tally(self, table: T) -> Tensor: ...
+
+    def winners(self, table: T) -> Tensor:
+        """A flag for each seat."""
+
+
+def select(condition: Tensor, if_true: T, if_false: T) -> T:
+    """`jnp.where` for whole tables. Under `vmap`, both sides of a branch are worked out in any case."""
+
+    def one(wanted: Tensor, otherwise: Tensor) -> Tensor:
+        return jnp.where(condition, wanted, otherwise).astype(jnp.result_type(otherwise))
+
+    chosen: T = jax.tree.map(one, if_true, if_false)
+    return chosen
+
+
+def share(part: Tensor, whole: int) -> Tensor:
+    """`part / whole` to the last bit, up to 1. XLA would multiply by the reciprocal, which rounds differently."""
+    return jnp.asarray([count / whole for count in range(whole + 1)], jnp.float32)[jnp.minimum(part, whole)]

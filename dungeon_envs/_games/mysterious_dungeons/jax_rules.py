@@ -1,0 +1,155 @@
+"""The rules of Mysterious Dungeons once more, in JAX. Tests hold them equal to the kernels, which make the tables.
+
+Searching for the journey would need a loop of unknown length. Instead, each side of each space has a *label*, which it
+shares with all sides that corridors join it to. A tile merges labels, and what has the entrance's label is reached.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..._core import planning
+from ..._core.contract import CHANCE, DECIDING, FINISHED
+from ..._core.jax_rules import Tensor, select, share
+from ..._jit.compiling import Array
+from .observation import SCORE_SCALE, layout
+from .state import FACE_SIZE, FILLED, FIRST_SIDES, JOINS, OPENS, PAIRS, POINTS, ROTATIONS, SIDES, STATE, E, N, S, W
+
+_ENTRANCE = 0  # the lowest label, so that it wins each merge
+
+
+class Board(NamedTuple):
+    faces: Tensor  # for each space, what the observation shows of its tile
+    labels: Tensor  # for each space and side, like the next
+    points: Tensor  # what reaching it is worth, on the rim and in the room whose first side it is; 0 for a wall
+
+
+class Table(NamedTuple):
+    status: Tensor
+    to_move: Tensor
+    tile_set: Tensor  # which of the pool
+    tile: Tensor  # one past the last tile, if there is none to place
+    round: Tensor
+    games_done: Tensor
+    unseen: Tensor
+    pending: Tensor  # from here on, each has a row for each seat
+    earlier_scores: Tensor  # from the finished games of a series
+    boards: Board
+
+
+def edge_labels(rows: int, columns: int) -> Array:
+    """For each space and side, a label from 1 up that it shares only with the side that touches it."""
+    across = 1 + np.arange((rows + 1) * columns).reshape(rows + 1, columns)
+    down = 1 + across.size + np.arange(rows * (columns + 1)).reshape(rows, columns + 1)
+    by_side = {N: across[:-1], E: down[:, 1:], S: across[1:], W: down[:, :-1]}
+    return np.stack([by_side[side].ravel() for side in range(SIDES)], axis=1)
+
+
+def place(board: Board, space: Tensor, face: Tensor, rim_points: Tensor) -> Board:
+    before = merged = board.labels[space]
+    for pair, (first, second) in enumerate(PAIRS):
+        lower, higher = jnp.minimum(merged[first], merged[second]), jnp.maximum(merged[first], merged[second])
+        merged = jnp.where((face[JOINS + pair] > 0) & (merged == higher), lower, merged)
+    labels = board.labels
+    for side in range(SIDES):
+        labels = jnp.where(board.labels == before[side], merged[side], labels)
+    in_rooms = face[POINTS:FACE_SIZE] * (face[FIRST_SIDES] >> np.arange(SIDES, dtype=np.int8) & 1)
+    points = (in_rooms.astype(jnp.int16) + rim_points[space]) * face[OPENS:JOINS]
+    here = (jnp.arange(len(labels)) == space)[:, None]
+    return Board(jnp.where(here, face[:FACE_SIZE], board.faces), labels, jnp.where(here, points, board.points))
+
+
+class TilesInJax:
+    """`all_params` has a record for each set of the pool."""
+
+    def __init__(self, all_params: Array) -> None:
+        first = all_params[0]
+        rows, columns, tiles, players, self._series = (
+            int(first[name]) for name in ("rows", "columns", "tiles", "players", "series")
+        )
+        self._spaces, self._tiles, self._players = rows * columns, tiles, players
+        self._step_by_step, self._pool = bool(first["step_by_step"]), len(all_params)
+        at, edges = layout(rows, columns, tiles, players), edge_labels(rows, columns)
+        self._neighbours = (edges[:, None, :, None] == edges[None, :, None, :]).any(axis=(2, 3))
+        observations = np.zeros((self._pool, at.size), np.float32)
+        planning.observe_all(all_params, np.zeros(self._pool, STATE), np.zeros(self._pool, np.int64), observations)
+        entrances = all_params["entrance"][:, None, :] >> np.arange(self._spaces)[:, None] & 1
+        faces = np.pad(all_params["faces"][:, : tiles * ROTATIONS], ((0, 0), (0, ROTATIONS), (0, 0)))
+
+        self._stated, self._faces = jnp.asarray(observations[:, : at.unseen]), jnp.asarray(faces)
+        self._first_labels = jnp.asarray(np.where(entrances, _ENTRANCE, edges), jnp.uint8)
+        self._rim_points = jnp.asarray(all_params["rim_points"][:, :, : self._spaces].transpose(0, 2, 1))
+        self._worst_tallies = jnp.asarray(all_params["worst_tally"], jnp.int32)
+
+    def _of_set(self, tables: Tensor, tile_set: Tensor) -> Tensor:
+        return tables[tile_set if self._pool > 1 else 0]
+
+    def begin(self, key: Tensor) -> Table:
+        tile_set = jax.random.randint(key, (), 0, self._pool, jnp.int32) if self._pool > 1 else jnp.int32(0)
+        return self._new_game(tile_set, jnp.int32(0), jnp.zeros(self._players, jnp.int32))
+
+    def _new_game(self, tile_set: Tensor, games_done: Tensor, scores: Tensor) -> Table:
+        labels = self._of_set(self._first_labels, tile_set)
+        empty = Board(jnp.zeros((self._spaces, FACE_SIZE), jnp.int8), labels, jnp.zeros(labels.shape, jnp.int16))
+        boards = jax.tree.map(lambda part: jnp.stack([part] * self._players), empty)
+        zero, no_tile, unseen = jnp.int32(0), jnp.int32(self._tiles), jnp.ones(self._tiles, bool)
+        return Table(jnp.int32(CHANCE), zero, tile_set, no_tile, zero, games_done, unseen, 0 * scores, scores, boards)
+
+    def legal(self, table: Table) -> Tensor:
+        filled = table.boards.faces[table.to_move, :, FILLED] > 0
+        spaces = ~filled
+        if self._step_by_step:
+            at_entrance = (self._of_set(self._first_labels, table.tile_set) == _ENTRANCE).any(axis=1)
+            spaces &= jnp.where(filled.any(), (filled & self._neighbours).any(axis=1), at_entrance)
+        return jnp.repeat(spaces, ROTATIONS)
+
+    def play(self, table: Table, action: Tensor) -> Table:
+        pending = jnp.where(jnp.arange(self._players) == table.to_move, action, table.pending)
+        table = table._replace(pending=pending, to_move=table.to_move + 1)
+        return select(table.to_move == self._players, self._end_round(table), table)
+
+    def _end_round(self, table: Table) -> Table:
+        """All placements take effect together."""
+        spaces, rotations = jnp.divmod(table.pending, ROTATIONS)
+        faces = self._faces[table.tile_set, table.tile * ROTATIONS + rotations]
+        boards = jax.vmap(place, (0, 0, 0, None))(
+            table.boards, spaces, faces, self._of_set(self._rim_points, table.tile_set)
+        )
+        full = table.round + 1 == self._spaces
+        table = table._replace(boards=boards, round=table.round + 1, games_done=table.games_done + full)
+        table = table._replace(to_move=0, tile=self._tiles, status=jnp.where(full, FINISHED, CHANCE))
+        if self._series == 1:
+            return table
+        next_game = self._new_game(table.tile_set, table.games_done, self.tallies(table))
+        return select(~full | (table.games_done == self._series), table, next_game)
+
+    def draw(self, table: Table, key: Tensor) -> Tensor:
+        wanted = jax.random.randint(key, (), 0, self._tiles - table.round, jnp.int32)
+        return (table.unseen.cumsum() <= wanted).sum()
+
+    def resolve(self, table: Table, outcome: Tensor) -> Table:
+        return table._replace(status=DECIDING, tile=outcome, unseen=table.unseen & (jnp.arange(self._tiles) != outcome))
+
+    def observe(self, table: Table, seat: Tensor) -> Tensor:
+        boards, tile = table.boards, self._faces[table.tile_set, table.tile * ROTATIONS, :FACE_SIZE]
+        lit = jnp.pad(boards.labels == _ENTRANCE, ((0, 0), (0, 0), (OPENS, FACE_SIZE - JOINS)))
+        faces = (boards.faces << lit).reshape(self._players, -1)  # a reached doorway shows as 2
+        seats = jnp.concatenate([self.tallies(table)[:, None] / SCORE_SCALE, faces], axis=1, dtype=jnp.float32)
+        if self._players > 1:
+            seats = seats[(seat + jnp.arange(self._players)) % self._players]
+        progress = jnp.stack([share(table.round, self._spaces), share(table.games_done, self._series)])
+        fields = [self._of_set(self._stated, table.tile_set), table.unseen, tile, progress, seats.ravel()]
+        return jnp.concatenate(fields, dtype=jnp.float32)
+
+    def tallies(self, table: Table) -> Tensor:
+        reached = jnp.where(table.boards.labels == _ENTRANCE, table.boards.points, 0)
+        return table.earlier_scores + reached.sum(axis=(1, 2), dtype=jnp.int32)
+
+    def worst_tally(self, table: Table) -> Tensor:
+        return self._worst_tallies[table.tile_set]
+
+    def winners(self, table: Table) -> Tensor:
+        scores = self.tallies(table)
+        return scores == scores.max()
