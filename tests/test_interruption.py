@@ -17,6 +17,8 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
+from dungeon_agents._learners.move_ppo import update
+from dungeon_agents._learners.move_ppo.objective import losses
 from dungeon_agents._training.evaluator import Evaluator
 from dungeon_agents._training.runs import RunFolder
 
@@ -180,9 +182,7 @@ def test_a_users_own_files_are_not_overwritten(dice, dungeon, tmp_path):
 
 def test_a_nan_loss_stops_the_run_and_the_last_good_checkpoint_stays(dice, stopped, dungeon, monkeypatch):
     before = {path: path.read_bytes() for path in checkpoints(stopped)}
-    monkeypatch.setattr(
-        "dungeon_agents._learners.move_ppo.update.clipped_gain", lambda ratios, *_: ratios * float("nan")
-    )
+    monkeypatch.setattr(update, "losses", lambda outputs, *rest: losses(outputs * float("nan"), *rest))
     status, _, errors = dungeon("train", "run", "--resume")
     assert (status, "NaN" in errors) == (1, True)
     assert {path: path.read_bytes() for path in checkpoints(stopped)} == before

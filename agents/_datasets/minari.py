@@ -51,7 +51,7 @@ class MinariWriter:
         from minari.storage import get_dataset_path
 
         if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", dataset_id):
-            raise ValueError(f"{shown(dataset_id)} is not a Minari id. Write one like dice/expert-v0.")
+            raise ValueError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
         self._id, self._folder, self.where = dataset_id, get_dataset_path(dataset_id), {"minari": dataset_id}
         if self._folder.exists():
             raise ValueError(f"the Minari dataset {dataset_id} exists already. Choose another name or version.")
