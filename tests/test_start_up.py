@@ -1,6 +1,7 @@
 import importlib.metadata
 import os
 import sys
+import venv
 
 import pytest
 from helpers import DICE, json_of, python
@@ -78,3 +79,11 @@ def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tm
     dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "goal": 2, "against": "optimal"})
     assert len(ahead) > 4
     assert ahead <= {path.name for path in _cache_folder().glob("*.nbc")}
+
+
+def test_a_benchmarks_baseline_is_not_handed_this_version_through_the_import_path(dungeon, tmp_path, monkeypatch):
+    venv.create(tmp_path / "empty")
+    (tmp_path / "dungeon_agents.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    status, _, errors = dungeon("bench", "--part", "search", "--baseline", "empty/bin/python")
+    assert (status, "is not a Python that has dungeon-envs" in errors) == (2, True)

@@ -21,11 +21,17 @@ from .workloads import Job, Table, speed_words
 Timer = Callable[[Job], float]
 
 
+def _variables(python: str) -> dict[str, str]:
+    """Another Python does not get our PYTHONPATH, which could make it run this version instead of its own."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or python == sys.executable}
+
+
 def find_pythons(baseline: PathLike | None) -> dict[str, str]:
     if baseline is None:
         return {"this version": sys.executable}
     python = shutil.which(user_path(baseline))
-    if python is None or subprocess.run([python, "-Pc", "import dungeon_agents"], capture_output=True).returncode:
+    check = ["-Pc", "import dungeon_agents"]
+    if python is None or subprocess.run([python, *check], capture_output=True, env=_variables(python)).returncode:
         raise ValueError(f"{baseline}: is not a Python that has dungeon-envs. Name one, such as old-venv/bin/python.")
     return {"this version": sys.executable, "baseline": python}
 
@@ -33,7 +39,8 @@ def find_pythons(baseline: PathLike | None) -> dict[str, str]:
 @contextlib.contextmanager
 def _timer(python: str) -> Iterator[Timer]:
     command = [python, "-P", str(Path(__file__).with_name("timed.py"))]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=_variables(python), **pipes) as child:
 
         def rate(job: Job) -> float:
             assert child.stdin and child.stdout  # noqa: PT018
@@ -47,7 +54,7 @@ def _timer(python: str) -> Iterator[Timer]:
 
 def _seconds(python: str, arguments: list[str], copies: int = 1, cache: str | None = None) -> float:
     """Until all copies of a command have ended."""
-    variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    variables = _variables(python) | ({"NUMBA_CACHE_DIR": cache} if cache else {})
     with tempfile.TemporaryDirectory() as folder:
         began, command = time.perf_counter(), [python, "-m", "dungeon_agents", *arguments]
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
