@@ -49,3 +49,17 @@ def select(condition: Tensor, if_true: T, if_false: T) -> T:
 def share(part: Tensor, whole: int) -> Tensor:
     """`part / whole` to the last bit, up to 1. XLA would multiply by the reciprocal, which rounds differently."""
     return jnp.asarray([count / whole for count in range(whole + 1)], jnp.float32)[jnp.minimum(part, whole)]
+
+
+def random_below(key: Tensor, count: Tensor, shape: tuple[int, ...] = ()) -> Tensor:
+    """Even to `count` parts in 2³². `jax.random.randint` needs four times the random bits."""
+    return jax.lax.rem(jax.random.bits(key, shape, jnp.uint32), jnp.uint32(count)).astype(jnp.int32)
+
+
+def joined(*fields: Tensor) -> Tensor:
+    """`jnp.concatenate` of flattened fields, as floats. On a CPU, writing them in place is several times as quick."""
+    out, start = jnp.zeros(sum(field.size for field in fields), jnp.float32), 0
+    for field in fields:
+        out = jax.lax.dynamic_update_slice(out, jnp.ravel(field).astype(jnp.float32), (start,))
+        start += field.size
+    return out

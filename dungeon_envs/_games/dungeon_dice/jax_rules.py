@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..._core.contract import CHANCE, DECIDING, FINISHED, TRUNCATED
-from ..._core.jax_rules import Tensor, select, share
+from ..._core.jax_rules import Tensor, joined, random_below, select, share
 from .chance import challenge_outcomes
 from .observation import CARD_SCALE, PHASES
 from .options import DiceRules
@@ -30,7 +30,12 @@ from .state import (
     TURN_START,
 )
 
-_FACES, _KEEPS = np.arange(FACES, dtype=np.int32), np.arange(BANK, dtype=np.int32)
+_FACES, _ACTIONS = np.arange(FACES, dtype=np.int32), np.arange(ACTIONS, dtype=np.int32)
+_KEEPS, _STEPS = (
+    _ACTIONS & ALL_TOOLS,
+    (_ACTIONS - CHALLENGE + 1).clip(0),
+)  # what each action keeps, or whom it challenges
+_DIGITS = np.indices((FACES,) * 3, np.int32).reshape(3, -1).T
 
 
 class Table(NamedTuple):
@@ -82,7 +87,7 @@ class DiceInJax:
         return after._replace(status=jnp.where(escaped, FINISHED, jnp.where(goes_on, after.status, TRUNCATED)))
 
     def _seat_after(self, seat: Tensor, steps: Tensor) -> Tensor:
-        return (seat + steps) % len(self._seats)
+        return jax.lax.rem(seat + steps, jnp.int32(len(self._seats)))
 
     def _give(self, table: Table, seat: Tensor, cards: Tensor) -> Table:
         return table._replace(cards=table.cards + cards * (self._seats == seat))
@@ -97,14 +102,15 @@ class DiceInJax:
         may_keep = jnp.where(free_choice, (_KEEPS & ~tools == 0) & ((_KEEPS > 0) | (guards > 0)), tools == _KEEPS)
         rolled_tools = ((table.roll[:TOOLS] > 0) << _FACES[:TOOLS]).sum()
         dice_are_left = (rolled_tools & ~_KEEPS != 0) | (table.roll[GUARD] > guards)
-        after_a_roll = jnp.concatenate([may_keep & (dice_are_left | rules.hot_dice), may_keep])
-        otherwise = np.arange(CHALLENGE) == jnp.where(table.phase == TURN_START, ROLL, BANK)
+        after_a_roll = may_keep & (dice_are_left | rules.hot_dice | (_ACTIONS >= BANK)) & (_ACTIONS < CHALLENGE)
 
-        steps = np.arange(1, 1 + ACTIONS - CHALLENGE, dtype=np.int32)
-        exposed = table.cards[self._seat_after(table.to_move, steps)] >= rules.challenge_cards
-        in_turn = (table.phase == TURN_START) | (table.phase == CHALLENGE_WON) & (table.target == steps)
-        challenges = exposed & in_turn & (steps < rules.players) & (rules.challenge_cards > 0)
-        return jnp.concatenate([jnp.where(table.phase == KEEPING, after_a_roll, otherwise), challenges])
+        steps = self._seats[1:]
+        exposed = (table.cards[self._seat_after(table.to_move, steps)] >= rules.challenge_cards) & (
+            rules.challenge_cards > 0
+        )
+        targets = ((exposed & ((table.phase == TURN_START) | (table.target == steps))) << steps).sum()
+        otherwise = (jnp.where(table.phase == TURN_START, ROLL, BANK) == _ACTIONS) | (targets >> _STEPS & 1 > 0)
+        return jnp.where(table.phase == KEEPING, after_a_roll, otherwise)
 
     def play(self, table: Table, action: Tensor) -> Table:
         challenging = entering(table, CHALLENGING)._replace(target=action - CHALLENGE + 1)
@@ -118,9 +124,10 @@ class DiceInJax:
         return select(action >= CHALLENGE, challenging, select(action >= BANK, banked, entering(rolling, ROLLING)))
 
     def draw(self, table: Table, key: Tensor) -> Tensor:
-        """The faces are one number's digits in base 6. Only one of the two draws is used, so they share the key."""
-        number, dice = jax.random.randint(key, (), 0, FACES**DICE, jnp.int32), np.arange(DICE, dtype=np.int32)
-        roll = ((dice < DICE - table.wall.sum()) << COUNT_BITS * (number // FACES**dice % FACES)).sum()
+        """Three dice are the digits of one number in base 6. A challenge can share the key: it has no roll."""
+        numbers = jnp.repeat(random_below(key, FACES**3, (2,)), 3)
+        faces = jnp.asarray(_DIGITS)[numbers, np.arange(DICE) % 3]
+        roll = ((np.arange(DICE) < DICE - table.wall.sum()) << COUNT_BITS * faces).sum()
         return jnp.where(table.phase == CHALLENGING, jax.random.bernoulli(key, challenge_outcomes()[1][1]), roll)
 
     def resolve(self, table: Table, outcome: Tensor) -> Table:
@@ -139,9 +146,8 @@ class DiceInJax:
         stated += [rules.keeps == "forced", rules.guards == "every", rules.hot_dice]
         challenged = (seats == self._seat_after(table.to_move, table.target)) & (table.target > 0)
         each_seat = [share(table.cards[seats], rules.goal), deciding & (seats == table.to_move), challenged]
-        fields = [np.array(stated), deciding & (table.phase == np.arange(PHASES)), table.wall, table.roll]
-        fields += [share(at_stake(table), rules.goal)[None], jnp.stack(each_seat, axis=1).ravel()]
-        return jnp.concatenate(fields, dtype=jnp.float32)
+        phases, stake = deciding & (table.phase == np.arange(PHASES)), share(at_stake(table), rules.goal)
+        return joined(np.array(stated), phases, table.wall, table.roll, stake, jnp.stack(each_seat, axis=1))
 
     def tallies(self, table: Table) -> Tensor:
         return jnp.full(len(self._seats), 1 - table.turns - (table.status >= FINISHED))

@@ -12,18 +12,18 @@ import numpy as np
 
 from ..._core import planning
 from ..._core.contract import CHANCE, DECIDING, FINISHED
-from ..._core.jax_rules import Tensor, select, share
+from ..._core.jax_rules import Tensor, random_below, select, share
 from ..._jit.compiling import Array
 from .observation import SCORE_SCALE, layout
 from .state import FACE_SIZE, FILLED, FIRST_SIDES, JOINS, OPENS, PAIRS, POINTS, ROTATIONS, SIDES, STATE, E, N, S, W
 
-_ENTRANCE = 0  # the lowest label, so that it wins each merge
+_ENTRANCE, _NO_SIDE = 0, 255  # labels. The lowest wins each merge.
 
 
 class Board(NamedTuple):
     faces: Tensor  # for each space, what the observation shows of its tile
-    labels: Tensor  # for each space and side, like the next
-    points: Tensor  # what reaching it is worth, on the rim and in the room whose first side it is; 0 for a wall
+    labels: Tensor  # shaped like the faces, with each side's label where a face says whether that side is open
+    points: Tensor  # for each space and open side: those on the rim, and in the room whose first side it is
 
 
 class Table(NamedTuple):
@@ -48,7 +48,7 @@ def edge_labels(rows: int, columns: int) -> Array:
 
 
 def place(board: Board, space: Tensor, face: Tensor, rim_points: Tensor) -> Board:
-    before = merged = board.labels[space]
+    before = merged = board.labels[space, OPENS:JOINS]
     for pair, (first, second) in enumerate(PAIRS):
         lower, higher = jnp.minimum(merged[first], merged[second]), jnp.maximum(merged[first], merged[second])
         merged = jnp.where((face[JOINS + pair] > 0) & (merged == higher), lower, merged)
@@ -77,9 +77,12 @@ class TilesInJax:
         planning.observe_all(all_params, np.zeros(self._pool, STATE), np.zeros(self._pool, np.int64), observations)
         entrances = all_params["entrance"][:, None, :] >> np.arange(self._spaces)[:, None] & 1
         faces = np.pad(all_params["faces"][:, : tiles * ROTATIONS], ((0, 0), (0, ROTATIONS), (0, 0)))
+        labels = np.full((self._pool, self._spaces, FACE_SIZE), _NO_SIDE, np.uint8)
+        labels[..., OPENS:JOINS] = np.where(entrances, _ENTRANCE, edges)
 
-        self._stated, self._faces = jnp.asarray(observations[:, : at.unseen]), jnp.asarray(faces)
-        self._first_labels = jnp.asarray(np.where(entrances, _ENTRANCE, edges), jnp.uint8)
+        observations[:, at.unseen :] = 0
+        self._at, self._stated, self._faces = at, jnp.asarray(observations), jnp.asarray(faces)
+        self._first_labels = jnp.asarray(labels)
         self._rim_points = jnp.asarray(all_params["rim_points"][:, :, : self._spaces].transpose(0, 2, 1))
         self._worst_tallies = jnp.asarray(all_params["worst_tally"], jnp.int32)
 
@@ -87,12 +90,14 @@ class TilesInJax:
         return tables[tile_set if self._pool > 1 else 0]
 
     def begin(self, key: Tensor) -> Table:
-        tile_set = jax.random.randint(key, (), 0, self._pool, jnp.int32) if self._pool > 1 else jnp.int32(0)
+        tile_set = random_below(key, self._pool) if self._pool > 1 else jnp.int32(0)
         return self._new_game(tile_set, jnp.int32(0), jnp.zeros(self._players, jnp.int32))
 
     def _new_game(self, tile_set: Tensor, games_done: Tensor, scores: Tensor) -> Table:
         labels = self._of_set(self._first_labels, tile_set)
-        empty = Board(jnp.zeros((self._spaces, FACE_SIZE), jnp.int8), labels, jnp.zeros(labels.shape, jnp.int16))
+        empty = Board(
+            jnp.zeros((self._spaces, FACE_SIZE), jnp.int8), labels, jnp.zeros((self._spaces, SIDES), jnp.int16)
+        )
         boards = jax.tree.map(lambda part: jnp.stack([part] * self._players), empty)
         zero, no_tile, unseen = jnp.int32(0), jnp.int32(self._tiles), jnp.ones(self._tiles, bool)
         return Table(jnp.int32(CHANCE), zero, tile_set, no_tile, zero, games_done, unseen, 0 * scores, scores, boards)
@@ -126,25 +131,31 @@ class TilesInJax:
         return select(~full | (table.games_done == self._series), table, next_game)
 
     def draw(self, table: Table, key: Tensor) -> Tensor:
-        wanted = jax.random.randint(key, (), 0, self._tiles - table.round, jnp.int32)
-        return (table.unseen.cumsum() <= wanted).sum()
+        wanted = random_below(key, self._tiles - table.round)
+        unseen_so_far = table.unseen @ np.triu(np.ones((self._tiles,) * 2, np.float32))  # quicker than cumsum
+        return (unseen_so_far <= wanted).sum()
 
     def resolve(self, table: Table, outcome: Tensor) -> Table:
         return table._replace(status=DECIDING, tile=outcome, unseen=table.unseen & (jnp.arange(self._tiles) != outcome))
 
     def observe(self, table: Table, seat: Tensor) -> Tensor:
-        boards, tile = table.boards, self._faces[table.tile_set, table.tile * ROTATIONS, :FACE_SIZE]
-        lit = jnp.pad(boards.labels == _ENTRANCE, ((0, 0), (0, 0), (OPENS, FACE_SIZE - JOINS)))
-        faces = (boards.faces << lit).reshape(self._players, -1)  # a reached doorway shows as 2
-        seats = jnp.concatenate([self.tallies(table)[:, None] / SCORE_SCALE, faces], axis=1, dtype=jnp.float32)
-        if self._players > 1:
-            seats = seats[(seat + jnp.arange(self._players)) % self._players]
-        progress = jnp.stack([share(table.round, self._spaces), share(table.games_done, self._series)])
-        fields = [self._of_set(self._stated, table.tile_set), table.unseen, tile, progress, seats.ravel()]
-        return jnp.concatenate(fields, dtype=jnp.float32)
+        """The bytes are joined first, since joining floats would make XLA copy four times as much, and often."""
+        at, boards, scores = self._at, table.boards, self.tallies(table) / SCORE_SCALE
+        faces = boards.faces + jnp.where(boards.labels == _ENTRANCE, boards.faces, 0)  # a reached doorway shows as 2
+        counts = [table.unseen, self._faces[table.tile_set, table.tile * ROTATIONS, :FACE_SIZE], np.zeros(2)]
+        shares = {at.round: share(table.round, self._spaces), at.games_done: share(table.games_done, self._series)}
+        for steps in range(self._players):
+            other = (seat + steps) % self._players if self._players > 1 else 0
+            counts += [np.zeros(1), faces[other].ravel()]
+            shares[at.seats + steps * at.seat_size] = scores[other]
+        in_bytes = jnp.concatenate([np.zeros(at.unseen), *counts], dtype=jnp.int8)
+        observation = self._of_set(self._stated, table.tile_set) + in_bytes
+        for index, value in shares.items():
+            observation = jnp.where(np.arange(at.size) == index, value, observation)
+        return observation
 
     def tallies(self, table: Table) -> Tensor:
-        reached = jnp.where(table.boards.labels == _ENTRANCE, table.boards.points, 0)
+        reached = jnp.where(table.boards.labels[..., OPENS:JOINS] == _ENTRANCE, table.boards.points, 0)
         return table.earlier_scores + reached.sum(axis=(1, 2), dtype=jnp.int32)
 
     def worst_tally(self, table: Table) -> Tensor:
