@@ -31,6 +31,7 @@ VARIANTS = {
     "tiles-own": (TILES, {"players": 2, "tile_set": SMALL_SET}),
     "tiles-generated": (TILES, {"players": 1, "tile_set": "generated"}),
     "tiles-generated-test": (TILES, {"players": 2, "tile_set": "generated-test", "step_by_step": True}),
+    "tiles-generated-hard": (TILES, {"players": 1, "tile_set": "generated", "board": "3x5", "difficulty": "hard"}),
 }
 
 
@@ -95,3 +96,29 @@ def edited_json(path):
     data = json.loads(path.read_text())
     yield data
     path.write_text(json.dumps(data))
+
+
+def game_site(game_or_record, seats=(None,), **rules):
+    """What `--browser` serves. A seat has None for a person, a player or its name."""
+    from dungeon_agents._evaluation.records import read_record
+    from dungeon_agents._games import support_for
+    from dungeon_agents._play.live import LiveGame
+    from dungeon_agents._play.sitting import Sitting
+    from dungeon_agents._play.study import Study
+    from dungeon_agents._players.loading import load
+    from dungeon_envs._api import find_game
+
+    if isinstance(game_or_record, Path):
+        return Study(read_record(game_or_record), game_or_record)
+    game, rules = find_game(game_or_record), rules | {"players": len(seats)}
+    players = [load(one, game.name, seed=0, **rules) if isinstance(one, str) else one for one in seats]
+    return LiveGame(lambda: Sitting(support_for(game), game.read_rules(rules), players, deal_seed=1))
+
+
+@contextlib.contextmanager
+def served(site):
+    """Gives the port."""
+    from dungeon_agents._play.server import listen, serving
+
+    with listen(None) as listener, serving(site, listener):
+        yield listener.getsockname()[1]

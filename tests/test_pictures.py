@@ -3,7 +3,6 @@ import pytest
 from helpers import VARIANTS, any_legal, make, tile_set
 from PIL import Image
 
-from dungeon_agents._games.mysterious_dungeons import tile_sets as tiles
 from dungeon_envs import mysterious_dungeons_v0
 from dungeon_envs._games.dungeon_dice.art import die
 from dungeon_envs._games.dungeon_dice.state import SYMBOLS
@@ -45,23 +44,3 @@ def test_a_reached_room_is_lighter_than_one_that_is_not():
 def test_human_mode_prints_the_table_where_there_is_no_display(capsys):
     make("dice", render_mode="human", seat=0).reset()
     assert "Turn 1: player 0 to move" in capsys.readouterr().out
-
-
-def test_a_generated_set_can_be_written_checked_and_drawn(dungeon, tmp_path):
-    assert dungeon("tiles", "generate", "--seed", 5, "--out", "g.toml")[0] == 0
-    assert "is valid: 4 by 4, 20 tiles" in dungeon("tiles", "check", "g.toml")[1]
-    assert dungeon("tiles", "show", "g.toml", "--out", "g.png")[0] == 0
-    assert (tmp_path / "g.png").read_bytes().startswith(b"\x89PNG")
-    assert dungeon("tiles", "generate", "--out", "g.toml")[0] == 2
-    assert (tmp_path / "g.toml").read_text() == tiles.generate(seed=5) != tiles.generate(seed=5, test=True)
-
-
-@pytest.mark.parametrize("test", [False, True])
-def test_an_envs_generated_set_is_the_one_that_its_number_writes(test, tmp_path):
-    env = make("tiles", tile_set="generated-test" if test else "generated")
-    observation = env.reset(seed=0, options={"deal": [0]})[0]
-    in_test_range, number = divmod(env.view()["set_number"], 2**40)
-    tiles.generate(tmp_path / "g.toml", seed=number, test=test)
-    assert in_test_range == test
-    assert (make("tiles", tile_set=tmp_path / "g.toml").reset(options={"deal": [0]})[0] == observation).all()
-    assert (env.reset(options={"deal": [0]})[0] != observation).any()

@@ -93,7 +93,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
     ):
         trained = player.description["rules"]
         tested, usual = rules.as_dict(), support_for(game).training_rules(rules).as_dict()
-        others = [name for name, value in tested.items() if trained.get(name, value) not in (value, usual[name])]
+        others = [name for name in tested | trained if trained.get(name) not in (tested.get(name), usual.get(name))]
         if others:
             note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
 

@@ -45,6 +45,6 @@ def settings_words(settings: Mapping[str, object]) -> str:
 def rules_words(game: str, rules: Mapping[str, Any]) -> str:
     """The game, with its number of players and each rule that is not the default."""
     usual = find_game(game).rules_class().as_dict()
-    changed = {name: value for name, value in rules.items() if name == "players" or value != usual[name]}
+    changed = {name: value for name, value in rules.items() if name == "players" or value != usual.get(name)}
     named = {name: value["name"] if isinstance(value, dict) else value for name, value in changed.items()}
     return f"{game} ({settings_words(named)})"

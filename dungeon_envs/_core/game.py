@@ -23,8 +23,8 @@ class Rules(Checked):
         return "rule"
 
     def as_dict(self) -> dict[str, Any]:
-        """The options as JSON-ready keyword arguments that depend on no file."""
-        return self.model_dump(mode="json")
+        """The options as JSON-ready keyword arguments that depend on no file. One that is None is left out."""
+        return {name: value for name, value in self.model_dump(mode="json").items() if value is not None}
 
 
 class Metric(NamedTuple):

@@ -16,12 +16,16 @@ Seed = Annotated[Text, option("The same seed gives the same set.")]
 def generate(
     seed: Seed = None,
     test: Annotated[bool, switch("--test", "Take it from the range that training never sees.")] = False,
+    board: Annotated[str, option("Rows by columns, from 2x2 to 8x8.", "SIZE")] = "4x4",
+    difficulty: Annotated[
+        str, option('"normal", or "hard" for about as many figures as treasures.', "NAME")
+    ] = "normal",
     out: Annotated[Text, option("The file to write, instead of printing it.", "FILE")] = None,
 ) -> None:
     """Write a generated tile set."""
     from .tile_sets import generate
 
-    text = generate(out, seed=seed or 0, test=test)  # type: ignore[arg-type]
+    text = generate(out, seed=seed or 0, test=test, board=board, difficulty=difficulty)  # type: ignore[arg-type]
     print(text if out is None else f"Wrote {out}\n", end="")
 
 

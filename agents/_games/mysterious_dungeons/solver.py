@@ -33,12 +33,17 @@ def position_estimate(params: Any) -> int:
 
 
 def is_small(params: Any) -> bool:
-    return bool(params["players"] == 1 and position_estimate(params) <= MAX_POSITIONS)
+    return bool(params["players"] == 1 and not params["generated"] and position_estimate(params) <= MAX_POSITIONS)
 
 
 def require_small(params: Any) -> None:
     if params["players"] > 1:
         raise NotExact(f"{GAME.name} has exact values for a lone player only, not for players={params['players']}")
+    if params["generated"]:
+        raise NotExact(
+            "a generated set is new for each episode, so it has no exact values. Write one out with "
+            "`dungeon tiles generate`, and name that file."
+        )
     if position_estimate(params) > MAX_POSITIONS:
         raise NotExact(
             f"this tile set is too large to solve: its {params['rows'] * params['columns']} spaces and "

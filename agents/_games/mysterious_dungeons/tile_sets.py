@@ -3,9 +3,10 @@
 from typing import Any
 
 from dungeon_envs._api import PathLike, png, user_path, whole, write_to
-from dungeon_envs._games.mysterious_dungeons.generating import RANGES, SET_NUMBER_BITS
-from dungeon_envs._games.mysterious_dungeons.options import contents_of, find_tile_set
-from dungeon_envs._games.mysterious_dungeons.packing import generated_set, pack_set
+from dungeon_envs._games.mysterious_dungeons.game import GAME
+from dungeon_envs._games.mysterious_dungeons.generating import SET_NUMBER_BITS
+from dungeon_envs._games.mysterious_dungeons.options import TileRules, find_tile_set, is_generated
+from dungeon_envs._games.mysterious_dungeons.packing import generate_into, pack_set, unpack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet
 from dungeon_envs._games.mysterious_dungeons.words import set_text
 
@@ -16,15 +17,19 @@ __all__ = ["check", "generate", "show"]
 
 def _one_set(tile_set: Any) -> TileSet:
     found = find_tile_set(tile_set)
-    if isinstance(found, str) and found in RANGES:
+    if is_generated(found):
         raise ValueError(f'"{found}" is a new set for each episode. Write one out with `dungeon tiles generate`.')
-    return contents_of(found)
+    return TileRules(tile_set=found).contents()
 
 
-def generate(out: PathLike | None = None, *, seed: int = 0, test: bool = False) -> str:
+def generate(
+    out: PathLike | None = None, *, seed: int = 0, test: bool = False, board: str = "4x4", difficulty: str = "normal"
+) -> str:
     """The TOML of one generated set, from the training range or the `test` range. `out` must be a new file."""
-    number = whole(seed, 0, 2**SET_NUMBER_BITS - 1, "seed") + RANGES["generated-test" if test else "generated"]
-    text = generated_set(number).as_toml()
+    options = {"tile_set": "generated-test" if test else "generated", "board": board, "difficulty": difficulty}
+    all_params = GAME.pack(GAME.read_rules(options))
+    generate_into(all_params, all_params["set_numbers_from"][0] + whole(seed, 0, 2**SET_NUMBER_BITS - 1, "seed"))
+    text = unpack_set(all_params[0]).as_toml()
     if out is not None:
         if user_path(out).exists():
             raise ValueError(f"{out}: exists already. Choose another name.")

@@ -13,7 +13,7 @@ from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, words
 from .generating import RANGES
-from .options import TileRules, contents_of, names_a_file
+from .options import TileRules, is_generated, names_a_file
 from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
 from .state import (
@@ -104,7 +104,7 @@ class MysteriousDungeons(Game[TileRules]):
         return states["ceiling"].copy()
 
     def rules_vary(self, rules: TileRules) -> bool:
-        return isinstance(rules.tile_set, str) and rules.tile_set in RANGES
+        return is_generated(rules.tile_set)
 
     def variations(self, all_params: Array) -> Array:
         return all_params["set_number"].copy()
@@ -114,13 +114,16 @@ class MysteriousDungeons(Game[TileRules]):
             generate_into(all_params[row : row + 1], number)
 
     def pinned(self, rules: TileRules, params: Record) -> TileRules:
-        return rules.model_copy(update={"tile_set": unpack_set(params)}) if self.rules_vary(rules) else rules
+        if not self.rules_vary(rules):
+            return rules
+        return rules.model_copy(update={"tile_set": unpack_set(params), "board": None, "difficulty": None})
 
     def pack(self, rules: TileRules) -> Array:
-        all_params = pack_set(contents_of(rules.tile_set), rules.series)
+        all_params = pack_set(rules.contents(), rules.series)
         all_params["players"], all_params["step_by_step"] = rules.players, rules.step_by_step
         if self.rules_vary(rules):
             all_params["generated"], all_params["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
+            all_params["hard"] = rules.difficulty == "hard"
         return all_params
 
     def pack_observed(self, observation: Array) -> Array:
@@ -300,7 +303,7 @@ class MysteriousDungeons(Game[TileRules]):
     def tile_set(self, rules: TileRules | None, params: Record) -> TileSet:
         if rules is None or self.rules_vary(rules):
             return unpack_set(params)
-        return contents_of(rules.tile_set)
+        return rules.contents()
 
     def text(self, rules: TileRules | None, params: Record, state: Record) -> str:
         return words.table_text(self.tile_set(rules, params), self.view(params, state))

@@ -1,7 +1,9 @@
-"""Generated tile sets: the standard set's size, with shapes, contents and rim drawn from a set number.
+"""Generated tile sets: shapes, contents and rim, drawn from a set number for a board of any size.
 
 What a number generates is part of `MysteriousDungeons-v0` and never changes.
 """
+
+import math
 
 import numpy as np
 
@@ -24,6 +26,12 @@ SET_NUMBER_BITS = 40
 # The first set number of each range.
 RANGES = {"generated": 0, "generated-test": 1 << SET_NUMBER_BITS}
 
+SHORTEST_SIDE, LONGEST_SIDE, USUAL_SIDE = 2, 8, 4
+# The fewest and the most items of a 4 by 4 set, for the normal and the hard difficulty. Other sizes are in proportion.
+USUAL_TILES, USUAL_DOORS = 20, 16
+FIGURES_ON_TILES, TREASURES_ON_TILES = np.array([[5, 7], [9, 11]]), np.array([[12, 16], [9, 11]])
+FIGURES_ON_RIM, TREASURES_ON_RIM = np.array([[1, 3], [3, 4]]), np.array([[4, 6], [3, 4]])
+
 # The room behind N, E, S and W, and how often the shape is drawn.
 _SHAPES = {
     (1, 1, 1, 1): 5,  # crossing
@@ -38,9 +46,20 @@ _SHAPES = {
 SHAPES = np.repeat(np.array(list(_SHAPES), np.int8), list(_SHAPES.values()), axis=0)
 
 
+def tile_count(rows: int, columns: int) -> int:
+    return math.ceil(rows * columns * 5 / 4)
+
+
 @inline
 def between(generator: Record, low: int, high: int) -> int:
     return low + random_below(generator, high - low + 1)
+
+
+@kernel
+def item_count(generator: Record, usual_bounds: Array, places: int, usual_places: int) -> int:
+    fewest = (usual_bounds[0] * places + usual_places // 2) // usual_places  # rounded to the nearest
+    most = (usual_bounds[1] * places + usual_places // 2) // usual_places
+    return between(generator, fewest, most)
 
 
 @kernel
@@ -83,16 +102,18 @@ def generate_set(params: Record, generator: Record, number: int) -> None:
         for side in range(SIDES):
             params.tile_rows[tile * TILE_SIZE + ROOM + side] = SHAPES[shape, side]
             params.tile_rows[tile * TILE_SIZE + ROOM_POINTS + side] = 0
-    stock_rooms(params, generator, between(generator, 5, 7), FIGURE_POINTS)
-    stock_rooms(params, generator, between(generator, 12, 16), TREASURE_POINTS)
-    for index in range(door_count(params) * DOOR_SIZE):
+    level, tiles, doors = 1 if params.hard else 0, params.tiles, door_count(params)
+    stock_rooms(params, generator, item_count(generator, FIGURES_ON_TILES[level], tiles, USUAL_TILES), FIGURE_POINTS)
+    treasures = item_count(generator, TREASURES_ON_TILES[level], tiles, USUAL_TILES)
+    stock_rooms(params, generator, treasures, TREASURE_POINTS)
+    for index in range(doors * DOOR_SIZE):
         params.door_rows[index] = 0
-    first = random_below(generator, door_count(params))
-    for door in (first, (first + between(generator, 1, 2)) % door_count(params)):
+    first = random_below(generator, doors)
+    for door in (first, (first + between(generator, 1, 2)) % doors):
         params.door_rows[door * DOOR_SIZE + IS_ENTRANCE] = 1
-    params.rim_treasure = between(generator, 4, 6)
+    params.rim_treasure = item_count(generator, TREASURES_ON_RIM[level], doors, USUAL_DOORS)
     stock_rim(params, generator, params.rim_treasure, TREASURE_POINTS)
-    stock_rim(params, generator, between(generator, 1, 3), FIGURE_POINTS)
+    stock_rim(params, generator, item_count(generator, FIGURES_ON_RIM[level], doors, USUAL_DOORS), FIGURE_POINTS)
     index_set(params)
     generator.state = as_found
 

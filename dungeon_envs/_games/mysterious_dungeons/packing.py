@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._core.rng import GENERATOR
 from ..._jit.compiling import Array, Record
-from .generating import generate_packed
+from .generating import USUAL_SIDE, generate_packed
 from .indexing import door_place, index_packed
 from .state import (
     DOOR_SIZE,
@@ -19,7 +19,7 @@ from .state import (
     SIDE_NAMES,
     TILE_SIZE,
 )
-from .tile_sets import FIGURES, TREASURES, TileSet, points_of, standard_set, treasure_in
+from .tile_sets import FIGURES, TREASURES, TileSet, points_of, treasure_in
 
 
 def door_places(rows: int, columns: int) -> list[tuple[int, int, str]]:
@@ -50,6 +50,13 @@ def pack_set(tile_set: TileSet, series: int = 1) -> Array:
     return all_params
 
 
+def _name_of(params: Record) -> str:
+    if not params["generated"]:
+        return "observed"
+    size = "" if params["rows"] == params["columns"] == USUAL_SIDE else f"{params['rows']}x{params['columns']}-"
+    return f"generated-{size}{'hard-' if params['hard'] else ''}{params['set_number']}"
+
+
 def unpack_set(params: Record) -> TileSet:
     """A set with the same shapes and points. The rows hold no names, so items are named in rotation."""
     treasures, figures = itertools.cycle(TREASURES), itertools.cycle(FIGURES)
@@ -76,17 +83,9 @@ def unpack_set(params: Record) -> TileSet:
             for room in sorted(set(behind) - {0})
         ]
         tiles.append({"rooms": rooms})
-    name = f"generated-{params['set_number']}" if params["generated"] else "observed"
     board = {"rows": rows, "columns": columns, "entrance": entrance, "rim": rim}
-    return TileSet.read({"name": name, "board": board, "tiles": tiles})
+    return TileSet.read({"name": _name_of(params), "board": board, "tiles": tiles})
 
 
 def generate_into(all_params: Array, number: int) -> None:
     generate_packed(all_params, np.zeros(1, GENERATOR), number)
-
-
-def generated_set(number: int) -> TileSet:
-    all_params = pack_set(standard_set())
-    all_params["generated"] = True
-    generate_into(all_params, number)
-    return unpack_set(all_params[0])

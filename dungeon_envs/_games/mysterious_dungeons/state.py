@@ -50,6 +50,7 @@ PARAMS = record(
     ("series", np.int64),
     ("step_by_step", np.bool_),
     ("generated", np.bool_),
+    ("hard", np.bool_),  # a generated set's difficulty
     ("set_numbers_from", np.int64),  # where a generated set's range of numbers starts
     ("set_number", np.int64),
     # The tile set. The fields below it are worked out from it by `index_set`.
