@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
     from ._evaluation.exact_values import exact_values
-    from ._evaluation.replaying import replay
     from ._evaluation.solving import solve
     from ._evaluation.tournaments import tournament
     from ._games.base import Solution
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from ._integrations.openspiel import from_openspiel
     from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
+    from ._play.replaying import replay
     from ._players.loading import load
     from ._players.sb3 import from_sb3
     from ._sweeps.sweep import sweep
@@ -66,7 +66,7 @@ _HOMES = {
     "make_sb3_vec_env": "_integrations.sb3",
     "play": "_play.playing",
     "plot": "_training.plots",
-    "replay": "_evaluation.replaying",
+    "replay": "_play.replaying",
     "solve": "_evaluation.solving",
     "sweep": "_sweeps.sweep",
     "to_sb3": "_integrations.sb3",

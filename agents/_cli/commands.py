@@ -36,6 +36,8 @@ Ray = Annotated[Text, option("Run on the Ray cluster at HOST:PORT, auto, or a ne
 Sample = Annotated[bool, switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
 AllowCode = Annotated[bool, switch("--allow-code", "Run the code that a config or a run folder names.")]
 Learner = Annotated[Text, option("move-ppo (the default), ppo, dqn, or your own as module:Class.", "NAME")]
+Browser = Annotated[bool, switch("--browser", "Serve a page for it on this machine, and print its address.")]
+Port = Annotated[Text, option("The page's port (any free one).")]
 Json = Annotated[bool, switch("--json", "Print one JSON object and nothing else.")]
 
 
@@ -243,19 +245,24 @@ def play(
     seat: Annotated[Text, option("The first person's seat (0).")] = None,
     seed: Seed = None,
     rule: Rule = None,
+    browser: Browser = False,
+    port: Port = None,
     allow_code: AllowCode = False,
 ) -> None:
-    """Play in the terminal."""
-    _call("play", game, _one_or_all(against), humans=humans, seat=seat, seed=seed, rule=rule, allow_code=allow_code)
+    """Play in the terminal or in a browser."""
+    options: dict[str, Any] = {"humans": humans, "seat": seat, "seed": seed, "browser": browser, "port": port}
+    _call("play", game, _one_or_all(against), rule=rule, allow_code=allow_code, **options)
 
 
 @app.command()
 def replay(
     record: Annotated[str, typer.Argument(help="A file from evaluate --record.")],
     gif: Annotated[Text, option("Draw the game into this file, instead of printing it.", "FILE")] = None,
+    browser: Browser = False,
+    port: Port = None,
 ) -> None:
     """Check a game record against the rules, and show it."""
-    _call("replay", record, gif=gif, show=None if gif else print)
+    _call("replay", record, gif=gif, show=None if gif or browser else print, browser=browser, port=port)
     print("The record follows the rules." + (f" Wrote {gif}" if gif else ""))
 
 

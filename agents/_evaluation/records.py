@@ -47,6 +47,11 @@ class Record(Checked):
     returns: Annotated[tuple[float, ...], list_of("returns", MAX_PLAYERS)]
 
 
+def record_text(game: Game[Any], rules: Rules, players: list[str], events: list[Any], end: Position) -> str:
+    head = {"format_version": FORMAT_VERSION, "env_id": game.env_id, "rules": rules.as_dict()}
+    return json.dumps(head | {"players": players, "events": events, "returns": end.returns()}) + "\n"
+
+
 class Recorder:
     def __init__(self, folder: PathLike, episodes: int) -> None:
         if episodes > MAX_RECORDS:
@@ -72,8 +77,7 @@ class Recorder:
                 else:
                     events.append({"seat": position.to_move, "action": next(moves)})
                     position.play(events[-1]["action"])
-            head = {"format_version": FORMAT_VERSION, "env_id": game.env_id, "rules": pinned.as_dict()}
-            text = json.dumps(head | {"players": players, "events": events, "returns": position.returns()}) + "\n"
+            text = record_text(game, pinned, players, events, position)
             if len(text) > MAX_RECORD_BYTES:
                 note(f"{path} is not written: its {len(events):,} events pass the limit of {MAX_RECORD_BYTES:,} bytes.")
             else:

@@ -11,6 +11,7 @@ import numpy as np
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, Rules, choose
 
+from .scenes import Button, Picture, Scene, image_address
 from .value_tables import ValueTable
 
 if TYPE_CHECKING:
@@ -75,6 +76,10 @@ class Advice(NamedTuple):
     values: Array  # for each action; higher is better, and NaN is none
     unit: str
     sign: int  # what a value is multiplied by to be read in that unit; 0 where the values only rank the moves
+    digits: int = 3  # to show on the page
+
+    def read(self, action: int) -> float:
+        return float(self.sign * self.values[action] + 0)  # adding 0 takes the sign off a zero
 
     def loss(self, action: int) -> float:
         return float(np.nanmax(self.values) - self.values[action])
@@ -141,7 +146,7 @@ class GameSupport(Generic[R]):
         """From observations to each action's value, when the best response to `opponents` goes on playing."""
         return self.solve(rules).action_values
 
-    # Playing in the terminal
+    # Playing in the terminal and the browser
 
     def read_move(self, position: Position, text: str) -> int:
         """A legal action, or a ValueError that says what to type."""
@@ -161,6 +166,16 @@ class GameSupport(Generic[R]):
     def position_words(self, position: Position) -> str:
         """A decision in one line."""
         return " ".join(str(position).split())
+
+    def scene(self, position: Position, rules: R, names: Sequence[str], seat: int) -> Scene:
+        """The browser's page, as the person in `seat` should see it. `names` are those of all seats."""
+        buttons = [Button(position.describe(action), action) for action in position.legal_actions()]
+        picture = Picture("", image_address(position.picture()), str(position))
+        return Scene("Game over" if position.is_over else names[position.to_move], pictures=[picture], buttons=buttons)
+
+    def passing_scene(self, before: Position, outcome: Any, after: Position, names: Sequence[str]) -> Scene | None:
+        """For an outcome of chance that the position after it no longer shows."""
+        return None
 
     # Speed
 

@@ -8,8 +8,11 @@ from PIL import Image
 
 from dungeon_envs._api import MUTED, NIGHT, Array, PathLike, write, write_to
 
-from .records import moments, read_record
-from .reports import Report
+from .. import _progress
+from .._evaluation.records import moments, read_record
+from .._evaluation.reports import Report
+from .server import check_port, listen, serve
+from .study import Study
 
 MAX_FRAMES = 1000
 _FRAME_MILLISECONDS, _LAST_MILLISECONDS = 900, 3000
@@ -26,8 +29,20 @@ def _frame(picture: Array, caption: str) -> Image.Image:
     return frame.quantize(128, dither=Image.Dither.NONE)
 
 
-def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str], object] | None = None) -> Report:
-    """Check a record. `gif` is a file to draw it into, and `show`, such as `print`, gets each position as text."""
+@_progress.shown()
+def replay(
+    record: PathLike,
+    *,
+    gif: PathLike | None = None,
+    show: Callable[[str], object] | None = None,
+    browser: bool = False,
+    port: int | None = None,
+) -> Report:
+    """Check a record. `gif` is a file to draw it into, and `show`, such as `print`, gets each position as text.
+
+    `browser` serves a page to study it on, until Ctrl-C.
+    """
+    check_port(browser, port)
     recorded = read_record(record)
     count = sum(1 for _ in moments(recorded, record))
     if gif is not None and count > MAX_FRAMES:
@@ -42,6 +57,9 @@ def replay(record: PathLike, *, gif: PathLike | None = None, show: Callable[[str
         durations, data = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_MILLISECONDS], io.BytesIO()
         frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
         write_to(gif, data.getvalue(), ".gif")
+    if browser:
+        with listen(port) as listener:
+            serve(Study(recorded, record), listener)
     return Report(
         env_id=recorded.env_id, players=list(recorded.players), returns=list(recorded.returns), view=position.view()
     )

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 _MODULES = {
     "train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "ray": ("ray",),
+    "web": ("starlette", "uvicorn"),
     "jax": ("jax",),
     "openspiel": ("pyspiel",),
     "minari": ("minari", "h5py"),

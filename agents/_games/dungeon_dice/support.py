@@ -14,12 +14,17 @@ from ..._bench.workloads import Benchmarks
 from ..._notes import LIMIT_MATTERS
 from ..._players.pretrained import estimates, shipped
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..scenes import Scene
 from ..value_tables import ValueTable
-from . import analysis, benchmark, chain, encodings, exact, features, solution, solvers, typed_moves, value_table
+from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
 from .strategies import Strategy
 
 _POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three-self-play", 4: "dice-four-self-play"}
 _FIRST_POLICIES = _POLICIES | {3: "dice-three", 4: "dice-four"}
+
+
+def _turn_ended(before: Position, after: Position) -> bool:
+    return after.is_over or bool(after.view()["turns"] != before.view()["turns"])
 
 
 class DiceSupport(GameSupport[DiceRules]):
@@ -94,8 +99,13 @@ class DiceSupport(GameSupport[DiceRules]):
         return Advice(values, f"chance of winning against {others}, {kind}", 1)
 
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
-        lost = after.is_over or after.view()["turns"] != before.view()["turns"]
-        return GAME.chance_words(outcome) + (", and the turn is lost" if lost else "")
+        return GAME.chance_words(outcome) + (", and the turn is lost" if _turn_ended(before, after) else "")
+
+    def scene(self, position: Position, rules: DiceRules, names: Sequence[str], seat: int) -> Scene:
+        return scene.scene(position, names)
+
+    def passing_scene(self, before: Position, outcome: Any, after: Position, names: Sequence[str]) -> Scene | None:
+        return scene.lost_roll(before, outcome, names) if _turn_ended(before, after) else None
 
     def position_words(self, position: Position) -> str:
         view = position.view()

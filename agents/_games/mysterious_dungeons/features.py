@@ -210,7 +210,7 @@ def describe_states(all_params: Array, states: Array, masks: Array) -> Moves:
 
 
 @entry
-def _potentials(all_params: Array, states: Array, observations: Array, out: Array) -> None:
+def _potentials(all_params: Array, states: Array, observations: Array, whole_series: bool, out: Array) -> None:
     params, state = all_params[0], states[0]
     spaces = params.rows * params.columns
     for row in range(len(observations)):
@@ -224,14 +224,19 @@ def _potentials(all_params: Array, states: Array, observations: Array, out: Arra
             in_later_games = (params.series - 1 - state.games_done) * (
                 params.rim_treasure + on_all * spaces / params.tiles
             )
-            out[row] = on_board + tile_points(params, state.tile, 1) + to_be_drawn + in_later_games
+            out[row] = on_board + tile_points(params, state.tile, 1) + to_be_drawn + in_later_games * whole_series
 
 
-def _potential(all_params: Array, observations: Array) -> Array:
+def _potential(all_params: Array, observations: Array, whole_series: bool = True) -> Array:
     """The treasure that is not reached yet but could be, with the mean of what is still to be drawn."""
     out = np.zeros(len(observations))
-    _potentials(all_params, np.zeros(1, GAME.state_dtype), observations, out)
+    _potentials(all_params, np.zeros(1, GAME.state_dtype), observations, whole_series, out)
     return out
+
+
+def treasure_left_in_this_game(observation: Array) -> float:
+    batch, all_params = GAME.read_observations(observation[None])
+    return float(_potential(all_params, batch, whole_series=False)[0])
 
 
 MOVES = MoveFeatures(SIZES, _describe, describe_placements, _potential)

@@ -8,14 +8,16 @@ from dungeon_envs import Player, Position
 from dungeon_envs._api import unpack, whole
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._games.mysterious_dungeons.scene import headline
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 from ..._bench.workloads import Benchmarks
 from ..._players.pretrained import estimates, shipped
 from ..._players.trained import PolicyPlayer
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..scenes import Scene
 from ..value_tables import ValueTable
-from . import analysis, benchmark, encodings, exact, features, search, solver, typed_moves
+from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
 from .policies import tile_policy
 
@@ -68,14 +70,24 @@ class TileSupport(GameSupport[TileRules]):
 
     def advise(self, position: Position, rules: TileRules) -> Advice:
         if solver.is_small(GAME.pack(rules)[0]):
-            return Advice(self.solve(rules).action_values(position.observation()), "mean final score, exact", 1)
-        own_points = "; it ignores the other players" if rules.players > 1 else ""
-        near_the_end = position.view()["boards"][0].count(None) <= QUICK_ROUNDS
-        solved = endgame_values(position.observation()) if near_the_end else None
+            return Advice(
+                solver.solution_for(rules).action_values(position.observation()), "mean final score, exact", 1, 2
+            )
+        view, observation = position.view(), position.observation()
+        unit = "mean final score" if rules.series == 1 else "mean score after this game"
+        own_points = ", ignoring the other players" if rules.players > 1 else ""
+        solved = endgame_values(observation) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if solved is not None:
-            return Advice(solved, f"mean final score, exact{own_points}", 1)
+            return Advice(solved, f"{unit}{own_points}, exact", 1, 2)
         player = shipped(GAME, tile_policy(rules.tile_set == "standard", rules.step_by_step))
-        return Advice(estimates(player, position).clip(max=0), f"points missed from here on, estimated{own_points}", -1)
+        at_best = view["scores"][position.to_move] + features.treasure_left_in_this_game(observation)
+        return Advice(at_best + estimates(player, position).clip(max=0), f"{unit}{own_points}, estimated", 1, 2)
+
+    def scene(self, position: Position, rules: TileRules, names: Sequence[str], seat: int) -> Scene:
+        return scene.scene(position, rules, names, seat)
+
+    def position_words(self, position: Position) -> str:
+        return headline(position.view()).lower()
 
     def distinct_actions(self, position: Position) -> list[int]:
         (params,), (state,) = unpack(GAME, position.observation())

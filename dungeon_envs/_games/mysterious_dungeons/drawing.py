@@ -140,6 +140,26 @@ def _sheet(title: str, blocks: list[Image.Image], across: int) -> Image.Image:
     return image
 
 
+def draw_board(board: ShownBoard) -> Image.Image:
+    """One board with its rim, and no title."""
+    return _board(board).crop((0, TITLE, board.columns * CELL + 2 * RIM, TITLE + board.rows * CELL + 2 * RIM))
+
+
+def space_box(board: ShownBoard, space: int, image: Image.Image) -> tuple[float, float, float, float]:
+    """Where `draw_board` has a space: left, top, width and height, as shares of its picture."""
+    row, column = divmod(space, board.columns)
+    return (
+        (RIM + column * CELL) / image.width,
+        (RIM + row * CELL) / image.height,
+        CELL / image.width,
+        CELL / image.height,
+    )
+
+
+def draw_tile(rooms: list[ShownRoom]) -> Image.Image:
+    return _tile(tuple(rooms), 2 * CELL)
+
+
 def draw_table(tile_set: TileSet, view: dict[str, Any]) -> Array:
     blocks = [*map(_board, shown_boards(tile_set, view)), _panel(tile_set, view)]
     return np.array(_sheet(headline(view), blocks, across=2 if len(blocks) == 4 else 3))

@@ -62,9 +62,13 @@ def shown_board(tile_set: TileSet, title: str, placed: list[Any], reached: list[
     return ShownBoard(title, board.rows, board.columns, spaces, doors)
 
 
+def points_words(score: int) -> str:
+    return f"{score} {'point' if abs(score) == 1 else 'points'}"
+
+
 def shown_boards(tile_set: TileSet, view: dict[str, Any]) -> list[ShownBoard]:
     return [
-        shown_board(tile_set, f"Player {seat}: {score} {'point' if abs(score) == 1 else 'points'}", placed, reached)
+        shown_board(tile_set, f"Player {seat}: {points_words(score)}", placed, reached)
         for seat, (score, placed, reached) in enumerate(
             zip(view["scores"], view["boards"], view["reached"], strict=True)
         )

@@ -1,0 +1,120 @@
+"""The web server behind `--browser`. It listens on 127.0.0.1, and answers only its own page."""
+
+import contextlib
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from importlib import resources
+from typing import Any
+
+from dungeon_envs._api import flag, parse_json, require, whole
+
+from .._errors import explain, is_a_refusal
+
+Answer = Callable[[dict[str, Any]], dict[str, Any]]
+
+HOST = "127.0.0.1"
+_MOST_REQUEST_BYTES = 1024
+_KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class OutOfDate(Exception):
+    """The page asks about a position that is no longer the game's."""
+
+
+class Site:
+    """What the page may ask for, by name. Only an order, which is a POST, may change the game."""
+
+    questions: Mapping[str, Answer]
+    orders: Mapping[str, Answer]
+
+
+def _is_our_page(headers: Mapping[str, str], port: int) -> bool:
+    """Another site can make a browser send requests here, also under a name of its own that points to 127.0.0.1."""
+    hosts = {name + ("" if port == 80 else f":{port}") for name in (HOST, "localhost")}
+    host = headers.get("host", "")
+    same_origin = headers.get("origin", f"http://{host}") == f"http://{host}"
+    return host in hosts and same_origin and headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+
+
+def _application(site: Site, port: int) -> Any:
+    from starlette.applications import Starlette
+    from starlette.requests import Request
+    from starlette.responses import JSONResponse, Response
+    from starlette.routing import Route
+
+    folder = resources.files(__package__) / "page"
+    files = {file.name: file.read_bytes() for file in folder.iterdir() if file.name.rpartition(".")[2] in _KINDS}
+
+    def refusal(status: int, words: str) -> Response:
+        return JSONResponse({"error": words}, status, _HEADERS)
+
+    async def respond(request: Request) -> Response:
+        """It never waits while it uses the game, so requests take effect one at a time."""
+        name, is_order = request.path_params["name"] or "index.html", request.method == "POST"
+        if not _is_our_page(request.headers, port):
+            return refusal(403, f"Only its own page may use this server. Open http://{HOST}:{port}/")
+        if name in files and not is_order:
+            return Response(files[name], headers=_HEADERS, media_type=_KINDS[name.rpartition(".")[2]])
+        if (answer := (site.orders if is_order else site.questions).get(name)) is None:
+            return refusal(404, "There is no such page.")
+        is_short = int(request.headers.get("content-length", _MOST_REQUEST_BYTES + 1)) <= _MOST_REQUEST_BYTES
+        if is_order and not (is_short and request.headers.get("content-type", "").startswith("application/json")):
+            return refusal(400, "A move is a short JSON object.")
+        try:
+            asked = parse_json(await request.body(), "the request") if is_order else dict(request.query_params)
+            return JSONResponse(answer(asked), headers=_HEADERS)
+        except OutOfDate:
+            return refusal(409, "The game had moved on, so nothing was played. This is where it stands now.")
+        except Exception as error:
+            if error.__cause__ or not is_a_refusal(error):  # a player's failure or our own, with its traceback
+                print(explain(error)[0], flush=True)
+            return refusal(400 if is_a_refusal(error) else 500, str(error))
+
+    return Starlette(routes=[Route("/{name:path}", respond, methods=["GET", "POST"])])
+
+
+def check_port(browser: object, port: object) -> None:
+    if not flag(browser, "browser") and port is not None:
+        raise ValueError("a port is for the browser. Add --browser.")
+
+
+def listen(port: int | None) -> socket.socket:
+    """With no port, the system chooses a free one."""
+    require("web", "playing in a browser")
+    number = 0 if port is None else whole(port, 0, 65535, "port")
+    try:
+        return socket.create_server((HOST, number))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise ValueError(f"port {number} cannot be used: {reason}. Choose another, or leave out --port.") from None
+
+
+@contextlib.contextmanager
+def serving(site: Site, listener: socket.socket) -> Iterator[threading.Thread]:
+    """In a thread, so that it also works in a notebook, which has an event loop of its own."""
+    import uvicorn
+
+    application = _application(site, listener.getsockname()[1])
+    server = uvicorn.Server(uvicorn.Config(application, log_level="warning", ws="none", timeout_graceful_shutdown=1))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def serve(site: Site, listener: socket.socket) -> None:
+    """Until Ctrl-C."""
+    with serving(site, listener) as thread, contextlib.suppress(KeyboardInterrupt):
+        print(f"Open http://{HOST}:{listener.getsockname()[1]}/ in a browser. Ctrl-C stops the server.", flush=True)
+        while thread.is_alive():
+            thread.join(0.2)

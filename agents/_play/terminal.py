@@ -1,0 +1,68 @@
+"""A game in the terminal."""
+
+from dungeon_envs._api import plain
+
+from .._games.base import NO_LOSS
+from .sitting import Sitting
+
+_HINTS = 5
+_COMMANDS = 'Also: "hint", "help", "quit".'
+
+
+def play_in_terminal(sitting: Sitting) -> None:
+    people = " and ".join(sitting.names[seat] for seat in sitting.people)
+    print(f"You are {people}. {sitting.support.move_help} {_COMMANDS}")
+    while not sitting.position.is_over:
+        if sitting.waits_for_a_person:
+            sitting.play(_typed_move(sitting))
+        elif news := sitting.go_on().news:
+            print(news)
+    print(f"\n{sitting.position}")
+    if sitting.support.reviews_mistakes:
+        _review_mistakes(sitting)
+    elif sitting.position.players > 1:
+        print(sitting.result_words())
+
+
+def _typed_move(sitting: Sitting) -> int:
+    print(f"\n{sitting.position}")
+    while True:
+        text = input(f"{sitting.names[sitting.position.to_move]}> ")
+        if plain(text) in ("quit", "exit", "q"):
+            raise EOFError
+        if plain(text) in ("help", "?", ""):
+            print(sitting.support.move_help, _COMMANDS)
+        elif plain(text) == "hint":
+            _hint(sitting)
+        else:
+            try:
+                return sitting.support.read_move(sitting.position, text)
+            except ValueError as error:
+                print(error)
+
+
+def _hint(sitting: Sitting) -> None:
+    support, position = sitting.support, sitting.position
+    advice = support.advise(position, sitting.rules)
+    if advice is None:
+        print("This game has no hints.")
+        return
+    print(f"Best moves ({advice.unit}):")
+    for action in sorted(support.distinct_actions(position), key=advice.loss)[:_HINTS]:
+        value = f"{advice.read(action):7.3f}  " if advice.sign else ""
+        print(f"  {value}{position.describe(action)}")
+
+
+def _review_mistakes(sitting: Sitting) -> None:
+    judged = sitting.judged_moves() or []
+    totals = {decision.position.to_move: 0.0 for decision, _ in judged}
+    for decision, advice in judged:
+        seat, loss = decision.position.to_move, advice.loss(decision.action)
+        if loss > NO_LOSS:
+            if not any(totals.values()):
+                print(f"\nWhat each mistake cost ({advice.unit}):")
+            totals[seat] += loss
+            print(f"  {loss:.4f}  {sitting.names[seat]}, {sitting.support.position_words(decision.position)}")
+            print('          played "{}"; best was "{}"'.format(*decision.words(advice)))
+    for seat, total in sorted(totals.items()):
+        print(f"{sitting.names[seat]}: " + (f"mistakes cost {total:.4f} in all." if total else "no mistakes."))
