@@ -120,6 +120,10 @@ class GameSupport(Generic[R]):
         """The rules to train under for a test under these."""
         return rules
 
+    def test_rules(self, rules: R) -> R:
+        """The rules to test under after training under these."""
+        return rules
+
     # Exact values
 
     def solve(self, rules: R) -> Solution:

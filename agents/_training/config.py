@@ -46,6 +46,8 @@ class Evaluation(Checked):
     episodes: Annotated[int, whole_from(2, 10**6)] = 500  # where the result cannot be exact
     against: PlayerName = "heuristic"
     exact: Annotated[bool, FLAG] | None = None  # by default, where that is quick
+    held_out: Annotated[bool, FLAG] = False  # on the game's variations for testing, which training never meets
+    deals: Annotated[int, whole_from(0, 2**63 - 1)] | None = None  # the curve's seed; by default, one from the run's
 
     def opponent_label(self) -> str:
         """`against`, without the folders of the policy file that it names."""
@@ -62,6 +64,7 @@ class Config(Checked):
     seed: Annotated[int, whole_from(0, 2**63 - 1)] = 0
     steps: Annotated[int, whole_from(1, 10**15)] | None = None
     seconds: Annotated[float, real_from(0.01, 10**9)] | None = None  # with both, the first to run out ends the run
+    stay_within_steps: Annotated[bool, FLAG] = False  # stop before an update that would pass `steps`
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
     threads: Annotated[int, whole_from(1, 256)] = 1
     checkpoint_seconds: Annotated[float, real_from(0, 10**9)] = 60.0  # one is also written at each evaluation
@@ -85,6 +88,11 @@ class Config(Checked):
     def game_and_rules(self) -> tuple[Game[Any], Rules]:
         game = find_game(self.game)
         return game, game.read_rules(self.rules)
+
+    def evaluation_rules(self) -> Rules:
+        game, rules = self.game_and_rules()
+        tested: Rules = support_for(game).test_rules(rules) if self.evaluation.held_out else rules
+        return tested
 
     def learner_keywords(self) -> dict[str, Any]:
         if self.learner != MOVE_PPO:

@@ -44,7 +44,7 @@ class Evaluator:
     """`learner` is the run's first player. `was_exact` is how a resumed run's curve began, which it keeps to."""
 
     def __init__(self, config: Config, learner: Any, against: Any, was_exact: bool | None = None) -> None:
-        self._game, self._rules = config.game_and_rules()
+        self._game, self._rules = config.game_and_rules()[0], config.evaluation_rules()
         self._against = [against] if self._rules.players > 1 else []
         self._budget = config.seconds or math.inf
         self.metric = metric_of(self._game, self._rules)

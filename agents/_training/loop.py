@@ -71,7 +71,7 @@ class Loop:
             was_exact = facts.get("exact", "best possible" in facts["baselines"]) if "baselines" in facts else None
             self._evaluator = evaluator = Evaluator(config, player, self._cast.against, was_exact)
             if "baselines" not in facts:
-                baselines = evaluator.baselines(config.evaluation.episodes, seeds.stream(config.seed, seeds.CURVE))
+                baselines = evaluator.baselines(config.evaluation.episodes, self._curve_seed())
                 how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
                 self._run.write_facts(facts | how)
 
@@ -107,7 +107,9 @@ class Loop:
     def _progress(self) -> float:
         config, shares = self._config, []
         if config.steps is not None:
-            shares.append(self._state.steps / config.steps)
+            steps, usual_update = self._state.steps, self._state.steps / max(self._state.updates, 1)
+            has_no_room = config.stay_within_steps and steps + usual_update > config.steps
+            shares.append(1 if has_no_room else steps / config.steps)
         if config.seconds is not None:
             ready = self._ready_seconds or 0.0
             evaluations_to_come = 1 if self._evaluator.exact else 1 + _RESULT_EPISODES
@@ -116,6 +118,10 @@ class Loop:
             shares.append((self._seconds() - ready) / room if room > 0 else 1)
         return min(max(shares), 1.0)
 
+    def _curve_seed(self) -> int:
+        config = self._config
+        return seeds.stream(config.seed, seeds.CURVE) if config.evaluation.deals is None else config.evaluation.deals
+
     def _player(self, weights: Weights) -> Any:
         return self._cast.recipe.player(self._config.learner, weights)
 
@@ -123,8 +129,7 @@ class Loop:
         config, evaluator, weights, began = self._config, self._evaluator, self._state.weights(), time.monotonic()
         self._evaluation_due = True
         with self._signals.droppable():
-            seed = seeds.stream(config.seed, seeds.CURVE)
-            results = evaluator.measure(self._player(weights), config.evaluation.episodes, seed)
+            results = evaluator.measure(self._player(weights), config.evaluation.episodes, self._curve_seed())
         self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
         if not self._rows or evaluator.merit(results["mean"]) >= evaluator.merit(self._best_row()["mean"]):
             self._best = weights

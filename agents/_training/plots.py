@@ -29,7 +29,7 @@ def _task(run: RunFolder) -> str:
         raise ValueError(f"{run.path}: has no evaluation to plot yet")
     against = f"against {config.evaluation.opponent_label()}" if facts["metric"] == WIN_RATE.name else "alone"
     how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
-    return f"{rules_words(config.game, config.rules)} {against}{how}"
+    return f"{rules_words(config.game, config.evaluation_rules().as_dict())} {against}{how}"
 
 
 def _baselines(group: Sequence[Series]) -> dict[str, float]:

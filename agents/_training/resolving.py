@@ -147,6 +147,8 @@ def resolve(
     rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
     if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
         raise ValueError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
+    if checked.evaluation.held_out and checked.evaluation_rules() == rules:
+        raise ValueError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")
     hyperparameters = with_defaults(learner, checked.hyperparameters, source)
     is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
     return _with_policies_named(

@@ -42,6 +42,9 @@ class TileSupport(GameSupport[TileRules]):
     def training_rules(self, rules: TileRules) -> TileRules:
         return rules.model_copy(update={"tile_set": "generated"}) if rules.tile_set == "generated-test" else rules
 
+    def test_rules(self, rules: TileRules) -> TileRules:
+        return rules.model_copy(update={"tile_set": "generated-test"}) if rules.tile_set == "generated" else rules
+
     def best_response(self, rules: TileRules, name: str, opponent: Player) -> Player:
         return solver.OptimalPlayer(name, GAME)  # which refuses all but a lone player
 
