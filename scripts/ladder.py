@@ -1,4 +1,4 @@
-"""Print the tables of docs/players.md. The `search` rows take about ten minutes on one core."""
+"""Print the tables of docs/players.md. The `search` rows take about half an hour on one core."""
 
 from typing import Any
 
@@ -11,7 +11,8 @@ PLAYERS = ("random", "heuristic", "pretrained")
 TILE_COLUMNS: dict[str, tuple[dict[str, Any], int]] = {
     "standard set": ({}, 400),
     "Step by Step": ({"step_by_step": True}, 150),
-    "unseen sets": ({"tile_set": "generated-test"}, 100),
+    "unseen sets": ({"tile_set": "generated-test"}, 200),
+    "unseen hard 6 by 6": ({"tile_set": "generated-test", "board": "6x6", "difficulty": "hard"}, 60),
 }
 
 
@@ -47,6 +48,13 @@ def tiles() -> None:
     print(f"\ntiles-duel against tiles-solo: {cell(duel)}")
 
 
+def large_boards() -> None:
+    head("player", "unseen 8 by 8 sets")
+    for name in ("heuristic", "pretrained:tiles-generated", "pretrained"):
+        result = evaluate(TILES, name, episodes=500, seed=SEED, tile_set="generated-test", board="8x8")
+        row(f"`{name}`", cell(result, 2))
+
+
 def small_set() -> None:
     head("player", "points on the small set")
     row("`random`", cell(evaluate(TILES, "random", seed=SEED, tile_set="small"), 2))
@@ -73,6 +81,7 @@ def larger_tables() -> None:
 
 if __name__ == "__main__":
     tiles()
+    large_boards()
     small_set()
     dice()
     larger_tables()

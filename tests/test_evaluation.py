@@ -8,6 +8,8 @@ from helpers import DICE, SMALL_SET, TILES, VARIANTS, any_legal, json_of, make, 
 import dungeon_agents
 from dungeon_agents import analyse, endgame_values, evaluate, tournament
 from dungeon_agents._evaluation.tournaments import ratings
+from dungeon_agents._players.names import resolved
+from dungeon_envs._core.registry import find_game
 
 
 def test_the_same_seed_gives_the_same_answer(dungeon):
@@ -110,9 +112,10 @@ def test_an_endgame_that_is_too_deep_gives_none():
 @pytest.mark.parametrize(
     ("game", "against", "rules", "key", "least"),
     [
-        (TILES, None, {}, "mean", 15.4),
+        (TILES, None, {}, "mean", 15.47),
         (TILES, None, {"step_by_step": True}, "mean", 14.95),
-        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.91),
+        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.92),
+        (TILES, None, {"tile_set": "generated-test", "board": "6x6", "difficulty": "hard"}, "ceiling_share", 0.96),
         (TILES, None, {"tile_set": "generated-test", "step_by_step": True}, "ceiling_share", 0.86),
         (TILES, "heuristic", {}, "mean", 0.975),
         (DICE, "optimal", {"exact": True}, "worst_case", 0.4997),
@@ -121,6 +124,22 @@ def test_an_endgame_that_is_too_deep_gives_none():
 def test_pretrained_players_keep_their_strength(game, against, rules, key, least):
     """Each floor is about three standard errors below the manual's figure."""
     assert evaluate(game, "pretrained", against, episodes=1000, **rules)[key] >= least
+
+
+@pytest.mark.parametrize(
+    ("rules", "policy", "first_policy"),
+    [
+        ({}, "tiles-solo-long", "tiles-solo"),
+        ({"tile_set": "generated-test"}, "tiles-generated-long", "tiles-generated"),
+        ({"tile_set": "generated", "board": "5x5"}, "tiles-generated-large", "tiles-generated"),
+    ],
+)
+def test_results_say_which_policy_was_picked_and_old_runs_keep_theirs(rules, policy, first_policy):
+    result = tournament(TILES, ["pretrained", "search", "random"], episodes=1, budget=1, players=1, **rules)
+    assert result.picked == {"pretrained": f"pretrained:{policy}", "search": f"search:pretrained:{policy}"}
+    game = find_game(TILES)
+    in_old_runs = [resolved(name, game, game.read_rules(rules), first_release=True) for name in result.picked]
+    assert in_old_runs == [f"pretrained:{first_policy}", f"search:pretrained:{first_policy}"]
 
 
 def test_pretrained_picks_by_the_rules_and_says_when_none_fits():

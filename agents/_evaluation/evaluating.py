@@ -13,6 +13,7 @@ from .._learners.player import LearnedPlayer
 from .._notes import note
 from .._players.base import searches
 from .._players.loading import Loading, find_player
+from .._players.names import picked
 from .._players.trained import PolicyPlayer
 from .intervals import mean_interval, rate_interval, ratio_interval
 from .matches import Episodes, Watcher, as_list, episode_count, play_out, rotating, table_rules
@@ -34,6 +35,7 @@ def heading(game: Game[Any], rules: Rules, player: Any, against: Any) -> Report:
         rules=rules.as_dict(),
         player=label(player),
         against=opponent,
+        picked=picked([player, *as_list(against)], game, rules),
         metric=metric_of(game, rules).name,
     )
 

@@ -13,7 +13,7 @@ from .._cluster.jobs import Failure, Job, on_ray
 from .._errors import JobFailed
 from .._learners.player import LearnedPlayer
 from .._players.loading import Loading, find_player
-from .._players.names import module_of
+from .._players.names import module_of, picked
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
@@ -188,6 +188,7 @@ def tournament(
         format_version=FORMAT_VERSION,
         game=found.name,
         rules=checked.as_dict(),
+        picked=picked(entrants, found, checked),
         episodes=count * checked.players,
         seed=seed,
         standings_metric=RATING.name if checked.players == 2 else metric.name,

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -113,11 +113,21 @@ def is_sb3(name: str) -> bool:
 
 
 def resolved(name: str, game: Game[Any], rules: Rules, first_release: bool) -> str:
-    """With the policy that `pretrained` stands for spelt out, since a later release may mean a stronger one by it."""
+    """With the policy behind `pretrained` or `search` spelt out, since a later release may mean a stronger one."""
     kind, detail = built_in(name)
     if kind == BEST_RESPONSE:
         return f"best-response:{resolved(detail, game, rules, first_release)}"
+    support = support_for(game)
+    if kind == "search" and detail:
+        return f"search:{resolved(detail, game, rules, first_release)}"
+    if kind == "search" and (guide := support.search_guide(rules, first_release)):
+        return f"search:pretrained:{guide}"
     if kind != "pretrained" or detail:
         return name
-    support = support_for(game)
     return f"pretrained:{support.first_releases_policy(rules) if first_release else support.fitting_policy(rules)}"
+
+
+def picked(players: Iterable[object], game: Game[Any], rules: Rules) -> dict[str, str]:
+    """What each name that leaves the choice of a policy to us stands for."""
+    names = [player for player in players if isinstance(player, str)]
+    return {name: meant for name in names if (meant := resolved(name, game, rules, first_release=False)) != name}

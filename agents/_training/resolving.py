@@ -10,8 +10,9 @@ from dungeon_envs._api import GAMES, PathLike, check_version, find_game, known_k
 from .._encodings import RAW, Encoding
 from .._evaluation.matches import as_list
 from .._learners.settings import MOVE_PPO, read_learner_name
+from .._network.policy_file import read_policy
 from .._notes import note
-from .._players.names import resolved
+from .._players.names import resolved, weights_path
 from .._user_code import UserObjects
 from .config import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
 from .config_paths import RUN_FILE, anchor, config_path, shipped_configs
@@ -104,6 +105,14 @@ def _with_policies_named(config: Config, is_old_run: bool) -> Config:
     return config.model_copy(update=players | {"evaluation": evaluation})
 
 
+def _with_layers_of_init(config: Config) -> Config:
+    """Unless the config has its own. The policy that `pretrained` stands for may be of any width."""
+    if config.init is None or config.learner != MOVE_PPO or "layers" in config.network.model_fields_set:
+        return config
+    description = read_policy(weights_path(config.init, *config.game_and_rules()))[0]
+    return config.model_copy(update={"network": getattr(description, "network", config.network)})
+
+
 def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
     """The budget as the config itself writes it."""
     data = config if isinstance(config, Mapping) else read_toml(config_path(config))
@@ -151,6 +160,5 @@ def resolve(
         raise ValueError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")
     hyperparameters = with_defaults(learner, checked.hyperparameters, source)
     is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
-    return _with_policies_named(
-        checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters}), is_old_run
-    )
+    complete = checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})
+    return _with_layers_of_init(_with_policies_named(complete, is_old_run))

@@ -23,11 +23,12 @@ def differences(stored: Config, wanted: Config) -> list[str]:
         return config.settings() | players | {"init": data.get("init")}
 
     def as_today(name: Any) -> Any:
-        """The config may say `pretrained`, which meant another policy when the run began."""
+        """The config may say `pretrained` or `search`, which meant another policy when the run began."""
         game, rules = stored.game_and_rules()
-        if str(name).startswith("pretrained:") and name == resolved("pretrained", game, rules, first_release=True):
+        for short in ("pretrained", "search"):
             with contextlib.suppress(ValueError):  # no policy fits these rules, so it was named in full
-                return resolved("pretrained", game, rules, first_release=False)
+                if name == resolved(short, game, rules, first_release=True):
+                    return resolved(short, game, rules, first_release=False)
         return name
 
     old, new = settings(stored), settings(wanted)

@@ -1,7 +1,29 @@
 """Which shipped policy fits which tile set and variant."""
 
+from dungeon_envs._api import Record
+from dungeon_envs._games.mysterious_dungeons.packing import pack_set
+from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
-def tile_policy(standard: bool, step_by_step: bool, players: int = 1) -> str:
+_LARGE = 25  # spaces
+
+
+def is_standard(params: Record) -> bool:
+    (standard,) = pack_set(standard_set())
+    same = all((params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
+    return same and not params["generated"]
+
+
+def first_policy(standard: bool, step_by_step: bool, players: int = 1) -> str:
+    """The first release's choice, which its run folders keep."""
     if not standard:
         return "tiles-generated-step-by-step" if step_by_step else "tiles-generated"
     return "tiles-step-by-step" if step_by_step else "tiles-solo" if players == 1 else "tiles-duel"
+
+
+def tile_policy(params: Record, players: int = 1) -> str:
+    standard = is_standard(params)
+    if params["step_by_step"] or (standard and players > 1):
+        return first_policy(standard, params["step_by_step"], players)
+    if standard:
+        return "tiles-solo-long"
+    return "tiles-generated-long" if params["rows"] * params["columns"] < _LARGE else "tiles-generated-large"

@@ -10,8 +10,6 @@ import numpy as np
 
 from dungeon_envs._api import DECIDING, Array, pick, planning, unpack
 from dungeon_envs._games.mysterious_dungeons.game import GAME
-from dungeon_envs._games.mysterious_dungeons.packing import pack_set
-from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
 from ..._network.arithmetic import on_grid
 from ..._network.forward import score
@@ -167,9 +165,7 @@ class SearchPlayer(OwnPlayer):
     def _network_for(self, all_params: Array) -> Packed:
         if self._guide is not None:
             return self._guide
-        standard = pack_set(standard_set())
-        same = all((all_params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
-        policy = tile_policy(same, bool(all_params["step_by_step"][0]))
+        policy = tile_policy(all_params[0])
         if policy not in self._shipped:
             self._shipped[policy] = shipped(GAME, policy).network
         return self._shipped[policy]
