@@ -44,6 +44,7 @@ __all__ = [
     "plot",
     "replay",
     "solve",
+    "suite",
     "sweep",
     "tiles",
     "to_sb3",

@@ -1,5 +1,6 @@
 """Reports as tables. Every cell is plain text, so a name such as [red]x appears as typed."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dungeon_envs._api import find_game
+from dungeon_envs._api import Metric, find_game
 
 from .._evaluation.metrics import (
     WIN_RATE,
@@ -95,8 +96,12 @@ def _result_rows(report: Data) -> list[tuple[str, str]]:
     return rows
 
 
+def _picked(report: Data) -> str:
+    return "".join(f"\n{name} stands for {meant} here." for name, meant in report["picked"].items())
+
+
 def evaluation(report: Data) -> None:
-    _table(f"{_who(report)} at {_setting(report)}", ["", ""], _result_rows(report))
+    _table(f"{_who(report)} at {_setting(report)}{_picked(report)}", ["", ""], _result_rows(report))
 
 
 def training(report: Data) -> None:
@@ -142,7 +147,7 @@ def analysis(report: Data) -> None:
 
 def tournament(report: Data) -> None:
 
-    print(f"{_setting(report)}: {report['episodes']:,} games each, on the same deals\n")
+    print(f"{_setting(report)}: {report['episodes']:,} games each, on the same deals{_picked(report)}\n")
     if report["rules"]["players"] > 2:
         print(
             f"Each player sits among copies of each other one. A fair share is {1 / report['rules']['players']:.4f}.\n"
@@ -177,6 +182,44 @@ def sweep(report: Data) -> None:
         ["settings", "mean", "95% interval", "seeds"],
         rows,
     )
+
+
+def suite_tasks(report: Data) -> None:
+    rows = [
+        (
+            task["name"],
+            task["metric"].replace("_", " "),
+            f"{task['random']:.4g}",
+            f"{task['reference']:.4g} ({'exact' if task['exact'] else 'best known'})",
+            task["probes"],
+        )
+        for task in report["tasks"]
+    ]
+    title = f"Version {report['suite_version']} of the suite. Each task allows {report['tasks'][0]['steps']:,} steps."
+    _table(title, ["task", "measure", "random", "reference", "what it probes"], rows)
+
+
+def suite_run(report: Data) -> None:
+    regret = Metric("regret", "regret", digits=3)
+    rows = [
+        (
+            row["task"],
+            number_words(regret, row["regret"]),
+            interval_words(regret, row["interval"]),
+            row["seeds"],
+            "perfect play" if row["exact"] else "the best known result",
+        )
+        for row in report["results"]
+    ]
+    _table("Regret, where random play has 1", ["task", "regret", "95% interval", "seeds", "0 is"], rows)
+    print(f"To compare with the reference results: dungeon suite report {shlex.quote(report['out'])}")
+
+
+def suite_report(report: Data) -> None:
+    from .._suite.tables import as_text, table_of
+
+    print(as_text(table_of(report)))
+    print(f"Wrote this table as text, CSV, Markdown and LaTeX, with curves.png and overall.png, to {report['out']}")
 
 
 def collection(report: Data) -> None:

@@ -12,6 +12,7 @@ from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, Rules, choose
 
 from .scenes import Button, Picture, Scene, image_address
+from .tasks import SuitePart
 from .value_tables import ValueTable
 
 if TYPE_CHECKING:
@@ -116,6 +117,10 @@ class GameSupport(Generic[R]):
         """What `pretrained` stands for in a run folder that does not say."""
         return self.fitting_policy(rules)
 
+    def search_guide(self, rules: R, first_release: bool) -> str | None:
+        """The shipped policy that guides `search`, if the game has one."""
+        return None
+
     def training_rules(self, rules: R) -> R:
         """The rules to train under for a test under these."""
         return rules
@@ -181,7 +186,10 @@ class GameSupport(Generic[R]):
         """For an outcome of chance that the position after it no longer shows."""
         return None
 
-    # Speed
+    # Benchmarks
+
+    def suite(self) -> SuitePart:
+        return SuitePart((), {})
 
     def compile_for_training(self) -> None:
         """Run the game's own kernels that a learning curve needs, on something tiny."""

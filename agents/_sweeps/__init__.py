@@ -1,1 +1,1 @@
-"""Many runs of one config. `sweep` calls `plan`, then `trials`, then `summary`."""
+"""Many runs of one config. `sweep` calls `plan`, then `running`, then `summary`."""

@@ -1,6 +1,7 @@
 """Learning curves as numbers: one run's, or the mean of a sweep's seeds for each of its settings."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,14 @@ class Curve(NamedTuple):
     high: Array
 
 
+def mean_and_range(seeds: Sequence[tuple[Array, Array]]) -> Curve:
+    """Each seed has its own points, and a result at each. They are compared where all of them have been."""
+    shortest = min((points for points, _ in seeds), key=lambda points: points[-1])
+    shared = np.unique(shortest.clip(min=min(max(points[0] for points, _ in seeds), shortest[-1])))
+    means = np.array([np.interp(shared, points, results) for points, results in seeds])
+    return Curve(shared, means.mean(axis=0), means.min(axis=0), means.max(axis=0))
+
+
 class Series(NamedTuple):
     """Runs that differ in their seed alone."""
 
@@ -34,13 +43,7 @@ class Series(NamedTuple):
             Curve._make(np.array([row[key] for row in run.metrics()]) for key in (x, "mean", "low", "high"))
             for run in self.runs
         ]
-        if len(curves) == 1:
-            return curves[0]
-        # Seeds need not be measured at the same points. They are compared where all of them have been.
-        shortest = min(curves, key=lambda curve: curve.x[-1])
-        points = np.unique(shortest.x.clip(min=min(max(curve.x[0] for curve in curves), shortest.x[-1])))
-        means = np.array([np.interp(points, curve.x, curve.mean) for curve in curves])
-        return Curve(points, means.mean(axis=0), means.min(axis=0), means.max(axis=0))
+        return curves[0] if len(curves) == 1 else mean_and_range([(curve.x, curve.mean) for curve in curves])
 
 
 def find_series(path: PathLike, name: str) -> list[Series]:

@@ -69,6 +69,11 @@ def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
     return names[choose(dotted, names, "setting")]
 
 
+def setting_name(written: str, game: str, learner: str) -> str:
+    """An override's key in full, as in ppo.epochs."""
+    return ".".join(_place(written, game, learner))
+
+
 def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, Any]:
     """Overrides in the shape of a config."""
     data: dict[str, Any] = {table: {} for table in table_keys(game)}

@@ -112,7 +112,7 @@ class RunFolder:
                 for name in (POLICY_FILE, BEST_FILE):
                     (self.path / name).unlink(missing_ok=True)
 
-    def metrics(self) -> list[dict[str, float]]:
+    def metrics(self, *more_keys: str) -> list[dict[str, float]]:
         """Also after a spreadsheet has saved them, with its own separator and decimal commas."""
         path = self.path / METRICS_FILE
         path = stand_in(path) if stand_in(path).exists() else path
@@ -122,7 +122,7 @@ class RunFolder:
             rows = csv.DictReader(
                 io.StringIO(text if separator == "," else text.replace(",", ".")), delimiter=separator
             )
-            keys = ("steps", "seconds", "mean", "low", "high")
+            keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
             return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
         except (KeyError, ValueError, csv.Error) as error:
             raise ValueError(f"{path}: is not a table of metrics: {error}") from None

@@ -15,9 +15,11 @@ from ..._notes import LIMIT_MATTERS
 from ..._players.pretrained import estimates, shipped
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
 from ..scenes import Scene
+from ..tasks import SuitePart
 from ..value_tables import ValueTable
 from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
 from .strategies import Strategy
+from .suite import SUITE
 
 _POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three-self-play", 4: "dice-four-self-play"}
 _FIRST_POLICIES = _POLICIES | {3: "dice-three", 4: "dice-four"}
@@ -114,6 +116,9 @@ class DiceSupport(GameSupport[DiceRules]):
     def compile_for_training(self) -> None:
         optimal = solvers.OptimalPlayer("optimal")
         exact.Study(exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None), optimal).block(slice(0, 1))
+
+    def suite(self) -> SuitePart:
+        return SUITE
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

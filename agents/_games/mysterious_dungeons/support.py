@@ -16,10 +16,12 @@ from ..._players.pretrained import estimates, shipped
 from ..._players.trained import PolicyPlayer
 from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
 from ..scenes import Scene
+from ..tasks import SuitePart
 from ..value_tables import ValueTable
 from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
-from .policies import tile_policy
+from .policies import first_policy, is_standard, tile_policy
+from .suite import SUITE
 
 
 class TileSupport(GameSupport[TileRules]):
@@ -37,7 +39,14 @@ class TileSupport(GameSupport[TileRules]):
         return search.SearchPlayer(name, budget, guide.network if isinstance(guide, PolicyPlayer) else None)
 
     def fitting_policy(self, rules: TileRules) -> str:
-        return tile_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)
+        return tile_policy(GAME.pack(rules)[0], rules.players)
+
+    def first_releases_policy(self, rules: TileRules) -> str:
+        return first_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)
+
+    def search_guide(self, rules: TileRules, first_release: bool) -> str:
+        (params,) = GAME.pack(rules)
+        return first_policy(is_standard(params), rules.step_by_step) if first_release else tile_policy(params)
 
     def training_rules(self, rules: TileRules) -> TileRules:
         return rules.model_copy(update={"tile_set": "generated"}) if rules.tile_set == "generated-test" else rules
@@ -82,7 +91,7 @@ class TileSupport(GameSupport[TileRules]):
         solved = endgame_values(observation) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if solved is not None:
             return Advice(solved, f"{unit}{own_points}, exact", 1, 2)
-        player = shipped(GAME, tile_policy(rules.tile_set == "standard", rules.step_by_step))
+        player = shipped(GAME, tile_policy(GAME.pack(rules)[0]))
         at_best = view["scores"][position.to_move] + features.treasure_left_in_this_game(observation)
         return Advice(at_best + estimates(player, position).clip(max=0), f"{unit}{own_points}, estimated", 1, 2)
 
@@ -95,6 +104,9 @@ class TileSupport(GameSupport[TileRules]):
     def distinct_actions(self, position: Position) -> list[int]:
         (params,), (state,) = unpack(GAME, position.observation())
         return [action for action in position.legal_actions() if action % ROTATIONS < params["looks"][state["tile"]]]
+
+    def suite(self) -> SuitePart:
+        return SUITE
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

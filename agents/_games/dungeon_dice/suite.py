@@ -1,0 +1,60 @@
+"""The dice tasks of the suite, and the settings that each built-in learner was tuned to on them."""
+
+from dungeon_envs._games.dungeon_dice.game import GAME
+
+from ..tasks import SELF_PLAY, SuitePart, Task, Tuned
+
+_TASKS = (
+    Task(
+        "dice-alone",
+        GAME.name,
+        {"players": 1},
+        "Weighing risk, where every turn is paid and most of a return is luck.",
+        random=17.526795825,
+        reference=8.306798603,
+    ),
+    Task(
+        "dice-against-optimal",
+        GAME.name,
+        {"players": 2},
+        "Learning from wins and losses alone, against perfect play.",
+        random=0.116843440,
+        reference=0.5,
+        against="optimal",
+    ),
+    Task(
+        "dice-long",
+        GAME.name,
+        {"players": 2, "goal": 20, "max_turns": 100_000},
+        "Giving credit over a long game, which a new learner seldom wins.",
+        random=0.029238622,
+        reference=0.5,
+        against="optimal",
+    ),
+    Task(
+        "dice-self-play-two",
+        GAME.name,
+        {"players": 2},
+        "Finding perfect play with no teacher.",
+        random=0.391813694,
+        reference=0,
+        against=SELF_PLAY,
+    ),
+    Task(
+        "dice-self-play-three",
+        GAME.name,
+        {"players": 3},
+        "Self-play where best replies go round in circles.",
+        random=0.434338563,
+        reference=0,
+        against=SELF_PLAY,
+    ),
+)
+
+_TUNED: Tuned = {
+    ("move-ppo", "raw"): {"layers": [64, 32], "surprise_weight": 0.2, "learning_rate": 1.6e-2},
+    ("ppo", "raw"): {"gae_lambda": 0.7},
+    ("dqn", "raw"): {"learning_rate": 3e-3},
+}
+
+SUITE = SuitePart(_TASKS, _TUNED)

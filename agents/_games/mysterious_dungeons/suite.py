@@ -1,0 +1,54 @@
+"""The tile tasks of the suite, and the settings that each built-in learner was tuned to on them."""
+
+from dungeon_envs._games.mysterious_dungeons.game import GAME
+
+from ..tasks import SuitePart, Task, Tuned
+
+_TASKS = (
+    Task(
+        "tiles-small",
+        GAME.name,
+        {"tile_set": "small"},
+        "Planning six moves ahead, on a board that is solved.",
+        random=0.29,
+        reference=6.241815476,
+    ),
+    Task(
+        "tiles-standard",
+        GAME.name,
+        {"tile_set": "standard"},
+        "Building corridors on one board, whose layout can be learnt by heart.",
+        random=0.35,
+        reference=15.74,
+        best_known="search",
+        sampled=True,
+    ),
+    Task(
+        "tiles-unseen",
+        GAME.name,
+        {"tile_set": "generated"},
+        "Generalising to boards and tiles that training never showed.",
+        random=0.66,
+        reference=15.33,
+        best_known="search",
+        sampled=True,
+    ),
+    Task(
+        "tiles-unseen-hard",
+        GAME.name,
+        {"tile_set": "generated", "board": "6x6", "difficulty": "hard"},
+        "The same on 6 by 6 boards, where a careless corridor costs more than it gains.",
+        random=-2.8,
+        reference=22.93,
+        best_known="search",
+        sampled=True,
+    ),
+)
+
+_TUNED: Tuned = {
+    ("move-ppo", "raw"): {"shaping": 1, "learning_rate": 1.6e-2},
+    ("ppo", "one-hot"): {"gae_lambda": 0.7},
+    ("dqn", "raw"): {"tau": 0.1},
+}
+
+SUITE = SuitePart(_TASKS, _TUNED)

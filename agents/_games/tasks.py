@@ -1,0 +1,32 @@
+"""What a game puts into the benchmark suite. Within a version of the suite, no task ever changes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+SELF_PLAY = "self-play"
+
+
+class Task(NamedTuple):
+    """A *score* is the game's own result, or in self-play the exploitability."""
+
+    name: str
+    game: str
+    rules: Mapping[str, Any]  # of training
+    probes: str
+    random: float  # the score of random play
+    reference: float  # the score that has no regret
+    best_known: str | None = None  # where the reference comes from, unless it is exact
+    against: str | None = None  # a player's name, or SELF_PLAY
+    sampled: bool = False  # whether the score comes from sampled games
+
+    def regret(self, score: float) -> float:
+        return (score - self.reference) / (self.random - self.reference)
+
+
+# The settings of a built-in learner on an encoding, for all of one game's tasks.
+Tuned = Mapping[tuple[str, str], Mapping[str, Any]]
+
+
+class SuitePart(NamedTuple):
+    tasks: tuple[Task, ...]
+    tuned: Tuned

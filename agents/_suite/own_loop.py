@@ -1,0 +1,108 @@
+"""`suite.start`: one run of one task, for a script that has its own training loop. It needs no torch."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from dungeon_envs._api import Array, PathLike, VectorEnv, choose, flag, make_folder, read_seed, whole
+
+from .._evaluation.evaluating import evaluate
+from .._evaluation.reports import Report
+from .._games.base import NotExact
+from .._games.tasks import SELF_PLAY, Task
+from .._notes import note
+from .._training.config_paths import RUN_FILE
+from .results import RESULT_FILE, Result, folder_of, read_name, write_results
+from .tasks import DEALS, EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
+
+
+class _CountedEnv(VectorEnv):
+    """Every seed is mixed with the run's own, so that none deals the games of an evaluation."""
+
+    def __init__(self, task: Task, num_envs: int, threads: int, seed: int, number: int) -> None:
+        options: dict[str, Any] = {"opponents": opponent(task)} if task.against else {}
+        options |= {"on_illegal": "raise", "autoreset_mode": AutoresetMode.SAME_STEP, "threads": threads}
+        super().__init__(task.game, num_envs, **options, **task.rules)
+        self._task, self._own_seed, self._number, self._was_reset = task, seed, number, False
+        self.steps = 0
+
+    def _mixed(self, seed: Any) -> int:
+        sequence = np.random.SeedSequence(self._own_seed, spawn_key=(self._number, read_seed(seed)))
+        return int(sequence.generate_state(1, np.uint64)[0])
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        if isinstance(seed, list | tuple | np.ndarray):
+            seed = [None if one is None else self._mixed(one) for one in seed]
+        elif seed is not None or not self._was_reset:
+            seed = self._mixed(seed or 0)
+        answer, self._was_reset = super().reset(seed=seed, options=options), True
+        return answer
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        answer = super().step(actions)
+        self.steps += self.num_envs
+        return answer
+
+    def set_opponents(self, opponents: Any) -> None:
+        if self._task.against != SELF_PLAY:
+            raise ValueError(f"the opponents of {self._task.name} are fixed. Only a self-play task takes others.")
+        super().set_opponents(opponents)
+
+    def __getstate__(self) -> Any:
+        raise TypeError("a suite's env cannot be copied, since a copy's steps would not count. Call make_env again.")
+
+
+def score_of(task: Task, player: Any) -> float:
+    options: dict[str, Any] = {"against": opponent(task), **test_rules(task).as_dict()}
+    try:
+        result = None if task.sampled else evaluate(task.game, player, exact=True, **options)
+    except NotExact as refusal:  # as for a player that acts at random, in a game with too many paths to follow
+        if task.against:
+            raise
+        result = None
+        note(f"the score on {task.name} is sampled from {EPISODES:,} games, because {str(refusal).rstrip('.')}.")
+    return float((result or evaluate(task.game, player, episodes=EPISODES, seed=DEALS, **options))[score_key(task)])
+
+
+class Run:
+    """`budget` is how many steps count, and `game` and `rules` are those of training."""
+
+    def __init__(self, task: Task, result: Result, path: Path) -> None:
+        self._task, self._result, self._path = task, result, path
+        self._envs: list[_CountedEnv] = []
+        self.game, self.rules, self.budget = task.game, dict(task.rules), STEPS
+
+    @property
+    def steps(self) -> int:
+        """All that its envs have made."""
+        return sum(env.steps for env in self._envs)
+
+    def make_env(self, num_envs: int = 256, *, threads: int = 1) -> VectorEnv:
+        """A seeded Gymnasium vector env in same-step mode, with any opponents inside it."""
+        self._envs.append(_CountedEnv(self._task, num_envs, threads, self._result.seed, len(self._envs)))
+        return self._envs[-1]
+
+    def score(self, player: Any) -> Report:
+        """Judge a player, and record that at the steps made so far. A score past the budget does not count."""
+        steps, score = self.steps, score_of(self._task, player)
+        if steps > STEPS:
+            note(f"this score is at {steps:,} steps, past the budget of {STEPS:,}, so it does not count.")
+        self._result = self._result.model_copy(update={"scores": (*self._result.scores, (steps, score))})
+        write_results(self._path, [self._result])
+        return Report(steps=steps, score=score, regret=self._task.regret(score), counts=steps <= STEPS)
+
+
+def start(
+    task: str, seed: int = 0, name: str = "mine", out: PathLike = "results", *, game_knowledge: bool = False
+) -> Run:
+    """Begin one seed of a task. Set `game_knowledge` if your method has features or rewards made for the game."""
+    tasks = all_tasks()
+    found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
+    folder = make_folder(folder_of(out, name) / found.name) / f"seed={seed}"
+    if (folder / RESULT_FILE).exists() or (folder / RUN_FILE).exists():
+        raise ValueError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
+    head = {"learner": name, "task": found.name, "seed": seed, "scores": ()}
+    result = Result.read(head | {"game_knowledge": flag(game_knowledge, "game_knowledge")})
+    return Run(found, result, folder / RESULT_FILE)

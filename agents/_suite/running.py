@@ -1,0 +1,140 @@
+"""`suite run`: a sweep of one learner over the suite's tasks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._api import PathLike, find_game, plain, require, shown
+
+from .._encodings import RAW, read_encoding_name
+from .._evaluation.reports import Report
+from .._games import support_for
+from .._games.tasks import SELF_PLAY, Task
+from .._learners.settings import MOVE_PPO
+from .._notes import each_note_once
+from .._pairs import Overrides
+from .._sweeps.plan import plan_trials, read_seeds
+from .._sweeps.running import raise_failures, run_missing, worker_count
+from .._sweeps.trials import Trial
+from .._training.config import MACHINE, Config
+from .._training.overrides import setting_name, with_flags
+from .._training.resolving import resolve
+from .._training.runs import RunFolder
+from .results import RESULT_FILE, Result, folder_of, read_name, read_results, write_results
+from .summary import entrants, task_rows
+from .tasks import (
+    DEALS,
+    EPISODES,
+    STEPS,
+    SUITE_VERSION,
+    all_tasks,
+    find_tasks,
+    opponent,
+    score_key,
+    test_rules,
+    training_rules,
+)
+
+_POINTS = 8  # of a curve, after the one at the start
+_SELF_PLAY = {"share": 1, "pool": 4, "every": 4}
+# The settings that belong to a task, and not to a learner.
+_FIXED = ("game", "rules", "seed", "steps", "seconds", "stay_within_steps", "init", "opponents", "evaluation")
+_FREE = "evaluation.times"
+
+
+def _config(task: Task) -> dict[str, Any]:
+    evaluation = {"times": _POINTS, "episodes": EPISODES, "deals": DEALS}
+    evaluation |= {"held_out": test_rules(task) != training_rules(task)}
+    config: dict[str, Any] = {"game": task.game, "rules": task.rules, "steps": STEPS, "stay_within_steps": True}
+    if against := opponent(task):
+        config |= {"opponents": [against], "self_play": _SELF_PLAY if task.against == SELF_PLAY else {}}
+        return config | {"evaluation": evaluation | {"against": against, "exact": True}}
+    return config | {"evaluation": evaluation}
+
+
+def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's settings that apply to this task, and any tuned ones that the user leaves alone."""
+    names = {key: setting_name(key, task.game, learner) for key in given}
+    for key, name in names.items():
+        if name.partition(".")[0] in _FIXED and name != _FREE:
+            raise ValueError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep`.")
+    applying = {
+        key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
+    }
+    encoding = next((value for key, value in given.items() if names[key] == "encoding"), RAW)
+    tuned = support_for(find_game(task.game)).suite().tuned
+    usual = tuned.get((learner, read_encoding_name(encoding) if isinstance(encoding, str) else RAW))
+    taken = {plain(name) for name in names.values()}
+    return {
+        key: value
+        for key, value in (tuned.get((learner, RAW), {}) if usual is None else usual).items()
+        if plain(setting_name(key, task.game, learner)) not in taken
+    } | applying
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    """Those of the learner."""
+    left_out = (*_FIXED, *MACHINE, "format_version", *(() if config.self_play.share else ("self_play",)))
+    return {name: value for name, value in config.settings().items() if name.partition(".")[0] not in left_out}
+
+
+def _check_one_set_of_settings(folder: Path, name: str, trials: list[Trial]) -> None:
+    """Against the results that this name has already, which may be of other tasks and seeds."""
+    wanted = {trial.config.game: _settings(trial.config) for trial in trials}
+    for path in folder.glob(f"*/*/{RESULT_FILE}"):
+        for result in read_results(path):
+            if (now := wanted.get(all_tasks()[result.task].game)) and (changed := result.differences(now)):
+                raise ValueError(
+                    f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
+                    "set of settings serves all of a game's tasks. Choose another --name or --out."
+                )
+
+
+def _result_of(trial: Trial, task: Task, name: str) -> Result:
+    key = score_key(task)
+    scores = [(row["steps"], row[key]) for row in trial.run.metrics(key)]
+    head = {"learner": name, "task": task.name, "seed": trial.config.seed}
+    how = {"game_knowledge": trial.config.learner == MOVE_PPO or trial.config.encoding == "moves"}
+    return Result.read(head | how | {"settings": _settings(trial.config), "scores": scores}, trial.run.path)
+
+
+def run(
+    out: PathLike,
+    *,
+    learner: Any = None,
+    set: Overrides = (),
+    name: str | None = None,
+    task: str | Sequence[str] | None = None,
+    seeds: int | str | Sequence[int] = 5,
+    workers: int | None = None,
+    ray: str | None = None,
+    allow_code: bool = False,
+) -> Report:
+    """Train a learner on each task with each seed, unless that is done. `name` labels its results.
+
+    `task` names some tasks or games. `set` changes the learner's settings, and the rest is as for `sweep`.
+    """
+    if ray is None:
+        require("train", "training")
+    tasks, given = find_tasks(task), with_flags(set, learner=learner)
+    chosen = {key: value for key, value in given.items() if plain(key) == "learner"}
+    learner_name = resolve(_config(tasks[0]), chosen).learner
+    label = read_name(learner_name if name is None else name)
+    folder, trials, task_of = RunFolder(folder_of(out, label)), [], {}
+    with each_note_once():
+        for one in tasks:
+            overrides, place = _overrides(one, learner_name, given), folder.path / one.name
+            trials += plan_trials(_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
+            task_of[place] = one
+    count, results = worker_count(workers, ray, trials), []
+
+    def keep_result(trial: Trial) -> None:
+        results.append(_result_of(trial, task_of[trial.run.path.parent], label))
+        write_results(trial.run.path / RESULT_FILE, results[-1:])
+
+    with folder.locked():
+        _check_one_set_of_settings(folder.path, label, trials)
+        ran, failures = run_missing(folder.path, trials, count, ray, keep_result)
+    raise_failures(failures)
+    rows = task_rows(entrants(results))
+    return Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=rows)

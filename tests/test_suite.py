@@ -1,0 +1,205 @@
+"""The benchmark suite: its tasks, its two ways to run, and its report."""
+
+import copy
+import csv
+import itertools
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import DATA, DICE, TILES, any_legal, json_of
+from scipy import stats
+
+import dungeon_agents
+from dungeon_agents import suite
+from dungeon_agents._suite.own_loop import score_of
+from dungeon_agents._suite.results import RESULT_FILE, Result, folder_of, reference_results, write_results
+from dungeon_agents._suite.tasks import STEPS, all_tasks
+
+TASKS, BASELINES = all_tasks(), ("dqn", "move-ppo", "ppo", "ppo-one-hot")
+
+
+def write_made_up(folder, name, regrets, steps=STEPS):
+    """`regrets` has a list for each task, with a regret for each seed."""
+    for task, by_seed in regrets.items():
+        for seed, regret in enumerate(by_seed):
+            score = TASKS[task].reference + regret * (TASKS[task].random - TASKS[task].reference)
+            result = Result.read({"learner": name, "task": task, "seed": seed, "scores": [(steps, score)]})
+            write_results(folder_of(folder, name) / task / f"seed={seed}" / RESULT_FILE, [result])
+
+
+def own_rows(rows):
+    return [row for row in rows if not row["is_reference"]]
+
+
+def test_version_1_of_the_suite_has_not_changed(dungeon):
+    def fixed_parts(listed):
+        return [task | {"probes": None} for task in listed["tasks"]]
+
+    listed = json_of(dungeon("suite", "list", "--json"))
+    assert fixed_parts(listed) == fixed_parts(json.loads((DATA / "suite-v1.json").read_text()))
+    assert dungeon("suite", "list")[1].count("best known") == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_random_play_has_a_regret_of_1_and_perfect_play_of_0(task):
+    def regret(name):
+        return task.regret(score_of(task, dungeon_agents.load(name, task.game, seed=0, **task.rules)))
+
+    assert regret("random") == pytest.approx(1, abs=1e-8 if task.game == DICE else 0.04)
+    if task.best_known is None:
+        assert regret("equilibrium" if task.game == DICE else "optimal") == pytest.approx(0, abs=1e-8)
+    else:
+        assert 0 < regret("pretrained") < 0.05
+
+
+def test_a_script_is_scored_at_the_steps_that_its_envs_have_made(tmp_path):
+    run = suite.start("dice-against-optimal", seed=3, name="my method", out=tmp_path)
+    generator, envs = np.random.default_rng(0), [run.make_env(8), run.make_env(num_envs=4)]
+    for env in envs:
+        info = env.reset()[1]
+        for _ in range(50):
+            info = env.step(any_legal(info["action_mask"], generator))[-1]
+    scored = run.score("heuristic")
+    assert (scored.steps, scored.counts, round(scored.score, 4)) == (600, True, 0.4368)
+
+    envs[0].steps += STEPS
+    assert not run.score("optimal").counts
+    (row,) = own_rows(suite.report(tmp_path, tmp_path / "report").results)
+    assert (row["learner"], row["seeds"], row["regret"]) == ("my method", 1, scored.regret)
+    with pytest.raises(ValueError, match="holds a run already"):
+        suite.start("dice-against-optimal", seed=3, name="my method", out=tmp_path)
+
+
+def test_a_script_cannot_change_its_task_or_step_unseen(tmp_path):
+    env = suite.start("dice-long", out=tmp_path).make_env(2)
+    with pytest.raises(ValueError, match="are fixed"):
+        env.set_opponents("random")
+    with pytest.raises(TypeError, match="would not count"):
+        copy.deepcopy(env)
+    own = suite.start("dice-self-play-three", out=tmp_path).make_env(2)
+    own.set_opponents(["heuristic", "random"])
+    assert own.reset()[0].shape == (2, 30)
+
+
+def test_training_never_meets_the_games_of_a_score(tmp_path):
+    from dungeon_agents._suite.tasks import DEALS, test_rules
+
+    def set_numbers(seed, reset_seed=None):
+        env = suite.start("tiles-unseen", seed, out=tmp_path).make_env(16)
+        env.reset(seed=reset_seed)
+        return {view["set_number"] for view in env.call("view")}
+
+    assert set_numbers(0) == set_numbers(0) != set_numbers(1)
+    assert max(set_numbers(0) | set_numbers(0, DEALS)) < 2**40
+    assert test_rules(TASKS["tiles-unseen"]).tile_set == "generated-test"
+
+    first_tiles = suite.start("tiles-standard", DEALS, out=tmp_path).make_env(16)
+    scored = dungeon_agents.make_sb3_vec_env(TILES, 16, seed=DEALS).reset()
+    assert (first_tiles.reset(seed=DEALS)[0] != scored).any()
+
+
+def test_even_the_worst_lone_player_has_a_score():
+    """Six different symbols have to be banked, so nobody stays in for ever."""
+
+    class Worst:
+        def act(self, observations, masks):
+            return np.nanargmin(dungeon_agents.solve(DICE, players=1).action_values(observations), axis=1)
+
+    assert TASKS["dice-alone"].random < score_of(TASKS["dice-alone"], Worst()) < 1000
+
+
+@pytest.mark.slow
+def test_a_run_keeps_to_the_budget_does_only_what_is_missing_and_scores_as_a_script_would(dungeon, monkeypatch):
+    monkeypatch.syspath_prepend(DATA.parent)
+    command = ["suite", "run", "--learner", "own_learners:Mine", "--name", "a/b", "--out", "results", "--seeds", 1]
+    command += ["--set", "num_envs=3000", "--set", "times=1", "--workers", 1, "--json", "--task", "tiles-unseen"]
+    (first,) = json_of(dungeon(*command))["results"]
+    again = json_of(dungeon(*command, "--task", "dice-self-play-two"))
+    assert (again["trials"], again["ran"], again["results"][1]) == (2, 1, first)
+
+    for row in again["results"]:
+        task, folder = TASKS[row["task"]], f"results/a%2Fb/{row['task']}/seed=0"
+        with open(f"{folder}/{RESULT_FILE}") as file:
+            assert json.load(file)["results"][0]["scores"][-1][0] == STEPS // 12_000 * 12_000
+        assert row["score"] == pytest.approx(score_of(task, dungeon_agents.load(folder, task.game, allow_code=True)))
+
+    status, _, errors = dungeon(*command[:-1], "tiles-small", "--set", "rate=0.5")
+    assert (status, "one set of settings serves all" in errors) == (2, True)
+
+
+@pytest.mark.parametrize("setting", ["steps=1e7", "goal=2", "init=pretrained", "opponents=optimal", "episodes=9"])
+def test_what_belongs_to_a_task_cannot_be_set(dungeon, setting, tmp_path):
+    status, _, errors = dungeon("suite", "run", "--out", "results", "--task", DICE, "--set", setting)
+    assert (status, "is fixed by the suite" in errors, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_the_interquartile_mean_and_its_interval(tmp_path):
+    regrets = np.arange(len(TASKS))[:, None] / 10 + np.random.default_rng(0).normal(0, 0.02, (len(TASKS), 5))
+    write_made_up(tmp_path, "mine", dict(zip(TASKS, regrets, strict=True)))
+    report = suite.report([tmp_path, tmp_path / "mine"], tmp_path / "report")
+    (row,) = own_rows(report.overall)
+    assert row["iqm"] == pytest.approx(np.sort(regrets.ravel())[11:-11].mean())
+    low, high = row["interval"]
+    assert low < row["iqm"] < high < low + 0.03  # resampling across the tasks would make it about 0.2 wide
+    first = own_rows(report.results)[0]
+    assert first["interval"] == pytest.approx(stats.ttest_1samp(regrets[0], 0).confidence_interval())
+    assert [words for words in report.flags if "mine" in words] == []
+
+
+def test_gaps_are_flagged_and_never_averaged_over(tmp_path):
+    write_made_up(tmp_path, "partial", {"dice-alone": [0.5, 0.6]})
+    write_made_up(tmp_path, "late", {"dice-alone": [0.0]}, steps=STEPS + 1)
+    write_made_up(tmp_path, "uneven", {task: [0.5, 0.5] for task in TASKS} | {"dice-long": [0.5, 0.5] + [0.0] * 30})
+    report = suite.report(tmp_path, tmp_path / "report")
+    overall = {row["learner"]: row["iqm"] for row in own_rows(report.overall)}
+    assert overall == {"late": None, "partial": None, "uneven": pytest.approx(0.5)}
+    table = (tmp_path / "report" / "table.txt").read_text(encoding="utf-8")
+    for words in ('"partial" is missing dice-against-optimal', "dice-alone (2)", "no score within", "takes 2 of each"):
+        assert words in table
+
+
+def test_a_name_stays_text_and_apart_from_a_reference_of_the_same_name(dungeon, tmp_path):
+    for name in (r"=1|$x_y$ & \input{z} <b>", "ppo", ".."):
+        write_made_up(tmp_path / "results", name, {"dice-alone": [0.5, 0.6]})
+    rows = json_of(dungeon("suite", "report", "results", "--json"))["results"]
+    same_name = [row for row in rows if (row["learner"], row["task"]) == ("ppo", "dice-alone")]
+    assert [(row["is_reference"], row["regret"] > 0.5) for row in same_name] == [(False, True), (True, False)]
+    written = {kind: (tmp_path / f"suite-report/table.{kind}").read_text("utf-8") for kind in ("md", "tex", "csv")}
+    assert r"| =1\|\$x\_y\$ \& \\input{z} \<b\> |" in written["md"]
+    assert r"=1\textbar{}\$x\_y\$ \& \textbackslash{}input\{z\} \textless{}b\textgreater{}" in written["tex"]
+    assert {row["learner"][:3] for row in csv.DictReader(written["csv"].splitlines())} >= {"'=1", ".."}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (('"suite_version": 1', '"suite_version": 2'), "different versions cannot be compared"),
+        (('"format_version": 1', '"format_version": 2'), "Upgrade dungeon-envs"),
+        (("dice-alone", "dice-aloft"), 'Did you mean "dice-alone"'),
+        (("[[0, ", "[[1, "), "are different runs"),
+    ],
+)
+def test_results_that_do_not_belong_together_are_refused(dungeon, tmp_path, change, message):
+    sample = DATA / "suite-result-v1.json"
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / RESULT_FILE).write_text(sample.read_text().replace(*change))
+    status, _, errors = dungeon("suite", "report", sample, "results")
+    assert (status, message in errors) == (2, True)
+
+
+def test_a_result_file_of_version_1_still_opens(tmp_path):
+    shutil.copy(DATA / "suite-result-v1.json", tmp_path / RESULT_FILE)
+    (row,) = own_rows(suite.report(tmp_path, tmp_path).results)
+    assert (row["learner"], round(row["regret"], 4)) == ("sample", 0.0352)
+
+
+def test_the_reference_results_are_whole(dungeon, tmp_path):
+    results = reference_results()
+    assert {(result.learner, result.task) for result in results} == set(itertools.product(BASELINES, TASKS))
+    assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
+    status, shown, _ = dungeon("suite", "report")
+    assert (status, "missing" in shown, "other settings" in shown, "one seed" in shown) == (0, False, False, False)
+    assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
