@@ -1,4 +1,5 @@
 import os
+import signal
 
 # Before Numba, torch and Ray are imported, here and in every process that a test starts.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
@@ -13,6 +14,9 @@ settings.register_profile(
 )
 settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=10_000, derandomize=False)
 settings.load_profile("quick")
+
+# A background job starts with Ctrl-C ignored, and would pass that on to the commands that tests stop with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

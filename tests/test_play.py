@@ -86,7 +86,7 @@ def test_several_people_play_tiles_at_one_keyboard(dungeon, monkeypatch):
         "estimated",
         "no space z9",
         "already holds a tile",
-        "final score, exact",
+        "ignoring the other players, exact",
         "Won by Player 2 (heuristic)",
     ):
         assert words in output

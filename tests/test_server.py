@@ -114,7 +114,7 @@ def test_the_command_prints_its_address_and_ends_on_ctrl_c():
         assert request(port, "/state")[1]["mode"] == "replay"
     finally:
         process.send_signal(signal.SIGINT)
-    assert ("Traceback" in process.communicate()[1], process.returncode) == (False, 0)
+    assert ("Traceback" in process.communicate(timeout=60)[1], process.returncode) == (False, 0)
 
 
 def test_a_port_that_is_taken_is_named(dungeon):
