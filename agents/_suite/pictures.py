@@ -85,7 +85,7 @@ def draw_overall(entrants: Sequence[Entrant], rows: Sequence[Mapping[str, Any]])
         axes.annotate(words, (end, number), (6, 0), textcoords="offset points", va="center")
     axes.set_yticks(range(len(rows)), [textwrap.fill(title_of(row), 40) for row in rows])
     axes.set(
-        xlabel="interquartile mean of the regret *, with its 95% interval", ylim=(len(rows) - 0.5, -0.5), xmargin=0.2
+        xlabel="interquartile mean of the regret *, with its 95% interval", ylim=(len(rows) - 0.5, -0.5), xmargin=0.3
     )
     axes.grid(alpha=0.25, axis="x")
     figure.supxlabel(f"* on some tasks, against the best known result   {GAME_KNOWLEDGE}", fontsize="small")

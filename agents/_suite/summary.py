@@ -97,7 +97,9 @@ def flags(entrant: Entrant) -> list[str]:
     elif len(set(counts.values())) > 1:
         found.append(f"has more seeds on some tasks, and its interquartile mean takes {min(counts.values())} of each")
     if few := [f"{task} ({count})" for task, count in counts.items() if count < ENOUGH_SEEDS]:
-        found.append(f"has too few seeds, under {ENOUGH_SEEDS}, on {', '.join(few)}")
+        alike = not missing and len(set(counts.values())) == 1
+        where = f"every task ({min(counts.values())})" if alike else ", ".join(few)
+        found.append(f"has too few seeds, under {ENOUGH_SEEDS}, on {where}")
     if late := sorted({one.task for one in entrant.uncounted}):
         found.append(f"has runs with no score within the budget, which are left out, on {', '.join(late)}")
     runs = [one for ones in entrant.runs.values() for one in ones]
