@@ -10,6 +10,8 @@ from helpers import DATA, DICE, SMALL_SET, TILES, json_of
 import dungeon_agents
 from dungeon_agents import collect
 
+pytestmark = pytest.mark.slow
+
 
 def arrays(path):
     with np.load(path, allow_pickle=False) as file:

@@ -14,6 +14,8 @@ import dungeon_agents
 import dungeon_envs.openspiel  # noqa: F401
 from dungeon_agents import from_openspiel
 
+pytestmark = pytest.mark.slow
+
 Type = pyspiel.GameType
 
 
@@ -66,7 +68,6 @@ def test_a_rivals_placement_is_hidden_until_the_round_ends():
     assert one.resample_from_infostate(1, lambda: 20.5 / 64).history() == other.history()
 
 
-@pytest.mark.slow
 def test_its_value_iteration_gives_our_value_of_a_duel():
     rules = {"goal": 1, "keeps": "forced", "guards": "every"}
     game = pyspiel.load_game("python_dungeon_dice", rules)
@@ -86,7 +87,6 @@ def test_a_bot_that_was_made_for_one_seat_plays_them_all():
     assert 0 < dungeon_agents.evaluate(DICE, bot, "random", episodes=20).mean < 1
 
 
-@pytest.mark.slow
 def test_its_searches_beat_random_play():
     rules, generator = {"players": 2, "tile_set": "small"}, np.random.RandomState(0)
     game, rollouts = pyspiel.load_game("python_mysterious_dungeons", rules), mcts.RandomRolloutEvaluator(1, generator)
@@ -105,7 +105,6 @@ def test_mistakes_are_named():
         dungeon_agents.evaluate(DICE, from_openspiel(pyspiel.make_uniform_random_bot(0, 0), DICE, players=3), "random")
 
 
-@pytest.mark.slow
 def test_python_exits_cleanly_after_the_games_were_registered():
     process = python("import dungeon_envs.openspiel, pyspiel; game = pyspiel.load_game('python_dungeon_dice')")
     assert (process.communicate()[1], process.returncode) == ("", 0)

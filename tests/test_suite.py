@@ -17,6 +17,8 @@ from dungeon_agents._suite.own_loop import score_of
 from dungeon_agents._suite.results import RESULT_FILE, Result, folder_of, reference_results, write_results
 from dungeon_agents._suite.tasks import STEPS, all_tasks
 
+pytestmark = pytest.mark.slow
+
 TASKS, BASELINES = all_tasks(), ("dqn", "move-ppo", "ppo", "ppo-one-hot")
 
 
@@ -42,7 +44,6 @@ def test_version_1_of_the_suite_has_not_changed(dungeon):
     assert dungeon("suite", "list")[1].count("best known") == 3
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_random_play_has_a_regret_of_1_and_perfect_play_of_0(task):
     def regret(name):
@@ -111,7 +112,6 @@ def test_even_the_worst_lone_player_has_a_score():
     assert TASKS["dice-alone"].random < score_of(TASKS["dice-alone"], Worst()) < 1000
 
 
-@pytest.mark.slow
 def test_a_run_keeps_to_the_budget_does_only_what_is_missing_and_scores_as_a_script_would(dungeon, monkeypatch):
     monkeypatch.syspath_prepend(DATA.parent)
     command = ["suite", "run", "--learner", "own_learners:Mine", "--name", "a/b", "--out", "results", "--seeds", 1]
