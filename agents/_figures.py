@@ -10,6 +10,7 @@ from dungeon_envs._api import PathLike, user_path, write_to
 
 from ._evaluation.reports import write_even_if_open
 
+MARKERS = "os^Dv<>ph"  # one for each curve, in turn
 _FORMATS = ("png", "svg", "pdf")
 
 

@@ -15,9 +15,8 @@ class Task(NamedTuple):
     probes: str
     random: float  # the score of random play
     reference: float  # the score that has no regret
-    best_known: str | None = None  # where the reference comes from, unless it is exact
+    best_known: str | None = None  # where an inexact reference comes from; such a task's scores are sampled
     against: str | None = None  # a player's name, or SELF_PLAY
-    sampled: bool = False  # whether the score comes from sampled games
 
     def regret(self, score: float) -> float:
         return (score - self.reference) / (self.random - self.reference)

@@ -14,6 +14,7 @@ from .._games.base import NotExact
 from .._games.tasks import SELF_PLAY, Task
 from .._notes import note
 from .._training.config_paths import RUN_FILE
+from .._training.seeds import stream
 from .results import RESULT_FILE, Result, folder_of, read_name, write_results
 from .tasks import DEALS, EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
 
@@ -29,8 +30,7 @@ class _CountedEnv(VectorEnv):
         self.steps = 0
 
     def _mixed(self, seed: Any) -> int:
-        sequence = np.random.SeedSequence(self._own_seed, spawn_key=(self._number, read_seed(seed)))
-        return int(sequence.generate_state(1, np.uint64)[0])
+        return stream(self._own_seed, self._number, read_seed(seed))
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         if isinstance(seed, list | tuple | np.ndarray):
@@ -57,7 +57,7 @@ class _CountedEnv(VectorEnv):
 def score_of(task: Task, player: Any) -> float:
     options: dict[str, Any] = {"against": opponent(task), **test_rules(task).as_dict()}
     try:
-        result = None if task.sampled else evaluate(task.game, player, exact=True, **options)
+        result = None if task.best_known else evaluate(task.game, player, exact=True, **options)
     except NotExact as refusal:  # as for a player that acts at random, in a game with too many paths to follow
         if task.against:
             raise

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from dungeon_envs._api import Array
 
+from .._figures import MARKERS
 from .._games.tasks import Task
 from .._training.curves import Curve, mean_and_range
 from .results import Result
@@ -19,7 +20,6 @@ from .tables import BEST_KNOWN, GAME_KNOWLEDGE, task_title
 from .tasks import STEPS, all_tasks
 
 _ACROSS = 3
-_MARKERS = "os^Dv<>ph"
 _LINEAR_BELOW, _HIGHEST = 0.01, 3.0  # the axis is logarithmic above the first, and has room for 0 and less
 
 
@@ -27,7 +27,7 @@ def _style(number: int, entrants: Sequence[Entrant]) -> dict[str, Any]:
     """A reference keeps its colour, however many others are beside it."""
     place = sorted(range(len(entrants)), key=lambda other: not entrants[other].is_reference).index(number)
     width = 1.2 if entrants[number].is_reference else 2.4
-    return {"color": f"C{place}", "marker": _MARKERS[place % len(_MARKERS)], "markersize": 3.5, "linewidth": width}
+    return {"color": f"C{place}", "marker": MARKERS[place % len(MARKERS)], "markersize": 3.5, "linewidth": width}
 
 
 def _curve(task: Task, runs: Sequence[Result]) -> Curve:

@@ -12,11 +12,10 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from dungeon_envs._api import Metric, PathLike, choose, flag, user_path
 
 from .._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
-from .._figures import save_figure
+from .._figures import MARKERS, save_figure
 from .curves import Curve, Series, find_series, folder_names
 from .runs import CURVE_FILE, RunFolder
 
-_MARKERS = "os^Dv<>ph"
 _LINES = {"random": ":", "heuristic": "--"}
 _BOUNDS = ("best possible", "ceiling")  # what regret is measured from, in order of preference
 _LEAST_REGRET = 1e-7  # a log axis has no place for 0
@@ -41,7 +40,7 @@ def _baselines(group: Sequence[Series]) -> dict[str, float]:
 def _draw_curves(axes: Any, curves: Sequence[Curve], x: str) -> list[Any]:
     lines = []
     for number, curve in enumerate(curves):
-        lines += axes.plot(curve.x, curve.mean, marker=_MARKERS[number % len(_MARKERS)], markersize=3.5)
+        lines += axes.plot(curve.x, curve.mean, marker=MARKERS[number % len(MARKERS)], markersize=3.5)
         axes.fill_between(curve.x, curve.low, curve.high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
     if not any(np.isfinite(curve.mean).any() for curve in curves):
         axes.text(0.5, 0.75, "no point has a finite result", transform=axes.transAxes, ha="center")

@@ -19,6 +19,7 @@ from .checkpoints import Checkpoint
 from .config import Config
 from .devices import find_device
 from .env import TrainingEnv
+from .global_generators import seed_globals
 from .opponents import OpponentPool
 from .warm_start import check_same_shapes, read_init
 
@@ -103,7 +104,7 @@ class TrainingState:
         self.updates, self.logged = int(facts["updates"]), dict(facts.get("logged", {}))
         self._pool.restore(facts, stored.groups["snapshots"])
         self.env.put_back(stored.groups["games"], steps)
-        seeds.seed_globals(self._config.seed, 0, self._device)
+        seed_globals(self._config.seed, 0, self._device)
         self._learner = self._recipe.build(self.env, self._config.seed, self._device)
         if self.steps != steps:
             raise TrainingFailed(f"{self._who} steps its env in __init__, so it cannot resume. Step only in update().")
@@ -111,7 +112,7 @@ class TrainingState:
 
     def _seed_and_seat(self, number: int) -> None:
         seed = self._config.seed
-        seeds.seed_globals(seed, number, self._device)
+        seed_globals(seed, number, self._device)
         self._pool.draw(np.random.default_rng(seeds.stream(seed, seeds.OPPONENTS, number)))
 
     def _checked(self, logged: Any) -> dict[str, float]:

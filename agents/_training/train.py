@@ -141,9 +141,9 @@ def _run(
     quiet: bool,
     signals: StopSignals,
 ) -> Report | None:
+    from .global_generators import globals_kept
     from .loop import Loop
     from .progress import ProgressBar
-    from .seeds import globals_kept
     from .threads import using_threads
 
     with using_threads(config.threads), globals_kept():

@@ -21,7 +21,6 @@ _TASKS = (
         random=0.35,
         reference=15.74,
         best_known="search",
-        sampled=True,
     ),
     Task(
         "tiles-unseen",
@@ -31,7 +30,6 @@ _TASKS = (
         random=0.66,
         reference=15.33,
         best_known="search",
-        sampled=True,
     ),
     Task(
         "tiles-unseen-hard",
@@ -41,7 +39,6 @@ _TASKS = (
         random=-2.8,
         reference=22.93,
         best_known="search",
-        sampled=True,
     ),
 )
 
