@@ -31,10 +31,12 @@ def run_missing(
     folder: Path, trials: list[Trial], workers: int, ray: str | None, when_done: Callable[[Trial], object] = id
 ) -> tuple[int, list[str]]:
     """Returns how many were missing, and the failures. `when_done` also gets those that were done before."""
-    missing, failures, notes = [trial for trial in trials if not is_done(trial)], [], set()
-    for trial in trials:
-        if trial not in missing:
+    done, missing, failures, notes = [is_done(trial) for trial in trials], [], [], set()
+    for trial, was_done in zip(trials, done, strict=True):
+        if was_done:
             when_done(trial)
+        else:
+            missing.append(trial)
     log.info("%d of %d trials to run, in %s", len(missing), len(trials), folder)
     if not missing:
         return 0, []

@@ -1,5 +1,7 @@
 """Which shipped policy fits which tile set and variant."""
 
+import functools
+
 from dungeon_envs._api import Record
 from dungeon_envs._games.mysterious_dungeons.packing import pack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
@@ -7,8 +9,13 @@ from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 _LARGE = 25  # spaces
 
 
+@functools.cache
+def _standard_params() -> Record:
+    return pack_set(standard_set())[0]
+
+
 def is_standard(params: Record) -> bool:
-    (standard,) = pack_set(standard_set())
+    standard = _standard_params()
     same = all((params[name] == standard[name]).all() for name in ("rows", "columns", "door_rows", "tile_rows"))
     return same and not params["generated"]
 

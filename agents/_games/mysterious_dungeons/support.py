@@ -81,17 +81,15 @@ class TileSupport(GameSupport[TileRules]):
         return typed_moves.read_move(position, text)
 
     def advise(self, position: Position, rules: TileRules) -> Advice:
-        if solver.is_small(GAME.pack(rules)[0]):
-            return Advice(
-                solver.solution_for(rules).action_values(position.observation()), "mean final score, exact", 1, 2
-            )
-        view, observation = position.view(), position.observation()
+        (params,), view, observation = GAME.pack(rules), position.view(), position.observation()
+        if solver.is_small(params):
+            return Advice(self.solve(rules).action_values(observation), "mean final score, exact", 1, 2)
         unit = "mean final score" if rules.series == 1 else "mean score after this game"
         own_points = ", ignoring the other players" if rules.players > 1 else ""
         solved = endgame_values(observation) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if solved is not None:
             return Advice(solved, f"{unit}{own_points}, exact", 1, 2)
-        player = shipped(GAME, tile_policy(GAME.pack(rules)[0]))
+        player = shipped(GAME, tile_policy(params))
         at_best = view["scores"][position.to_move] + features.treasure_left_in_this_game(observation)
         return Advice(at_best + estimates(player, position).clip(max=0), f"{unit}{own_points}, estimated", 1, 2)
 
