@@ -50,10 +50,10 @@ class _Bench:
         return {name: statistics.median(rates[1:]) for name, rates in timings.items()}
 
     def steps(self) -> Table:
-        makers, workloads = {name: row.make for name, row in self.ours.items()} | peers.PEERS, {}
-        for name, make in (
-            makers | {name: make for one in self.games.values() for name, make in one.own_peers.items()}
-        ).items():
+        makers = {name: row.make for name, row in self.ours.items()} | peers.PEERS
+        makers |= {name: make for offer in self.games.values() for name, make in offer.own_peers.items()}
+        workloads = {}
+        for name, make in makers.items():
             try:
                 workloads[name] = make()
             except ImportError:
@@ -170,8 +170,8 @@ def bench(
         raise ValueError("only the parts training and search compare with a baseline. Add --part training.")
     if "training" in parts:
         require("train", "timing training")
-    run, tables = _Bench(real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")), []
-    waiting = Waiting(find_pythons(baseline), whole(repeats, 1, 1000, "repeats"))
+    seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")
+    run, waiting, tables = _Bench(seconds, repeats), Waiting(find_pythons(baseline), repeats), []
     for name in parts:
         if name in _WAITING:
             tables += getattr(run, name)(waiting)
