@@ -1,6 +1,6 @@
 """Mysterious Dungeons, after the game by Reiner Knizia (Trefl): lay tiles, and score what you can reach.
 
-Rule options: `players`, `step_by_step`, `series`, `tile_set`.
+Rule options: `players`, `step_by_step`, `series`, `tile_set`, `board`, `difficulty`.
 """
 
 from ._adapters.registration import register_game
