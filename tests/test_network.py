@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+import tomli_w
 import torch
 from helpers import DICE, TILES, any_legal, make_vec
 
@@ -15,8 +16,10 @@ from dungeon_envs._core.registry import find_game
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("layers", [(64, 64), (5,), (100, 3, 130)])
-@pytest.mark.parametrize(("game", "variant"), [(DICE, "dice"), (TILES, "tiles")])
-def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, layers, threads):
+@pytest.mark.parametrize(
+    ("game", "variant", "detailed"), [(DICE, "dice", True), (TILES, "tiles", False), (TILES, "tiles", True)]
+)
+def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, detailed, layers, threads):
     env, generator = make_vec(variant, 7), np.random.default_rng(0)
     observations, info = env.reset(seed=0)
     for _ in range(9):
@@ -25,7 +28,7 @@ def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, layer
     grid = moves.grid()
     *inputs, listed = map(torch.as_tensor, (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0))
     torch.manual_seed(0)
-    scorer, mix = Scorer(game, layers, threads), torch.randn(*grid.shape, 2) * listed[..., None]
+    scorer, mix = Scorer(game, layers, threads, detailed), torch.randn(*grid.shape, 2) * listed[..., None]
 
     def outputs_and_gradient(outputs):
         weighted = outputs * mix
@@ -34,6 +37,41 @@ def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, layer
     quick, plain = outputs_and_gradient(scorer(*inputs, listed)), outputs_and_gradient(scorer.on_any_device(*inputs))
     torch.testing.assert_close(quick, plain, rtol=1e-4, atol=1e-4)
     assert plain[1].any()
+
+
+def test_the_details_count_the_rooms_and_further_treasure_of_the_unseen_tiles(tmp_path):
+    def tile(*rooms):
+        return {"rooms": [{"sides": sides, "items": items} for sides, *items in rooms]}
+
+    def details_of(one):
+        board = {"rows": 1, "columns": 2, "entrance": [{"row": 0, "column": 0, "side": "W"}]}
+        (tmp_path / "set.toml").write_text(tomli_w.dumps({"name": "twins", "board": board, "tiles": [one, one]}))
+        observations, info = make_vec("tiles", 1, tile_set=str(tmp_path / "set.toml")).reset(seed=0)
+        details = describe(find_game(TILES), observations, info["action_mask"], rivals=False).context[0, -18:]
+        return {int(place): details[place] / 4 for place in details.nonzero()[0]}
+
+    # Three places for each of dead end, corner, straight and junction. Then six for the shapes of whole tiles.
+    assert details_of(tile(("NES", "gem"))) == {}
+    assert details_of(tile(("NE", "gem", "ring", "crown"))) == {12 + 1: 2}
+    assert details_of(tile(("NW", "imp"), ("ES", "gem"))) == {3 + 1: 1, 3 + 2: 1}
+    assert details_of(tile(("NS",), ("EW",))) == {6: 2}
+    assert details_of(tile(("N", "ring"), ("ESW", "gem"))) == {1: 1, 9 + 1: 1, 12 + 5: 1}
+
+
+@pytest.mark.parametrize(("detailed", "version", "network"), [(False, 1, {}), (True, 2, {"detailed": True})])
+def test_only_a_detailed_network_needs_version_2_and_it_resumes_and_opens_as_a_model(
+    tmp_path, detailed, version, network
+):
+    settings = {"envs": 4, "rollout_steps": 4, "times": 1, "episodes": 2, "layers": [8], "detailed": detailed}
+    dungeon_agents.train("tiles-solo", tmp_path, steps=16, set=settings, quiet=True)
+    assert dungeon_agents.train(tmp_path, resume=True, steps=32, quiet=True).steps == 32
+    with pytest.raises(ValueError, match=r"network\.detailed"):
+        dungeon_agents.train(tmp_path, resume=True, steps=48, set={"detailed": not detailed}, quiet=True)
+    player, model = dungeon_agents.load(tmp_path, TILES), dungeon_agents.to_sb3(tmp_path)
+    assert (player.description["format_version"], player.description["network"]) == (version, {"layers": [8]} | network)
+    observations, info = make_vec("tiles", 8).reset(seed=0)
+    theirs = model.predict(observations, action_masks=info["action_mask"], deterministic=True)[0]
+    assert player.act(observations, info["action_mask"]).tolist() == theirs.tolist()
 
 
 def test_the_best_moves_come_highest_first_and_a_tie_goes_to_the_earlier():

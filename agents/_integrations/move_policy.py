@@ -20,12 +20,14 @@ ILLEGAL = -1e8  # a logit
 class MovePolicy(MaskableActorCriticPolicy):
     """Scores each legal move from what it leads to. A position's value is its moves' values, weighted by chance."""
 
-    def __init__(self, *args: Any, game: str, layers: Sequence[int], rivals: bool, **kwargs: Any) -> None:
-        self.game, self.layers, self.rivals = game, tuple(layers), rivals
+    def __init__(
+        self, *args: Any, game: str, layers: Sequence[int], rivals: bool, detailed: bool = False, **kwargs: Any
+    ) -> None:
+        self.game, self.layers, self.rivals, self.detailed = game, tuple(layers), rivals, detailed
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
-        self.scorer = Scorer(self.game, self.layers)
+        self.scorer = Scorer(self.game, self.layers, detailed=self.detailed)
         self.optimizer = adam_for(self.scorer, lr_schedule(1))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -34,6 +36,7 @@ class MovePolicy(MaskableActorCriticPolicy):
             "game": self.game,
             "layers": self.layers,
             "rivals": self.rivals,
+            "detailed": self.detailed,
         }
 
     def describe(self, observations: Array, masks: Any) -> Moves:

@@ -113,7 +113,7 @@ def _move_model(config: Config, env: "VecEnv", weights: dict[str, Array], state:
         shaping=ppo.shaping,
         surprise_weight=ppo.surprise_weight,
         move_values=ppo.move_values,
-        policy_kwargs={"game": config.game, "layers": config.network.layers, "rivals": config.rules["players"] > 1},
+        policy_kwargs={"game": config.game, **dict(config.network), "rivals": config.rules["players"] > 1},
         device=find_device(config.device),
     )
     model.policy.scorer.load_arrays(state["weights"] if state else weights)

@@ -131,5 +131,6 @@ def score_moves(
 def score(network: Packed, moves: Moves) -> tuple[Array, Array]:
     """The logit and the value of each move."""
     out = np.zeros((len(moves.owners), OUTPUTS), np.float32)
-    score_moves(network, moves.context, moves.owners, moves.features, moves.tokens, scratch_for(network), out)
+    context = network.part_read(moves.context)
+    score_moves(network, context, moves.owners, moves.features, moves.tokens, scratch_for(network), out)
     return out[:, 0], out[:, 1]

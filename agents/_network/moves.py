@@ -18,6 +18,7 @@ class Sizes(NamedTuple):
     tokens: int
     optional_context: tuple[int, ...] = ()
     optional_features: tuple[int, ...] = ()
+    details: int = 0  # how many of the context's last numbers only a `detailed` network reads
 
 
 class Moves(NamedTuple):

@@ -25,6 +25,10 @@ class Packed(NamedTuple):
     rows: Array
     starts: Array  # the row of each layer's bias
 
+    def part_read(self, context: Array) -> Array:
+        """The columns of a context that this network has weights for."""
+        return np.ascontiguousarray(context[:, : self.starts[CONTEXT + 1] - self.starts[CONTEXT] - 1])
+
 
 def aligned_zeros(rows: int, width: int) -> Array:
     """A matrix that begins where a line of the processor's cache does. Elsewhere, many loads would fetch two lines."""

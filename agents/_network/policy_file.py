@@ -1,18 +1,19 @@
 """The policy file: a network's weights, and what they are for."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_serializer
 
-from dungeon_envs._api import Array, Checked, PathLike, find_game, list_of, read_env_id, whole_from
+from dungeon_envs._api import FLAG, Array, Checked, PathLike, find_game, list_of, read_env_id, whole_from
 
 from .arithmetic import Weights, weight_shapes
 from .moves import features_of
 from .tensor_files import read_tensors, write_tensors
 
-FORMAT_VERSION = 2  # `move-ppo` still writes version 1, which every release reads
+FORMAT_VERSION = 2  # `move-ppo` writes version 1, which every release reads, unless its network is detailed
 MAX_LAYERS, MAX_WIDTH = 8, 1024
 MAX_FILE_BYTES = 2**30
 
@@ -22,6 +23,11 @@ Layers = Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of
 
 class Network(Checked):
     layers: Layers = (64, 64)
+    detailed: Annotated[bool, FLAG] = False  # whether it reads the details of the context too
+
+    @model_serializer(mode="wrap")
+    def _as_version_1_unless_detailed(self, usual: Callable[["Network"], dict[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in usual(self).items() if key != "detailed" or value}
 
 
 class _AnyDescription(Checked):
@@ -50,7 +56,7 @@ class LearnerDescription(_AnyDescription):
 
 
 def check_weights(weights: Weights, game: str, network: Network) -> None:
-    shapes = weight_shapes(features_of(find_game(game)).sizes, network.layers)
+    shapes = weight_shapes(features_of(find_game(game)).sizes, network.layers, network.detailed)
     for name in sorted(shapes.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None
         if found != shapes.get(name):
@@ -60,7 +66,8 @@ def check_weights(weights: Weights, game: str, network: Network) -> None:
 
 
 def write_policy(path: Path, description: Description | LearnerDescription, weights: Weights) -> None:
-    write_tensors(path, description.model_dump(mode="json"), weights)
+    is_detailed = isinstance(description, Description) and description.network.detailed
+    write_tensors(path, description.model_dump(mode="json") | ({"format_version": 2} if is_detailed else {}), weights)
 
 
 def read_policy(path: PathLike) -> tuple[Description | LearnerDescription, dict[str, Array]]:

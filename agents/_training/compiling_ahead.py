@@ -14,7 +14,7 @@ from .._learners.settings import MOVE_PPO
 from .._network.backward import add_gradient
 from .._network.forward import score, scratch_for
 from .._network.moves import features_of
-from .._network.packing import Packed, aligned_zeros
+from .._network.packing import HIDDEN, Packed, aligned_zeros
 from .config import Config
 
 
@@ -23,7 +23,7 @@ def _compile(name: str) -> None:
     game = find_game(name)
     features, nothing, all_params = features_of(game), aligned_zeros(0, 0), game.pack(game.rules_class())
     moves = features.describe(all_params, nothing, np.zeros((0, 0), np.int8), False, False, False)
-    network = Packed(nothing, np.zeros(0, np.int64))
+    network = Packed(nothing, np.zeros(HIDDEN, np.int64))
     moves.best(score(network, moves)[0], 1)
     scratch = scratch_for(network)
     add_gradient(network, moves.context, moves.owners, moves.features, moves.tokens, nothing, scratch, scratch, nothing)

@@ -97,7 +97,7 @@ class Config(Checked):
     def learner_keywords(self) -> dict[str, Any]:
         if self.learner != MOVE_PPO:
             return self.hyperparameters
-        return {"game": self.game, "rules": self.rules, "layers": self.network.layers, **self.ppo.model_dump()}
+        return {"game": self.game, "rules": self.rules, **dict(self.network), **self.ppo.model_dump()}
 
     def learners_code(self) -> list[str]:
         return code_names(self.learner, self.encoding, self.hyperparameters)

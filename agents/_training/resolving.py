@@ -105,9 +105,9 @@ def _with_policies_named(config: Config, is_old_run: bool) -> Config:
     return config.model_copy(update=players | {"evaluation": evaluation})
 
 
-def _with_layers_of_init(config: Config) -> Config:
-    """Unless the config has its own. The policy that `pretrained` stands for may be of any width."""
-    if config.init is None or config.learner != MOVE_PPO or "layers" in config.network.model_fields_set:
+def _with_network_of_init(config: Config) -> Config:
+    """Unless the config has its own. The policy that `pretrained` stands for may be of any shape."""
+    if config.init is None or config.learner != MOVE_PPO or config.network.model_fields_set:
         return config
     description = read_policy(weights_path(config.init, *config.game_and_rules()))[0]
     return config.model_copy(update={"network": getattr(description, "network", config.network)})
@@ -161,4 +161,4 @@ def resolve(
     hyperparameters = with_defaults(learner, checked.hyperparameters, source)
     is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
     complete = checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})
-    return _with_layers_of_init(_with_policies_named(complete, is_old_run))
+    return _with_network_of_init(_with_policies_named(complete, is_old_run))

@@ -34,5 +34,5 @@ def check_same_shapes(stored: Weights, fresh: Weights, init: str | None) -> None
         if was != now:
             raise ValueError(
                 f"init: {init}: its weight {shown(name)} is shaped {was}, and this run's is shaped {now}. Use the "
-                "layers, and the size of game, that it was trained with."
+                "[network] settings, and the size of game, that it was trained with."
             )

@@ -22,12 +22,7 @@ from dungeon_envs._games.mysterious_dungeons.journey import (
 from dungeon_envs._games.mysterious_dungeons.observation import SCORE_LIMIT, restore
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import (
-    EW,
-    FIRST_SIDES,
-    JOINS,
     NO_TILE,
-    NS,
-    OPENS,
     ROTATIONS,
 )
 
@@ -42,51 +37,20 @@ from .board_features import (
     finish_description,
     take_notes,
 )
+from .pile_features import CONTEXT, GAMES_TO_COME, RIVAL, ROOMS, describe_pile
 from .surroundings import TOKENS
 
 # A placement's features are its board's, and then these.
 GAIN, SCORE_LEAD, HOPE_LEAD, FEATURES = range(BOARD_FEATURES, BOARD_FEATURES + 4)
 
-# The context, which all placements of one tile share.
-DEAD_END, CORNER, STRAIGHT, JUNCTION, CROSSING, SEVERAL_ROOMS = range(6)
-KINDS = 6 * 4  # each shape, with or without treasure and figures
-ROUNDS_SHOWN = 16
-TREASURE_TO_COME, FIGURES_TO_COME, SHARE_TO_COME, GAMES_TO_COME, ROUNDS_TO_COME = range(KINDS, KINDS + 5)
-RIVAL = ROUNDS_TO_COME + ROUNDS_SHOWN
-CONTEXT = RIVAL + BOARD_FEATURES
-
 # Inputs that only some rules use. Their weights start at 0, so they mean nothing to a policy that never met them.
 OPTIONAL_FEATURES = (LEGAL_SPACES, LEGAL_SEALED, LEGAL_FAR, SCORE_LEAD, HOPE_LEAD)
-OPTIONAL_CONTEXT = (GAMES_TO_COME, *range(RIVAL, CONTEXT))
+OPTIONAL_CONTEXT = (GAMES_TO_COME, *range(RIVAL, ROOMS))
 
 ENOUGH_SPACES, LEAST_SAMPLE = 8, 3  # for `thin_out`
 ONE_LOSER_IN = 4  # how many placements there are for each that is kept, of those that lose more than an earlier one
 
-SIZES = Sizes(CONTEXT, FEATURES, TOKENS, OPTIONAL_CONTEXT, OPTIONAL_FEATURES)
-
-
-@inline
-def shape_of(face: Array) -> int:
-    doors = face[OPENS] + face[OPENS + 1] + face[OPENS + 2] + face[OPENS + 3]
-    if count_bits(face[FIRST_SIDES]) > 1:
-        return SEVERAL_ROOMS
-    if doors == 2:
-        return STRAIGHT if face[JOINS + NS] or face[JOINS + EW] else CORNER
-    return CROSSING if doors == 4 else JUNCTION if doors == 3 else DEAD_END
-
-
-@kernel
-def describe_pile(params: Record, state: Record, out: Array) -> None:
-    rounds, unseen = params.rows * params.columns - 1 - state.round, max(params.tiles - 1 - state.round, 1)
-    for tile in range(params.tiles):
-        if state.unseen[tile]:
-            gains, losses = tile_points(params, tile, 1), tile_points(params, tile, -1)
-            out[shape_of(params.faces[tile * ROTATIONS]) * 4 + (gains > 0) + 2 * (losses < 0)] += 4 / unseen
-            out[TREASURE_TO_COME] += gains * rounds / unseen / 4
-            out[FIGURES_TO_COME] -= losses * rounds / unseen / 4
-    out[SHARE_TO_COME] = rounds / unseen
-    out[GAMES_TO_COME] = min(params.series - 1 - state.games_done, 4) / 4
-    out[ROUNDS_TO_COME + max(min(rounds, ROUNDS_SHOWN - 1), 0)] = 1
+SIZES = Sizes(CONTEXT, FEATURES, TOKENS, OPTIONAL_CONTEXT, OPTIONAL_FEATURES, details=CONTEXT - ROOMS)
 
 
 @kernel

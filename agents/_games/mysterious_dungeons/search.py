@@ -45,13 +45,13 @@ class Level(NamedTuple):
     values: Array
 
 
-def _masks(all_params: Array, states: Array) -> Array:
+def masks_of(all_params: Array, states: Array) -> Array:
     masks = np.empty((len(states), GAME.action_count(all_params[0])), np.int8)
     planning.mask_all(all_params, states, masks)
     return masks
 
 
-class _Tree:
+class Tree:
     def __init__(self, all_params: Array, network: Packed) -> None:
         self._all_params, self.network = all_params, network
         self._kinds = kinds_of(all_params[0])
@@ -61,7 +61,7 @@ class _Tree:
         parts = []
         for start in range(0, len(states), _BATCH):
             batch = states[start : start + _BATCH]
-            masks = _masks(self._all_params, batch)
+            masks = masks_of(self._all_params, batch)
             if allowed is not None:
                 masks &= allowed
             moves = describe_states(self._all_params, batch, masks)
@@ -108,7 +108,7 @@ def best_placement(all_params: Array, states: Array, network: Packed, budget: in
         exact = final_scores(all_params, states, budget * _EXACT_PER_JUDGED, best_only=allowed is None)
         if exact is not None:
             return int(np.nanargmax(exact if allowed is None else np.where(allowed, exact, np.nan)))
-    tree = _Tree(all_params, network)
+    tree = Tree(all_params, network)
     levels = [tree.judge(states, np.zeros(1, np.int64), np.ones(1, np.int64), _ROOT_WIDTH, allowed)]
     values = levels[0].values[0]
     while len(levels) < rounds:
@@ -155,7 +155,7 @@ class SearchPlayer(OwnPlayer):
             all_params, states = unpack(GAME, observation)
             if states["status"][0] != DECIDING:
                 continue
-            legal = _masks(all_params, states)[0] != 0
+            legal = masks_of(all_params, states)[0] != 0
             allowed = legal if given is None else legal & given[row]
             narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
             all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0

@@ -32,14 +32,22 @@ def require_room(game: str, layers: Sequence[int], settings: MovePPOSettings, ac
 
 class MovePPO:
     def __init__(
-        self, env: Any, seed: int, device: str, game: str, rules: dict[str, Any], layers: Sequence[int], **settings: Any
+        self,
+        env: Any,
+        seed: int,
+        device: str,
+        game: str,
+        rules: dict[str, Any],
+        layers: Sequence[int],
+        detailed: bool,
+        **settings: Any,
     ) -> None:
         self._env, self._game, self._rivals = env, find_game(game), rules["players"] > 1
-        self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers))
+        self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers), detailed=detailed)
         require_room(game, layers, self._settings, int(env.single_action_space.n))
         self._generator = np.random.default_rng(seed)
         self._threads = torch.get_num_threads()  # the trainer has set it to the run's `threads`
-        self._scorer = Scorer(game, layers, self._threads).to(device)
+        self._scorer = Scorer(game, layers, self._threads, detailed).to(device)
         self._scorer.initialise(self._generator)
         self._optimiser = adam_for(self._scorer, self._settings.learning_rate)
         self._observations, self._info = env.reset()
@@ -87,13 +95,14 @@ class MovePPO:
         game: str,
         rules: dict[str, Any],
         layers: Sequence[int],
+        detailed: bool,
         shaping: float,
     ) -> PolicyPlayer:
         description = Description(
             env_id=find_game(game).env_id,
             rules=rules,
             observation_size=observation_space.shape[0],
-            network=Network(layers=tuple(layers)),
+            network=Network(layers=tuple(layers), detailed=detailed),
             training={"shaping": shaping},
         )
         check_weights(weights, game, description.network)

@@ -16,9 +16,10 @@ ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Scorer(nn.ModuleDict):
-    def __init__(self, game: str, layers: Sequence[int], threads: int = 1) -> None:
+    def __init__(self, game: str, layers: Sequence[int], threads: int = 1, detailed: bool = False) -> None:
         sizes = features_of(find_game(game)).sizes
-        super().__init__({name: nn.Linear(*shape) for name, shape in linear_shapes(sizes, layers).items()})
+        shapes = linear_shapes(sizes, layers, detailed)
+        super().__init__({name: nn.Linear(*shape) for name, shape in shapes.items()})
         self["tokens"] = nn.EmbeddingBag(sizes.tokens, layers[0], mode="sum", padding_idx=0)
         self._depth, self._sizes, self._threads = len(layers) - 1, sizes, threads
 
@@ -43,7 +44,7 @@ class Scorer(nn.ModuleDict):
     def on_any_device(self, context: Tensor, features: Tensor, tokens: Tensor) -> Tensor:
         pooled = self["tokens"](tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
         if context.shape[1]:
-            context = self["context"](context).relu_()
+            context = self["context"](context[:, : self.get_parameter("context.weight").shape[1]]).relu_()
             pooled = torch.addcmul(self["shift"](context)[:, None], pooled, 1 + self["gate"](context)[:, None])
         hidden = self["features"](features.flatten(0, 1)).add_(pooled.flatten(0, 1))
         for number in range(self._depth):

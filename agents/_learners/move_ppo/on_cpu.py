@@ -34,6 +34,7 @@ class ScoreOnCpu(torch.autograd.Function):
         """Shaped (positions, moves, 2): logits and values."""
         ctx.weights = {name: weight.detach().numpy() for name, weight in zip(names, weights, strict=True)}
         ctx.network = network = pack(ctx.weights)
+        inputs = inputs._replace(context=network.part_read(inputs.context))
         ctx.shares = [(rows, inputs.flat(rows)) for rows in shares_of(len(inputs.listed), threads)]
         out = np.zeros((*inputs.listed.shape, 2), np.float32)
 
