@@ -1,12 +1,17 @@
-"""Print the tables of docs/players.md. The `search` rows take about half an hour on one core."""
+"""Print the tables of docs/players.md. The `search` table takes about half an hour on one core."""
 
 from typing import Any
 
-from dungeon_agents import evaluate, tournament
+from luck import scores_of
+
+from dungeon_agents import evaluate
+from dungeon_agents._evaluation.intervals import mean_interval
+from dungeon_envs._api import Array
 
 SEED = 2026  # used for nothing else
 TILES, DICE = "mysterious-dungeons", "dungeon-dice"
 PLAYERS = ("random", "heuristic", "pretrained")
+FIRST_SEARCH = "search:pretrained:tiles-solo"
 # The rules of each column, and how many games `search` plays.
 TILE_COLUMNS: dict[str, tuple[dict[str, Any], int]] = {
     "standard set": ({}, 400),
@@ -38,14 +43,27 @@ def tiles() -> None:
     for name in PLAYERS:
         alone = [evaluate(TILES, name, seed=SEED, **rules) for rules, _ in TILE_COLUMNS.values()]
         row(f"`{name}`", *(cell(result, 2) for result in alone), cell(evaluate(TILES, name, "heuristic", seed=SEED)))
-    pairs = [
-        tournament(TILES, ["search", "pretrained"], players=1, episodes=episodes, seed=SEED, **rules)
-        for rules, episodes in TILE_COLUMNS.values()
-    ]
-    row("`search`", *(cell(one, 2) for pair in pairs for one in pair.standings if one["player"] == "search"), "")
-    row("`search` less `pretrained`, same deals", *(cell(pair.pairs[0], 2) for pair in pairs), "")
     duel = evaluate(TILES, "pretrained:tiles-duel", "pretrained:tiles-solo", seed=SEED)
     print(f"\ntiles-duel against tiles-solo: {cell(duel)}")
+
+
+def mean_cell(samples: Array, digits: int) -> str:
+    return cell({"mean": samples.mean(), "interval": mean_interval(samples)}, digits)
+
+
+def search_row(column: str) -> None:
+    """Each figure has the luck of the draws taken out, and each gain is over the same deals."""
+    rules, games = TILE_COLUMNS[column]
+    others = ["pretrained", *([FIRST_SEARCH] if not rules else [])]
+    own, *theirs = (scores_of(name, games, SEED, **rules).without_luck for name in ("search", *others))
+    gains = [mean_cell(own - other, 3) for other in theirs]
+    row(column, str(games), mean_cell(own, 2), *gains, *[""] * (2 - len(gains)))
+
+
+def search() -> None:
+    head("sets", "games", "points", "gain over `pretrained`", f"gain over `{FIRST_SEARCH}`")
+    for column in TILE_COLUMNS:
+        search_row(column)
 
 
 def large_boards() -> None:
@@ -81,6 +99,7 @@ def larger_tables() -> None:
 
 if __name__ == "__main__":
     tiles()
+    search()
     large_boards()
     small_set()
     dice()
