@@ -4,7 +4,6 @@ import copy
 import csv
 import itertools
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -190,8 +189,10 @@ def test_results_that_do_not_belong_together_are_refused(dungeon, tmp_path, chan
     assert (status, message in errors) == (2, True)
 
 
-def test_a_result_file_of_version_1_still_opens(tmp_path):
-    shutil.copy(DATA / "suite-result-v1.json", tmp_path / RESULT_FILE)
+@pytest.mark.parametrize("written", ["1", '"1"'])
+def test_a_result_file_of_version_1_still_opens(tmp_path, written):
+    text = (DATA / "suite-result-v1.json").read_text()
+    (tmp_path / RESULT_FILE).write_text(text.replace('"suite_version": 1', f'"suite_version": {written}'))
     (row,) = own_rows(suite.report(tmp_path, tmp_path).results)
     assert (row["learner"], round(row["regret"], 4)) == ("sample", 0.0352)
 

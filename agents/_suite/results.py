@@ -85,7 +85,7 @@ def write_results(path: Path, results: Iterable[Result]) -> None:
 def read_results(path: Path) -> tuple[Result, ...]:
     data = parse_json(read_text(path, _MOST_BYTES), path)
     check_version(data, FORMAT_VERSION, path)
-    if data.get("suite_version", SUITE_VERSION) != SUITE_VERSION:
+    if str(data.get("suite_version", SUITE_VERSION)) != str(SUITE_VERSION):
         raise ValueError(
             f"{path}: is for version {shown(data['suite_version'])} of the suite, and this is version "
             f"{SUITE_VERSION}. Results of different versions cannot be compared, so move it out of the folder."
