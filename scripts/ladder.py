@@ -14,7 +14,7 @@ PLAYERS = ("random", "heuristic", "pretrained")
 FIRST_SEARCH = "search:pretrained:tiles-solo"
 # The rules of each column, and how many games `search` plays.
 TILE_COLUMNS: dict[str, tuple[dict[str, Any], int]] = {
-    "standard set": ({}, 400),
+    "standard set": ({}, 600),
     "Step by Step": ({"step_by_step": True}, 150),
     "unseen sets": ({"tile_set": "generated-test"}, 200),
     "unseen hard 6 by 6": ({"tile_set": "generated-test", "board": "6x6", "difficulty": "hard"}, 60),

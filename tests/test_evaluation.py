@@ -129,8 +129,8 @@ def test_pretrained_players_keep_their_strength(game, against, rules, key, least
 @pytest.mark.parametrize(
     ("rules", "policy", "first_policy"),
     [
-        ({}, "tiles-solo-long", "tiles-solo"),
-        ({"tile_set": "generated-test"}, "tiles-generated-long", "tiles-generated"),
+        ({}, "tiles-solo-taught", "tiles-solo"),
+        ({"tile_set": "generated-test"}, "tiles-generated-taught", "tiles-generated"),
         ({"tile_set": "generated", "board": "5x5"}, "tiles-generated-large", "tiles-generated"),
     ],
 )

@@ -32,5 +32,5 @@ def tile_policy(params: Record, players: int = 1) -> str:
     if params["step_by_step"] or (standard and players > 1):
         return first_policy(standard, params["step_by_step"], players)
     if standard:
-        return "tiles-solo-long"
-    return "tiles-generated-long" if params["rows"] * params["columns"] < _LARGE else "tiles-generated-large"
+        return "tiles-solo-taught"
+    return "tiles-generated-taught" if params["rows"] * params["columns"] < _LARGE else "tiles-generated-large"
