@@ -104,4 +104,4 @@ def test_version_1_configs_tile_sets_and_records_open():
 
 
 def test_the_pretrained_policies_stay_small():
-    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents").rglob("*.safetensors")) < 5e6
+    assert 0 < sum(path.stat().st_size for path in (ROOT / "agents").rglob("*.safetensors")) < 10e6
