@@ -112,9 +112,9 @@ def test_an_endgame_that_is_too_deep_gives_none():
 @pytest.mark.parametrize(
     ("game", "against", "rules", "key", "least"),
     [
-        (TILES, None, {}, "mean", 15.47),
+        (TILES, None, {}, "mean", 15.56),
         (TILES, None, {"step_by_step": True}, "mean", 14.95),
-        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.92),
+        (TILES, None, {"tile_set": "generated-test"}, "ceiling_share", 0.929),
         (TILES, None, {"tile_set": "generated-test", "board": "6x6", "difficulty": "hard"}, "ceiling_share", 0.96),
         (TILES, None, {"tile_set": "generated-test", "step_by_step": True}, "ceiling_share", 0.86),
         (TILES, "heuristic", {}, "mean", 0.975),

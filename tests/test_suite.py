@@ -199,8 +199,9 @@ def test_a_result_file_of_version_1_still_opens(tmp_path, written):
 
 def test_the_reference_results_are_whole(dungeon, tmp_path):
     results = reference_results()
-    assert {(result.learner, result.task) for result in results} == set(itertools.product(BASELINES, TASKS))
+    runs = sorted((result.learner, result.task, result.seed) for result in results)
+    assert runs == sorted(itertools.product(BASELINES, TASKS, range(5)))
     assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
     status, shown, _ = dungeon("suite", "report")
-    assert (status, "missing" in shown, "other settings" in shown) == (0, False, False)
+    assert (status, [flag for flag in ("missing", "too few", "other settings") if flag in shown]) == (0, [])
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")

@@ -81,7 +81,7 @@ def draw_overall(entrants: Sequence[Entrant], rows: Sequence[Mapping[str, Any]])
             continue
         axes.barh(number, row["iqm"], 0.6, color=_style(number, entrants)["color"], alpha=0.6)
         axes.plot(row["interval"], [number] * 2, "|-", color="black")
-        words, end = f"{row['iqm']:.3f}" + " (one seed)" * (row["seeds"] == 1), row["interval"][1] or row["iqm"]
+        words, end = f"{row['iqm']:z.3f}" + " (one seed)" * (row["seeds"] == 1), row["interval"][1] or row["iqm"]
         axes.annotate(words, (end, number), (6, 0), textcoords="offset points", va="center")
     axes.set_yticks(range(len(rows)), [textwrap.fill(title_of(row), 40) for row in rows])
     axes.set(

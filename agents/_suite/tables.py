@@ -28,9 +28,9 @@ def _cell(mean: float | None, row: Mapping[str, Any]) -> str:
     if mean is None:
         return "missing"
     return (
-        f"{mean:.3f} (one seed)"
+        f"{mean:z.3f} (one seed)"
         if None in row["interval"]
-        else "{:.3f} ({:.3f} to {:.3f})".format(mean, *row["interval"])
+        else "{:z.3f} ({:z.3f} to {:z.3f})".format(mean, *row["interval"])
     )
 
 

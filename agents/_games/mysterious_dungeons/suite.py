@@ -19,7 +19,7 @@ _TASKS = (
         {"tile_set": "standard"},
         "Building corridors on one board, whose layout can be learnt by heart.",
         random=0.35,
-        reference=15.74,
+        reference=15.71,
         best_known="search",
     ),
     Task(
@@ -28,7 +28,7 @@ _TASKS = (
         {"tile_set": "generated"},
         "Generalising to boards and tiles that training never showed.",
         random=0.66,
-        reference=15.33,
+        reference=15.44,
         best_known="search",
     ),
     Task(
@@ -37,7 +37,7 @@ _TASKS = (
         {"tile_set": "generated", "board": "6x6", "difficulty": "hard"},
         "The same on 6 by 6 boards, where a careless corridor costs more than it gains.",
         random=-2.8,
-        reference=22.93,
+        reference=23.02,
         best_known="search",
     ),
 )
