@@ -30,7 +30,7 @@ def _cell(mean: float | None, row: Mapping[str, Any]) -> str:
     return (
         f"{mean:z.3f} (one seed)"
         if None in row["interval"]
-        else "{:z.3f} ({:z.3f} to {:z.3f})".format(mean, *row["interval"])
+        else f"{mean:z.3f} ({row['interval'][0]:z.3f} to {row['interval'][1]:z.3f})"
     )
 
 
