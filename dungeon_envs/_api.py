@@ -43,15 +43,13 @@ from ._input.files import (
     PathLike,
     check_version,
     looks_like_a_path,
-    make_folder,
     parse_json,
     read_bytes,
     read_text,
     read_toml,
     user_path,
-    write_atomically,
-    write_to,
 )
+from ._input.writing import make_folder, write_atomically, write_to
 from ._jit.bits import count_bits, lowest_bit, without_lowest
 from ._jit.cache import has_stored_code
 from ._jit.compiling import Array, Record, entry, implements, inline, kernel, record

@@ -20,7 +20,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import FunctionCache
 
-from .._input.files import write_atomically
+from .._input.writing import write_atomically
 from .fingerprint import fingerprint
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
