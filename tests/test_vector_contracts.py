@@ -1,6 +1,7 @@
 """The native vector envs beside the libraries' own, on the same ids and seeds."""
 
 import threading
+from types import MappingProxyType
 
 import gymnasium as gym
 import numpy as np
@@ -65,6 +66,18 @@ def test_gymnasium_steps(variant, limit, mode):
             ours, theirs = (env.reset(options={"reset_mask": ended.copy()}) for env in envs)
             assert (ours[0] == theirs[0]).all()
     assert endings > 20
+
+
+@pytest.mark.parametrize("variant", ["dice-short", "tiles-own"])
+def test_a_first_reset_takes_a_mask_of_every_game(variant):
+    ours, theirs = (env.reset(seed=SEEDS, options={"reset_mask": np.ones(3, bool)}) for env in gymnasium_pair(variant))
+    assert (ours[0].tolist(), comparable(ours[1])) == (theirs[0].tolist(), comparable(theirs[1]))
+
+
+@pytest.mark.parametrize("mapping", [dict, MappingProxyType])
+def test_a_first_reset_cannot_leave_a_game_out(mapping):
+    with pytest.raises(gym.error.ResetNeeded, match="reset_mask must be true for every game"):
+        make_vec("tiles", 2).reset(options=mapping({"reset_mask": np.array([True, False])}))
 
 
 def test_the_step_after_a_time_limit_ignores_its_action():

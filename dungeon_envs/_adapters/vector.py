@@ -1,5 +1,6 @@
 """Native Gymnasium vector envs: one compiled call steps every game."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -45,12 +46,15 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         rows, out = None, self._batch.fresh_outputs()
-        if isinstance(options, dict) and "reset_mask" in options:
+        if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
             chosen = np.asarray(options.pop("reset_mask"))
             if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
                 raise ValueError(f"reset_mask must be an array of bools shaped {(self.num_envs,)}")
-            rows = np.flatnonzero(chosen)
+            if not chosen.all():
+                if not self._batch.started:
+                    raise ResetNeeded("no game is in play, so reset_mask must be true for every game, or be left out")
+                rows = np.flatnonzero(chosen)
         self._batch.reset(out, seed, options, rows)
         if isinstance(seed, int | np.integer):
             super().reset(seed=read_seed(seed))
