@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import MODULES, VARIANTS, any_legal, make_from_module, tile_set
+from flax import serialization
+from helpers import MODULES, VARIANTS, any_legal, make_from_module, python, tile_set
 from pgx.experimental import auto_reset
 from scipy import stats
 
@@ -135,6 +136,25 @@ def test_random_play_under_auto_reset_and_scan_earns_what_it_does_in_the_kernels
     many_games = jax.jit(jax.vmap(lambda key: jax.lax.scan(play, env.init(key), jax.random.split(key, 4000))[1]))
     rewards, ended = many_games(keys(0, 32))
     assert rewards.sum() / ended.sum() == pytest.approx(mean, abs=0.1, rel=0.04)
+
+
+@pytest.mark.parametrize("variant", ["dice-short", "tiles-duel"])
+def test_a_state_that_flax_restored_plays_on_as_the_original(variant):
+    env, (first, second, third) = make_from_module(variant, "jax_env"), keys(0, 3)
+    init = jax.jit(env.init)
+    state = init(first)
+    state = jax.jit(env.step)(state, state.legal_action_mask.argmax(), second)
+    restored = serialization.from_bytes(init(second), serialization.to_bytes(state))
+    jax.tree.map(np.testing.assert_array_equal, restored, state)
+    np.testing.assert_array_equal(serialization.to_state_dict(state)["observation"], env.observe(restored))
+    action = state.legal_action_mask.argmax()
+    jax.tree.map(np.testing.assert_array_equal, env.step(restored, action, third), env.step(state, action, third))
+
+
+def test_flax_is_optional():
+    code = "import sys; sys.modules['flax'] = None\n"
+    code += "from dungeon_envs import dungeon_dice_v0; print(dungeon_dice_v0.jax_env().num_players)"
+    assert python(code).communicate()[0] == "2\n"
 
 
 def test_mistakes_are_named():

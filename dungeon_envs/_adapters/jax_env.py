@@ -1,5 +1,6 @@
 """Any game as pure functions in the style of Pgx. Episodes, illegal actions and rewards are as in `_core/driver.py`."""
 
+import contextlib
 import dataclasses
 from typing import Any, Self
 
@@ -28,6 +29,22 @@ class State:
         return dataclasses.replace(self, **changes)
 
 
+with contextlib.suppress(ImportError):  # Flax is optional, and saves only the classes that are registered with it
+    from flax import serialization
+
+    serialization.register_serialization_state(  # type: ignore[no-untyped-call]
+        State,
+        lambda state: serialization.to_state_dict(vars(state)),
+        lambda state, saved: State(**serialization.from_state_dict(vars(state), saved)),
+    )
+
+
+def _in_jax(state: State) -> State:
+    """A state that was restored from a file holds NumPy's arrays, which the rules cannot update."""
+    converted: State = jax.tree.map(jnp.asarray, state)
+    return converted
+
+
 class JaxEnv:
     """Every seat is the caller's, as in `vector_env`."""
 
@@ -51,11 +68,11 @@ class JaxEnv:
             raise TypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
         if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
             raise TypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
-        return self._step(state, jnp.asarray(action, jnp.int32), lambda table: self._rules.draw(table, key))
+        return self._step(_in_jax(state), jnp.asarray(action, jnp.int32), lambda table: self._rules.draw(table, key))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
         """What a seat sees; by default, the one to move."""
-        return self._rules.observe(state._table, state.current_player if player_id is None else player_id)
+        return self._rules.observe(_in_jax(state)._table, state.current_player if player_id is None else player_id)
 
     def _step(self, state: State, action: Tensor, outcome_for: Any) -> State:
         before = state._table
