@@ -1,6 +1,7 @@
 """Any game as a game of OpenSpiel, on top of `Position`. Seats move in turn, and rewards come at the end."""
 
 import json
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._core.game import Game, Rules
 from .._core.position import Position, opening
 from .._core.registry import find_game
 
-_Type = pyspiel.GameType
+_Type, _Private = pyspiel.GameType, pyspiel.PrivateInfoType
 
 
 def spiel_name(game_name: str) -> str:
@@ -42,8 +43,10 @@ class _Known:
 
     def __init__(self, position: Position, first_seat: int = 0) -> None:
         self.position, self.first_seat = position, first_seat  # the player who has the position's seat 0
+        self.was_copied = False
 
     def __deepcopy__(self, memo: Any) -> "_Known":
+        self.was_copied = True
         return _Known(self.position.copy(), self.first_seat)
 
 
@@ -73,17 +76,19 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> "SpielState":
         return SpielState(self, _Known(self._opening.copy()))
 
-    def state_at(self, position: Position, first_seat: int = 0) -> "SpielState":
-        """A state with no history."""
-        return SpielState(self, _Known(position, first_seat))
+    def state_at(self, position: Position, first_seat: int = 0) -> "_RebuiltState":
+        return _RebuiltState(self, _Known(position, first_seat))
 
     def max_chance_nodes_in_history(self) -> int:
         return int(self.max_game_length())
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        if isinstance(iig_obs_type, dict):  # where no type is named, OpenSpiel's C++ passes the parameters first
+            iig_obs_type, params = None, iig_obs_type
         if params:
             raise ValueError(f"observations take no parameters, but got {params}")
-        return _Observer(len(self._opening.observation()), getattr(iig_obs_type, "perfect_recall", False))
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        return _Observer(len(self._opening.observation()), kind)
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
@@ -139,17 +144,17 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         position = self.known.position
         return position.to_move if self.get_game().ours.simultaneous and not position.is_over else 0
 
-    def history_seen_by(self, player: int) -> list[int | None]:
+    def history_seen_by(self, players: Container[int]) -> list[int | None]:
         events = self.full_history()
         first_unseen = len(events) - self.unseen_moves()
         return [
-            None if place >= first_unseen and event.player != player else event.action
+            None if place >= first_unseen and event.player not in players else event.action
             for place, event in enumerate(events)
         ]
 
     def resample_from_infostate(self, player: int, sampler: Any) -> Any:
         """A state that looks the same to `player`, as information-set search needs."""
-        history = self.history_seen_by(player)
+        history = self.history_seen_by([player])
         state = self.get_game().new_initial_state() if None in history else self.clone()
         for action in history if None in history else ():
             legal = state.legal_actions()
@@ -169,21 +174,57 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.public_words() + (f" unseen moves: {self.history()[-unseen:]}" if unseen else "")
 
 
-class _Observer:
-    """The tensor is the envs' observation. With perfect recall there is only a string."""
+class _RebuiltState(SpielState):
+    """A state with no history, which notes who asks for one. An information state asks too, also from C++."""
 
-    def __init__(self, size: int, perfect_recall: bool) -> None:
-        self._perfect_recall = perfect_recall
-        self.tensor = None if perfect_recall else np.zeros(size, np.float32)
-        self.dict = {} if perfect_recall else {"observation": self.tensor}
+    _history_was_read = False
+
+    def history(self) -> Any:
+        self._history_was_read = True
+        return super().history()
+
+    def full_history(self) -> Any:
+        self._history_was_read = True
+        return super().full_history()
+
+    def history_str(self) -> Any:
+        self._history_was_read = True
+        return super().history_str()
+
+    def was_looked_up_by_history(self) -> bool:
+        """A search reads histories too, but only to tell apart the copies that it plays on from here."""
+        return self._history_was_read and not self.known.was_copied
+
+
+class _Observer:
+    """The tensor is the envs' observation, all of which is public. With perfect recall there is only a string.
+
+    The only private facts are this round's placements.
+    """
+
+    def __init__(self, size: int, kind: Any) -> None:
+        self._recalls, self._public, self._private = kind.perfect_recall, kind.public_info, kind.private_info
+        self.tensor = np.zeros(size, np.float32) if self._public and not self._recalls else None
+        self.dict = {} if self.tensor is None else {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
+        viewer = player if self._private == _Private.SINGLE_PLAYER else 0  # the other kinds are the same for all
         if self.tensor is not None:
-            self.tensor[:] = state.known.position.observation(state.seat_of(player))
+            self.tensor[:] = state.known.position.observation(state.seat_of(viewer))
 
     def string_from(self, state: SpielState, player: int) -> str:
-        words = json.dumps(state.history_seen_by(player)) if self._perfect_recall else state.public_words()
-        return f"player {player}: {words}"
+        if self._private == _Private.SINGLE_PLAYER:
+            return f"player {player}: {self._words(state, [player])}"
+        return self._words(state, range(state.num_players()) if self._private == _Private.ALL_PLAYERS else [])
+
+    def _words(self, state: SpielState, players: Container[int]) -> str:
+        """With the hidden moves of `players`."""
+        if not self._public:
+            unseen = state.unseen_moves()
+            return json.dumps(state.history_seen_by(players)[-unseen:] if unseen else [])
+        if self._recalls:
+            return json.dumps(state.history_seen_by(players))
+        return str(state) if self._private == _Private.ALL_PLAYERS else state.public_words()
 
 
 def register(name: str) -> None:
