@@ -1,5 +1,8 @@
 """OpenSpiel's bots, policies and learning agents as our players."""
 
+import contextlib
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,9 @@ from dungeon_envs._api import (
     BuiltInPlayer,
     Game,
     Rules,
+    consult,
     find_game,
+    opening,
     openspiel_game,
     position_from,
     require,
@@ -17,6 +22,21 @@ from dungeon_envs._api import (
 )
 
 from .._players.base import Sampling, observation_size
+
+
+def _ask(method: Callable[[Any], Any], state: Any) -> Any:
+    """Where a lookup misses, some policies fail and others play at random. Both get the true reason."""
+    try:
+        return method(state)
+    finally:
+        if state.was_looked_up_by_history():
+            raise ValueError("it is keyed by whole histories, and a player sees only the position")
+
+
+def _within(masks: Array, probabilities: Array) -> Array:
+    legal = probabilities * masks
+    legal += masks * ~legal.any(axis=1, keepdims=True)  # where the mask rules out all that it would play
+    return np.asarray(legal / legal.sum(axis=1, keepdims=True))
 
 
 class _Borrowed(BuiltInPlayer):
@@ -45,15 +65,13 @@ class _Borrowed(BuiltInPlayer):
 
 class _Policy(Sampling, _Borrowed):
     def probabilities(self, observations: Array, masks: Array) -> Array:
-        seat, chances = min(getattr(self._theirs, "player_ids", None) or [0]), np.zeros(np.shape(masks))
-        for row, observation in zip(chances, observations, strict=True):
+        seat, probabilities = min(getattr(self._theirs, "player_ids", None) or [0]), np.zeros(np.shape(masks))
+        for row, observation in zip(probabilities, observations, strict=True):
             state = self._state(observation, seat)
             if not state.is_terminal():
-                for action, chance in self._theirs.action_probabilities(state).items():
-                    row[action] = chance
-        chances *= masks
-        chances += masks * ~chances.any(axis=1, keepdims=True)  # where the mask rules out all that it would play
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+                for action, probability in _ask(self._theirs.action_probabilities, state).items():
+                    row[action] = probability
+        return _within(masks, probabilities)
 
 
 class _Bot(_Borrowed):
@@ -68,23 +86,86 @@ class _Bot(_Borrowed):
         is_native = type(self._theirs).__module__ == "pyspiel" and self._theirs.provides_policy()
         if is_native:
             states = (self._state(observation, seat) for seat in range(self._players))
-            state = next((one for one in states if self._theirs.get_policy(one)), None)
+            state = next((one for one in states if _ask(self._theirs.get_policy, one)), None)
         if state is None:
             raise ValueError(f"it was made for a seat that players={self._players} does not have")
-        return int(self._theirs.step(state))
+        return int(_ask(self._theirs.step, state))
 
 
 class _Agent(_Borrowed):
     def act(self, observations: Array, masks: Array) -> Array:
+        return np.array([int(output.action) for output in self.step_outputs(observations, masks)])
+
+    def step_outputs(self, observations: Array, masks: Array) -> list[Any]:
+        agent, steps = self._theirs, list(map(self._time_step, observations, masks))
+        if hasattr(agent, "num_envs"):  # PPO takes a list of steps, and answers with tensors on its own device
+            return [one._replace(probs=one.probs.tolist()) for one in agent.step(steps, is_evaluation=True)]
+        with self._average_policy():
+            return [agent.step(step, is_evaluation=True) for step in steps]
+
+    def _average_policy(self) -> Any:
+        """NFSP draws a mode for each episode of training, but what it has learnt is its average policy."""
+        if not hasattr(self._theirs, "temp_mode_as"):
+            return contextlib.nullcontext()
+        modes = type(self._theirs._mode)  # noqa: SLF001 (its torch and JAX versions each have an enum of their own)
+        return self._theirs.temp_mode_as(modes.AVERAGE_POLICY)
+
+    def _time_step(self, observation: Array, mask: Array) -> Any:
         from open_spiel.python.rl_environment import StepType, TimeStep
 
-        seat, seats, actions = self._own_seat(), self._players, []
-        for observation, mask in zip(observations, masks, strict=True):
-            seen = {"info_state": [observation.tolist()] * seats, "current_player": seat}
-            seen["legal_actions"] = [np.flatnonzero(mask).tolist()] * seats
-            step = TimeStep(seen, [0.0] * seats, [1.0] * seats, StepType.MID)
-            actions.append(int(self._theirs.step(step, is_evaluation=True).action))
-        return np.array(actions)
+        seats = self._players
+        seen = {"info_state": [observation.tolist()] * seats, "current_player": self._own_seat()}
+        seen["legal_actions"] = [np.flatnonzero(mask).tolist()] * seats
+        return TimeStep(seen, [0.0] * seats, [1.0] * seats, StepType.MID)
+
+
+class _SamplingAgent(Sampling, _Agent):
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        return _within(masks, np.array([output.probs for output in self.step_outputs(observations, masks)], float))
+
+
+def _first_decision(game: Game[Any], rules: Rules) -> tuple[Array, Array]:
+    """Observations and masks of one row, to try a player on."""
+    position = opening(game, rules).draw()
+    return position.observation()[None], position.action_mask()[None]
+
+
+def _policy_player(policy: Any, game: Game[Any], rules: Rules) -> _Policy:
+    player = _Policy(policy, game, rules)
+    player.seed(0)
+    consult(player, "probabilities", *_first_decision(game, rules))  # refuses one that is keyed by histories
+    return player
+
+
+def _agent_player(agent: Any, game: Game[Any], rules: Rules) -> _Agent:
+    from open_spiel.python.algorithms.mcts_agent import MCTSAgent
+
+    if isinstance(agent, MCTSAgent):
+        raise ValueError("an MCTSAgent needs the env's serialized state. Give from_openspiel its bot instead.")
+    if getattr(agent, "_centralized", False) and rules.players > 1:
+        raise ValueError("a centralized agent is keyed by every seat's observation, and a player sees only its own")
+    plain = _Agent(agent, game, rules)
+    observations, masks = _first_decision(game, rules)
+    (output,) = consult(plain, "step_outputs", observations, masks)
+    if np.shape(getattr(output, "probs", [])) != masks[0].shape:
+        return plain
+    sampling = _SamplingAgent(agent, game, rules)
+    sampling.seed(0)
+    return sampling
+
+
+def _has_method(theirs: Any, name: str) -> bool:
+    return callable(getattr(theirs, name, None)) and not isinstance(theirs, type)
+
+
+def _is_agent(theirs: Any) -> bool:
+    """Some agents, such as PPO, do not derive from OpenSpiel's base class. A bot's `step` takes only a state."""
+    from open_spiel.python.rl_agent import AbstractAgent
+
+    if isinstance(theirs, AbstractAgent):
+        return True
+    step = getattr(type(theirs), "step", None)
+    return inspect.isfunction(step) and "is_evaluation" in inspect.signature(step).parameters
 
 
 def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
@@ -93,18 +174,20 @@ def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
     It is asked about positions in any order and without their history, so it must go by the position alone.
     """
     require("openspiel", "from_openspiel")
-    from open_spiel.python import policy, rl_agent
+    import pyspiel
 
     found = find_game(game)
     checked = found.read_rules(rules)
-    if isinstance(bot_or_policy, policy.TabularPolicy):
-        raise ValueError("a tabular policy is keyed by whole histories, and a player sees only the position")
-    if isinstance(bot_or_policy, rl_agent.AbstractAgent):
-        return _Agent(bot_or_policy, found, checked)
-    if callable(getattr(bot_or_policy, "action_probabilities", None)) and not isinstance(bot_or_policy, type):
-        player = _Policy(bot_or_policy, found, checked)
-        player.seed(0)
-        return player
-    if callable(getattr(bot_or_policy, "step", None)) and not isinstance(bot_or_policy, type):
+    for native, module in ((pyspiel.MCTSBot, "mcts"), (pyspiel.ISMCTSBot, "ismcts")):
+        if isinstance(bot_or_policy, native):
+            raise ValueError(
+                f"pyspiel.{native.__name__} is written in C++, and crashes on games that are written in Python. "
+                f"Use open_spiel.python.algorithms.{module}.{native.__name__} instead."
+            )
+    if _is_agent(bot_or_policy):
+        return _agent_player(bot_or_policy, found, checked)
+    if _has_method(bot_or_policy, "action_probabilities"):
+        return _policy_player(bot_or_policy, found, checked)
+    if _has_method(bot_or_policy, "step"):
         return _Bot(bot_or_policy, found, checked)
     raise TypeError(f"{shown(bot_or_policy)} is not a bot, a policy or an agent of OpenSpiel")
