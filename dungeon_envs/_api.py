@@ -49,7 +49,7 @@ from ._input.files import (
     read_toml,
     user_path,
 )
-from ._input.writing import make_folder, write_atomically, write_to
+from ._input.writing import AlreadyExists, make_folder, new_folder, require_new, write_atomically, write_new, write_to
 from ._jit.bits import count_bits, lowest_bit, without_lowest
 from ._jit.cache import has_stored_code
 from ._jit.compiling import Array, Record, entry, implements, inline, kernel, record
@@ -80,6 +80,7 @@ __all__ = [
     "OFFENDER_ROWS",
     "TERMINATED_ROW",
     "TRUNCATED_ROW",
+    "AlreadyExists",
     "Array",
     "BuiltInPlayer",
     "Checked",
@@ -126,6 +127,7 @@ __all__ = [
     "mixed_bits",
     "multiply_add",
     "name_of",
+    "new_folder",
     "nonzero_lanes",
     "observed_array",
     "opening",
@@ -151,6 +153,7 @@ __all__ = [
     "register_game",
     "require",
     "require_memory",
+    "require_new",
     "seed_players",
     "shares_of",
     "shown",
@@ -165,5 +168,6 @@ __all__ = [
     "without_lowest",
     "write",
     "write_atomically",
+    "write_new",
     "write_to",
 ]

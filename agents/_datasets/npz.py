@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dungeon_envs._api import Array, PathLike, make_folder, user_path, write_to
+from dungeon_envs._api import Array, PathLike, make_folder, require_new, user_path, write_new
 
 from .._progress import tracked
 
@@ -19,12 +19,11 @@ class NpzWriter:
     """It checks the name at once, so that no collection is wasted."""
 
     def __init__(self, path: PathLike) -> None:
-        if user_path(path).suffix.lower() != ".npz":
+        self._path, self.where = user_path(path), {"out": str(path)}
+        if self._path.suffix.lower() != ".npz":
             raise ValueError(f"{path}: must be the name of a .npz file")
-        if user_path(path).exists():
-            raise ValueError(f"{path}: exists already. Choose another name.")
-        make_folder(user_path(path).parent)
-        self._path, self.where = path, {"out": str(path)}
+        require_new(self._path)
+        make_folder(self._path.parent)
 
     def write(self, parts: Sequence[Columns], description: str) -> None:
         """As `np.savez_compressed` would, whose level of compression takes five times as long."""
@@ -39,4 +38,4 @@ class NpzWriter:
             store("description", np.array(description))
             for name in tracked(list(parts[0]), "writing"):
                 store(name, np.concatenate([part[name] for part in parts]))
-        write_to(self._path, data.getvalue())
+        write_new(self._path, data.getvalue())

@@ -23,8 +23,12 @@ class Report(dict[str, Any]):
             raise AttributeError(name) from None
 
 
+def json_text(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, indent=2, allow_nan=False) + "\n"
+
+
 def write_json(path: Path, data: Mapping[str, Any]) -> None:
-    write_atomically(path, json.dumps(data, indent=2, allow_nan=False) + "\n")
+    write_atomically(path, json_text(data))
 
 
 def stand_in(path: Path) -> Path:
@@ -46,7 +50,7 @@ def write_even_if_open(path: Path, data: bytes | str) -> None:
             stand_in(path).unlink()
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(value: Any) -> Any:
@@ -56,4 +60,8 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writerow({key: inert(key) for key in writer.fieldnames})
     writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
-    write_even_if_open(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    write_even_if_open(path, csv_text(rows))

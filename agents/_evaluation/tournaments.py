@@ -6,7 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, PathLike, Rules, deal_seeds, find_game, flag, make_folder, read_seed
+from dungeon_envs._api import (
+    Array,
+    Game,
+    PathLike,
+    Rules,
+    deal_seeds,
+    find_game,
+    flag,
+    make_folder,
+    read_seed,
+    write_new,
+)
 
 from .. import _progress
 from .._cluster.jobs import Failure, Job, on_ray
@@ -18,7 +29,7 @@ from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
 from .metrics import RATING, metric_of
-from .reports import Report, write_csv, write_json
+from .reports import Report, csv_text, json_text
 
 FORMAT_VERSION = 1
 _RESAMPLES = 1000
@@ -127,8 +138,12 @@ def _write(report: Report, out: PathLike) -> None:
         for table in ("standings", "pairs")
         for row in report[table]
     ]
-    write_json(folder / "tournament.json", report)
-    write_csv(folder / "tournament.csv", [row | {"format_version": FORMAT_VERSION} for row in rows])
+    write_new(folder / "tournament.json", json_text(report))
+    try:
+        write_new(folder / "tournament.csv", csv_text(row | {"format_version": FORMAT_VERSION} for row in rows))
+    except BaseException:
+        (folder / "tournament.json").unlink()  # alone, it would block the same command
+        raise
 
 
 @_progress.shown()

@@ -1,9 +1,17 @@
-"""The one place where files are written: whole or not at all."""
+"""The one place where files are written. An output appears whole or not at all, even after a crash or a full disk."""
 
+import contextlib
 import os
+import secrets
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from .files import PathLike, user_path
+
+
+class AlreadyExists(ValueError):
+    """The name of a new output is taken."""
 
 
 def make_folder(path: PathLike) -> Path:
@@ -15,8 +23,14 @@ def make_folder(path: PathLike) -> Path:
     return folder
 
 
+def require_new(path: Path) -> None:
+    """Saves the work for an output that would be refused. Another process may still take the name afterwards."""
+    if os.path.lexists(path):
+        raise AlreadyExists(f"{path}: exists already. Choose another name.")
+
+
 def write_to(path: PathLike, data: bytes | str, suffix: str = "") -> Path:
-    """Write a file that the user named."""
+    """Write or replace a file that the user named."""
     target = user_path(path)
     if not target.name.lower().endswith(suffix) or target.is_dir():
         raise ValueError(f"{path}: must be the name of a {suffix} file".replace("  ", " "))
@@ -25,15 +39,69 @@ def write_to(path: PathLike, data: bytes | str, suffix: str = "") -> Path:
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:
-    """After a crash or a full disk, `path` holds either all the old data or all the new."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
-            file.flush()
-            os.fsync(file.fileno())
+    """`path` holds either all the old data or all the new."""
+    with _partial(path, path.parent) as partial:
+        _write(partial, data)
         partial.replace(path)
+
+
+def write_new(path: Path, data: bytes | str) -> None:
+    """Of all who write one name, the first to finish gets it, and the rest get `AlreadyExists`."""
+    with _partial(path, make_folder(path.parent)) as partial:
+        _write(partial, data)
+        try:
+            os.link(partial, path)  # unlike a rename, it never replaces
+        except OSError:  # FAT and many network drives have no hard links, so there an empty file claims the name
+            with _refusing_a_taken_name(path):
+                path.touch(exist_ok=False)
+            try:
+                partial.replace(path)
+            except BaseException:
+                path.unlink()
+                raise
+
+
+@contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """As `write_new`, for a folder. Gives a hidden one to fill, which takes the name when the block ends."""
+    with _partial(path, next(parent for parent in path.parents if parent.is_dir())) as partial:
+        partial.mkdir()
+        yield partial
+        for written in filter(Path.is_file, partial.rglob("*")):
+            with written.open("r+b") as file:  # Windows syncs only a file that is open for writing
+                os.fsync(file.fileno())
+        make_folder(path.parent)
+        with _refusing_a_taken_name(path):
+            partial.rename(path)  # no system lets a folder replace one that has something in it
+
+
+@contextlib.contextmanager
+def _partial(path: Path, folder: Path) -> Iterator[Path]:
+    """A hidden name that no other writer has. An error names `path` instead, and leaves nothing behind."""
+    partial = folder / f".{secrets.token_hex(8)}.partial"
+    try:
+        yield partial
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        if os.path.isdir(partial):
+            shutil.rmtree(partial, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+@contextlib.contextmanager
+def _refusing_a_taken_name(path: Path) -> Iterator[None]:
+    """Systems report it with different errors."""
+    try:
+        yield
+    except OSError:
+        require_new(path)
+        raise
+
+
+def _write(path: Path, data: bytes | str) -> None:
+    with path.open("wb") as file:
+        file.write(data.encode() if isinstance(data, str) else data)
+        file.flush()
+        os.fsync(file.fileno())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dungeon_envs._api import PathLike, png, user_path, whole, write_to
+from dungeon_envs._api import PathLike, png, user_path, whole, write_new, write_to
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.generating import SET_NUMBER_BITS
 from dungeon_envs._games.mysterious_dungeons.options import TileRules, find_tile_set, is_generated
@@ -31,9 +31,7 @@ def generate(
     generate_into(all_params, all_params["set_numbers_from"][0] + whole(seed, 0, 2**SET_NUMBER_BITS - 1, "seed"))
     text = unpack_set(all_params[0]).as_toml()
     if out is not None:
-        if user_path(out).exists():
-            raise ValueError(f"{out}: exists already. Choose another name.")
-        write_to(out, text)
+        write_new(user_path(out), text)
     return text
 
 
