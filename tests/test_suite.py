@@ -7,7 +7,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DATA, DICE, TILES, any_legal, json_of
+from helpers import DATA, DICE, TILES, any_legal, json_of, python
 from scipy import stats
 
 import dungeon_agents
@@ -71,6 +71,18 @@ def test_a_script_is_scored_at_the_steps_that_its_envs_have_made(tmp_path):
     assert (row["learner"], row["seeds"], row["regret"]) == ("my method", 1, scored.regret)
     with pytest.raises(ValueError, match="holds a run already"):
         suite.start("dice-against-optimal", seed=3, name="my method", out=tmp_path)
+
+
+def test_a_start_that_never_scored_blocks_others_only_while_its_process_lives(tmp_path):
+    code = f"run = suite.start('dice-alone', out={str(tmp_path)!r}); print('started', flush=True); time.sleep(100)"
+    with python(f"import time; from dungeon_agents import suite; {code}") as other:
+        try:
+            assert other.stdout.readline() == "started\n"
+            with pytest.raises(ValueError, match="in use"):
+                suite.start("dice-alone", out=tmp_path)
+        finally:
+            other.kill()
+    assert suite.start("dice-alone", out=tmp_path).steps == 0
 
 
 def test_a_script_cannot_change_its_task_or_step_unseen(tmp_path):

@@ -1,12 +1,14 @@
 """`suite.start`: one run of one task, for a script that has its own training loop. It needs no torch."""
 
+import contextlib
+import weakref
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from dungeon_envs._api import Array, PathLike, VectorEnv, choose, flag, make_folder, read_seed, whole
+from dungeon_envs._api import Array, PathLike, VectorEnv, choose, flag, make_folder, read_seed, whole, write_new
 
 from .._evaluation.evaluating import evaluate
 from .._evaluation.reports import Report
@@ -14,8 +16,9 @@ from .._games.base import NotExact
 from .._games.tasks import SELF_PLAY, Task
 from .._notes import note
 from .._training.config_paths import RUN_FILE
+from .._training.runs import RunFolder
 from .._training.seeds import stream
-from .results import RESULT_FILE, Result, folder_of, read_name, write_results
+from .results import RESULT_FILE, Result, folder_of, read_name, results_text, write_results
 from .tasks import DEALS, EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
 
 
@@ -89,8 +92,12 @@ class Run:
         steps, score = self.steps, score_of(self._task, player)
         if steps > STEPS:
             note(f"this score is at {steps:,} steps, past the budget of {STEPS:,}, so it does not count.")
-        self._result = self._result.model_copy(update={"scores": (*self._result.scores, (steps, score))})
-        write_results(self._path, [self._result])
+        result = self._result.model_copy(update={"scores": (*self._result.scores, (steps, score))})
+        if self._result.scores:
+            write_results(self._path, [result])
+        else:
+            write_new(self._path, results_text([result]))  # a file system without locks lets two runs start
+        self._result = result
         return Report(steps=steps, score=score, regret=self._task.regret(score), counts=steps <= STEPS)
 
 
@@ -100,9 +107,19 @@ def start(
     """Begin one seed of a task. Set `game_knowledge` if your method has features or rewards made for the game."""
     tasks = all_tasks()
     found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
-    folder = make_folder(folder_of(out, name) / found.name) / f"seed={seed}"
-    if (folder / RESULT_FILE).exists() or (folder / RUN_FILE).exists():
-        raise ValueError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
     head = {"learner": name, "task": found.name, "seed": seed, "scores": ()}
     result = Result.read(head | {"game_knowledge": flag(game_knowledge, "game_knowledge")})
-    return Run(found, result, folder / RESULT_FILE)
+    folder = make_folder(folder_of(out, name) / found.name / f"seed={seed}")
+    with contextlib.ExitStack() as lock:
+        try:
+            lock.enter_context(RunFolder(folder).locked())
+        except ValueError:
+            raise ValueError(
+                f"{folder}: holds a run already, which is in use. Choose another seed, name or out. If this process "
+                "started that run and is done with it, `del` it first."
+            ) from None
+        if (folder / RESULT_FILE).exists() or (folder / RUN_FILE).exists():
+            raise ValueError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
+        run = Run(found, result, folder / RESULT_FILE)
+        weakref.finalize(run, lock.pop_all().close)  # the folder stays locked for as long as the run can score
+    return run

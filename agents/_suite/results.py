@@ -76,10 +76,14 @@ def folder_of(out: PathLike, name: str) -> Path:
     return user_path(out) / (quoted.replace(".", "%2E") if "." in (quoted[0], quoted[-1]) else quoted)
 
 
-def write_results(path: Path, results: Iterable[Result]) -> None:
+def results_text(results: Iterable[Result]) -> str:
     lines = ",\n".join(json.dumps(result.model_dump(mode="json"), allow_nan=False) for result in results)
     head = f'"format_version": {FORMAT_VERSION}, "suite_version": {SUITE_VERSION}'
-    write_atomically(make_folder(path.parent) / path.name, f'{{{head}, "results": [\n{lines}\n]}}\n')
+    return f'{{{head}, "results": [\n{lines}\n]}}\n'
+
+
+def write_results(path: Path, results: Iterable[Result]) -> None:
+    write_atomically(make_folder(path.parent) / path.name, results_text(results))
 
 
 def read_results(path: Path) -> tuple[Result, ...]:
