@@ -1,8 +1,10 @@
 """Game records: every move and every chance outcome of one episode, as versioned JSON."""
 
+import contextlib
 import itertools
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
@@ -10,6 +12,7 @@ from pydantic import BeforeValidator
 from dungeon_envs import Position
 from dungeon_envs._api import (
     MAX_PLAYERS,
+    AlreadyExists,
     Array,
     Checked,
     Game,
@@ -28,7 +31,7 @@ from dungeon_envs._api import (
     read_text,
     shown,
     whole_from,
-    write_atomically,
+    write_new,
 )
 
 from .._notes import note
@@ -50,6 +53,13 @@ class Record(Checked):
 def record_text(game: Game[Any], rules: Rules, players: list[str], events: list[Any], end: Position) -> str:
     head = {"format_version": FORMAT_VERSION, "env_id": game.env_id, "rules": rules.as_dict()}
     return json.dumps(head | {"players": players, "events": events, "returns": end.returns()}) + "\n"
+
+
+def _write_to_first_free(paths: Iterator[Path], text: str) -> None:
+    for path in paths:
+        with contextlib.suppress(AlreadyExists):  # another process records into this folder too
+            write_new(path, text)
+            return
 
 
 class Recorder:
@@ -81,7 +91,7 @@ class Recorder:
             if len(text) > MAX_RECORD_BYTES:
                 note(f"{path} is not written: its {len(events):,} events pass the limit of {MAX_RECORD_BYTES:,} bytes.")
             else:
-                write_atomically(path, text)
+                _write_to_first_free(itertools.chain([path], free), text)
 
 
 class Moment(NamedTuple):
@@ -106,10 +116,16 @@ def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, 
     if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
         raise ValueError(f'must have "seat" and "action", or "chance", not {shown(event)}')
     seat = position.to_move
+    if position.is_over:
+        raise ValueError("the game is over")
+    if position.is_chance and "chance" not in event:
+        raise ValueError('is a move, but a roll or a draw is due here, so an event with "chance" is missing')
     if "chance" in event:
+        if not position.is_chance:
+            raise ValueError(f"is an outcome of chance, but a move of seat {seat} is due here")
         position.force(event["chance"])
         return game.chance_words(event["chance"])
-    if event["seat"] != seat and not position.is_over:
+    if event["seat"] != seat:
         raise ValueError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
     words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
     position.play(event["action"])

@@ -1,6 +1,7 @@
 """One game, a move or a chance event at a time, for tree search."""
 
 from collections.abc import Hashable, Mapping
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,18 @@ from .batch import NO_FIXED_CHANCE, GameBatch
 from .contract import CHANCE, DECIDING, FINISHED
 from .game import Game, Rules
 from .rng import read_seed
+
+
+def _as_named(outcome: Any) -> Any:
+    """An outcome as `chance_outcomes` would spell it."""
+    if isinstance(outcome, np.ndarray):
+        outcome = outcome.tolist()
+    if not isinstance(outcome, list | tuple):
+        return plain(outcome) if isinstance(outcome, str) else outcome
+    for face in outcome:
+        if not isinstance(face, Real):
+            raise ValueError(f"{shown(outcome)} cannot happen here: a die is written as a number, not as {shown(face)}")
+    return tuple(sorted(outcome))
 
 
 class Position:
@@ -93,8 +106,7 @@ class Position:
         """Let the chance event have one of its `chance_outcomes`."""
         if not self.is_chance:
             raise ValueError("no chance event is due")
-        wanted = tuple(sorted(outcome)) if isinstance(outcome, list | tuple | np.ndarray) else outcome
-        wanted = plain(wanted) if isinstance(wanted, str) else wanted
+        wanted = _as_named(outcome)
         for code, (name, _) in self._outcomes().items():
             if name == wanted:
                 return self._move(code)
