@@ -69,6 +69,30 @@ def test_rule_and_set_take_any_word_for_true(word, dungeon):
     assert resolve("dice-solo", read_pairs([f"rules.hot_dice = {word}"], "--set")).rules["hot_dice"] is True
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        r'rules.tile_set = "sets\tiny.toml"',
+        r'rules.tile_set = "sets\new"',
+        r'rules.tile_set = "sets\small.toml"',
+        r'rules.tile_set = "C:\Users\me\small.toml"',
+        r'init = "runs\first"',
+        r'init = "runs\"',
+        'rules.players = 2\nopponents = ["runs\\best"]',
+    ],
+)
+def test_a_backslash_in_a_configs_path_is_named_as_the_cause(line, dungeon):
+    Path("c.toml").write_text(f'game = "{TILES}"\nsteps = 1\n{line}')
+    status, _, errors = dungeon("train", "c.toml")
+    assert (status, "a backslash starts an escape" in errors) == (2, True), errors
+
+
+def test_a_backslash_on_another_line_is_not_blamed(tmp_path):
+    (tmp_path / "s.toml").write_text('name = "a \\"b\\""\nboard = ?')
+    with pytest.raises(ValueError, match=r"line 2, column 9\)$"):
+        read_tile_set(tmp_path / "s.toml")
+
+
 def test_a_sets_name_may_hold_an_emoji_but_no_terminal_codes():
     rules = tile_set(1, 1, [{}])
     assert dungeon_agents.tiles.check(rules | {"name": "👨\u200d🔧"}).name == "👨\u200d🔧"

@@ -27,6 +27,8 @@ _MARKS = [
 # tomllib takes quadratic time and memory on a dotted key, so a deep one is refused before parsing.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.MULTILINE)
+_ESCAPED = re.compile(r"[\a\b\t\n\v\f\r]")  # what becomes of a Windows path's \t, \n and the like
+_BACKSLASH_ADVICE = "In double quotes a backslash starts an escape, such as \\t for a tab. Write a path with / instead."
 
 
 class NewerFormat(ValueError):
@@ -39,7 +41,7 @@ def user_path(path: PathLike) -> Path:
 
 def looks_like_a_path(name: str) -> bool:
     """Whether a name is meant as a file's even if there is no such file, and is not a mistyped built-in one."""
-    return any(mark in name for mark in "./\\")
+    return any(mark in name for mark in "./\\") or bool(_ESCAPED.search(name.strip()))
 
 
 def read_bytes(path: PathLike, most: int) -> bytes:
@@ -48,6 +50,8 @@ def read_bytes(path: PathLike, most: int) -> bytes:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
             data = b"" if size > most else file.read(size + 1 if size else min(most, _PIPE_BYTES) + 1)
     except OSError as error:
+        if _ESCAPED.search(str(path)):
+            raise ValueError(f"{str(path)!r}: cannot be read: {error.strerror}. {_BACKSLASH_ADVICE}") from None
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
     if max(size, len(data)) > most:
         raise ValueError(f"{path}: is larger than the limit of {most:,} bytes")
@@ -78,8 +82,19 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         raise ValueError(f"{path}: is nested more than {MAX_NESTING} deep")
     if respaced != text:
         with contextlib.suppress(ValueError):
-            return _parse(tomllib.loads, text, path, "TOML")
-    return _parse(tomllib.loads, respaced, path, "TOML")
+            return _parse(_load_toml, text, path, "TOML")
+    return _parse(_load_toml, respaced, path, "TOML")
+
+
+def _load_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place, lines = re.search(r"\(at line (\d+)", str(error)), text.split("\n")
+        line = lines[int(place[1]) - 1] if place else lines[-1]
+        if "\\" in line.partition('"')[2]:
+            raise ValueError(f"{error}. {_BACKSLASH_ADVICE}") from None
+        raise
 
 
 def parse_json(text: str | bytes, source: object) -> dict[str, Any]:
