@@ -1,14 +1,20 @@
 """`collect`, and the two kinds of dataset that it writes."""
 
 import json
+import shutil
+import signal
 
+import gymnasium
 import minari
 import numpy as np
 import pytest
-from helpers import DATA, DICE, SMALL_SET, TILES, json_of
+from helpers import DATA, DICE, SMALL_SET, TILES, json_of, python
 
 import dungeon_agents
 from dungeon_agents import collect
+from dungeon_agents._datasets.seeds import seed_of
+from dungeon_agents._players.pretrained import shipped_path
+from dungeon_envs._api import deal_seeds, find_game
 
 pytestmark = pytest.mark.slow
 
@@ -94,6 +100,8 @@ def test_a_minari_dataset_has_the_same_games_and_gives_its_env_back(game, agains
         ("--out a.npz --noise 30", "noise must be"),
         ("--out a.npz --episodes 1e7 --rule series=50", "GB of memory"),
         ("--minari ../up-v0", "not a Minari id"),
+        ("--minari data/expert-v0", 'cannot list a namespace "data"'),
+        ("--minari mine/Data/expert-v0", 'cannot list a namespace "data"'),
         ("--minari mine-v0 --against own_learners:Mine", "cannot be objects or code"),
     ],
 )
@@ -103,3 +111,129 @@ def test_a_mistake_is_refused_before_anything_is_written(flags, words, dungeon, 
     status, _, errors = dungeon("collect", TILES, "random", *flags.split())
     assert (status, words in errors) == (2, True), errors
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.npz", "mine")]
+
+
+def test_a_player_that_changes_its_observations_does_not_change_the_data(tmp_path):
+    class First:
+        def act(self, observations, masks):
+            return masks.argmax(axis=1)
+
+    class Halving(First):
+        def act(self, observations, masks):
+            observations /= 2
+            return super().act(observations, masks)
+
+    plain, halving = (
+        arrays(collect(TILES, kind(), episodes=2, out=tmp_path / f"{kind.__name__}.npz").out)
+        for kind in (First, Halving)
+    )
+    assert np.array_equal(halving["observations"], plain["observations"])
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """Minari's folder."""
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
+def assert_seeds_give_the_episodes_back(dataset):
+    env = dataset.recover_environment()
+    for episode, about in zip(dataset, dataset.storage.get_episode_metadata(dataset.episode_indices), strict=True):
+        first, steps = env.reset(seed=about["seed"])[0], [env.step(action) for action in episode.actions]
+        assert np.array_equal([first, *(step[0] for step in steps)], episode.observations)
+        assert [step[1] for step in steps] == pytest.approx(episode.rewards)
+
+
+def test_any_deal_has_a_seed():
+    deals = [0, 2**64 - 1, *deal_seeds(5, 200).tolist()]
+    assert [deal_seeds(seed_of(deal), 1).item() for deal in deals] == deals
+
+
+@pytest.mark.parametrize(
+    ("game", "against", "rules"),
+    [
+        (DICE, "optimal", {"goal": 2, "episodes": 260}),
+        (DICE, ["random", "heuristic"], {"goal": 2, "episodes": 5}),
+        (TILES, None, {"tile_set": "generated", "episodes": 5}),
+    ],
+)
+def test_an_episodes_seed_gives_it_back_in_the_recovered_env(game, against, rules, store):
+    collect(game, "random", against, noise=0.2, minari="mine-v0", **rules)
+    assert_seeds_give_the_episodes_back(minari.load_dataset("mine-v0"))
+
+
+def test_no_seed_is_stored_that_would_give_another_episode(store, caplog):
+    collect(DICE, "random", "equilibrium", episodes=2, minari="mine-v0", goal=2, players=3)
+    (about,) = minari.load_dataset("mine-v0").storage.get_episode_metadata([0])
+    assert ("seed" in about, "have no seeds" in caplog.text) == (False, True)
+
+
+def test_a_small_collection_against_a_search_does_not_wait_for_reference_scores(store, caplog):
+    collect(TILES, "random", "search", episodes=1, budget=8, minari="mine-v0", tile_set=SMALL_SET)
+    assert "ref_max_score" not in minari.load_dataset("mine-v0").storage.metadata
+    assert ("no reference scores" in caplog.text, "its default budget" in caplog.text) == (True, True)
+
+
+@pytest.mark.parametrize("against", [None, "heuristic"])
+def test_normalized_scores_run_from_random_play_to_the_best(against, store):
+    collect(DICE, "heuristic", against, episodes=1, minari="mine-v0", goal=3)
+    exact = dungeon_agents.evaluate(DICE, "random", against, exact=True, goal=3)
+    means = np.array([exact.mean, exact.best_possible])
+    returns = 2 * means - 1 if against else -means  # a loss pays -1, and so does a lone player's turn
+    assert minari.get_normalized_score(minari.load_dataset("mine-v0"), returns) == pytest.approx([0, 1], abs=0.08)
+
+
+def test_a_dataset_takes_its_opponents_policy_with_it(store, tmp_path, monkeypatch):
+    policy = shutil.copy(shipped_path(find_game(DICE), "dice-self-play"), tmp_path / "mine.safetensors")
+    for name in ("a-v0", "b-v0"):
+        collect(DICE, "random", policy, episodes=3, minari=name, goal=2)
+    policy.unlink()
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(store.rename(tmp_path / "elsewhere")))
+    first, second = map(minari.load_dataset, ("a-v0", "b-v0"))
+    assert_seeds_give_the_episodes_back(first)
+    assert gymnasium.make_vec(first.env_spec, 2).reset()[0].shape == (2, *first.observation_space.shape)
+    assert minari.combine_datasets([first, second], "both-v0").recover_environment().spec.kwargs["goal"] == 2
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(store))
+    with pytest.raises(ValueError, match="is in no dataset below"):
+        first.recover_environment()
+
+
+def test_minari_lists_every_dataset_that_is_written(store):
+    collect(DICE, "random", episodes=1, minari="mine/dice/a-v0", goal=2)
+    with pytest.raises(ValueError, match="a-v0 is a dataset"):
+        collect(DICE, "random", episodes=1, minari="mine/dice/a-v0/b-v0", goal=2)
+    assert list(minari.list_local_datasets()) == ["mine/dice/a-v0"]
+    assert minari.namespace.list_local_namespaces() == ["mine", "mine/dice"]
+
+
+def test_of_two_collections_with_one_id_the_first_to_finish_is_kept(store):
+    class Overtaken:
+        def act(self, observations, masks):
+            if not minari.list_local_datasets():
+                collect(DICE, "random", episodes=3, minari="dice/a-v0", goal=2)
+            return masks.argmax(axis=1)
+
+    with pytest.raises(ValueError, match="exists already"):
+        collect(DICE, Overtaken(), episodes=1, minari="dice/a-v0", goal=2, max_turns=3)
+    assert (len(list(minari.load_dataset("dice/a-v0"))), list(store.rglob("*.partial"))) == (3, [])
+
+
+SIGTERM_WHILE_WRITING = """
+from minari.dataset._storages.hdf5_storage import HDF5Storage
+update = HDF5Storage.update_episodes
+HDF5Storage.update_episodes = lambda *arguments: (update(*arguments), signal.raise_signal(signal.SIGTERM))
+"""
+NO_ROOM = "resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))"
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "words"),
+    [(SIGTERM_WHILE_WRITING, 128 + signal.SIGTERM, ""), (NO_ROOM, 2, "File too large")],
+    ids=["sigterm", "no room"],
+)
+def test_a_collection_that_is_cut_short_leaves_nothing(trouble, status, words, store):
+    command = f"collect {DICE} random --episodes 300 --rule goal=2 --minari dice/a-v0".split()
+    child = python(f"import resource, signal\nfrom dungeon_agents._cli import main\n{trouble}\nmain({command})")
+    errors = child.communicate()[1]
+    assert (child.returncode, words in errors, list(store.iterdir())) == (status, True, []), errors

@@ -18,10 +18,12 @@ from dungeon_envs._api import (
     deal_seeds,
     find_game,
     flag,
+    name_of,
     read_seed,
     real,
     require_memory,
     seed_players,
+    shown,
 )
 
 from .. import _progress
@@ -31,10 +33,12 @@ from .._evaluation.reports import Report
 from .._games import support_for
 from .._games.base import NotExact
 from .._network.arithmetic import sample_rows
+from .._notes import note
 from .._players.base import searches
 from .._players.loading import Loading, find_player
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
+from .references import reference_scores
 
 _TRIAL_EPISODES = 64
 _PARTS = 50  # of a long collection, for its progress
@@ -51,7 +55,8 @@ def _play(
     batch.deal(out, deals)
     while len(live):
         observations, masks = out.observations[live], out.masks[live] != 0
-        actions, at_random = ask(first, observations, masks), generator.random(len(live)) < noise
+        actions = ask(first, observations.copy(), masks)  # a player may change what it is given
+        at_random = generator.random(len(live)) < noise
         actions[at_random] = sample_rows(masks[at_random], generator)
         batch.step_rows(out, live, actions)
         step = {"observations": observations, "masks": masks, "actions": actions}
@@ -76,6 +81,20 @@ def _require_room(sample: Columns, times: float, episodes: int) -> None:
     require_memory(
         1.5 * size * times, f"a dataset of {episodes:,} episodes", "Collect fewer, or several with other seeds."
     )
+
+
+def _deals_give_episodes_back(opponents: Sequence[Any], budget: int | None) -> bool:
+    """Whether the opponents of a Minari dataset's env answer each deal as these did."""
+    for one in opponents:
+        if hasattr(one, "probabilities") and not one.scripted:
+            why = "draws its moves for many games from one generator"
+        elif searches(one) and budget is not None:
+            why = "has its default budget in the recovered env"
+        else:
+            continue
+        note(f"the episodes have no seeds, since the opponent {shown(name_of(one))} {why}.")
+        return False
+    return True
 
 
 @_progress.shown()
@@ -123,7 +142,12 @@ def collect(
 
     report = heading(found, checked, player, against) | {"episodes": count, "noise": noise, "seed": seed}
     del report["metric"]
-    writer.write(parts, json.dumps(report))
+    if isinstance(writer, MinariWriter):
+        references = reference_scores(found, checked, players[1:], best_values, count)
+        has_seeds = _deals_give_episodes_back(players[1:], budget)
+        writer.write(parts, json.dumps(report), deals if has_seeds else None, references)
+    else:
+        writer.write(parts, json.dumps(report))
     rows, rewards = sum(len(part["rewards"]) for part in parts), sum(part["rewards"].sum(dtype=float) for part in parts)
     made = {"rows": rows, "mean_return": float(rewards / count), "best_action_values": best_values is not None}
     return Report(report | made | writer.where)

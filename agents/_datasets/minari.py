@@ -1,29 +1,30 @@
 """A dataset in Minari's own store, with the spec of an env that can be made again."""
 
+import contextlib
+import io
+import itertools
 import json
-import os
 import re
-import shutil
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Game, Rules, require, shown, user_path
+from dungeon_envs._api import AlreadyExists, Array, Game, Rules, new_folder, require, require_new, shown, write_new
 
-from .._evaluation.matches import as_list
-from .._players.names import code_behind, resolved, with_path
 from .._progress import tracked
+from .._training.signals import StopSignals
 from .npz import FORMAT_VERSION, Columns
+from .opponents import portable_env
+from .seeds import seed_of
+
+_DATA, _HDF5_FILE = "data", "main_data.hdf5"  # a dataset's folder holds data/main_data.hdf5
+_AT_ONCE = 256  # episodes, between two looks for a signal
+_INDEX_BYTES = 2**16  # more than HDF5 adds to an episode's arrays
 
 
-def _absolute(path: str) -> str:
-    return str(user_path(path).absolute())
-
-
-def _episodes(part: Columns) -> Iterator[Any]:
+def _episodes(part: Columns, seeds: Iterator[str | None]) -> Iterator[Any]:
     """Minari has one observation more than actions, and an info beside each observation."""
     from minari.data_collector import EpisodeBuffer
 
@@ -40,7 +41,24 @@ def _episodes(part: Columns) -> Iterator[Any]:
             "terminations": rows["terminated"],
             "truncations": rows["truncated"],
         }
-        yield EpisodeBuffer(infos=infos, **arrays)
+        yield EpisodeBuffer(seed=next(seeds), infos=infos, **arrays)
+
+
+def _start_file(path: Path) -> None:
+    """An empty HDF5 file, made in memory for the reason that `_reserve_room` gives."""
+    import h5py  # type: ignore[import-untyped]
+
+    empty = io.BytesIO()
+    h5py.File(empty, "w", track_order=True).close()
+    path.write_bytes(empty.getvalue())
+
+
+def _reserve_room(path: Path, episodes: Sequence[Any]) -> None:
+    """h5py crashes the process when a write fails. So zeros meet a full disk first, and HDF5 writes over them."""
+    with path.open("ab") as file:
+        for episode in episodes:
+            arrays = [episode.observations, episode.actions, episode.rewards, *episode.infos.values()]
+            file.write(bytes(_INDEX_BYTES + 2 * sum(array.nbytes for array in arrays)))  # its chunks have slack
 
 
 class MinariWriter:
@@ -53,29 +71,52 @@ class MinariWriter:
         if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", dataset_id):
             raise ValueError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
         self._id, self._folder, self.where = dataset_id, get_dataset_path(dataset_id), {"minari": dataset_id}
-        if self._folder.exists():
-            raise ValueError(f"the Minari dataset {dataset_id} exists already. Choose another name or version.")
-        if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
-            raise ValueError(
-                "a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out."
-            )
-        names = [
-            resolved(with_path(os.fspath(one), _absolute), game, rules, first_release=False) for one in as_list(against)
-        ]
-        opponents: dict[str, Any] = {"opponents": names if len(names) > 1 else names[0]} if names else {}
-        self._env = gymnasium.make(game.env_id, **rules.as_dict(), **opponents)
+        self._namespaces = [get_dataset_path(str(name)) for name in PurePosixPath(dataset_id).parents[:-1]]
+        # Minari takes any folder with `data` in it for a dataset, and lists nothing below it.
+        for namespace in self._namespaces:
+            if namespace.name.lower() == _DATA:
+                raise ValueError(f'{shown(dataset_id)}: Minari cannot list a namespace "{_DATA}". Choose another.')
+            if (namespace / _DATA).exists():
+                raise ValueError(f"{shown(dataset_id)}: {namespace.name} is a dataset, so it cannot be a namespace")
+        require_new(self._folder)
+        self._env, self._files = portable_env(game, rules, against)
 
-    def write(self, parts: Sequence[Columns], description: str) -> None:
-        import minari
+    def write(
+        self, parts: Sequence[Columns], description: str, deals: Array | None, references: Mapping[str, Any]
+    ) -> None:
+        """`deals` has one for each episode, or is None if a deal does not give the episode back."""
+        from minari.namespace import NAMESPACE_METADATA_FILENAME
 
-        about = {"description": description, "algorithm_name": json.loads(description)["player"]}
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", r"`\w+` is set to None")  # it asks for an author and a link
-                dataset = minari.create_dataset_from_buffers(self._id, [], self._env, self._env, **about)
-            dataset.storage.update_metadata({"format_version": FORMAT_VERSION})
+        # HDF5's numbers have 64 bits. Minari reads a seed with int(), so a longer one can be stored as text.
+        seeds = itertools.repeat(None) if deals is None else (str(seed_of(int(deal))) for deal in deals)
+        with StopSignals() as signals, new_folder(self._folder) as folder:
+            storage = self._new_storage(folder / _DATA, description, references)
             for part in tracked(parts, "writing"):
-                dataset.update_dataset_from_buffer(list(_episodes(part)))
-        except BaseException:
-            shutil.rmtree(self._folder, ignore_errors=True)  # half a dataset would pass for a whole one
-            raise
+                episodes = _episodes(part, seeds)
+                while some := list(itertools.islice(episodes, _AT_ONCE)):
+                    _reserve_room(folder / _DATA / _HDF5_FILE, some)
+                    storage.update_episodes(some)
+                    if signals.stop_wanted:
+                        signals.leave()
+            for namespace in self._namespaces:
+                with contextlib.suppress(AlreadyExists):
+                    write_new(namespace / NAMESPACE_METADATA_FILENAME, "{}")
+        if signals.stop_wanted:
+            signals.leave()
+
+    def _new_storage(self, folder: Path, description: str, references: Mapping[str, Any]) -> Any:
+        """Minari's `create_dataset_from_buffers` writes only under the final name, where half would pass for all."""
+        import minari
+        from minari.dataset.minari_storage import MinariStorage
+
+        assert self._env.spec is not None
+        storage = MinariStorage.new(folder, self._env.observation_space, self._env.action_space, self._env.spec, "hdf5")
+        about = {"description": description, "algorithm_name": json.loads(description)["player"]}
+        versions = {"minari_version": minari.__version__, "format_version": FORMAT_VERSION}
+        storage.update_metadata(
+            {"dataset_id": self._id, "eval_env_spec": self._env.spec.to_json(), **about, **versions, **references}
+        )
+        _start_file(folder / _HDF5_FILE)
+        for name, contents in self._files.items():
+            (folder / name).write_bytes(contents)
+        return storage

@@ -1,0 +1,72 @@
+"""A Minari dataset's own copies of its opponents' policy files, and the env that plays against them.
+
+Stored datasets name `make_env` and `make_vector_env` by their place, so those must stay where they are.
+"""
+
+import hashlib
+import os
+import re
+from typing import Any
+
+import gymnasium
+
+from dungeon_envs._api import Game, Rules, find_game
+
+from .._evaluation.matches import as_list
+from .._players.names import code_behind, resolved, with_path
+from .._training.portable import policy_bytes
+
+_COPY = re.compile(r"minari-opponent-[0-9a-f]{16}\.safetensors")
+
+
+def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium.Env[Any, Any], dict[str, bytes]]:
+    """An env whose spec names no path, and the files that it needs in the dataset."""
+    files = {}
+
+    def copied(path: str) -> str:
+        # Minari combines only datasets with equal specs, so a copy's name comes from its contents alone.
+        contents = policy_bytes(path)
+        name = f"minari-opponent-{hashlib.sha256(contents).hexdigest()[:16]}.safetensors"
+        files[name] = contents
+        return name
+
+    def option(names: list[str]) -> dict[str, Any]:
+        return {"opponents": names if len(names) > 1 else names[0]} if names else {}
+
+    if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
+        raise ValueError("a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out.")
+    names = [resolved(os.fspath(one), game, rules, first_release=False) for one in as_list(against)]
+    env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
+    assert env.spec is not None
+    env.spec.kwargs |= option([with_path(name, copied) for name in names])
+    if files:
+        env.spec.entry_point, env.spec.vector_entry_point = f"{__name__}:make_env", f"{__name__}:make_vector_env"
+    return env, files
+
+
+def _path_of(name: str) -> str:
+    from minari.storage import get_dataset_path
+
+    if not _COPY.fullmatch(name):
+        return name
+    for folder, _, files in os.walk(get_dataset_path(), followlinks=True):
+        if name in files:
+            return os.path.join(folder, name)
+    raise ValueError(
+        f"the opponent {name} is in no dataset below {get_dataset_path()}. Put the dataset's whole folder there, or "
+        "give recover_environment that file's path as opponents."
+    )
+
+
+def _found(opponents: Any) -> Any:
+    if isinstance(opponents, list | tuple):
+        return [_found(one) for one in opponents]
+    return with_path(opponents, _path_of) if isinstance(opponents, str) else opponents
+
+
+def make_env(game: str, opponents: Any, **options: Any) -> gymnasium.Env[Any, Any]:
+    return gymnasium.make(find_game(game).env_id, opponents=_found(opponents), **options)
+
+
+def make_vector_env(game: str, opponents: Any, **options: Any) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
+    return gymnasium.make_vec(find_game(game).env_id, opponents=_found(opponents), **options)
