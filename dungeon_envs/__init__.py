@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._core.position import Position
 
 __all__ = ["Player", "Position", "__version__", "dungeon_dice_v0", "mysterious_dungeons_v0"]
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {"Player": "._core.players", "Position": "._core.position"}  # imported on first use, since they need Numba
 

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dungeon_envs import __version__
 from dungeon_envs._api import PathLike, plain, require, shown
 
 from .._errors import TrainingFailed
@@ -31,7 +32,7 @@ from .signals import StopSignals
 
 log = logging.getLogger(__name__)
 
-_VERSIONS = ("dungeon-envs", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+_LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
 def train(
@@ -149,7 +150,8 @@ def _run(
     with using_threads(config.threads), globals_kept():
         loop = Loop(config, run, cast, began)
         if not run.holds_a_run():
-            versions = {"python": platform.python_version()} | {name: metadata.version(name) for name in _VERSIONS}
+            versions = {"python": platform.python_version(), "dungeon-envs": __version__}
+            versions |= {name: metadata.version(name) for name in _LIBRARIES}
             run.write_facts(facts | {"versions": versions})
         (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
         write_config(run.path, config)
