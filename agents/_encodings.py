@@ -7,7 +7,18 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, choose, find_game, observed_array, opening, planning, shown
+from dungeon_envs._api import (
+    Array,
+    Game,
+    Rules,
+    choose,
+    find_game,
+    observed_array,
+    opening,
+    planning,
+    shown,
+    without_torch,
+)
 
 from ._games import support_for
 from ._network.moves import describe, features_of
@@ -44,7 +55,8 @@ class Encoding:
 
     def _apply(self, batch: Array) -> Array:
         try:
-            encoded = np.asarray(self._function(batch))
+            given = batch if self.name in NAMES else batch.copy()  # the user's own may work in place
+            encoded = np.asarray(without_torch(self._function(given)))
         except Exception as error:
             if self.name in NAMES:
                 raise

@@ -13,7 +13,7 @@ from ._core.batch import Endings, GameBatch, Outputs
 from ._core.canvas import MUTED, NIGHT, write
 from ._core.contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS
 from ._core.copying import pick
-from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
+from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW, outcome
 from ._core.game import Game, Metric, Rules
 from ._core.machine import free_bytes, require_memory, usable_cores
 from ._core.players import BuiltInPlayer, ask, check_player, consult, name_of, seed_players
@@ -22,7 +22,7 @@ from ._core.registry import GAMES, find_game, read_env_id
 from ._core.rng import GENERATOR, deal_seeds, mixed_bits, random_below, random_word, read_seed
 from ._core.storing import export_games, import_games
 from ._core.threads import in_threads, shares_of
-from ._input.arrays import observed_array
+from ._input.arrays import observed_array, without_torch
 from ._input.checks import (
     FLAG,
     Checked,
@@ -132,6 +132,7 @@ __all__ = [
     "observed_array",
     "opening",
     "openspiel_game",
+    "outcome",
     "parse_json",
     "pick",
     "pinned_rules",
@@ -166,6 +167,7 @@ __all__ = [
     "whole",
     "whole_from",
     "without_lowest",
+    "without_torch",
     "write",
     "write_atomically",
     "write_new",

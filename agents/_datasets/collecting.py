@@ -55,7 +55,7 @@ def _play(
     batch.deal(out, deals)
     while len(live):
         observations, masks = out.observations[live], out.masks[live] != 0
-        actions = ask(first, observations.copy(), masks)  # a player may change what it is given
+        actions = ask(first, observations, masks)
         at_random = generator.random(len(live)) < noise
         actions[at_random] = sample_rows(masks[at_random], generator)
         batch.step_rows(out, live, actions)

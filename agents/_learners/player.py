@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules
+from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, without_torch
 
 from .._encodings import Encoding, find_encoding
 from .._user_code import UserObjects
@@ -49,7 +49,7 @@ class LearnedPlayer(BuiltInPlayer):
         for start in range(0, max(len(observations), 1), at_once):
             rows = slice(start, start + at_once)
             answer = getattr(self.inner, method)(self._encoding(observations[rows]), masks[rows])
-            answers.append(np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer))
+            answers.append(np.asarray(without_torch(answer)))
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def __repr__(self) -> str:

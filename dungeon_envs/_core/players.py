@@ -40,8 +40,9 @@ def check_player(player: Any, game: Game[Any], rules: Rules) -> None:
 
 
 def consult(player: Any, method: str, *arguments: Any) -> Any:
+    """The player gets copies of any arrays, so that it may change them in place."""
     try:
-        return getattr(player, method)(*arguments)
+        return getattr(player, method)(*(one.copy() if isinstance(one, np.ndarray) else one for one in arguments))
     except Exception as error:
         raise ValueError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
 

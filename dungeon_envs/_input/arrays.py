@@ -15,12 +15,18 @@ def observed_array(observation: object) -> NDArray[Any]:
     return np.asarray(observation["observation"] if isinstance(observation, Mapping) else observation)
 
 
+def without_torch(values: Any) -> Any:
+    """A tensor as an array, whatever its device, precision and gradient. Anything else stays as it is."""
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach().cpu()
+    return (tensor.float() if "bfloat16" in str(tensor.dtype) else tensor).numpy()
+
+
 def whole_numbers(values: object, what: str) -> NDArray[Any]:
     """Integers from Python, NumPy or torch as an array; floats and bools are refused, never rounded."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu().numpy()
     try:
-        array = np.asarray(values)
+        array = np.asarray(without_torch(values))
     except (ValueError, TypeError):
         raise ValueError(f"{what} must be whole numbers in a regular shape, not {shown(values)}") from None
     if array.dtype.kind == "O" and all(type(value) is int for value in array.flat):

@@ -64,7 +64,7 @@ def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool) -> A
     observations, masks = observe(chain, positions(chain, block.start + scores, decisions))
     expected = np.zeros(asked.shape) if with_values else None
     if expected is not None:
-        expected[asked] = values_of(player, observations.copy(), masks)
+        expected[asked] = values_of(player, observations, masks)
     row_of = asked.cumsum().reshape(asked.shape) - 1  # among the positions that were asked about
     chances = chances_of(player, observations, masks).take(row_of[:, graph.owners] * ACTIONS + graph.actions)
     return Answers(chances * asked[:, graph.owners], expected)
