@@ -7,6 +7,7 @@ from dungeon_envs._api import find_game, flag, read_seed, whole
 from .. import _progress
 from .._games import support_for
 from .._games.base import AnalysisRequest
+from .._notes import each_note_once
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
@@ -14,6 +15,7 @@ from .reports import Report
 
 
 @_progress.shown()
+@each_note_once()
 def analyse(
     game: str,
     player: Any,

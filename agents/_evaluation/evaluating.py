@@ -10,7 +10,7 @@ from dungeon_envs._api import Game, Metric, PathLike, Rules, deal_seeds, find_ga
 from .. import _progress
 from .._games import support_for
 from .._learners.player import LearnedPlayer
-from .._notes import note
+from .._notes import each_note_once, note
 from .._players.base import searches
 from .._players.loading import Loading, find_player
 from .._players.names import picked
@@ -101,6 +101,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
 
 
 @_progress.shown()
+@each_note_once()
 def evaluate(
     game: str,
     player: Any,

@@ -7,12 +7,14 @@ from dungeon_envs._api import find_game, flag
 from .. import _progress
 from .._games import support_for
 from .._games.value_tables import ValueTable
+from .._notes import each_note_once
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
 
 
 @_progress.shown()
+@each_note_once()
 def exact_values(
     game: str,
     player: Any,

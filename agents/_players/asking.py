@@ -4,11 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, ask, consult, name_of, shown
+from dungeon_envs._api import Array, ask, consult, name_of, shown, without_torch
 
 from .._games.base import NotExact
 from .._learners.player import LearnedPlayer
+from .._notes import note
 from .base import OwnPlayer
+
+_ROWS_COMPARED = 512
+_DEVIATIONS = 6  # standard ones, which luck does not reach
 
 
 class Inconsistent(NotExact):
@@ -20,30 +24,54 @@ def is_consistent(player: Any) -> bool:
     return isinstance(player, OwnPlayer) or (isinstance(player, LearnedPlayer) and not player.code)
 
 
+def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -> Array:
+    answer = consult(player, method, observations, masks != 0)
+    try:
+        return np.asarray(without_torch(answer), np.float64)
+    except (ValueError, TypeError, RuntimeError):
+        raise ValueError(
+            f"{method}() of the player {shown(name_of(player))} must return one array or tensor, not {shown(answer)}"
+        ) from None
+
+
+def _acts_by(player: Any, chances: Array, observations: Array, masks: Array) -> bool:
+    """Whether `act` takes the likeliest action about as often as `chances` say, where they are most in doubt."""
+    rows = chances.max(axis=1).argsort(kind="stable")[:_ROWS_COMPARED]
+    likeliest, actions = chances[rows].max(axis=1), ask(player, observations[rows], masks[rows])
+    surplus = np.sum(actions == chances[rows].argmax(axis=1)) - likeliest.sum()
+    spread = np.sqrt(likeliest @ (1 - likeliest))
+    return bool(abs(surplus) <= _DEVIATIONS * (spread + 1))
+
+
 def chances_of(player: Any, observations: Array, masks: Array) -> Array:
     who = f"the player {shown(name_of(player))}"
     if not callable(getattr(player, "probabilities", None)):
-        actions = ask(player, observations.copy(), masks)
+        actions = ask(player, observations, masks)
         if not is_consistent(player) and (actions != ask(player, observations, masks)).any():
             raise Inconsistent(
                 f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
                 "probabilities(observations, masks), or evaluate it by sampling."
             )
         return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
-    chances = np.asarray(consult(player, "probabilities", observations, masks != 0), np.float64)
+    chances = _numbers_from(player, "probabilities", observations, masks)
     if chances.shape != masks.shape:
         raise ValueError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
     legal = chances * masks
     totals = legal.sum(axis=1, keepdims=True)
     if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
         raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
-    return np.asarray(legal / totals)
+    legal /= totals
+    if not is_consistent(player) and not _acts_by(player, legal, observations, masks):
+        note(
+            f"act() of {who} does not draw from its probabilities(). Exact figures are those of probabilities(), and "
+            "sampled ones those of act(). To measure act() exactly, take probabilities() away."
+        )
+    return np.asarray(legal)
 
 
 def values_of(player: Any, observations: Array, masks: Array) -> Array:
     """The return that the player expects from each row."""
-    answer = consult(player, "values", observations, masks != 0)
-    values = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, np.float64)
+    values = _numbers_from(player, "values", observations, masks)
     if values.size != len(masks) or not np.isfinite(values).all():
         raise ValueError(f"values() of the player {shown(name_of(player))} must give one finite number for each row")
     return values.reshape(-1)
