@@ -207,3 +207,55 @@ def test_a_small_set_is_analysed_whole_and_a_random_player_by_sampling():
     gap = whole.best_possible - evaluate(TILES, "random", tile_set=TINY_SET).mean
     assert (some.rounds, some.total_cost) == (4, pytest.approx(gap, abs=0.3))
     assert analyse(TILES, "random", tile_set=TINY_SET).episodes == 30
+
+
+class Halving:
+    """The heuristic, which then spoils the observations that it was given."""
+
+    def __init__(self, game):
+        self.inner = dungeon_agents.load("heuristic", game)
+
+    def act(self, observations, masks):
+        actions = self.inner.act(observations, masks)
+        observations /= 2
+        return actions
+
+
+@pytest.mark.parametrize(("game", "rules"), [(DICE, {"goal": 2}), (TILES, {"tile_set": TINY_SET})])
+def test_a_player_may_change_its_observations_in_place(game, rules):
+    spoilt, plain = (exact_values(game, player, **rules) for player in (Halving(game), "heuristic"))
+    assert (spoilt.observations == plain.observations).all()
+    assert spoilt.values == pytest.approx(plain.values)
+
+
+@pytest.mark.parametrize("is_greedy", [True, False])
+def test_a_player_that_does_not_act_by_its_probabilities_is_noticed(is_greedy, caplog):
+    import torch
+
+    random = dungeon_agents.load("random", DICE, seed=0)
+
+    class Soft:
+        def act(self, observations, masks):
+            return masks.argmax(axis=1) if is_greedy else random.act(observations, masks)
+
+        def probabilities(self, observations, masks):
+            return torch.tensor(random.probabilities(observations, masks), requires_grad=True)
+
+    assert evaluate(DICE, Soft(), "optimal", exact=True).mean == pytest.approx(0.116843440)
+    assert caplog.text.count("does not draw from its probabilities") == is_greedy
+
+
+@pytest.mark.parametrize(("max_turns", "value"), [(1000, 0), (1, 0.5)])
+def test_a_game_that_ends_before_the_first_move_is_worth_its_result(max_turns, value):
+    env = gym.make(IDS[DICE], goal=3, seat=1, opponents="optimal", max_turns=max_turns)
+    first_roll = [0] * 6 if max_turns > 1 else [5] * 6  # six shovels escape, and six guards lose the turn
+    observation, info = env.reset(seed=0, options={"dice": first_roll})
+    values = solve(DICE, goal=3).action_values(observation)
+    assert (values[info["action_mask"] != 0].tolist(), np.isnan(values).sum()) == ([value], 66)
+
+
+def test_the_exact_result_of_optimal_comes_from_its_play(monkeypatch):
+    optimal = dungeon_agents.load("optimal", TILES, tile_set=TINY_SET)
+    monkeypatch.setattr(optimal, "act", dungeon_agents.load("heuristic", TILES).act)
+    played, heuristic = (evaluate(TILES, one, exact=True, tile_set=TINY_SET) for one in (optimal, "heuristic"))
+    assert played.mean == heuristic.mean < played.best_possible

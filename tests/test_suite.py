@@ -4,6 +4,7 @@ import copy
 import csv
 import itertools
 import json
+import types
 
 import numpy as np
 import pytest
@@ -46,7 +47,10 @@ def test_version_1_of_the_suite_has_not_changed(dungeon):
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_random_play_has_a_regret_of_1_and_perfect_play_of_0(task):
     def regret(name):
-        return task.regret(score_of(task, dungeon_agents.load(name, task.game, seed=0, **task.rules)))
+        player = dungeon_agents.load(name, task.game, seed=0, **task.rules)
+        if name == "equilibrium":  # in disguise, so that it is asked, and its solver's tables are not read instead
+            player = types.SimpleNamespace(act=player.act, probabilities=player.probabilities)
+        return task.regret(score_of(task, player))
 
     assert regret("random") == pytest.approx(1, abs=1e-8 if task.game == DICE else 0.04)
     if task.best_known is None:

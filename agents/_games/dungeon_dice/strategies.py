@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import CHANCE, DECIDING, Array, Record, entry, inline, kernel
+from dungeon_envs._api import CHANCE, DECIDING, Array, Record, entry, inline, kernel, outcome
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.rules import is_legal, play
@@ -109,6 +109,8 @@ def _look_up(
     for row in range(len(observations)):
         if not restore(params, state, observations[row]):
             return False
+        if len(values) and state.status != DECIDING:  # a game that is over offers action 0, which is worth its result
+            values[row, 0] = outcome(params, state, 0)
         if state.status != DECIDING or state.to_move != 0:
             continue
         score, count = (

@@ -10,6 +10,7 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
+from ..._notes import note
 from ..._players.asking import chances_of, is_consistent, values_of
 from ..._progress import tracked
 from ..base import NotExact
@@ -113,7 +114,7 @@ class Games:
     def _actions(self, observations: Array, masks: Array) -> Array:
         if is_consistent(self._player) and not hasattr(self._player, "probabilities"):
             return ask(self._player, observations, masks)
-        chances = chances_of(self._player, observations.copy(), masks)
+        chances = chances_of(self._player, observations, masks)
         if (chances.max(axis=1) < 1).any():
             raise NotExact(
                 f"the player {shown(name_of(self._player))} acts at random, and so reaches too many positions of this "
@@ -131,9 +132,13 @@ class Evaluator:
         Games(self._rules, player).from_the_start()
 
     def results(self, player: Any, value_error: bool = False) -> dict[str, Any]:
-        if isinstance(player, OptimalPlayer):
+        try:
+            mean, reached = Games(self._rules, player).from_the_start()
+        except NotExact:
+            if not isinstance(player, OptimalPlayer):
+                raise
+            note(f"there are too many games to play out, so the mean of {shown(player.name)} is the solver's value.")
             return dict.fromkeys(("mean", "best_possible"), solution_for(self._rules).value)
-        mean, reached = Games(self._rules, player).from_the_start()
         results = {"mean": mean, "best_possible": solution_for(self._rules).value}
         if value_error:
             to_come = reached.values - GAME.decode_any(reached.observations)["scores"][:, 0]

@@ -146,6 +146,8 @@ class TileSolution(Solution):
         fields = GAME.decode_any(batch)
         later_games = (self._rules.series - 1 - fields["games_done"]) * self._one_game
         values = self._solver.gains(batch) + (fields["scores"][:, 0] + later_games)[:, None]
+        is_over = fields["games_done"] == self._rules.series
+        values[is_over, 0] = fields["scores"][is_over, 0]  # a game that is over offers action 0
         return np.asarray(values[0] if array.ndim == 1 else values)
 
     def strategy(self) -> list[dict[str, Any]]:
