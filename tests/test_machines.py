@@ -7,6 +7,7 @@ import sys
 import pytest
 from helpers import make
 
+from dungeon_agents._shell import command_line
 from dungeon_envs._core import machine
 
 GIGABYTE = 10**9
@@ -47,3 +48,12 @@ def test_a_board_is_printed_in_ascii_where_the_output_has_no_lines(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     plain = env.render()
     assert (lined.isascii(), plain.isascii(), len(plain), "?" in plain) == (False, True, len(lined), False)
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [("win32", r'dungeon runs\a "my runs\b\\" "a&b"'), ("linux", r"dungeon 'runs\a' 'my runs\b\' 'a&b'")],
+)
+def test_a_printed_command_is_quoted_for_the_machines_own_shell(platform, expected, monkeypatch):
+    monkeypatch.setattr("sys.platform", platform)
+    assert command_line(["dungeon", "runs\\a", "my runs\\b\\", "a&b"]) == expected

@@ -1,6 +1,5 @@
 """Reports as tables. Every cell is plain text, so a name such as [red]x appears as typed."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ from .._evaluation.metrics import (
     settings_words,
 )
 from .._notes import LIMIT_MATTERS
+from .._shell import command_line
 
 Data = dict[str, Any]
 
@@ -212,7 +212,7 @@ def suite_run(report: Data) -> None:
         for row in report["results"]
     ]
     _table("Regret, where random play has 1", ["task", "regret", "95% interval", "seeds", "0 is"], rows)
-    print(f"To compare with the reference results: dungeon suite report {shlex.quote(report['out'])}")
+    print(f"To compare with the reference results: dungeon suite report {command_line([report['out']])}")
 
 
 def suite_report(report: Data) -> None:

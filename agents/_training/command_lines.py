@@ -1,12 +1,12 @@
 """Commands as text that a shell reads back unchanged: the one that made a run, and the one that resumes it."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from dungeon_envs._api import PathLike, user_path
 
 from .._players.sb3 import SB3_PREFIX
+from .._shell import command_line
 from .._user_code import PLAYER_OBJECT, UserObjects, can_be_imported
 from . import runs
 from .config import BUDGET, Config
@@ -27,7 +27,7 @@ def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, 
     words = ["dungeon", "train", CONFIG_FILE if isinstance(config, Mapping) else user_path(config).name]
     for key, value in overrides.items():
         words += [f"--{key}", text(value)] if key in ("seed", "learner", *BUDGET) else ["--set", f"{key}={text(value)}"]
-    return shlex.join(words)
+    return command_line(words)
 
 
 def how_to_go_on(run: runs.RunFolder, config: Config, can_resume: bool) -> str:
@@ -38,6 +38,6 @@ def how_to_go_on(run: runs.RunFolder, config: Config, can_resume: bool) -> str:
     if passed_objects or not all(name.startswith(SB3_PREFIX) or can_be_imported(name) for name in code):
         return f"To resume, call train again with the same objects, out={str(run.path)!r} and resume=True."
     folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
-    return "Resume with:\n  " + shlex.join(
+    return "Resume with:\n  " + command_line(
         ["dungeon", "train", folder, "--resume", *(["--allow-code"] if code else [])]
     )
