@@ -1,8 +1,11 @@
 """Any learner gets all that the trainer offers, and a faulty one is told what is wrong."""
 
+import collections
 import csv
+import functools
 import json
 import shutil
+import signal
 import sys
 
 import gymnasium as gym
@@ -13,11 +16,13 @@ import torch
 from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, json_of, make_vec
 from own_learners import Convolutions, Forgetful, Mine, Preferences
 from safetensors.numpy import load_file
+from stable_baselines3.common.utils import LinearSchedule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
 from dungeon_agents._learners.dqn import ReplayBuffer, Transitions, double_q_targets
-from dungeon_agents._learners.settings import DQNSettings
+from dungeon_agents._learners.ppo import PPO
+from dungeon_agents._learners.settings import DQNSettings, PPOSettings
 from dungeon_agents._training.array_trees import put_together, take_apart
 from dungeon_agents._training.resolving import resolve
 
@@ -118,12 +123,138 @@ def test_a_learner_without_a_state_dict_trains_but_is_not_resumed(tmp_path):
     assert weights(tmp_path) == trained
 
 
-def test_a_state_comes_back_in_its_own_types():
-    state, arrays = {0: (torch.ones(2), None), "a": [np.float32(2), np.zeros((0, 3), bool), 2**100, "text"]}, {}
-    again = put_together(json.loads(json.dumps(take_apart(state, arrays, "state"))), arrays)
-    assert repr(again) == repr(state)
-    with pytest.raises(ValueError, match=r"state\['a'\]\[0\] is .* Nothing is pickled"):
-        take_apart({"a": [object()]}, {}, "state")
+def stored_and_read(state):
+    arrays = {}
+    return put_together(json.loads(json.dumps(take_apart(state, arrays, "state"))), arrays)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        {0: (torch.ones(2), None), "a": [np.float32(2), np.zeros((0, 3), bool), 2**100, "text"]},
+        torch.nn.Linear(1, 1).bfloat16().state_dict(),
+        collections.deque([Transitions(*range(7))], 5),
+        [collections.defaultdict(float, {(1, 2): 0.5}), collections.Counter("aab")],
+    ],
+)
+def test_a_state_comes_back_in_its_own_types(state):
+    assert repr(stored_and_read(state)) == repr(state)
+
+
+def test_optax_goes_on_from_its_stored_state():
+    import jax
+    import optax
+
+    adam, gradients = optax.adam(0.1), {"w": jax.numpy.arange(3.0)}
+    state = adam.update(gradients, adam.init(gradients))[1]
+    assert repr(adam.update(gradients, stored_and_read(state))) == repr(adam.update(gradients, state))
+
+
+@pytest.mark.parametrize(
+    "part",
+    [object(), collections.namedtuple("Local", "a")(1), collections.defaultdict(lambda: 0), signal.SIGINT, range(3)],
+)
+def test_a_state_that_would_come_back_as_another_type_is_refused(part):
+    with pytest.raises(ValueError, match=r"(?s)state\['a'\]\[0\] is .* Nothing is pickled"):
+        take_apart({"a": [part]}, {}, "state")
+
+
+def test_a_checkpoint_cannot_import_or_call_what_it_names():
+    for name in ("this:s", "os:system"):
+        with pytest.raises(ValueError, match="no such class is loaded"):
+            put_together({"named tuple": [[], name, []]}, {})
+    assert "this" not in sys.modules
+
+
+class Resetting(Mine):
+    def __init__(self, env, seed, device):
+        env.reset()
+        super().__init__(env, seed, device)
+
+    def update(self, progress):
+        logged = super().update(progress)
+        self.observations, self.info = self.env.reset()
+        return logged
+
+
+class ResettingLate(Mine):
+    def __init__(self, env, seed, device):
+        self.env, self.rate, self.steps, self.preferences = env, 0.1, 4, np.zeros(67)
+
+    def update(self, progress):
+        self.observations, self.info = self.env.reset()
+        return super().update(progress)
+
+
+@pytest.mark.parametrize("learner", [Resetting, ResettingLate])
+def test_a_learner_that_resets_again_resumes_bit_for_bit(learner, tmp_path):
+    train(tmp_path / "whole", learner)
+    with pytest.raises(Stop):
+        train(tmp_path / "broken", learner, callback=stop_at(100))
+    train(tmp_path / "broken", learner, resume=True)
+    assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
+
+
+class Scaled:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, observations):
+        observations *= self.factor
+        return observations
+
+
+@pytest.mark.parametrize(
+    ("setting", "make"),
+    [
+        ("learning_rate", lambda size: LinearSchedule(size, 0, 1)),
+        ("clip_range", lambda size: lambda left: size * left),
+        ("encoding", Scaled),
+        ("policy_kwargs.activation_fn", lambda size: functools.partial(torch.nn.LeakyReLU, size)),
+    ],
+)
+def test_a_run_resumes_only_with_the_objects_that_it_began_with(setting, make, tmp_path):
+    train(tmp_path, "ppo", steps=64, set={setting: make(1e-4)})
+    with pytest.raises(ValueError, match="is not the function or object that the run began with"):
+        train(tmp_path, "ppo", steps=128, set={setting: make(1e-1)}, resume=True)
+    assert train(tmp_path, "ppo", steps=128, set={setting: make(1e-4)}, resume=True).steps == 128
+
+
+def test_any_activation_of_torch_is_stored_as_a_name_that_loads(tmp_path):
+    train(tmp_path, "ppo", steps=64, set={"policy_kwargs.activation_fn": torch.nn.PReLU})
+    assert "PReLU" in repr(dungeon_agents.load(tmp_path, DICE).inner.policy)
+    elsewhere = resolve("dice-duel", {"learner": "ppo", "policy_kwargs.features_extractor_kwargs.a": torch.nn.Tanh})
+    assert elsewhere.learners_code() == ["torch.nn.modules.activation:Tanh"]
+
+
+def test_ppo_takes_a_game_that_is_cut_off_as_ended():
+    env = make_vec("dice", 8, max_turns=2, autoreset_mode="same_step")
+    learner = PPO(env, 0, "cpu", **PPOSettings(batch_size=32).model_dump(exclude_none=True))
+    learner.update(0)
+    buffer = learner._model.rollout_buffer
+    assert (buffer.episode_starts[1:].any(), buffer.rewards.any()) == (True, False)  # nobody escapes in one turn
+
+
+def test_a_hyperparameter_arrives_in_the_type_of_its_default(tmp_path):
+    given = {}
+
+    class Typed(Mine):
+        def __init__(self, env, seed, device, anneal=True, clip=False, size=1, layers=(1,), bonus=0.1, **others):
+            given.update(others, anneal=anneal, clip=clip, size=size, layers=layers, bonus=bonus)
+            super().__init__(env, seed, device, **others)
+
+    written = {"rate": "1e-3", "anneal": "false", "clip": "Yes", "size": "1e3", "layers": [2, 3], "bonus": "auto"}
+    train(tmp_path, Typed, steps=1, set=written)
+    meant = {"rate": 1e-3, "anneal": False, "clip": True, "size": 1000, "layers": (2, 3), "bonus": "auto"}
+    assert repr(given) == repr(meant)
+
+
+def test_a_logged_nan_is_blamed_on_the_learning_rate_only_if_training_has_diverged(tmp_path):
+    with pytest.raises(RuntimeError, match="A mean of nothing is NaN") as caught:
+        train(tmp_path / "logged", logging(np.nan))
+    assert "learning rate" not in str(caught.value)
+    with pytest.raises(RuntimeError, match="A lower learning rate"):
+        train(tmp_path / "diverged", "ppo", set={"learning_rate": 1e30})
 
 
 @pytest.mark.parametrize(
@@ -236,6 +367,10 @@ def test_typed_hyperparameters_arrive_as_what_they_spell(dungeon):
         ("--set hyperparameters.gamma=1", "does not apply to move-ppo"),
         ("--set encoding=one-hot", "does not apply to move-ppo"),
         ("--learner ppo --set n_epoch=2", 'Did you mean "n_epochs"'),
+        ("--learner ppo --set n_timesteps=1e6", "the budget is steps"),
+        ("--learner ppo --set hyperparameters.n_timesteps=1e6", "the budget is steps"),
+        ("--learner dqn --set learning_starts=9", "learn from their first steps"),
+        ("--learner ppo --set num_envs=3 --set n_steps=3 --set batch_size=4", "leaves one row in the last minibatch"),
         ("--learner ppo --set gamma=2", "gamma: must be a number from 0 to 1"),
         ("--learner ppo --set policy_kwargs.wings=2", "wings"),
         ("--learner ppo --set encoding=planes", 'no encoding "planes"'),

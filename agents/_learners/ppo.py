@@ -14,7 +14,6 @@ from dungeon_envs._api import Array, choose, require_memory
 
 from .._players.sb3 import SamplingSB3Player, SB3Player
 
-_ACTIVATIONS = ("ReLU", "Tanh", "ELU", "GELU", "LeakyReLU", "SiLU", "Mish", "SELU", "Sigmoid", "Softplus")
 # SB3's names for what it logs, where ours differ or are the same as those of `move-ppo`.
 _LOGGED = {"policy_gradient_loss": "policy_loss"} | {
     name: name for name in ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
@@ -36,10 +35,9 @@ class _AsVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> Any:
+        """SB3 is not told which games were truncated, or it would bootstrap where the rules have ended the game."""
         self._observations, rewards, terminated, truncated, self._info = self._env.step(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row in np.flatnonzero(truncated & ~terminated):
-            infos[row] = {"TimeLimit.truncated": True, "terminal_observation": self._info["final_obs"][row]}
         return self._observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
@@ -62,7 +60,7 @@ def _policy_keywords(policy_kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Torch's own activations may be named, and need no consent."""
     activation = policy_kwargs["activation_fn"]
     if isinstance(activation, str):
-        activation = getattr(torch.nn, choose(activation, _ACTIVATIONS, "activation_fn"))
+        activation = getattr(torch.nn, choose(activation, torch.nn.modules.activation.__all__, "activation_fn"))
     return {**policy_kwargs, "activation_fn": activation}
 
 
@@ -81,17 +79,29 @@ def load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
 class PPO:
     """SB3 draws from the global generators, which the trainer seeds before each update."""
 
+    schedules = ("learning_rate", "clip_range", "clip_range_vf")  # the settings that may be functions
+
     def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
         steps = env.num_envs * settings["n_steps"]
         row_bytes = 4 * (int(np.prod(env.single_observation_space.shape)) + int(env.single_action_space.n))
         require_memory(2 * steps * row_bytes, f"a rollout of {steps:,} steps", "Lower num_envs or n_steps.")
+        if settings["normalize_advantage"] and steps % settings["batch_size"] == 1:
+            raise ValueError(
+                f"batch_size={settings['batch_size']} leaves one row in the last minibatch of {steps:,} steps, and one "
+                "advantage cannot be normalised. Change batch_size, n_steps or num_envs."
+            )
         self._model, self._settings = build_model(_AsVecEnv(env), device, settings), settings
         self._model.set_logger(Logger(None, []))
 
     def update(self, progress: float) -> dict[str, float]:
         model = self._model
         self._set_schedules(remaining=1 - progress)
-        model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        try:
+            model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        except ValueError as error:
+            if "logits" in str(error):  # torch's check of a distribution's arguments
+                raise FloatingPointError("the policy's output is not a finite number") from None
+            raise
         recorded = model.logger.name_to_value
         logged = {ours: float(recorded[f"train/{theirs}"]) for theirs, ours in _LOGGED.items()}
         if np.isnan(logged["explained_variance"]):  # SB3's mark for returns that are all the same
@@ -100,8 +110,8 @@ class PPO:
 
     def _set_schedules(self, remaining: float) -> None:
         """SB3 takes each call of `learn` for a whole run, so its schedules are given the true progress here."""
-        for key, attribute in (("learning_rate", "lr_schedule"), ("clip_range",) * 2, ("clip_range_vf",) * 2):
-            value = self._settings.get(key)
+        for key in self.schedules:
+            value, attribute = self._settings.get(key), "lr_schedule" if key == "learning_rate" else key
             if callable(value):
                 setattr(self._model, attribute, ConstantSchedule(value(remaining)))
             elif key == "learning_rate" and self._settings["anneal"]:

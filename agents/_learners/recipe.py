@@ -1,19 +1,24 @@
 """A learner's class with its encoding and hyperparameters: all that is needed to train it, or to play its weights."""
 
+import contextlib
+import functools
 import inspect
+import math
 import pkgutil
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import gymnasium
+import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, choose, require, shown
+from dungeon_envs._api import Array, Game, Rules, choose, flag, opening, real, require, shown
 
 from .._encodings import find_encoding
 from .._errors import TrainingFailed, is_a_refusal
 from .._user_code import UserObjects
 from .player import LearnedPlayer
-from .settings import BUILT_IN, DQN, MOVE_PPO, NONE, PPO, code_names
+from .settings import BUILT_IN, MOVE_PPO, NONE, PPO, code_names
 
 USUAL_NUM_ENVS = 256
 _NEEDED = {
@@ -66,6 +71,20 @@ class Recipe:
     def num_envs(self) -> Any:
         return getattr(self.kind, "num_envs", USUAL_NUM_ENVS)
 
+    def fingerprints(self) -> dict[str, Any]:
+        """What tells apart two functions or objects that a config holds under one name."""
+        found: dict[str, Any] = {
+            name: repr(thing) for name, thing in self._objects.given.items() if isinstance(thing, functools.partial)
+        }
+        found = {name: re.sub(r" at 0x\w+", "", words) for name, words in found.items()}
+        for key in getattr(self.kind, "schedules", ()) if self.name in BUILT_IN else ():
+            if callable(schedule := self._keywords.get(key)):
+                found[key] = [f"{self.call(schedule, tenths / 10):.6g}" for tenths in range(10, -1, -1)]
+        if self.encoding.name in self.code:
+            first = self.encoding(opening(self.game, self.rules).draw().observation())
+            found["encoding"] = f"{first.ravel() @ np.linspace(1, 2, first.size):.4g}"
+        return found
+
     def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
         return self.call(self.kind, env, seed, device, **self._keywords)
 
@@ -93,7 +112,7 @@ class Recipe:
             return method(*arguments, **keywords)
         except Exception as error:
             is_told_already = is_a_refusal(error) and (self.name in BUILT_IN or error.__cause__ is not None)
-            if is_told_already or (isinstance(error, FloatingPointError) and self.name in (MOVE_PPO, DQN)):
+            if is_told_already or (isinstance(error, FloatingPointError) and self.name in BUILT_IN):
                 raise
             message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
             if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
@@ -112,14 +131,11 @@ class Recipe:
             raise ValueError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
 
     def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
-        accepted, parameters = _keywords_of(self.kind, 3), inspect.signature(self.kind).parameters
+        accepted, defaults = _keywords_of(self.kind, 3), _defaults_of(self.kind)
         keywords = {}
         for written, value in hyperparameters.items():
             key = written if accepted is None or written in accepted else self._spelt(written, accepted)
-            wants_whole = key in parameters and type(parameters[key].default) is int
-            keywords[key] = (
-                int(value) if wants_whole and isinstance(value, float) and value.is_integer() else self._live(value)
-            )
+            keywords[key] = _like(defaults.get(key), self._live(value))
         return keywords
 
     def _spelt(self, written: str, accepted: list[str]) -> str:
@@ -144,3 +160,20 @@ def _keywords_of(function: Callable[..., Any], skipped: int) -> list[str] | None
     return (
         None if any(one.kind is one.VAR_KEYWORD for one in parameters) else [one.name for one in parameters[skipped:]]
     )
+
+
+def _defaults_of(kind: type) -> dict[str, Any]:
+    """Also those of its base classes, to which it may pass keywords on."""
+    signatures = [inspect.signature(base.__init__) for base in reversed(kind.__mro__)]  # type: ignore[misc]
+    return {name: one.default for signature in signatures for name, one in signature.parameters.items()}
+
+
+def _like(default: Any, value: Any) -> Any:
+    """A stored value in the type of its default, where it spells one. Any other, such as "auto", stays as it is."""
+    with contextlib.suppress(ValueError):
+        if isinstance(default, bool):
+            return flag(value)
+        if isinstance(default, int | float) and isinstance(value, str | float):
+            number = real(value, -math.inf, math.inf)
+            return int(number) if isinstance(default, int) and number.is_integer() else number
+    return tuple(value) if isinstance(default, tuple) and isinstance(value, list) else value

@@ -2,7 +2,6 @@
 
 import collections
 import logging
-import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 from dungeon_envs._api import Array, NewerFormat
 
 from .._network.tensor_files import read_tensors, write_tensors
+from .._shell import command_line
 from .array_trees import put_together, take_apart
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KEPT = 2
 _MOST_BYTES = 16 * 2**30
 
@@ -66,7 +66,7 @@ def exist(folder: Path) -> bool:
 
 
 def warm_start_advice(run: Path) -> str:
-    return f"For a warm start from its policy, train into another --out with --set {shlex.quote(f'init={run}')}"
+    return f"For a warm start from its policy, train into another --out with --set {command_line([f'init={run}'])}"
 
 
 def restore_newest(folder: Path, restore: Callable[[Checkpoint], object]) -> bool:

@@ -1,7 +1,8 @@
 """The env that a learner gets: it counts the steps, encodes the observations, and can be stored in mid-game."""
 
+import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
@@ -20,7 +21,8 @@ class TrainingEnv(VectorEnv):
     def __init__(self, game: Game[Any], rules: Rules, num_envs: int, encoding: Encoding, budget: int | None) -> None:
         mode = AutoresetMode.SAME_STEP
         super().__init__(game.name, num_envs, on_illegal="raise", autoreset_mode=mode, **rules.as_dict())
-        self._encoding, self._budget, self._was_reset = encoding, budget, False
+        self._encoding, self._budget = encoding, budget
+        self.resets, self._is_frozen = 0, False
         self.single_observation_space = encoding.space
         self.observation_space = batched_box(encoding.space, num_envs)
         self.steps, self.seconds = 0, {"env": 0.0, "encoding": 0.0}
@@ -36,19 +38,25 @@ class TrainingEnv(VectorEnv):
     def deal(self, seed: int) -> None:
         super().reset(seed=seed)
 
-    def put_back(self, games: Mapping[str, Array], steps: int) -> None:
+    @contextlib.contextmanager
+    def putting_back(self, games: Mapping[str, Array], steps: int, resets: int) -> Iterator[None]:
+        """For making the learner again: inside the block, every `reset` only shows the stored games."""
         import_games(self._batch, games)
-        self.steps = steps
+        self.steps, self._is_frozen = steps, True
+        yield
+        self._is_frozen = False
+        if resets > 1:  # a learner that resets only once may do so in its next update, and must then see these games
+            self.resets = resets
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        if self._was_reset or options:
+        if (self.resets or options) and not self._is_frozen:
             observations, info = super().reset(options=options)
         else:
             out = self._batch.fresh_outputs()
             self._batch.look(out)
             out.flags[:] = False
             observations, info = out.observations, self._finish(out, {})
-        self._was_reset = True
+        self.resets += 1
         return self._encoded(observations), info
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

@@ -11,10 +11,13 @@ import numpy as np
 from dungeon_envs._api import shown
 
 from .._learners.settings import BUILT_IN, MOVE_PPO, NONE, PPO
+from .._notes import note
 from .._pairs import Written
 from .._user_code import UserObjects
+from .overrides import refuse_other_libraries_names
 
 _WORDS = {"true": True, "false": False, "none": NONE}
+_ACTIVATION = "policy_kwargs.activation_fn"
 
 
 def _meaning(text: str) -> Any:
@@ -35,6 +38,8 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
     if isinstance(value, Written):
         value = _meaning(str(value))
     if isinstance(value, Mapping):
+        if not all(isinstance(key, str) for key in value):
+            note(f"the keys of {place} reach the learner as text, since a config holds no others.")
         return {str(key): as_data(inner, f"{place}.{key}", learner, objects) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [as_data(inner, place, learner, objects) for inner in value]
@@ -46,7 +51,8 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
         return value
     if learner == PPO and callable(value):
         is_torchs_activation = getattr(value, "__module__", "") == "torch.nn.modules.activation"
-        return value.__name__ if is_torchs_activation and isinstance(value, type) else objects.name_code(value)
+        needs_no_code = is_torchs_activation and isinstance(value, type) and place.endswith(_ACTIVATION)
+        return value.__name__ if needs_no_code else objects.name_code(value)
     raise ValueError(
         f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and tables."
     )
@@ -56,5 +62,6 @@ def with_defaults(learner: str, hyperparameters: dict[str, Any], source: object)
     """A built-in learner's are checked and spelt out, so that a later change of a default leaves the run as it was."""
     if learner not in BUILT_IN or learner == MOVE_PPO:
         return hyperparameters
+    refuse_other_libraries_names(hyperparameters)
     checked = BUILT_IN[learner].settings.read(hyperparameters, f"{source}: hyperparameters of {learner}")
     return checked.model_dump(mode="json", exclude_none=True)

@@ -1,7 +1,7 @@
 """Overrides from flags and `--set`: which setting each one means, and laying them over a config's own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dungeon_envs._api import Checked, choose, find_game, plain, shown
@@ -18,6 +18,22 @@ _TABLES: dict[str, type[Checked]] = {
     "self_play": SelfPlay,
     "evaluation": Evaluation,
 }
+
+# Settings of RL Zoo, SB3 and CleanRL whose nearest spelling here is another setting.
+_OTHER_LIBRARIES_NAMES = {
+    "n_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
+    "total_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
+    "n_envs": "Here that is num_envs, at the top of a config.",
+    "normalize": "Observations are not normalised here. Choose an encoding instead.",
+    "exploration_final_eps": "For dqn, that is final_epsilon.",
+    "learning_starts": "The learners here learn from their first steps.",
+}
+
+
+def refuse_other_libraries_names(keys: Iterable[object]) -> None:
+    for key in keys:
+        if advice := _OTHER_LIBRARIES_NAMES.get(plain(str(key))):
+            raise ValueError(f"unknown setting {shown(key)}. {advice}")
 
 
 def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
@@ -61,6 +77,7 @@ def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
         return (*outer, *parts[1:])
     if learner not in BUILT_IN and plain(parts[0]) not in table_keys(game):
         return (HYPERPARAMETERS, *parts)
+    refuse_other_libraries_names(parts[-1:])
     for other in BUILT_IN:
         if plain(dotted) in map(plain, _settings_by_name(game, other)):
             raise ValueError(

@@ -17,11 +17,12 @@ from .._user_code import UserObjects
 from .config import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
 from .config_paths import RUN_FILE, anchor, config_path, shipped_configs
 from .hyperparameters import as_data, with_defaults
-from .overrides import HYPERPARAMETERS, merged, nested, table_keys
+from .overrides import HYPERPARAMETERS, merged, nested, refuse_other_libraries_names, table_keys
 
 
 def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `data` with every key in its proper spelling, so that an override meets the setting that it means."""
+    refuse_other_libraries_names(data)
     data = known_keys(data, Config.model_fields, "key")
     if "game" not in data:
         raise ValueError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
@@ -29,6 +30,7 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(data.setdefault(table, {}), Mapping):
             raise ValueError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
         try:
+            refuse_other_libraries_names(data[table])
             data[table] = known_keys(data[table], keys, "rule" if table == "rules" else "key")
         except ValueError as error:
             raise ValueError(f"{table}: {error}") from None

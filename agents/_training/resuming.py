@@ -44,6 +44,15 @@ def differences(stored: Config, wanted: Config) -> list[str]:
     ]
 
 
+def check_same_objects(run: RunFolder, fingerprints: dict[str, Any]) -> None:
+    stored = run.facts().get("fingerprints", {})
+    if changed := [name for name in fingerprints if name in stored and stored[name] != fingerprints[name]]:
+        raise ValueError(
+            f"{run.path}: cannot resume with other settings: {' and '.join(changed)} is not the function or object "
+            "that the run began with. Put that back, or choose another --out."
+        )
+
+
 def _budget(config: Config) -> dict[str, Any]:
     return {key: getattr(config, key) for key in BUDGET}
 

@@ -73,7 +73,7 @@ class TrainingState:
 
     def export(self) -> Checkpoint:
         pool, snapshots = self._pool.export()
-        facts = {"steps": self.steps, "updates": self.updates, "logged": self.logged, **pool}
+        facts = {"steps": self.steps, "updates": self.updates, "resets": self.env.resets, "logged": self.logged, **pool}
         groups = {"games": export_games(self.env.batch), "snapshots": snapshots}
         return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
 
@@ -103,12 +103,14 @@ class TrainingState:
         facts, steps = stored.facts, int(stored.facts["steps"])
         self.updates, self.logged = int(facts["updates"]), dict(facts.get("logged", {}))
         self._pool.restore(facts, stored.groups["snapshots"])
-        self.env.put_back(stored.groups["games"], steps)
-        seed_globals(self._config.seed, 0, self._device)
-        self._learner = self._recipe.build(self.env, self._config.seed, self._device)
-        if self.steps != steps:
-            raise TrainingFailed(f"{self._who} steps its env in __init__, so it cannot resume. Step only in update().")
-        self._recipe.call(self._learner.load_state_dict, stored.learner)
+        with self.env.putting_back(stored.groups["games"], steps, int(facts.get("resets", 1))):
+            seed_globals(self._config.seed, 0, self._device)
+            self._learner = self._recipe.build(self.env, self._config.seed, self._device)
+            if self.steps != steps:
+                raise TrainingFailed(
+                    f"{self._who} steps its env in __init__, so it cannot resume. Step only in update()."
+                )
+            self._recipe.call(self._learner.load_state_dict, stored.learner)
 
     def _seed_and_seat(self, number: int) -> None:
         seed = self._config.seed
@@ -124,8 +126,11 @@ class TrainingState:
             if not isinstance(number, numbers.Real):
                 raise TrainingFailed(f"{self._who} logged {shown(value)} as {shown(name)}, which is not one number")
             if not math.isfinite(number):
-                raise FloatingPointError(
-                    f"{self._who} logged {'NaN' if math.isnan(number) else number} as {shown(name)}"
+                self.weights()  # if one of those is NaN too, that is the cause to report
+                raise TrainingFailed(
+                    f"{self._who} logged {'NaN' if math.isnan(number) else number} as {shown(name)}, though its "
+                    "weights are numbers. Look at how that figure is worked out. A mean of nothing is NaN, so leave "
+                    "a name out while there is nothing to log."
                 )
             numbers_by_name[str(name)] = float(number)
         return numbers_by_name

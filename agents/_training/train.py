@@ -14,6 +14,7 @@ from dungeon_envs._api import PathLike, plain, require, shown
 
 from .._errors import TrainingFailed
 from .._evaluation.reports import Report
+from .._notes import each_note_once
 from .._pairs import Overrides
 from .._user_code import UserObjects
 from . import runs
@@ -27,7 +28,7 @@ from .devices import on_this_machine
 from .overrides import with_flags
 from .portable import write_config
 from .resolving import resolve, stated_budget
-from .resuming import continued
+from .resuming import check_same_objects, continued
 from .signals import StopSignals
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
+@each_note_once()
 def train(
     config: PathLike | Mapping[str, Any],
     out: PathLike | None = None,
@@ -67,8 +69,9 @@ def train(
     run = runs.RunFolder(_usual_folder(config, resume) if out is None else out)
     with compiling_ahead(wanted) as wait:
         cast = find_cast(wanted, objects)
-        facts = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
+        facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
         facts |= {"config_budget": stated_budget(config), "resumable": cast.recipe.can_resume}
+        facts["fingerprints"] = cast.recipe.fingerprints()
 
         with StopSignals() as signals, _claimed(run, wanted, resume):
             if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
@@ -78,6 +81,7 @@ def train(
                 wanted, spent = continued(
                     run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
                 )
+                check_same_objects(run, facts["fingerprints"])
                 if not any(plain(key) == "device" for key in overrides):
                     wanted = on_this_machine(wanted)
                 if spent:

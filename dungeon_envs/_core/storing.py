@@ -41,6 +41,7 @@ def import_games(batch: GameBatch, arrays: Mapping[str, Array]) -> None:
             raise wrong
     if not np.isin(arrays["controllers"], [*range(HEURISTIC, 0), *batch.seated.players]).all():
         raise wrong
+    batch.reseed(0)  # marks it as seeded, so that a reset keeps the stored generators, which replace these
     batch.started = False
     for name, values in _fields(batch.states).items():
         values[...] = arrays[name]
