@@ -20,7 +20,7 @@ class Scorer(nn.ModuleDict):
         sizes = features_of(find_game(game)).sizes
         shapes = linear_shapes(sizes, layers, detailed)
         super().__init__({name: nn.Linear(*shape) for name, shape in shapes.items()})
-        self["tokens"] = nn.EmbeddingBag(sizes.tokens, layers[0], mode="sum", padding_idx=0)
+        self["tokens"] = nn.Embedding(sizes.tokens, layers[0])  # torch 2.8 has no EmbeddingBag on mps
         self._depth, self._sizes, self._threads = len(layers) - 1, sizes, threads
 
     @torch.no_grad()
@@ -42,7 +42,7 @@ class Scorer(nn.ModuleDict):
         return scores
 
     def on_any_device(self, context: Tensor, features: Tensor, tokens: Tensor) -> Tensor:
-        pooled = self["tokens"](tokens.flatten(0, 1)).unflatten(0, tokens.shape[:2])
+        pooled = (self["tokens"](tokens) * (tokens != 0)[..., None]).sum(dim=2)
         if context.shape[1]:
             context = self["context"](context[:, : self.get_parameter("context.weight").shape[1]]).relu_()
             pooled = torch.addcmul(self["shift"](context)[:, None], pooled, 1 + self["gate"](context)[:, None])
