@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import site
 import subprocess
 import sys
 import threading
@@ -13,8 +14,12 @@ from filelock import FileLock
 from helpers import DICE, ROOT, json_of
 
 import dungeon_agents
-from dungeon_agents._cluster.connection import silent_head
+from dungeon_agents._cluster.connection import local_ray, silent_head
+from dungeon_agents._cluster.jobs import on_ray
 from dungeon_agents._cluster.user_code import source_files
+from dungeon_agents._sweeps.trials import Trial, _job
+from dungeon_agents._training.resolving import resolve
+from dungeon_agents._training.runs import RunFolder
 
 pytestmark = pytest.mark.slow
 
@@ -179,3 +184,30 @@ def test_a_sweep_that_is_stopped_stops_its_trials_and_one_that_is_killed_is_trie
     assert sweep.returncode == (128 + number if number == signal.SIGTERM else -number)
     with FileLock(tmp_path / "s/seed=0/.lock", timeout=0 if number == signal.SIGTERM else 60):
         assert not (tmp_path / "s/seed=0/result.json").exists()
+
+
+def test_a_trial_that_gets_ctrl_c_before_its_sweep_is_not_started_again(tmp_path):
+    command = [*map(str, SWEEP), "--seeds=1", "--out=s", "--set=checkpoint_seconds=0", "--steps=1e9"]
+    sweep = subprocess.Popen([sys.executable, "-m", "dungeon_agents", *command], cwd=tmp_path, stderr=subprocess.PIPE)
+    while not any(tmp_path.glob("s/*/checkpoints/step-*")):
+        assert sweep.poll() is None, sweep.stderr.read()
+        time.sleep(0.05)
+    psutil.Process(sweep.pid).children()[0].send_signal(signal.SIGINT)
+    assert b"stopped with Ctrl-C" in sweep.communicate(timeout=60)[1]
+
+
+def test_a_local_node_finds_packages_that_were_installed_for_the_user():
+    code = "import site; print(site.getuserbase())"
+    with silent_head() as variables:
+        found = subprocess.check_output([sys.executable, "-c", code], env=os.environ | variables)
+    assert found.decode().strip() == site.getuserbase()
+
+
+def test_a_trial_on_any_device_gets_a_gpu_and_a_worker_of_its_own(watched):
+    def shown_devices():
+        return os.getpid(), os.environ.get("CUDA_VISIBLE_DEVICES")
+
+    job = _job(Trial({}, resolve("dice-duel", {"device": "auto"}), RunFolder("nowhere")))._replace(arguments=())
+    with local_ray(num_cpus=1, num_gpus=1):  # Ray takes the count on trust
+        (first, device), (second, _) = dict(on_ray("local", shown_devices, [job, job])).values()
+    assert (device, first != second) == ("0", True)

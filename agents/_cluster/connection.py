@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import secrets
+import site
 import socket
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -57,7 +58,8 @@ def silent_head() -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory(prefix="dungeon-ray-") as home:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
         quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "", _LOOPBACK_SWITCH: "0"}
-        yield dict.fromkeys(_HOME_VARIABLES, home) | quiet | _token_variable()
+        user_packages = {"PYTHONUSERBASE": site.getuserbase()}  # where pip install --user put them, in the real home
+        yield dict.fromkeys(_HOME_VARIABLES, home) | user_packages | quiet | _token_variable()
 
 
 @contextlib.contextmanager

@@ -19,6 +19,7 @@ class Job(NamedTuple):
     arguments: Sequence[Any]
     cpus: int = 1
     gpus: int = 0
+    wants_a_gpu: bool = False  # it gets one if a node that it fits on has one
 
 
 class Failure(NamedTuple):
@@ -37,6 +38,11 @@ def _run_job(sources: dict[str, bytes], pickled: bytes) -> Any:
             return function(*arguments)
         except Exception as error:
             return Failure(explain(error)[0])
+
+
+def _with_wanted_gpu(ray: Any, job: Job) -> Job:
+    with_gpu = job._replace(gpus=1)
+    return with_gpu if job.wants_a_gpu and _misfit(ray, [with_gpu]) is None else job
 
 
 def _misfit(ray: Any, jobs: Iterable[Job]) -> str | None:
@@ -82,9 +88,12 @@ def on_ray(
     with connected(address) as ray:
         from ray import cloudpickle
 
+        jobs = [_with_wanted_gpu(ray, job) for job in jobs]
         misfit_since = time.monotonic() if _wait_for_room(ray, jobs, 0) else None
         # A worker that has imported the user's code is not used again: the next job may bring a newer version.
-        remote = ray.remote(max_retries=RETRIES, **({"max_calls": 1} if sources else {}))(_run_job)
+        # Nor is one that has had a GPU: CUDA keeps the first device that a process is shown.
+        use_once = bool(sources) or any(job.gpus for job in jobs)
+        remote = ray.remote(max_retries=RETRIES, **({"max_calls": 1} if use_once else {}))(_run_job)
         waiting = {}
         for number, job in enumerate(jobs):
             pickled = cloudpickle.dumps((function, job.arguments))

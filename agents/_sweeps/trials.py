@@ -11,7 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ from .._training.train import train
 
 Files = dict[str, bytes]
 _RUN = "run"  # a trial's folder within a worker's scratch folder
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class Trial(NamedTuple):
@@ -101,7 +102,8 @@ def _job(trial: Trial) -> Job:
     """Ray shows a job only the GPU that it gave it, so a device loses its number."""
     kind = trial.config.device.partition(":")[0]
     files = config_files_of(trial.config.model_copy(update={"device": kind}))
-    return Job((files, _packed(trial.run.path), _budget(trial)), trial.config.threads, int(kind in ("cuda", "xpu")))
+    arguments = (files, _packed(trial.run.path), _budget(trial))
+    return Job(arguments, trial.config.threads, gpus=int(kind in ("cuda", "xpu")), wants_a_gpu=kind == "auto")
 
 
 def _store(files: Files, run: runs.RunFolder) -> None:
@@ -124,63 +126,54 @@ def on_cluster(address: str, trials: list[Trial]) -> Generator[tuple[Trial, Outc
         yield trials[number], outcome
 
 
-def _stop_when_orphaned(sweep: int) -> None:
-    """A sweep that is killed outright cannot stop its trials, so each one watches it."""
+def _stop_with_the_sweep(sweep: int, stop_file: Path) -> None:
+    """A sweep that is killed can send no signal, and on Windows one would kill the trial before it had saved."""
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(sweep)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.2)
-    os.kill(os.getpid(), signal.SIGTERM)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE and not stop_file.exists():
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+    signal.raise_signal(signal.SIGTERM)
 
 
-def _child(config: str, out: str, budget: str, sweep: str) -> None:
+def _child(config: str, out: str, budget: str, sweep: str, stop_file: str) -> None:
     """A local trial. It leaves its outcome beside its config, so a process that leaves none was killed."""
-    threading.Thread(target=_stop_when_orphaned, args=(int(sweep),), daemon=True).start()
-    outcome = _train(Path(config), Path(out), json.loads(budget))
+    threading.Thread(target=_stop_with_the_sweep, args=(int(sweep), Path(stop_file)), daemon=True).start()
+    try:
+        outcome = _train(Path(config), Path(out), json.loads(budget))
+    except KeyboardInterrupt:  # Ctrl-C reaches every process of the terminal, and may reach this one first
+        outcome = Outcome("it was stopped with Ctrl-C.", [])
     Path(config).with_suffix(".json").write_text(json.dumps(outcome))
 
 
-class _Processes:
-    def __init__(self) -> None:
-        self._children: list[subprocess.Popen[bytes]] = []
-        self._stopping, self._lock = False, threading.Lock()
-
-    def train(self, trial: Trial) -> Outcome:
-        """A process that is killed is started again from its checkpoint."""
-        with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
-            _unpack(config_files_of(trial.config), Path(scratch))
-            config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
-            code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
-            arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid()]
-            paths = [*map(str, import_roots(_users_modules(trial))), os.environ.get("PYTHONPATH", "")]
-            variables = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
-            for _ in range(1 + RETRIES):
-                with self._lock, errors.open("wb") as file:
-                    if self._stopping:
-                        break
-                    command = [sys.executable, "-c", code, *map(str, arguments)]
-                    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=file, env=variables)
-                    self._children.append(child)
-                child.wait()
-                if config.with_suffix(".json").exists():
-                    return Outcome(*json.loads(config.with_suffix(".json").read_text()))
-            return Outcome(f"its process was killed each time. {errors.read_text(errors='replace')[-2000:]}", [])
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopping = True
-            for child in self._children:
-                child.terminate()
+def _train_in_a_process(trial: Trial, stop_file: Path) -> Outcome:
+    """A process that is killed is started again from its checkpoint."""
+    with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
+        _unpack(config_files_of(trial.config), Path(scratch))
+        config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
+        code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
+        arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid(), stop_file]
+        paths = [*map(str, import_roots(_users_modules(trial))), os.environ.get("PYTHONPATH", "")]
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+        for _ in range(1 + RETRIES):
+            with errors.open("wb") as file:
+                if stop_file.exists():
+                    break
+                command = [sys.executable, "-c", code, *map(str, arguments)]
+                subprocess.run(command, stdout=subprocess.DEVNULL, stderr=file, env=variables)
+            if config.with_suffix(".json").exists():
+                return Outcome(*json.loads(config.with_suffix(".json").read_text()))
+        return Outcome(f"its process was killed each time. {errors.read_text(errors='replace')[-2000:]}", [])
 
 
 def in_processes(workers: int, trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
     """When it is closed, the trials that are running save and stop, and it waits for them."""
-    processes = _Processes()
-    with ThreadPoolExecutor(workers) as pool:
+    with tempfile.TemporaryDirectory(prefix="dungeon-sweep-") as scratch, ThreadPoolExecutor(workers) as pool:
+        stop_file = Path(scratch, "stop")
         try:
-            jobs = {pool.submit(processes.train, trial): trial for trial in trials}
-            for job in as_completed(jobs):
-                yield jobs[job], job.result()
+            jobs = {pool.submit(_train_in_a_process, trial, stop_file): trial for trial in trials}
+            while jobs:  # on Windows, Ctrl-C cannot interrupt a wait, so each one is short
+                for job in wait(jobs, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
+                    yield jobs.pop(job), job.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            processes.stop()
+            stop_file.touch()
