@@ -44,7 +44,7 @@ test-examples:
 # The whole suite on the lowest version of each dependency that pyproject.toml admits.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
-	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v setuptools | sed 's/>=/==/' > .venv-lowest/lowest.txt
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/lowest.txt
 	.venv-lowest/bin/$(INSTALL) -c .venv-lowest/lowest.txt -e ".[dev]"
 	.venv-lowest/bin/pytest -n 2 --dist loadfile
 

@@ -46,3 +46,9 @@ def test_taking_luck_out_keeps_the_mean_and_narrows_the_spread(script):
     exact = dungeon_agents.evaluate(TILES, "pretrained", exact=True, tile_set="small").mean
     assert scores.without_luck.std() < 0.7 * scores.plain.std()
     assert abs(scores.without_luck.mean() - exact) < 3 * scores.without_luck.std() / np.sqrt(300)
+
+
+def test_every_declared_floor_is_among_the_lowest_versions(script):
+    lowest = script("lowest_versions").lowest_versions()
+    assert len(lowest) == (ROOT / "pyproject.toml").read_text().partition("\ndependencies")[2].count(">=")
+    assert {"open_spiel==2.0", "minari==0.5.3"} <= set(lowest)
