@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._bench.benchmark import bench
+    from ._contracts.game_support import Solution
     from ._datasets.collecting import collect
-    from ._encodings import encoding
     from ._evaluation.analysing import analyse
     from ._evaluation.evaluating import evaluate
     from ._evaluation.exact_values import exact_values
     from ._evaluation.solving import solve
     from ._evaluation.tournaments import tournament
-    from ._games.base import Solution
     from ._games.mysterious_dungeons.endgame import endgame_values
     from ._integrations.openspiel import from_openspiel
     from ._integrations.sb3 import make_sb3_vec_env, to_sb3
     from ._play.playing import play
     from ._play.replaying import replay
+    from ._players.encodings import encoding
     from ._players.loading import load
     from ._players.sb3 import from_sb3
-    from ._sweeps.sweep import sweep
-    from ._training.plots import plot
+    from ._training.run_folder.plots import plot
+    from ._training.sweeps.sweep import sweep
     from ._training.train import train
 
 __all__ = [
@@ -53,11 +53,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Solution": "_games.base",
+    "Solution": "_contracts.game_support",
     "analyse": "_evaluation.analysing",
     "bench": "_bench.benchmark",
     "collect": "_datasets.collecting",
-    "encoding": "_encodings",
+    "encoding": "_players.encodings",
     "endgame_values": "_games.mysterious_dungeons.endgame",
     "evaluate": "_evaluation.evaluating",
     "exact_values": "_evaluation.exact_values",
@@ -66,10 +66,10 @@ _HOMES = {
     "load": "_players.loading",
     "make_sb3_vec_env": "_integrations.sb3",
     "play": "_play.playing",
-    "plot": "_training.plots",
+    "plot": "_training.run_folder.plots",
     "replay": "_play.replaying",
     "solve": "_evaluation.solving",
-    "sweep": "_sweeps.sweep",
+    "sweep": "_training.sweeps.sweep",
     "to_sb3": "_integrations.sb3",
     "tournament": "_evaluation.tournaments",
     "train": "_training.train",

@@ -20,7 +20,7 @@ import dungeon_agents
 from dungeon_agents._learners.move_ppo import update
 from dungeon_agents._learners.move_ppo.objective import losses
 from dungeon_agents._training.evaluator import Evaluator
-from dungeon_agents._training.runs import RunFolder
+from dungeon_agents._training.run_folder.folder import RunFolder
 
 pytestmark = pytest.mark.slow
 

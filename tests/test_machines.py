@@ -7,7 +7,7 @@ import sys
 import pytest
 from helpers import make
 
-from dungeon_agents._shell import command_line
+from dungeon_agents._common.shell import command_line
 from dungeon_envs._core import machine
 
 GIGABYTE = 10**9

@@ -6,9 +6,9 @@ from helpers import DICE, json_of, make_vec
 
 import dungeon_agents
 from dungeon_agents import analyse, evaluate, solve
-from dungeon_agents._training.resolving import resolve
-from dungeon_agents._training.resuming import continued
-from dungeon_agents._training.runs import RunFolder
+from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.run_folder.folder import RunFolder
+from dungeon_agents._training.run_folder.resuming import continued
 
 SMALL = {"goal": 3, "challenge_cards": 1}
 RULES = [
@@ -157,6 +157,6 @@ def test_a_run_stores_the_policy_that_pretrained_meant_and_an_old_one_keeps_its_
 
 
 def test_long_work_shows_its_progress(dungeon, monkeypatch):
-    monkeypatch.setattr("dungeon_agents._progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("dungeon_agents._common.progress._QUIET_SECONDS", 0)
     status, output, errors = dungeon("evaluate", DICE, "random", "--exact", "--rule", "goal=2", "--json")
     assert (status, output[0], "about every position: 0%" in errors) == (0, "{", True)

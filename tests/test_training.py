@@ -9,14 +9,14 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._figures import save_figure
+from dungeon_agents._common.figures import save_figure
+from dungeon_agents._contracts.learner_support import MovePPOSettings
+from dungeon_agents._contracts.moves import describe
 from dungeon_agents._learners.move_ppo.objective import LOSSES, losses
 from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
-from dungeon_agents._learners.settings import MovePPOSettings
-from dungeon_agents._network.moves import describe
-from dungeon_agents._training.config_paths import shipped_configs
-from dungeon_agents._training.resolving import resolve
-from dungeon_agents._training.runs import RunFolder
+from dungeon_agents._training.config.settings.paths import shipped_configs
+from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.registry import find_game
 
@@ -213,7 +213,7 @@ def test_a_games_shaped_rewards_sum_to_its_score_less_its_ceiling(variant):
 def test_plot_compares_runs_under_their_names_as_typed(dungeon, tile_run, monkeypatch):
     figures = []
     monkeypatch.setattr(
-        "dungeon_agents._training.plots.save_figure",
+        "dungeon_agents._training.run_folder.plots.save_figure",
         lambda *given, **_: figures.append(given[0]) or save_figure(*given),
     )
     names = ["$a_b^$", "_first"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, require, whole
 
-from .._evaluation.reports import Report
+from .._common.reports import Report
 from .._games import support_for
 from . import peers, processes
 from .waiting import Waiting, find_pythons
@@ -133,7 +133,7 @@ class _Bench:
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
 
-    from .._figures import save_figure
+    from .._common.figures import save_figure
 
     groups = {f"batches of {BATCH:,}": peers.IN_BATCHES, "one env": peers.ALONE, "one AEC env": (peers.TIC_TAC_TOE,)}
     figure = Figure((8, 7), layout="constrained")

@@ -12,7 +12,7 @@ import numpy as np
 
 from dungeon_envs._api import Array
 
-from .._network.arithmetic import sample_rows
+from .._players.move_network.shapes import sample_rows
 
 Workload: TypeAlias = Callable[[], int]
 Chooser: TypeAlias = Callable[[Any], int]

@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from .._errors import explain
+from .._common.errors import explain
 from .commands import app
 from .threads import use_one_thread_unless_told
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._command_parts import option, switch
+from .._common.command_parts import option, switch
 from .._games import SUPPORT
 
 PLAYERS = (
@@ -55,7 +55,7 @@ def call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> A
     if rule:
         from dungeon_envs._api import find_game, known_keys
 
-        from .._pairs import read_pairs
+        from .._common.pairs import read_pairs
 
         rules = known_keys(read_pairs(rule, "--rule"), find_game(arguments[0]).rules_class.model_fields, "rule")
     return function(*arguments, **rules, **{name: value for name, value in options.items() if value is not None})

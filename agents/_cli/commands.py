@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._command_parts import command_group, option, switch
+from .._common.command_parts import command_group, option, switch
 from .._games import own_commands
 from .arguments import (
     PLAYERS,

@@ -10,6 +10,8 @@ from rich.text import Text
 
 from dungeon_envs._api import Metric, find_game
 
+from .._common.notes import LIMIT_MATTERS
+from .._common.shell import command_line
 from .._evaluation.metrics import (
     WIN_RATE,
     interval_words,
@@ -19,8 +21,6 @@ from .._evaluation.metrics import (
     rules_words,
     settings_words,
 )
-from .._notes import LIMIT_MATTERS
-from .._shell import command_line
 
 Data = dict[str, Any]
 

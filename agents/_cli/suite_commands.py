@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .._command_parts import command_group, option
+from .._common.command_parts import command_group, option
 from .arguments import AllowCode, Json, Learner, Ray, Set, Text, Texts, Workers, report_on
 
 suite = command_group("Run the benchmark suite, and compare with its reference results.")

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import explain
-from .._notes import note
+from .._common.errors import explain
+from .._common.notes import note
 from .connection import connected
 from .user_code import make_importable, source_files
 

@@ -26,16 +26,16 @@ from dungeon_envs._api import (
     shown,
 )
 
-from .. import _progress
+from .._common import progress as _progress
+from .._common.notes import note
+from .._common.reports import Report
+from .._contracts.game_support import NotExact
 from .._evaluation.evaluating import contestants, heading
 from .._evaluation.matches import episode_count, games_at_once, table_rules
-from .._evaluation.reports import Report
 from .._games import support_for
-from .._games.base import NotExact
-from .._network.arithmetic import sample_rows
-from .._notes import note
 from .._players.base import searches
 from .._players.loading import Loading, find_player
+from .._players.move_network.shapes import sample_rows
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
 from .references import reference_scores

@@ -13,8 +13,8 @@ import numpy as np
 
 from dungeon_envs._api import AlreadyExists, Array, Game, Rules, new_folder, require, require_new, shown, write_new
 
-from .._progress import tracked
-from .._training.signals import StopSignals
+from .._common.progress import tracked
+from .._common.signals import StopSignals
 from .npz import FORMAT_VERSION, Columns
 from .opponents import portable_env
 from .seeds import seed_of

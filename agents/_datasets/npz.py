@@ -9,7 +9,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, PathLike, make_folder, require_new, user_path, write_new
 
-from .._progress import tracked
+from .._common.progress import tracked
 
 FORMAT_VERSION = 1
 Columns: TypeAlias = dict[str, Array]  # each has a row for each decision

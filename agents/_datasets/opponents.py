@@ -14,7 +14,7 @@ from dungeon_envs._api import Game, Rules, find_game
 
 from .._evaluation.matches import as_list
 from .._players.names import code_behind, resolved, with_path
-from .._training.portable import policy_bytes
+from .._training.config.writing import policy_bytes
 
 _COPY = re.compile(r"minari-opponent-[0-9a-f]{16}\.safetensors")
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from dungeon_envs._api import Array, Game, Rules, deal_seeds
 
+from .._common.notes import note
 from .._evaluation.matches import Watcher, play_out, rotating
-from .._notes import note
 from .._players.base import searches
 from .._players.loading import find_player
 from .._players.names import resolved

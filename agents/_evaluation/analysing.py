@@ -4,14 +4,14 @@ from typing import Any
 
 from dungeon_envs._api import find_game, flag, read_seed, whole
 
-from .. import _progress
+from .._common import progress as _progress
+from .._common.notes import each_note_once
+from .._common.reports import Report
+from .._contracts.game_support import AnalysisRequest
 from .._games import support_for
-from .._games.base import AnalysisRequest
-from .._notes import each_note_once
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
-from .reports import Report
 
 
 @_progress.shown()

@@ -7,19 +7,19 @@ import numpy as np
 
 from dungeon_envs._api import Game, Metric, PathLike, Rules, deal_seeds, find_game, flag, name_of, read_seed, shown
 
-from .. import _progress
+from .._common import progress as _progress
+from .._common.notes import each_note_once, note
+from .._common.reports import Report
 from .._games import support_for
-from .._learners.player import LearnedPlayer
-from .._notes import each_note_once, note
 from .._players.base import searches
+from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
+from .._players.move_network.player import PolicyPlayer
 from .._players.names import picked
-from .._players.trained import PolicyPlayer
 from .intervals import mean_interval, rate_interval, ratio_interval
 from .matches import Episodes, Watcher, as_list, episode_count, play_out, rotating, table_rules
 from .metrics import WIN_RATE, metric_of
 from .records import Recorder
-from .reports import Report
 
 
 def label(player: Any) -> str:

@@ -4,10 +4,10 @@ from typing import Any
 
 from dungeon_envs._api import find_game, flag
 
-from .. import _progress
+from .._common import progress as _progress
+from .._common.notes import each_note_once
+from .._contracts.value_tables import ValueTable
 from .._games import support_for
-from .._games.value_tables import ValueTable
-from .._notes import each_note_once
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules

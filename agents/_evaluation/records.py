@@ -34,7 +34,7 @@ from dungeon_envs._api import (
     write_new,
 )
 
-from .._notes import note
+from .._common.notes import note
 
 FORMAT_VERSION = 1
 MAX_RECORD_BYTES = 128 * 2**20

@@ -4,9 +4,9 @@ from typing import Any
 
 from dungeon_envs._api import find_game
 
-from .. import _progress
+from .._common import progress as _progress
+from .._contracts.game_support import Solution
 from .._games import support_for
-from .._games.base import Solution
 
 
 @_progress.shown()

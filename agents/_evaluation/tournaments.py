@@ -19,17 +19,17 @@ from dungeon_envs._api import (
     write_new,
 )
 
-from .. import _progress
 from .._cluster.jobs import Failure, Job, on_ray
-from .._errors import JobFailed
-from .._learners.player import LearnedPlayer
+from .._common import progress as _progress
+from .._common.errors import JobFailed
+from .._common.reports import Report, csv_text, json_text
+from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.names import module_of, picked
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
 from .metrics import RATING, metric_of
-from .reports import Report, csv_text, json_text
 
 FORMAT_VERSION = 1
 _RESAMPLES = 1000

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from dungeon_envs._api import Game
 
-    from .base import GameSupport
+    from .._contracts.game_support import GameSupport
 
 # Where each game's `GameSupport` is. Nothing is imported until it is needed, so that `dungeon --help` is quick.
 SUPPORT = {
@@ -21,7 +21,7 @@ SUPPORT = {
 @functools.cache
 def support_for(game: "Game[Any]") -> "GameSupport[Any]":
     """A game that has no folder here gets the defaults."""
-    from .base import GameSupport
+    from .._contracts.game_support import GameSupport
 
     return pkgutil.resolve_name(SUPPORT[game.name]) if game.name in SUPPORT else GameSupport(game)
 

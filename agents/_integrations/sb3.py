@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 from dungeon_envs._api import Array, GameBatch, PathLike, find_game, require
 
-from .._encodings import RAW
-from .._learners.recipe import USUAL_NUM_ENVS
-from .._learners.settings import MOVE_PPO, PPO
-from .._network.policy_file import read_policy
+from .._contracts.learner_support import MOVE_PPO, PPO
+from .._players.encodings import RAW
 from .._players.loading import Loading, find_player
+from .._players.move_network.description import read_policy
 from .._players.names import POLICY_FILE, runs_code
-from .._training import checkpoints, runs
-from .._training.config import Config
+from .._players.recipe import USUAL_NUM_ENVS
+from .._training.config.settings import Config
 from .._training.devices import find_device, on_this_machine
+from .._training.run_folder import checkpoints
+from .._training.run_folder import folder as runs
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
@@ -92,8 +93,8 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
 
 def _move_model(config: Config, env: "VecEnv", weights: dict[str, Array], state: Any) -> "MaskablePPO":
     from .._learners.move_ppo.network import import_adam
-    from .move_model import MovePPO
-    from .move_policy import MovePolicy
+    from .._learners.move_ppo.sb3_model import MovePPO
+    from .._learners.move_ppo.sb3_policy import MovePolicy
 
     ppo = config.ppo
     model = MovePPO(
@@ -123,7 +124,7 @@ def _move_model(config: Config, env: "VecEnv", weights: dict[str, Array], state:
 
 
 def _plain_model(config: Config, env: "VecEnv", weights: dict[str, Array], state: Any) -> "MaskablePPO":
-    from .._learners.ppo import build_model, load_model
+    from .._learners.ppo.learner import build_model, load_model
 
     gentler = {key: config.hyperparameters[key] * _FURTHER_TRAINING for key in ("learning_rate", "ent_coef")}
     model = build_model(env, find_device(config.device), config.hyperparameters | gentler)

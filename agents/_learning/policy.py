@@ -1,5 +1,5 @@
 """The first release's path of `MovePolicy`."""
 
-from .._integrations.move_policy import MovePolicy
+from .._learners.move_ppo.sb3_policy import MovePolicy
 
 __all__ = ["MovePolicy"]

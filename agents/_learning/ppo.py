@@ -1,5 +1,5 @@
 """The first release's path of the model that `to_sb3` gives."""
 
-from .._integrations.move_model import MovePPO
+from .._learners.move_ppo.sb3_model import MovePPO
 
 __all__ = ["MovePPO"]

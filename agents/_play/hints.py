@@ -4,7 +4,7 @@ from typing import Any
 
 from dungeon_envs import Position
 
-from .._games.base import NO_LOSS, Advice, GameSupport
+from .._contracts.game_support import NO_LOSS, Advice, GameSupport
 
 
 def hints_for(support: GameSupport[Any], position: Position, advice: Advice | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
-from .._games.base import NO_LOSS
+from .._contracts.game_support import NO_LOSS
 from .hints import hints_for, loss_words
 from .server import OutOfDate, Site
 from .sitting import Event, Sitting

@@ -13,7 +13,7 @@ from dungeon_envs._api import (
     whole,
 )
 
-from .. import _progress
+from .._common import progress as _progress
 from .._evaluation.matches import as_list, read_with_players
 from .._games import support_for
 from .._players.loading import Loading, find_player

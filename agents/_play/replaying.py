@@ -8,9 +8,9 @@ from PIL import Image
 
 from dungeon_envs._api import MUTED, NIGHT, Array, PathLike, write, write_to
 
-from .. import _progress
+from .._common import progress as _progress
+from .._common.reports import Report
 from .._evaluation.records import moments, read_record
-from .._evaluation.reports import Report
 from .server import check_port, listen, serve
 from .study import Study
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from dungeon_envs._api import flag, parse_json, require, whole
 
-from .._errors import explain, is_a_refusal
+from .._common.errors import explain, is_a_refusal
 
 Answer = Callable[[dict[str, Any]], dict[str, Any]]
 

@@ -8,8 +8,8 @@ import numpy as np
 from dungeon_envs import Position
 from dungeon_envs._api import Rules, ask, draw_outcome, name_of, opening, pinned_rules
 
+from .._contracts.game_support import NO_LOSS, Advice, GameSupport
 from .._evaluation.records import record_text
-from .._games.base import NO_LOSS, Advice, GameSupport
 
 
 class Event(NamedTuple):

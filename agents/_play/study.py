@@ -8,10 +8,10 @@ import numpy as np
 from dungeon_envs import Position
 from dungeon_envs._api import find_game, opening, whole
 
+from .._common.progress import tracked
+from .._contracts.game_support import NO_LOSS, Advice
 from .._evaluation.records import Record
 from .._games import support_for
-from .._games.base import NO_LOSS, Advice
-from .._progress import tracked
 from .hints import hints_for, loss_words
 from .server import Site
 from .sitting import Decision, seat_names

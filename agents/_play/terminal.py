@@ -2,7 +2,7 @@
 
 from dungeon_envs._api import plain
 
-from .._games.base import NO_LOSS
+from .._contracts.game_support import NO_LOSS
 from .sitting import Sitting
 
 _HINTS = 5

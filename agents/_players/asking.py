@@ -6,10 +6,10 @@ import numpy as np
 
 from dungeon_envs._api import Array, ask, consult, name_of, shown, without_torch
 
-from .._games.base import NotExact
-from .._learners.player import LearnedPlayer
-from .._notes import note
+from .._common.notes import note
+from .._contracts.game_support import NotExact
 from .base import OwnPlayer
+from .learned import LearnedPlayer
 
 _ROWS_COMPARED = 512
 _DEVIATIONS = 6  # standard ones, which luck does not reach

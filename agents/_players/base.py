@@ -6,7 +6,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_seed
 
-from .._network.arithmetic import sample_rows
+from .move_network.shapes import sample_rows
 
 
 class OwnPlayer(BuiltInPlayer):

@@ -5,7 +5,7 @@ from typing import Any
 
 from dungeon_envs._api import Array, shown
 
-from .._user_code import call_with_offered, import_object, required_arguments
+from .._common.user_code import call_with_offered, import_object, required_arguments
 
 
 class FunctionPlayer:

@@ -16,17 +16,17 @@ from dungeon_envs._api import (
     shown,
 )
 
+from .._common.user_code import PLAYER_OBJECT
 from .._games import support_for
-from .._learners.player import LearnedPlayer
-from .._user_code import PLAYER_OBJECT
 from . import sb3
 from .base import Sampling
 from .imported import import_player
+from .learned import LearnedPlayer
+from .move_network.player import PolicyPlayer
 from .names import BEST_RESPONSE, built_in, names_a_path, policy_path, runs_code
 from .policy_files import read_player
 from .pretrained import shipped
 from .scripted import HeuristicPlayer, RandomPlayer
-from .trained import PolicyPlayer
 
 _BASELINES = {"random": RandomPlayer, "heuristic": HeuristicPlayer}
 

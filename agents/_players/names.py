@@ -8,10 +8,10 @@ from typing import Any
 
 from dungeon_envs._api import Game, Rules, choose, looks_like_a_path, plain, shown, user_path
 
+from .._common.user_code import IMPORT_PATH, PLAYER_OBJECT
 from .._games import support_for
-from .._network.policy_file import read_policy
-from .._user_code import IMPORT_PATH, PLAYER_OBJECT
 from . import sb3
+from .move_network.description import read_policy
 from .policy_files import code_in_policy
 from .pretrained import shipped_path
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from dungeon_envs._api import find_game, plain
 
-from .._learners.recipe import Recipe
-from .._learners.settings import BUILT_IN, MOVE_PPO, code_names, for_playing
-from .._network.policy_file import Description, LearnerDescription, read_policy
-from .._user_code import UserObjects, require_consent
-from .trained import PolicyPlayer, SamplingPolicyPlayer
+from .._common.user_code import UserObjects, require_consent
+from .._contracts.learner_support import BUILT_IN, MOVE_PPO, code_names, for_playing
+from .move_network.description import Description, LearnerDescription, read_policy
+from .move_network.player import PolicyPlayer, SamplingPolicyPlayer
+from .recipe import Recipe
 
 
 def code_in_policy(description: Description | LearnerDescription) -> list[str]:

@@ -8,11 +8,11 @@ import numpy as np
 from dungeon_envs import Position
 from dungeon_envs._api import Array, Game, choose
 
+from .._contracts.moves import describe
 from .._games import support_for
-from .._network.forward import score
-from .._network.moves import describe
+from .move_network.forward import score
+from .move_network.player import PolicyPlayer
 from .policy_files import read_player
-from .trained import PolicyPlayer
 
 
 def shipped_path(game: Game[Any], policy: str) -> Path:

@@ -12,9 +12,9 @@ import numpy as np
 from dungeon_envs import Player
 from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_bytes, require, shown, user_path
 
-from .._network.arithmetic import softmax
-from .._notes import note
+from .._common.notes import note
 from .base import Sampling, observation_size
+from .move_network.shapes import softmax
 
 SB3_PREFIX = "sb3:"
 MAX_SB3_BYTES = 2**30

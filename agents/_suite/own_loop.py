@@ -10,14 +10,14 @@ from gymnasium.vector import AutoresetMode
 
 from dungeon_envs._api import Array, PathLike, VectorEnv, choose, flag, make_folder, read_seed, whole, write_new
 
+from .._common.notes import note
+from .._common.reports import Report
+from .._contracts.game_support import NotExact
+from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.evaluating import evaluate
-from .._evaluation.reports import Report
-from .._games.base import NotExact
-from .._games.tasks import SELF_PLAY, Task
-from .._notes import note
-from .._training.config_paths import RUN_FILE
-from .._training.runs import RunFolder
-from .._training.seeds import stream
+from .._training.config.paths import RUN_FILE
+from .._training.run_folder.folder import RunFolder
+from .._training.seeding import stream
 from .results import RESULT_FILE, Result, folder_of, read_name, results_text, write_results
 from .tasks import DEALS, EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
 

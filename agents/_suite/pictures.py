@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 
 from dungeon_envs._api import Array
 
-from .._figures import MARKERS
-from .._games.tasks import Task
-from .._training.curves import Curve, mean_and_range
+from .._common.figures import MARKERS
+from .._contracts.tasks import Task
+from .._training.run_folder.curves import Curve, mean_and_range
 from .results import Result
 from .summary import Entrant, title_of
 from .tables import BEST_KNOWN, GAME_KNOWLEDGE, task_title

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from dungeon_envs._api import PathLike, make_folder
 
-from .._evaluation.reports import Report, write_csv, write_even_if_open, write_json
-from .._figures import save_figure
+from .._common.figures import save_figure
+from .._common.reports import Report, write_csv, write_even_if_open, write_json
 from . import pictures, tables
 from .results import FORMAT_VERSION, find_results, reference_results
 from .summary import entrants, flags, overall_row, task_rows

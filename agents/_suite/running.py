@@ -6,20 +6,20 @@ from typing import Any
 
 from dungeon_envs._api import PathLike, find_game, plain, require, shown
 
-from .._encodings import RAW, read_encoding_name
-from .._evaluation.reports import Report
+from .._common.notes import each_note_once
+from .._common.pairs import Overrides
+from .._common.reports import Report
+from .._contracts.learner_support import MOVE_PPO
+from .._contracts.tasks import SELF_PLAY, Task
 from .._games import support_for
-from .._games.tasks import SELF_PLAY, Task
-from .._learners.settings import MOVE_PPO
-from .._notes import each_note_once
-from .._pairs import Overrides
-from .._sweeps.plan import plan_trials, read_seeds
-from .._sweeps.running import raise_failures, run_missing, worker_count
-from .._sweeps.trials import Trial
-from .._training.config import MACHINE, Config
-from .._training.overrides import setting_name, with_flags
-from .._training.resolving import resolve
-from .._training.runs import RunFolder
+from .._players.encodings import RAW, read_encoding_name
+from .._training.config.overrides import setting_name, with_flags
+from .._training.config.reading import resolve
+from .._training.config.settings import MACHINE, Config
+from .._training.run_folder.folder import RunFolder
+from .._training.sweeps.plan import plan_trials, read_seeds
+from .._training.sweeps.running import raise_failures, run_missing, worker_count
+from .._training.sweeps.trials import Trial
 from .results import RESULT_FILE, Result, folder_of, read_name, read_results, write_results
 from .summary import entrants, task_rows
 from .tasks import (

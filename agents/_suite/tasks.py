@@ -5,10 +5,10 @@ from typing import Any
 
 from dungeon_envs._api import Rules, choose, find_game
 
+from .._common.reports import Report
+from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.metrics import metric_of
-from .._evaluation.reports import Report
 from .._games import SUPPORT, support_for
-from .._games.tasks import SELF_PLAY, Task
 
 SUITE_VERSION = 1
 STEPS = 2**20

@@ -9,13 +9,13 @@ import numpy as np
 
 from dungeon_envs._api import find_game, has_stored_code, planning, usable_cores
 
+from .._contracts.learner_support import MOVE_PPO
+from .._contracts.moves import features_of
 from .._games import support_for
-from .._learners.settings import MOVE_PPO
-from .._network.backward import add_gradient
-from .._network.forward import score, scratch_for
-from .._network.moves import features_of
-from .._network.packing import HIDDEN, Packed, aligned_zeros
-from .config import Config
+from .._learners.move_ppo.backward import add_gradient
+from .._players.move_network.forward import score, scratch_for
+from .._players.move_network.packing import HIDDEN, Packed, aligned_zeros
+from .config.settings import Config
 
 
 def _compile(name: str) -> None:

@@ -1,7 +1,7 @@
 """Torch's devices, which differ from one machine to the next."""
 
-from .._notes import note
-from .config import Config
+from .._common.notes import note
+from .config.settings import Config
 
 
 def find_device(name: str) -> str:

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from dungeon_envs._api import Array, Endings, Game, GameBatch, Outputs, Rules, VectorEnv, batched_box, import_games
 
-from .._encodings import RAW, Encoding
+from .._players.encodings import RAW, Encoding
 
 
 class TrainingEnv(VectorEnv):

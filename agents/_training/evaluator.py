@@ -6,13 +6,13 @@ from typing import Any
 
 from dungeon_envs._api import name_of
 
+from .._common.notes import LIMIT_MATTERS, note
+from .._contracts.game_support import ExactEvaluator, NotExact
 from .._evaluation.evaluating import sampled
 from .._evaluation.metrics import metric_of
 from .._games import support_for
-from .._games.base import ExactEvaluator, NotExact
-from .._notes import LIMIT_MATTERS, note
 from .._players.loading import Loading, find_player
-from .config import Config
+from .config.settings import Config
 
 _QUICK_POSITIONS = 2_000_000  # the most that a curve evaluates exactly
 _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK = 20_000, 250_000  # and under a budget of seconds

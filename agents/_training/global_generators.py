@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from .seeds import GLOBALS, stream
+from .seeding import GLOBALS, stream
 
 
 def seed_globals(seed: int, update: int, device: str) -> None:

@@ -5,19 +5,21 @@ from typing import Any
 
 from dungeon_envs._api import ask, opening
 
-from .._evaluation.reports import Report, write_json
-from .._learners.settings import MOVE_PPO
-from .._network.arithmetic import Weights
-from .._network.policy_file import Description, LearnerDescription, write_policy
+from .._common.reports import Report, write_json
+from .._common.signals import Interrupted, StopSignals
+from .._contracts.learner_support import MOVE_PPO
+from .._players.move_network.description import Description, LearnerDescription, write_policy
+from .._players.move_network.shapes import Weights
 from .._players.names import POLICY_FILE
-from . import checkpoints, runs, seeds
-from .cast import CallbackRaised, Cast
-from .config import Config
+from . import seeding as seeds
+from .config.settings import Config
 from .evaluator import Evaluator
-from .metrics import Metrics, with_logged
-from .plots import draw_run
-from .progress import ProgressBar
-from .signals import Interrupted, StopSignals
+from .participants import CallbackRaised, Cast
+from .progress_bar import ProgressBar
+from .run_folder import checkpoints
+from .run_folder import folder as runs
+from .run_folder.metrics import Metrics, with_logged
+from .run_folder.plots import draw_run
 from .state import TrainingState
 
 _RESULT_EPISODES = 4  # times as many as for a point of the curve

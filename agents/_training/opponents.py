@@ -7,10 +7,10 @@ import numpy as np
 
 from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, name_of, seed_players
 
-from .._learners.recipe import Recipe
-from .._network.arithmetic import Weights
-from .checkpoints import flattened, grouped
-from .config import SelfPlay
+from .._players.move_network.shapes import Weights
+from .._players.recipe import Recipe
+from .config.settings import SelfPlay
+from .run_folder.checkpoints import flattened, grouped
 
 
 class _Seated(BuiltInPlayer):

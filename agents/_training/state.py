@@ -10,17 +10,17 @@ import numpy as np
 
 from dungeon_envs._api import Array, export_games, shown
 
-from .._errors import TrainingFailed
-from .._learners.recipe import Recipe
-from .._learners.settings import MOVE_PPO
-from . import seeds
-from .array_trees import as_weights
-from .checkpoints import Checkpoint
-from .config import Config
+from .._common.errors import TrainingFailed
+from .._contracts.learner_support import MOVE_PPO
+from .._players.recipe import Recipe
+from . import seeding as seeds
+from .config.settings import Config
 from .devices import find_device
 from .env import TrainingEnv
 from .global_generators import seed_globals
 from .opponents import OpponentPool
+from .run_folder.checkpoints import Checkpoint
+from .run_folder.learner_state import as_weights
 from .warm_start import check_same_shapes, read_init
 
 _MOST_IDLE_UPDATES = 20  # in a row, without a step of the env

@@ -12,24 +12,24 @@ from typing import Any
 from dungeon_envs import __version__
 from dungeon_envs._api import PathLike, plain, require, shown
 
-from .._errors import TrainingFailed
-from .._evaluation.reports import Report
-from .._notes import each_note_once
-from .._pairs import Overrides
-from .._user_code import UserObjects
-from . import runs
-from .cast import CallbackRaised, Cast, find_cast
-from .command_lines import how_to_go_on, train_command
+from .._common.errors import TrainingFailed
+from .._common.notes import each_note_once
+from .._common.pairs import Overrides
+from .._common.reports import Report
+from .._common.signals import StopSignals
+from .._common.user_code import UserObjects
 from .compiling_ahead import compiling_ahead
-from .config import BUDGET, Config
-from .config_paths import CONFIG_FILE, config_name, config_path, note_if_shipped
-from .consent import check_consent
+from .config.allow_code import check_consent
+from .config.overrides import with_flags
+from .config.paths import CONFIG_FILE, config_name, config_path, note_if_shipped
+from .config.reading import resolve, stated_budget
+from .config.settings import BUDGET, Config
+from .config.writing import write_config
 from .devices import on_this_machine
-from .overrides import with_flags
-from .portable import write_config
-from .resolving import resolve, stated_budget
-from .resuming import check_same_objects, continued
-from .signals import StopSignals
+from .participants import CallbackRaised, Cast, find_cast
+from .run_folder import folder as runs
+from .run_folder.commands import how_to_go_on, train_command
+from .run_folder.resuming import check_same_objects, continued
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +148,7 @@ def _run(
 ) -> Report | None:
     from .global_generators import globals_kept
     from .loop import Loop
-    from .progress import ProgressBar
+    from .progress_bar import ProgressBar
     from .threads import using_threads
 
     with using_threads(config.threads), globals_kept():

@@ -2,12 +2,12 @@
 
 from dungeon_envs._api import Array, find_game, shown
 
-from .._learners.recipe import Recipe
-from .._learners.settings import MOVE_PPO
-from .._network.arithmetic import Weights
-from .._network.policy_file import read_policy
+from .._contracts.learner_support import MOVE_PPO
+from .._players.move_network.description import read_policy
+from .._players.move_network.shapes import Weights
 from .._players.names import weights_path
-from .config import Config
+from .._players.recipe import Recipe
+from .config.settings import Config
 
 
 def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:

@@ -11,9 +11,9 @@ from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import DICE, TOOLS
 from dungeon_envs._games.dungeon_dice.words import action_words, position_words
 
-from ..._notes import note
-from ..._progress import tracked
-from ..base import NO_LOSS, AnalysisRequest
+from ..._common.notes import note
+from ..._common.progress import tracked
+from ..._contracts.game_support import NO_LOSS, AnalysisRequest
 from .asking import blocks_of, positions, sum_over_edges
 from .chain import Chain
 from .exact import Block, Evaluator, Study

@@ -9,9 +9,9 @@ from dungeon_envs._api import Array, name_of, pick, planning, require_memory, sh
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
+from ..._common.progress import tracked
 from ..._players.asking import chances_of, values_of
-from ..._players.trained import PolicyPlayer
-from ..._progress import tracked
+from ..._players.move_network.player import PolicyPlayer
 from .chain import Chain
 from .solvers import StrategyPlayer
 from .turns import chosen_visits, greedy_choices

@@ -18,7 +18,7 @@ from dungeon_envs._api import Array, require_memory
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 
-from ..base import NotExact
+from ..._contracts.game_support import NotExact
 from .graph import build_graph, without_twins
 from .turns import best_turns
 

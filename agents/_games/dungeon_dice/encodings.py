@@ -6,7 +6,7 @@ from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import DICE
 
-from ..._one_hot import one_hot, side_by_side
+from ..._players.one_hot import one_hot, side_by_side
 
 _PHASES = np.array(["start", "keep", "challenge"])
 

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dungeon_envs._api import Array
 
-from ..._progress import tracked
+from ..._common.progress import tracked
 from .chain import LEAK, Chain
 from .linear_game import nearby_equilibrium
 

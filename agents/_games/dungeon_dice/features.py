@@ -11,7 +11,7 @@ from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.rules import at_stake, count_dice, is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, GUARD, MAX_SEATS, ROLLING, TOOLS
 
-from ..._network.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
+from ..._contracts.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 
 # Tokens. A wall's is WALLS plus its guards plus WALL_WEIGHTS for each tool's count.
 WALL_WEIGHTS = (0, 0, 3, 9, 18, 27, 0)

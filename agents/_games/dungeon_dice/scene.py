@@ -10,7 +10,7 @@ from dungeon_envs._games.dungeon_dice.art import die
 from dungeon_envs._games.dungeon_dice.state import ALL_TOOLS, BANK, CHALLENGE, FACES, GUARD, SYMBOLS
 from dungeon_envs._games.dungeon_dice.words import View, counted, headline
 
-from ..scenes import Button, Scene, Thing, Track, Tray, image_address
+from ..._contracts.scenes import Button, Scene, Thing, Track, Tray, image_address
 
 
 @functools.cache

@@ -9,9 +9,9 @@ from dungeon_envs._api import Array, observed_array
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
+from ..._common.notes import LIMIT_MATTERS, note
+from ..._contracts.game_support import Solution
 from ..._evaluation.metrics import metric_of
-from ..._notes import LIMIT_MATTERS, note
-from ..base import Solution
 from .chain import Chain, chain_for
 from .exact import exploitability, seat_values
 from .solvers import reply_to_solved_play, solved_play

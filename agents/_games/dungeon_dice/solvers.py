@@ -9,8 +9,8 @@ from dungeon_envs._api import Array, Game, Rules
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
+from ..._contracts.game_support import NotExact
 from ..._players.base import OwnPlayer, Sampling
-from ..base import NotExact
 from .chain import Chain, chain_for
 from .equilibrium import find_equilibrium
 from .strategies import Strategy

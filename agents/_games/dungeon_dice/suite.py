@@ -2,7 +2,7 @@
 
 from dungeon_envs._games.dungeon_dice.game import GAME
 
-from ..tasks import SELF_PLAY, SuitePart, Task, Tuned
+from ..._contracts.tasks import SELF_PLAY, SuitePart, Task, Tuned
 
 _TASKS = (
     Task(

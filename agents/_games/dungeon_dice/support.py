@@ -11,12 +11,12 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
 from ..._bench.workloads import Benchmarks
-from ..._notes import LIMIT_MATTERS
+from ..._common.notes import LIMIT_MATTERS
+from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..._contracts.scenes import Scene
+from ..._contracts.tasks import SuitePart
+from ..._contracts.value_tables import ValueTable
 from ..._players.pretrained import estimates, shipped
-from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
-from ..scenes import Scene
-from ..tasks import SuitePart
-from ..value_tables import ValueTable
 from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
 from .strategies import Strategy
 from .suite import SUITE

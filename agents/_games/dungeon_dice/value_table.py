@@ -10,8 +10,8 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
-from ..._progress import tracked
-from ..value_tables import ValueTable, empty_columns
+from ..._common.progress import tracked
+from ..._contracts.value_tables import ValueTable, empty_columns
 from .asking import blocks_of, observe, positions, possible
 from .chain import Chain, chain_for
 from .exact import Evaluator, Study

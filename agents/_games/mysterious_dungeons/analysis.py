@@ -11,11 +11,11 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
+from ..._contracts.game_support import NO_LOSS, AnalysisRequest, NotExact
 from ..._evaluation.evaluating import sampled
 from ..._evaluation.intervals import mean_interval
 from ..._evaluation.matches import episode_count
 from ..._players.base import searches
-from ..base import NO_LOSS, AnalysisRequest, NotExact
 from .endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
 from .exact import Games, best_action_values
 from .solver import is_small, solution_for

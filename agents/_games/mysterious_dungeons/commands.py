@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..._command_parts import command_group, option, switch
+from ..._common.command_parts import command_group, option, switch
 
 tiles = command_group("Write, validate and draw tile sets.")
 Text = str | None

@@ -9,7 +9,7 @@ from dungeon_envs._games.mysterious_dungeons.observation import SCORE_SCALE
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import SIDES
 
-from ..._one_hot import one_hot, side_by_side
+from ..._players.one_hot import one_hot, side_by_side
 
 _POINTS = np.array([-2, -1, 1, 2])  # a room's points have a place each, and none for 0; the ends take in the rest
 _LOWEST_SCORE, _HIGHEST_SCORE = -8, 24

@@ -10,11 +10,11 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
-from ..._notes import note
+from ..._common.notes import note
+from ..._common.progress import tracked
+from ..._contracts.game_support import NotExact
+from ..._contracts.value_tables import ValueTable, empty_columns
 from ..._players.asking import chances_of, is_consistent, values_of
-from ..._progress import tracked
-from ..base import NotExact
-from ..value_tables import ValueTable, empty_columns
 from .solver import OptimalPlayer, require_small, solution_for
 
 MAX_REACHED = 500_000

@@ -26,7 +26,7 @@ from dungeon_envs._games.mysterious_dungeons.state import (
     ROTATIONS,
 )
 
-from ..._network.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
+from ..._contracts.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 from .board_features import (
     BOARD_FEATURES,
     LEGAL_FAR,

@@ -16,7 +16,7 @@ from dungeon_envs._games.mysterious_dungeons.scene import (
 )
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS, SIDE_NAMES
 
-from ..scenes import Picture, Piece, Scene, Spot, image_address
+from ..._contracts.scenes import Picture, Piece, Scene, Spot, image_address
 
 _PROMPT = (
     "Turn the tile, and place it on a marked space. Lit corridors are reached: treasure there is +1, a dark figure −2."

@@ -11,10 +11,10 @@ import numpy as np
 from dungeon_envs._api import DECIDING, Array, pick, planning, unpack
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
-from ..._network.arithmetic import on_grid
-from ..._network.forward import score
-from ..._network.packing import Packed
 from ..._players.base import OwnPlayer
+from ..._players.move_network.forward import score
+from ..._players.move_network.packing import Packed
+from ..._players.move_network.shapes import on_grid
 from ..._players.pretrained import shipped
 from .endgame import QUICK_ROUNDS, final_scores
 from .features import describe_states

@@ -13,9 +13,9 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import FIRST_SIDES, POINTS, ROTATIONS, SIDES
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
+from ..._common.progress import tracked
+from ..._contracts.game_support import NotExact, Solution
 from ..._players.base import OwnPlayer
-from ..._progress import tracked
-from ..base import NotExact, Solution
 from .expectimax import LIST_HEAD, LISTED_ROUNDS, MEMORY, MOVE, PLACEMENT, SLOTS_IN_A_BUCKET, Work, action_gains
 from .twins import kinds_of
 

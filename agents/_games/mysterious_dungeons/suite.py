@@ -2,7 +2,7 @@
 
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
-from ..tasks import SuitePart, Task, Tuned
+from ..._contracts.tasks import SuitePart, Task, Tuned
 
 _TASKS = (
     Task(

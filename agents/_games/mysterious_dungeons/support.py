@@ -12,12 +12,12 @@ from dungeon_envs._games.mysterious_dungeons.scene import headline
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 from ..._bench.workloads import Benchmarks
+from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..._contracts.scenes import Scene
+from ..._contracts.tasks import SuitePart
+from ..._contracts.value_tables import ValueTable
+from ..._players.move_network.player import PolicyPlayer
 from ..._players.pretrained import estimates, shipped
-from ..._players.trained import PolicyPlayer
-from ..base import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
-from ..scenes import Scene
-from ..tasks import SuitePart
-from ..value_tables import ValueTable
 from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
 from .policies import first_policy, is_standard, tile_policy

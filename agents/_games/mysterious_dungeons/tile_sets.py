@@ -10,7 +10,7 @@ from dungeon_envs._games.mysterious_dungeons.packing import generate_into, pack_
 from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet
 from dungeon_envs._games.mysterious_dungeons.words import set_text
 
-from ..._evaluation.reports import Report
+from ..._common.reports import Report
 
 __all__ = ["check", "generate", "show"]
 

@@ -8,10 +8,10 @@ import torch
 
 from dungeon_envs._api import Array, find_game, require_memory
 
-from ..._network.moves import features_of
-from ..._network.policy_file import Description, Network, check_weights
-from ..._players.trained import PolicyPlayer
-from ..settings import MovePPOSettings
+from ..._contracts.learner_support import MovePPOSettings
+from ..._contracts.moves import features_of
+from ..._players.move_network.description import Description, Network, check_weights
+from ..._players.move_network.player import PolicyPlayer
 from .network import Scorer, adam_for, export_adam, import_adam
 from .rollouts import Collector, Stopwatches
 from .update import improve

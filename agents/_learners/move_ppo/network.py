@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from dungeon_envs._api import Array, find_game
 
-from ..._network.arithmetic import linear_shapes
-from ..._network.moves import features_of
+from ..._contracts.moves import features_of
+from ..._players.move_network.shapes import linear_shapes
 from .on_cpu import Inputs, ScoreOnCpu
 
 ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")

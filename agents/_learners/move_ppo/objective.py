@@ -9,7 +9,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, entry, inline
 
-from ..settings import MovePPOSettings
+from ..._contracts.learner_support import MovePPOSettings
 from .rollouts import Rollout
 
 NO_CHANCE = 1e-20  # a move whose old chance is no higher counts as masked

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from dungeon_envs._api import Array, in_threads, shares_of
 
-from ..._network.backward import add_gradient
-from ..._network.forward import NO_POSITION, score_moves, scratch_for
-from ..._network.packing import aligned_zeros, pack, unpack
+from ..._players.move_network.forward import NO_POSITION, score_moves, scratch_for
+from ..._players.move_network.packing import aligned_zeros, pack, unpack
+from .backward import add_gradient
 
 
 class Inputs(NamedTuple):

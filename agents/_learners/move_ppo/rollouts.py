@@ -10,11 +10,11 @@ import numpy as np
 
 from dungeon_envs._api import Array, Game, in_threads, shares_of
 
-from ..._network.arithmetic import Weights, on_grid, sample_rows, softmax
-from ..._network.forward import score
-from ..._network.moves import Moves, describe, pieces_of
-from ..._network.packing import pack
-from ..settings import MovePPOSettings
+from ..._contracts.learner_support import MovePPOSettings
+from ..._contracts.moves import Moves, describe, pieces_of
+from ..._players.move_network.forward import score
+from ..._players.move_network.packing import pack
+from ..._players.move_network.shapes import Weights, on_grid, sample_rows, softmax
 
 
 class Shortlist(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from ..settings import MovePPOSettings
+from ..._contracts.learner_support import MovePPOSettings
 from .network import Scorer
 from .objective import APPROX_KL, LOSSES, NO_CHANCE, losses
 from .rollouts import Rollout

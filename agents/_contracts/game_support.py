@@ -1,0 +1,198 @@
+"""What a game can offer the agents. Every part is optional: the defaults refuse, or do the plain thing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from dungeon_envs import Player, Position
+from dungeon_envs._api import Array, Game, Rules, choose
+
+from .scenes import Button, Picture, Scene, image_address
+from .tasks import SuitePart
+from .value_tables import ValueTable
+
+if TYPE_CHECKING:
+    from .._bench.workloads import Benchmarks
+    from .moves import MoveFeatures
+
+R = TypeVar("R", bound=Rules)
+NO_LOSS = 1e-9  # a decision that loses less than this is no mistake
+
+
+class NotExact(ValueError):
+    """There are no exact values for these rules or players. Sampling still works."""
+
+
+class Solution(ABC):
+    """Perfect play or an equilibrium, from `solve`. Its values are for the game with no limit on turns."""
+
+    @property
+    @abstractmethod
+    def value(self) -> float:
+        """A lone player's mean result, or the chance that seat 0 wins."""
+
+    @abstractmethod
+    def action_values(self, observations: Any) -> Array:
+        """For one observation or a batch, each action's value with perfect play after it, or NaN if it is illegal."""
+
+    @abstractmethod
+    def strategy(self) -> list[dict[str, Any]]:
+        """Advice for a person, as tables with a `title`, `columns` and `rows`."""
+
+    @abstractmethod
+    def as_dict(self) -> dict[str, Any]:
+        """What `dungeon solve --json` prints."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self.as_dict()[key]
+
+    def __repr__(self) -> str:
+        return f"Solution(value={self.value:.9f})"
+
+
+class ExactEvaluator(Protocol):
+    """Evaluates any player against opponents that it has already studied."""
+
+    def check(self, player: Player) -> None:
+        """Raise `NotExact` if `results` would."""
+
+    def results(self, player: Player, value_error: bool = False) -> dict[str, Any]:
+        """At least `mean` and `best_possible`; and, if asked for, the error of the player's own `values`."""
+
+
+class AnalysisRequest(NamedTuple):
+    """The arguments of `analyse`. None stands for the game's own default."""
+
+    top: int
+    seed: int
+    episodes: int | None
+    rounds: int | None
+
+
+class Advice(NamedTuple):
+    values: Array  # for each action; higher is better, and NaN is none
+    unit: str
+    sign: int  # what a value is multiplied by to be read in that unit; 0 where the values only rank the moves
+    digits: int = 3  # to show on the page
+
+    def read(self, action: int) -> float:
+        return float(self.sign * self.values[action] + 0)  # adding 0 takes the sign off a zero
+
+    def loss(self, action: int) -> float:
+        return float(np.nanmax(self.values) - self.values[action])
+
+
+class GameSupport(Generic[R]):
+    moves: "MoveFeatures | None" = None  # what `move-ppo` sees
+    # Its own encodings by name. Each turns the rules and the fields that `decode` gives into an array for each row.
+    encodings: Mapping[str, Callable[[R, dict[str, Array]], Array]] = MappingProxyType({})
+    policies: Path | None = None  # the folder of shipped policies
+    policies_fit_any_size = False  # whether those play boards and tables of other sizes than they trained on
+    own_players: Sequence[str] = ()  # built-in names besides random, heuristic and pretrained
+    move_help = "Type a move in the game's words."
+    reviews_mistakes = False  # whether a game in the terminal ends with what each mistake cost
+
+    def __init__(self, game: Game[R]) -> None:
+        self.game = game
+
+    # Players
+
+    def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
+        """The player of one of the `own_players`. `guide` is the policy after the colon of its name."""
+        raise NotImplementedError
+
+    def best_response(self, rules: R, name: str, opponent: Player) -> Player:
+        """To a table with `opponent` in every other seat."""
+        raise NotExact(f"{self.game.name} has no exact best responses")
+
+    def fitting_policy(self, rules: R) -> str:
+        """The shipped policy that `pretrained` stands for."""
+        raise ValueError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
+
+    def first_releases_policy(self, rules: R) -> str:
+        """What `pretrained` stands for in a run folder that does not say."""
+        return self.fitting_policy(rules)
+
+    def search_guide(self, rules: R, first_release: bool) -> str | None:
+        """The shipped policy that guides `search`, if the game has one."""
+        return None
+
+    def training_rules(self, rules: R) -> R:
+        """The rules to train under for a test under these."""
+        return rules
+
+    def test_rules(self, rules: R) -> R:
+        """The rules to test under after training under these."""
+        return rules
+
+    # Exact values
+
+    def solve(self, rules: R) -> Solution:
+        raise NotExact(f"{self.game.name} has no solver")
+
+    def position_count(self, rules: R) -> int | None:
+        """About how many positions an exact curve asks a player about. None if a curve is sampled by default."""
+        return None
+
+    def exact_evaluator(
+        self, rules: R, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
+    ) -> ExactEvaluator:
+        """`opponents` has one for all the other seats, or one for each. `between_batches` may raise, to give up."""
+        raise NotExact(f"{self.game.name} has no exact evaluation. Leave out --exact to sample it.")
+
+    def analyse(self, rules: R, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
+        """The first player's result, with `unit`, `total_cost` and `mistakes`."""
+        raise NotExact(f"{self.game.name} has no exact values to find mistakes with")
+
+    def value_table(self, rules: R, player: Player, opponents: Sequence[Player]) -> ValueTable:
+        raise NotExact(f"{self.game.name} has no exact values")
+
+    def best_action_values(self, rules: R, opponents: Sequence[Player]) -> Callable[[Array], Array]:
+        """From observations to each action's value, when the best response to `opponents` goes on playing."""
+        return self.solve(rules).action_values
+
+    # Playing in the terminal and the browser
+
+    def read_move(self, position: Position, text: str) -> int:
+        """A legal action, or a ValueError that says what to type."""
+        actions = {position.describe(action): action for action in position.legal_actions()}
+        return actions[choose(text, actions, "move")]
+
+    def advise(self, position: Position, rules: R) -> Advice | None:
+        return None
+
+    def distinct_actions(self, position: Position) -> list[int]:
+        """The legal actions, without those that only repeat another."""
+        return position.legal_actions()
+
+    def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
+        return self.game.chance_words(outcome)
+
+    def position_words(self, position: Position) -> str:
+        """A decision in one line."""
+        return " ".join(str(position).split())
+
+    def scene(self, position: Position, rules: R, names: Sequence[str], seat: int) -> Scene:
+        """The browser's page, as the person in `seat` should see it. `names` are those of all seats."""
+        buttons = [Button(position.describe(action), action) for action in position.legal_actions()]
+        picture = Picture("", image_address(position.picture()), str(position))
+        return Scene("Game over" if position.is_over else names[position.to_move], pictures=[picture], buttons=buttons)
+
+    def passing_scene(self, before: Position, outcome: Any, after: Position, names: Sequence[str]) -> Scene | None:
+        """For an outcome of chance that the position after it no longer shows."""
+        return None
+
+    # Benchmarks
+
+    def suite(self) -> SuitePart:
+        return SuitePart((), {})
+
+    def compile_for_training(self) -> None:
+        """Run the game's own kernels that a learning curve needs, on something tiny."""
+
+    def benchmarks(self) -> "Benchmarks | None":
+        return None

@@ -1,0 +1,199 @@
+"""`dqn`: double DQN with a duelling network. Illegal actions are masked in its play and in its targets."""
+
+import copy
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dungeon_envs._api import Array, require_memory
+
+from ..._contracts.learner_support import DQNSettings
+from ..._players.move_network.shapes import sample_rows
+
+_STEPS_AN_UPDATE = 16
+
+
+class QNetwork(nn.Module):
+    """An action's value is the position's, plus how much better it is than the mean legal action. It is a player."""
+
+    def __init__(self, observation_space: Any, action_space: Any, layers: Sequence[int]) -> None:
+        super().__init__()
+        widths = [int(np.prod(observation_space.shape)), *layers]
+        hidden = [part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
+        self.body = nn.Sequential(nn.Flatten(), *hidden)
+        self.value, self.advantages = nn.Linear(widths[-1], 1), nn.Linear(widths[-1], int(action_space.n))
+        for weight in self.advantages.parameters():  # so that an action that is seldom legal starts as an average one
+            nn.init.zeros_(weight)
+
+    def forward(self, observations: Tensor, masks: Tensor) -> Tensor:
+        """Minus infinity for an illegal action."""
+        hidden = self.body(observations.float())
+        advantages = self.advantages(hidden)
+        mean = (advantages * masks).sum(dim=1, keepdim=True) / masks.sum(dim=1, keepdim=True).clamp(min=1)
+        values: Tensor = self.value(hidden) + advantages - mean
+        return values.masked_fill(~masks, -torch.inf)
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return np.asarray(self._action_values(observations, masks).argmax(axis=1))
+
+    def values(self, observations: Array, masks: Array) -> Array:
+        return np.asarray(self._action_values(observations, masks).max(axis=1))
+
+    @torch.no_grad()
+    def _action_values(self, observations: Array, masks: Array) -> Array:
+        device = self.value.weight.device
+        values = self(torch.tensor(observations, device=device), torch.tensor(masks != 0, device=device))
+        return np.asarray(values.cpu().numpy())
+
+    def load_arrays(self, weights: Mapping[str, Array]) -> None:
+        self.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+
+
+class Transitions(NamedTuple):
+    observations: Any
+    masks: Any
+    actions: Any
+    rewards: Any  # the discounted sum over up to `n_step` steps
+    discounts: Any  # of what follows those steps: 0 if the game ended among them
+    next_observations: Any
+    next_masks: Any
+
+
+class ReplayBuffer:
+    """The latest steps of all games, as a ring of rows. A step's next observation is in the next row of its column."""
+
+    def __init__(self, env: Any, settings: DQNSettings) -> None:
+        space, self._settings = env.single_observation_space, settings
+        shape = (max(settings.buffer_size // env.num_envs, 2 * settings.n_step), env.num_envs)
+        row_bytes = space.dtype.itemsize * int(np.prod(space.shape)) + int(env.single_action_space.n)
+        # A checkpoint holds the buffer, and writing one takes two more copies.
+        require_memory(3.0 * shape[0] * shape[1] * row_bytes, "the replay buffer", "Lower buffer_size.")
+        self.columns = {
+            "observations": np.zeros(shape + space.shape, space.dtype),
+            "masks": np.zeros((*shape, env.single_action_space.n), bool),
+            "actions": np.zeros(shape, np.int64),
+            "rewards": np.zeros(shape, np.float32),
+            "ended": np.zeros(shape, bool),
+        }
+        self.length, self.added = shape[0], 0
+
+    def add(self, **step: Array) -> None:
+        for name, values in step.items():
+            self.columns[name][self.added % self.length] = values
+        self.added += 1
+
+    def sample(self, generator: np.random.Generator) -> Transitions:
+        settings, columns = self._settings, self.columns
+        oldest = max(self.added - self.length, 0)
+        steps = generator.integers(oldest, self.added - settings.n_step, settings.batch_size)
+        games = generator.integers(columns["ended"].shape[1], size=settings.batch_size)
+
+        def at(name: str, steps_later: int) -> Array:
+            return np.asarray(columns[name][(steps + steps_later) % self.length, games])
+
+        rewards, discounts = np.zeros(len(steps), np.float32), np.ones(len(steps), np.float32)
+        for later in range(settings.n_step):
+            rewards += discounts * at("rewards", later)
+            discounts *= settings.gamma * ~at("ended", later)
+        now = (at(name, 0) for name in ("observations", "masks", "actions"))
+        return Transitions._make(
+            [*now, rewards, discounts, at("observations", settings.n_step), at("masks", settings.n_step)]
+        )
+
+
+@torch.no_grad()
+def double_q_targets(online: QNetwork, target: QNetwork, batch: Transitions) -> Tensor:
+    """The trained network picks the best legal action, and the slow copy says what that is worth."""
+    best = online(batch.next_observations, batch.next_masks).argmax(dim=1, keepdim=True)
+    ahead = target(batch.next_observations, batch.next_masks).gather(1, best)[:, 0]
+    targets: Tensor = batch.rewards + batch.discounts * ahead
+    return targets
+
+
+class DQN:
+    def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
+        self._env, self._device, self._settings = env, device, DQNSettings(**settings)
+        self._buffer, self._generator = ReplayBuffer(env, self._settings), np.random.default_rng(seed)
+        self._online = QNetwork(env.single_observation_space, env.single_action_space, self._settings.layers).to(device)
+        self._target = copy.deepcopy(self._online)
+        self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
+        self._observations, self._info = env.reset()
+
+    def update(self, progress: float) -> dict[str, float]:
+        settings, history = self._settings, []
+        explored = min(progress / settings.exploration_share, 1) if settings.exploration_share else 1
+        epsilon = 1 - explored * (1 - settings.final_epsilon)
+        self._optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
+        for _ in range(_STEPS_AN_UPDATE):
+            self._step(epsilon)
+            if self._buffer.added > settings.n_step:
+                history += [self._learn() for _ in range(settings.gradient_steps)]
+            if self._env.budget_is_spent:
+                break
+        names = ("value_loss", "mean_q", "explained_variance")
+        return {"epsilon": epsilon} | (dict(zip(names, np.mean(history, axis=0), strict=True)) if history else {})
+
+    def _step(self, epsilon: float) -> None:
+        """A truncated game counts as ended: the rules call it a tie."""
+        seen, masks = self._observations, self._info["action_mask"]
+        explores = self._generator.random(len(masks)) < epsilon
+        actions = np.where(explores, sample_rows(masks, self._generator), self._online.act(seen, masks))
+        self._observations, rewards, terminated, truncated, self._info = self._env.step(actions)
+        self._buffer.add(observations=seen, masks=masks, actions=actions, rewards=rewards, ended=terminated | truncated)
+
+    def _learn(self) -> tuple[float, float, float]:
+        arrays = self._buffer.sample(self._generator)
+        batch = Transitions._make(torch.as_tensor(column, device=self._device) for column in arrays)
+        targets = double_q_targets(self._online, self._target, batch)
+        values = self._online(batch.observations, batch.masks).gather(1, batch.actions[:, None])[:, 0]
+        loss = nn.functional.mse_loss(values, targets)
+        if not loss.isfinite():
+            raise FloatingPointError("the loss is NaN or infinite")
+        self._optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._online.parameters(), self._settings.max_grad_norm)
+        self._optimiser.step()
+        with torch.no_grad():
+            for slow, trained in zip(self._target.parameters(), self._online.parameters(), strict=True):
+                slow.lerp_(trained, self._settings.tau)
+            explained = 1 - (targets - values).var(correction=0) / targets.var(correction=0).clamp(min=1e-12)
+        return loss.item(), values.mean().item(), explained.item()
+
+    def weights(self) -> dict[str, Tensor]:
+        return self._online.state_dict()
+
+    @classmethod
+    def make_player(
+        cls, weights: dict[str, Array], observation_space: Any, action_space: Any, layers: Sequence[int]
+    ) -> QNetwork:
+        with torch.random.fork_rng(devices=[]):
+            network = QNetwork(observation_space, action_space, layers)
+        network.load_arrays(weights)
+        return network
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        self._online.load_arrays(weights)
+        self._target.load_arrays(weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "online": self._online.state_dict(),
+            "target": self._target.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "buffer": {name: column[: self._buffer.added] for name, column in self._buffer.columns.items()},
+            "added": self._buffer.added,
+            "generator": self._generator.bit_generator.state,
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self._online.load_state_dict(state["online"])
+        self._target.load_state_dict(state["target"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self._buffer.added = int(state["added"])
+        for name, column in self._buffer.columns.items():
+            column[: self._buffer.added] = state["buffer"][name]
+        self._generator.bit_generator.state = state["generator"]

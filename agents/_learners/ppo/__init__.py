@@ -1,0 +1,1 @@
+"""sb3-contrib's `MaskablePPO` as a learner."""

@@ -1,0 +1,147 @@
+"""`ppo`: sb3-contrib's own `MaskablePPO`, trained through its own `learn()`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from dungeon_envs._api import Array, choose, require_memory
+
+from ..._players.sb3 import SamplingSB3Player, SB3Player
+
+# SB3's names for what it logs, where ours differ or are the same as those of `move-ppo`.
+_LOGGED = {"policy_gradient_loss": "policy_loss"} | {
+    name: name for name in ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
+}
+
+
+class _AsVecEnv(VecEnv):
+    """The trainer's Gymnasium env, as SB3 expects it. It is seeded and reset already."""
+
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        self._observations, self._info = env.reset()
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+
+    def reset(self) -> Any:
+        return self._observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> Any:
+        """SB3 is not told which games were truncated, or it would bootstrap where the rules have ended the game."""
+        self._observations, rewards, terminated, truncated, self._info = self._env.step(self._actions)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        return self._observations, rewards.astype(np.float32), terminated | truncated, infos
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        return self._env.call(method_name, *args, **kwargs)
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self._env, attr_name)] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        self._env.set_attr(attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def close(self) -> None:
+        self._env.close()
+
+
+def _policy_keywords(policy_kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """Torch's own activations may be named, and need no consent."""
+    activation = policy_kwargs["activation_fn"]
+    if isinstance(activation, str):
+        activation = getattr(torch.nn, choose(activation, torch.nn.modules.activation.__all__, "activation_fn"))
+    return {**policy_kwargs, "activation_fn": activation}
+
+
+def build_model(env: VecEnv, device: str, settings: Mapping[str, Any]) -> MaskablePPO:
+    keywords = {key: value for key, value in settings.items() if key != "anneal"}
+    keywords["policy_kwargs"] = _policy_keywords(settings["policy_kwargs"])
+    return MaskablePPO(env=env, device=device, **keywords)
+
+
+def load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
+    model.policy.load_state_dict({name: torch.tensor(weight) for name, weight in state["weights"].items()})
+    if "optimiser" in state:
+        model.policy.optimizer.load_state_dict(state["optimiser"])
+
+
+class PPO:
+    """SB3 draws from the global generators, which the trainer seeds before each update."""
+
+    schedules = ("learning_rate", "clip_range", "clip_range_vf")  # the settings that may be functions
+
+    def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
+        steps = env.num_envs * settings["n_steps"]
+        row_bytes = 4 * (int(np.prod(env.single_observation_space.shape)) + int(env.single_action_space.n))
+        require_memory(2 * steps * row_bytes, f"a rollout of {steps:,} steps", "Lower num_envs or n_steps.")
+        if settings["normalize_advantage"] and steps % settings["batch_size"] == 1:
+            raise ValueError(
+                f"batch_size={settings['batch_size']} leaves one row in the last minibatch of {steps:,} steps, and one "
+                "advantage cannot be normalised. Change batch_size, n_steps or num_envs."
+            )
+        self._model, self._settings = build_model(_AsVecEnv(env), device, settings), settings
+        self._model.set_logger(Logger(None, []))
+
+    def update(self, progress: float) -> dict[str, float]:
+        model = self._model
+        self._set_schedules(remaining=1 - progress)
+        try:
+            model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        except ValueError as error:
+            if "logits" in str(error):  # torch's check of a distribution's arguments
+                raise FloatingPointError("the policy's output is not a finite number") from None
+            raise
+        recorded = model.logger.name_to_value
+        logged = {ours: float(recorded[f"train/{theirs}"]) for theirs, ours in _LOGGED.items()}
+        if np.isnan(logged["explained_variance"]):  # SB3's mark for returns that are all the same
+            del logged["explained_variance"]
+        return logged | {"entropy": -float(recorded["train/entropy_loss"])}
+
+    def _set_schedules(self, remaining: float) -> None:
+        """SB3 takes each call of `learn` for a whole run, so its schedules are given the true progress here."""
+        for key in self.schedules:
+            value, attribute = self._settings.get(key), "lr_schedule" if key == "learning_rate" else key
+            if callable(value):
+                setattr(self._model, attribute, ConstantSchedule(value(remaining)))
+            elif key == "learning_rate" and self._settings["anneal"]:
+                self._model.lr_schedule = ConstantSchedule(self._settings[key] * remaining)
+
+    def weights(self) -> dict[str, Array]:
+        return {name: weight.cpu().numpy() for name, weight in self._model.policy.state_dict().items()}
+
+    @classmethod
+    def make_player(
+        cls,
+        weights: dict[str, Array],
+        observation_space: Any,
+        action_space: Any,
+        policy: Any,
+        policy_kwargs: Mapping[str, Any],
+        sample: bool = False,
+    ) -> SB3Player:
+        aliases = MaskablePPO.policy_aliases
+        kind: Any = aliases[choose(policy, aliases, "policy")] if isinstance(policy, str) else policy
+        with torch.random.fork_rng(devices=[]):
+            network = kind(observation_space, action_space, ConstantSchedule(0), **_policy_keywords(policy_kwargs))
+        network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+        return (SamplingSB3Player if sample else SB3Player)(network, "ppo")
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        load_model(self._model, {"weights": weights})
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"weights": self.weights(), "optimiser": self._model.policy.optimizer.state_dict()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        load_model(self._model, state)

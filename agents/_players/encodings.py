@@ -1,0 +1,118 @@
+"""`encoding`: other ways to show the envs' observations to a network."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from dungeon_envs._api import (
+    Array,
+    Game,
+    Rules,
+    choose,
+    find_game,
+    observed_array,
+    opening,
+    planning,
+    shown,
+    without_torch,
+)
+
+from .._common.user_code import CODE_NAME, UserObjects, call_with_offered, required_arguments
+from .._contracts.moves import describe, features_of
+from .._games import support_for
+
+RAW = "raw"
+NAMES = (RAW, "one-hot", "planes", "moves")
+
+
+class Encoding:
+    """Call it on a batch of the envs' observations, or on one. `space` is the space of one row of the result."""
+
+    def __init__(self, name: str, game: Game[Any], rules: Rules, function: Callable[[Array], Any]) -> None:
+        self.name, self._game, self._function = name, game, function
+        low, high = game.observation_bounds(game.pack(rules)[0])
+        self.raw_size = len(low)
+        shape = self._apply(opening(game, rules).draw().observation()[None]).shape[1:]
+        if name != RAW:
+            low, high = (
+                np.full(shape, bound, np.float32) for bound in ((0, 1) if name == "one-hot" else (-np.inf, np.inf))
+            )
+        self.space = getattr(function, "space", None) or gymnasium.spaces.Box(low, high)
+        if not isinstance(self.space, gymnasium.spaces.Box) or self.space.shape != shape:
+            raise ValueError(f"the space of the encoding {shown(name)} must be a Box shaped {shape}, as its rows are")
+
+    def __call__(self, observations: Any) -> Array:
+        batch = np.asarray(observed_array(observations), np.float32)
+        if batch.ndim not in (1, 2) or batch.shape[-1] != self.raw_size:
+            raise ValueError(f"this encoding takes observations shaped (batch, {self.raw_size}), not {batch.shape}")
+        if not len(batch):
+            return np.zeros((0, *self.space.shape), self.space.dtype)
+        encoded = self._apply(np.atleast_2d(batch)).astype(self.space.dtype, copy=False)
+        return encoded if batch.ndim == 2 else encoded[0]
+
+    def _apply(self, batch: Array) -> Array:
+        try:
+            given = batch if self.name in NAMES else batch.copy()  # the user's own may work in place
+            encoded = np.asarray(without_torch(self._function(given)))
+        except Exception as error:
+            if self.name in NAMES:
+                raise
+            raise ValueError(f"the encoding {shown(self.name)} raised {type(error).__name__}: {error}") from error
+        if encoded.dtype.kind not in "biuf" or encoded.shape[:1] != batch.shape[:1]:
+            raise ValueError(f"the encoding {shown(self.name)} must return numbers, with a row for each observation")
+        return encoded
+
+    def __repr__(self) -> str:
+        return f"<encoding {self.name} of {self._game.name}, shaped {self.space.shape}>"
+
+
+def _moves(game: Game[Any], rivals: bool, observations: Array) -> Array:
+    """A row for each action: 1 and then its features, or all zeros if it is illegal."""
+    batch, all_params = game.read_observations(observations)
+    masks = np.zeros((len(batch), game.action_count(all_params[0])), np.int8)
+    if not planning.mask_observed(all_params, np.zeros(1, game.state_dtype), batch, masks):
+        raise game.not_an_observation()
+    moves = describe(game, batch, masks, rivals, repeats=True)
+    rows = np.zeros((*masks.shape, 1 + features_of(game).sizes.features), np.float32)
+    rows[..., 0], rows[moves.owners, moves.actions, 1:] = masks, moves.features
+    return rows
+
+
+def _from_fields(game: Game[Any], rules: Rules, name: str, observations: Array) -> Array:
+    return support_for(game).encodings[name](rules, game.decode_any(observations))
+
+
+def _users_own(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -> Any:
+    """A function of a batch, or a class or factory that gives one and may take `game` and `rules`."""
+    found, offered = objects.find(name, "encoding"), {"game": game.name, "rules": rules.as_dict()}
+    try:
+        is_factory = isinstance(found, type) or set(required_arguments(found)) <= offered.keys()
+        return call_with_offered(found, offered) if is_factory else found
+    except Exception as error:
+        raise ValueError(f"the encoding {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+
+
+def read_encoding_name(name: object) -> str:
+    return (
+        name.strip() if isinstance(name, str) and CODE_NAME.fullmatch(name.strip()) else choose(name, NAMES, "encoding")
+    )
+
+
+def find_encoding(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -> Encoding:
+    support = support_for(game)
+    functions: dict[str, Callable[[Array], Any]] = {RAW: np.asarray}
+    functions |= {own: functools.partial(_from_fields, game, rules, own) for own in support.encodings}
+    if support.moves:
+        functions["moves"] = functools.partial(_moves, game, rules.players > 1)
+    if name in NAMES and name not in functions:
+        raise ValueError(f'{game.name} has no encoding "{name}". It has {", ".join(functions)}.')
+    return Encoding(name, game, rules, functions.get(name) or _users_own(name, game, rules, objects))
+
+
+def encoding(name: str, game: str, **rules: Any) -> Encoding:
+    """The encoding `raw`, `one-hot`, `planes` or `moves`, or your own as `module:callable`, for some rules."""
+    found = find_game(game)
+    return find_encoding(read_encoding_name(name), found, found.read_rules(rules), UserObjects())

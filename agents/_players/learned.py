@@ -1,0 +1,56 @@
+"""A learner's player behind its encoding, so that from outside it takes the envs' own observations."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, without_torch
+
+from .._common.user_code import UserObjects
+from .encodings import Encoding, find_encoding
+
+_MOST_NUMBERS = 2**23  # that are encoded at once
+
+
+class LearnedPlayer(BuiltInPlayer):
+    """It has `probabilities`, `values` and `seed` only if the learner's player does. `code` is what it imported."""
+
+    description: dict[str, Any]
+
+    def __init__(
+        self, name: str, inner: Any, game: Game[Any], encoding: Encoding, objects: UserObjects, code: list[str]
+    ) -> None:
+        self.name, self.inner, self.game, self.code = name, inner, game, code
+        self._encoding, self._objects = encoding, objects
+        for method in ("probabilities", "values"):
+            if callable(getattr(inner, method, None)):
+                setattr(self, method, functools.partial(self._ask, method))
+        if callable(getattr(inner, "seed", None)):
+            self.seed = inner.seed
+
+    def act(self, observations: Array, masks: Array) -> Array:
+        return self._ask("act", observations, masks)
+
+    def check_fits(self, game: Game[Any], rules: Rules) -> None:
+        if game.name != self.game.name:
+            raise ValueError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
+        trained, here = self._encoding, find_encoding(self._encoding.name, game, rules, self._objects)
+        if (here.space.shape, here.raw_size) != (trained.space.shape, trained.raw_size):
+            raise ValueError(
+                f'the policy "{self.name}" was trained on observations shaped ({trained.raw_size},), encoded as '
+                f"{trained.space.shape}, but these rules give ({here.raw_size},) and {here.space.shape}. "
+                "Use the number of players, and the size of game, that it was trained with."
+            )
+
+    def _ask(self, method: str, observations: Array, masks: Array) -> Array:
+        observations, masks = np.asarray(observations), np.asarray(masks) != 0
+        at_once, answers = max(_MOST_NUMBERS // int(np.prod(self._encoding.space.shape)), 1), []
+        for start in range(0, max(len(observations), 1), at_once):
+            rows = slice(start, start + at_once)
+            answer = getattr(self.inner, method)(self._encoding(observations[rows]), masks[rows])
+            answers.append(np.asarray(without_torch(answer)))
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+    def __repr__(self) -> str:
+        return f"<player {self.name}>"

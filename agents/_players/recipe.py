@@ -1,0 +1,179 @@
+"""A learner's class with its encoding and hyperparameters: all that is needed to train it, or to play its weights."""
+
+import contextlib
+import functools
+import inspect
+import math
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import gymnasium
+import numpy as np
+
+from dungeon_envs._api import Array, Game, Rules, choose, flag, opening, real, require, shown
+
+from .._common.errors import TrainingFailed, is_a_refusal
+from .._common.user_code import UserObjects
+from .._contracts.learner_support import BUILT_IN, MOVE_PPO, NONE, PPO, code_names
+from .encodings import find_encoding
+from .learned import LearnedPlayer
+
+USUAL_NUM_ENVS = 256
+_NEEDED = {
+    "update": "update(self, progress)",
+    "weights": "weights(self)",
+    "make_player": "the classmethod make_player(cls, weights, observation_space, action_space, **hyperparameters)",
+}
+_FOR_RESUMING = ("state_dict", "load_state_dict")
+
+
+class Learner(Protocol):
+    """Made as `Learner(env, seed, device, **hyperparameters)`. docs/learners.md describes each method."""
+
+    def update(self, progress: float) -> Mapping[str, float] | None: ...
+
+    def weights(self) -> Mapping[str, Any]: ...
+
+    @classmethod
+    def make_player(cls, weights: dict[str, Array], observation_space: Any, action_space: Any) -> Any: ...
+
+
+class Recipe:
+    def __init__(
+        self,
+        learner: str,
+        encoding: str,
+        hyperparameters: Mapping[str, Any],
+        game: Game[Any],
+        rules: Rules,
+        objects: UserObjects,
+    ) -> None:
+        self.name, self.game, self.rules, self._objects = learner, game, rules, objects
+        self.code = code_names(learner, encoding, hyperparameters)
+        if learner in BUILT_IN:
+            require("train", f"the learner {learner}")
+        self.kind = (
+            pkgutil.resolve_name(BUILT_IN[learner].location)
+            if learner in BUILT_IN
+            else objects.find(learner, "learner")
+        )
+        self._check_methods()
+        self.encoding = find_encoding(encoding, game, rules, objects)
+        self._keywords = self._read_keywords(hyperparameters)
+
+    @property
+    def can_resume(self) -> bool:
+        return hasattr(self.kind, "state_dict")
+
+    @property
+    def num_envs(self) -> Any:
+        return getattr(self.kind, "num_envs", USUAL_NUM_ENVS)
+
+    def fingerprints(self) -> dict[str, Any]:
+        """What tells apart two functions or objects that a config holds under one name."""
+        found: dict[str, Any] = {
+            name: repr(thing) for name, thing in self._objects.given.items() if isinstance(thing, functools.partial)
+        }
+        found = {name: re.sub(r" at 0x\w+", "", words) for name, words in found.items()}
+        for key in getattr(self.kind, "schedules", ()) if self.name in BUILT_IN else ():
+            if callable(schedule := self._keywords.get(key)):
+                found[key] = [f"{self.call(schedule, tenths / 10):.6g}" for tenths in range(10, -1, -1)]
+        if self.encoding.name in self.code:
+            first = self.encoding(opening(self.game, self.rules).draw().observation())
+            found["encoding"] = f"{first.ravel() @ np.linspace(1, 2, first.size):.4g}"
+        return found
+
+    def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
+        return self.call(self.kind, env, seed, device, **self._keywords)
+
+    def player(self, name: str, weights: Mapping[str, Array], sample: bool = False) -> Any:
+        """It takes the envs' own observations. `sample` is for a built-in learner's player."""
+        actions = gymnasium.spaces.Discrete(self.game.action_count(self.game.pack(self.rules)[0]))
+        accepted = _keywords_of(self.kind.make_player, 3)
+        keywords = {key: value for key, value in self._keywords.items() if accepted is None or key in accepted}
+        if sample and self.name == PPO:
+            keywords["sample"] = True
+        made = self.call(self.kind.make_player, dict(weights), self.encoding.space, actions, **keywords)
+        if isinstance(made, type) or not callable(getattr(made, "act", None)):
+            raise ValueError(
+                f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
+                "it needs to be an object with act(observations, masks)"
+            )
+        if self.name == MOVE_PPO:
+            made.name = name
+            return made
+        return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code)
+
+    def call(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Run the learner's code. Its failure keeps its own traceback, under a message that names the learner."""
+        try:
+            return method(*arguments, **keywords)
+        except Exception as error:
+            is_told_already = is_a_refusal(error) and (self.name in BUILT_IN or error.__cause__ is not None)
+            if is_told_already or (isinstance(error, FloatingPointError) and self.name in BUILT_IN):
+                raise
+            message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
+            if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
+                raise TrainingFailed(message) from error
+            raise ValueError(message) from error
+
+    def _check_methods(self) -> None:
+        who = f"the learner {shown(self.name)}"
+        if not isinstance(self.kind, type):
+            raise ValueError(f"{who} is not a class. Pass the class itself, and the trainer makes the learner.")
+        if missing := [form for method, form in _NEEDED.items() if not callable(getattr(self.kind, method, None))]:
+            raise ValueError(f"{who} lacks {' and '.join(missing)}")
+        if inspect.isfunction(inspect.getattr_static(self.kind, "make_player")):
+            raise ValueError(f"{who} needs @classmethod above make_player, which is called without a learner")
+        if sum(hasattr(self.kind, method) for method in _FOR_RESUMING) == 1:
+            raise ValueError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
+
+    def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
+        accepted, defaults = _keywords_of(self.kind, 3), _defaults_of(self.kind)
+        keywords = {}
+        for written, value in hyperparameters.items():
+            key = written if accepted is None or written in accepted else self._spelt(written, accepted)
+            keywords[key] = _like(defaults.get(key), self._live(value))
+        return keywords
+
+    def _spelt(self, written: str, accepted: list[str]) -> str:
+        if not accepted:
+            raise ValueError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
+        return choose(written, accepted, f"setting or hyperparameter of {shown(self.name)}:")
+
+    def _live(self, value: Any) -> Any:
+        """A stored value as the learner gets it."""
+        if isinstance(value, Mapping):
+            return {key: self._live(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._live(inner) for inner in value]
+        if self.name == PPO and isinstance(value, str) and value in self.code:
+            return self._objects.find(value, "hyperparameter")
+        return None if value == NONE else value
+
+
+def _keywords_of(function: Callable[..., Any], skipped: int) -> list[str] | None:
+    """The names that it takes after its first few arguments, or None if it takes any."""
+    parameters = list(inspect.signature(function).parameters.values())
+    return (
+        None if any(one.kind is one.VAR_KEYWORD for one in parameters) else [one.name for one in parameters[skipped:]]
+    )
+
+
+def _defaults_of(kind: type) -> dict[str, Any]:
+    """Also those of its base classes, to which it may pass keywords on."""
+    signatures = [inspect.signature(base.__init__) for base in reversed(kind.__mro__)]  # type: ignore[misc]
+    return {name: one.default for signature in signatures for name, one in signature.parameters.items()}
+
+
+def _like(default: Any, value: Any) -> Any:
+    """A stored value in the type of its default, where it spells one. Any other, such as "auto", stays as it is."""
+    with contextlib.suppress(ValueError):
+        if isinstance(default, bool):
+            return flag(value)
+        if isinstance(default, int | float) and isinstance(value, str | float):
+            number = real(value, -math.inf, math.inf)
+            return int(number) if isinstance(default, int) and number.is_integer() else number
+    return tuple(value) if isinstance(default, tuple) and isinstance(value, list) else value

@@ -1,0 +1,67 @@
+"""Hyperparameters as plain data that a config and a policy file can hold."""
+
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import shown
+
+from ..._common.notes import note
+from ..._common.pairs import Written
+from ..._common.user_code import UserObjects
+from ..._contracts.learner_support import BUILT_IN, MOVE_PPO, NONE, PPO
+from .overrides import refuse_other_libraries_names
+
+_WORDS = {"true": True, "false": False, "none": NONE}
+_ACTIVATION = "policy_kwargs.activation_fn"
+
+
+def _meaning(text: str) -> Any:
+    """A number, a flag or a table, if the text is one."""
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    for read in (int, float, lambda table: dict(tomllib.loads(f"value = {table}")["value"])):
+        try:
+            value = read(text)
+        except (ValueError, TypeError, RecursionError):
+            continue
+        if not isinstance(value, float) or math.isfinite(value):
+            return value
+    return text
+
+
+def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
+    if isinstance(value, Written):
+        value = _meaning(str(value))
+    if isinstance(value, Mapping):
+        if not all(isinstance(key, str) for key in value):
+            note(f"the keys of {place} reach the learner as text, since a config holds no others.")
+        return {str(key): as_data(inner, f"{place}.{key}", learner, objects) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(inner, place, learner, objects) for inner in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return as_data(value.tolist(), place, learner, objects)
+    if value is None or isinstance(value, str | os.PathLike):
+        return NONE if value is None else os.fspath(value)
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if learner == PPO and callable(value):
+        is_torchs_activation = getattr(value, "__module__", "") == "torch.nn.modules.activation"
+        needs_no_code = is_torchs_activation and isinstance(value, type) and place.endswith(_ACTIVATION)
+        return value.__name__ if needs_no_code else objects.name_code(value)
+    raise ValueError(
+        f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and tables."
+    )
+
+
+def with_defaults(learner: str, hyperparameters: dict[str, Any], source: object) -> dict[str, Any]:
+    """A built-in learner's are checked and spelt out, so that a later change of a default leaves the run as it was."""
+    if learner not in BUILT_IN or learner == MOVE_PPO:
+        return hyperparameters
+    refuse_other_libraries_names(hyperparameters)
+    checked = BUILT_IN[learner].settings.read(hyperparameters, f"{source}: hyperparameters of {learner}")
+    return checked.model_dump(mode="json", exclude_none=True)

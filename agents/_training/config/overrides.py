@@ -1,0 +1,118 @@
+"""Overrides from flags and `--set`: which setting each one means, and laying them over a config's own."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dungeon_envs._api import Checked, choose, find_game, plain, shown
+
+from ..._common.pairs import Overrides, read_pairs
+from ..._contracts.learner_support import BUILT_IN, MOVE_PPO, MovePPOSettings
+from ..._players.move_network.description import Network
+from .settings import MOVE_PPO_KEYS, Config, Evaluation, SelfPlay
+
+HYPERPARAMETERS = "hyperparameters"
+_TABLES: dict[str, type[Checked]] = {
+    "network": Network,
+    "ppo": MovePPOSettings,
+    "self_play": SelfPlay,
+    "evaluation": Evaluation,
+}
+
+# Settings of RL Zoo, SB3 and CleanRL whose nearest spelling here is another setting.
+_OTHER_LIBRARIES_NAMES = {
+    "n_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
+    "total_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
+    "n_envs": "Here that is num_envs, at the top of a config.",
+    "normalize": "Observations are not normalised here. Choose an encoding instead.",
+    "exploration_final_eps": "For dqn, that is final_epsilon.",
+    "learning_starts": "The learners here learn from their first steps.",
+}
+
+
+def refuse_other_libraries_names(keys: Iterable[object]) -> None:
+    for key in keys:
+        if advice := _OTHER_LIBRARIES_NAMES.get(plain(str(key))):
+            raise ValueError(f"unknown setting {shown(key)}. {advice}")
+
+
+def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
+    pairs = read_pairs(overrides, "--set")
+    for name, value in flags.items():
+        if value is not None and name in pairs:
+            raise ValueError(f"{name} is given twice, by --{name} and by --set. Keep one.")
+    return pairs | {name: value for name, value in flags.items() if value is not None}
+
+
+def table_keys(game: str) -> dict[str, list[str]]:
+    """The tables whose keys are the same for every learner."""
+    return {
+        name: list(model.model_fields) for name, model in (_TABLES | {"rules": find_game(game).rules_class}).items()
+    }
+
+
+def _settings_by_name(game: str, learner: str) -> dict[str, tuple[str, ...]]:
+    """Each way to name a setting. A key of a table may leave out the table's name, if this learner uses the table."""
+    tables = table_keys(game)
+    if learner in BUILT_IN and learner != MOVE_PPO:
+        tables[HYPERPARAMETERS] = list(BUILT_IN[learner].settings.model_fields)
+    names: dict[str, tuple[str, ...]] = {name: (name,) for name in Config.model_fields if name not in table_keys(game)}
+    for table, keys in tables.items():
+        names |= {f"{table}.{key}": (table, key) for key in keys}
+        if learner == MOVE_PPO or table not in MOVE_PPO_KEYS:
+            names |= {key: (table, key) for key in keys}
+    return names
+
+
+def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
+    """The tables and the key that an override means."""
+    names, parts = _settings_by_name(game, learner), re.split(r"\s*\.\s*", written.strip())
+    spellings, dotted = {plain(name): place for name, place in names.items()}, ".".join(parts)
+    if plain(dotted) in spellings:
+        return spellings[plain(dotted)]
+    if plain(parts[0]) == HYPERPARAMETERS:
+        return (HYPERPARAMETERS, *parts[1:])
+    outer = spellings.get(plain(parts[0]), ())
+    if outer[:1] == (HYPERPARAMETERS,):  # as in policy_kwargs.net_arch
+        return (*outer, *parts[1:])
+    if learner not in BUILT_IN and plain(parts[0]) not in table_keys(game):
+        return (HYPERPARAMETERS, *parts)
+    refuse_other_libraries_names(parts[-1:])
+    for other in BUILT_IN:
+        if plain(dotted) in map(plain, _settings_by_name(game, other)):
+            raise ValueError(
+                f"{shown(written)} is a setting of the learner {other}, but this run's learner is {learner}"
+            )
+    return names[choose(dotted, names, "setting")]
+
+
+def setting_name(written: str, game: str, learner: str) -> str:
+    """An override's key in full, as in ppo.epochs."""
+    return ".".join(_place(written, game, learner))
+
+
+def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, Any]:
+    """Overrides in the shape of a config."""
+    data: dict[str, Any] = {table: {} for table in table_keys(game)}
+    for written, value in overrides.items():
+        *tables, key = _place(written, game, learner)
+        inner = data
+        for table in tables:
+            inner = inner.setdefault(table, {})
+        if not isinstance(inner, dict) or key in inner:
+            raise ValueError(f"the setting {shown(key)} is given twice. Keep one.")
+        inner[key] = value
+    return data
+
+
+def merged(data: Mapping[str, Any], changes: Mapping[str, Any], in_depth: bool = False) -> dict[str, Any]:
+    """Tables are merged. Only among hyperparameters, so are the tables within them."""
+    result = dict(data)
+    for key, value in changes.items():
+        if not (isinstance(value, Mapping) and isinstance(data.get(key), Mapping)):
+            result[key] = value
+        elif in_depth or key == HYPERPARAMETERS:
+            result[key] = merged(data[key], value, in_depth=True)
+        else:
+            result[key] = {**data[key], **value}
+    return result

@@ -1,0 +1,74 @@
+"""Finding a config's file, and the files that it names."""
+
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._api import PathLike, choose, find_game, looks_like_a_path, plain, user_path
+
+from ..._common.notes import note
+from ..._players.names import is_sb3, with_path
+from ..._players.sb3 import model_path
+
+CONFIG_FILE, RUN_FILE = "config.toml", "run.json"
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("dungeon_agents._configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def config_path(config: PathLike) -> Path:
+    """A file, a run folder's config, or a shipped config: NAME, or where there is no such file, [configs/]NAME.toml."""
+    path, configs = user_path(config), shipped_configs()
+    if (path / CONFIG_FILE).is_file():
+        return path / CONFIG_FILE
+    as_in_the_source = path.parent == Path("configs") and not path.parent.exists()
+    if path.is_file() or (any(mark in str(config) for mark in "/\\") and not as_in_the_source):
+        return path
+    if path.suffix and (path.suffix != ".toml" or plain(path.stem) not in map(plain, configs)):
+        return path
+    return configs[choose(path.stem, configs, "config or file")]
+
+
+def note_if_shipped(config: PathLike | Mapping[str, Any]) -> None:
+    if not isinstance(config, Mapping) and looks_like_a_path(str(config)) and not user_path(config).exists():
+        note(f"there is no file {config}, so this is the shipped config {config_path(config).stem}.")
+
+
+def _anchored(name: str, folder: Path) -> str:
+    path = folder / user_path(name.strip())
+    return str(path.absolute()) if looks_like_a_path(name) or path.exists() else name
+
+
+def anchored_player(name: str, folder: Path) -> str:
+    def sb3_file(written: str) -> str:
+        beside, here = model_path(str(folder / user_path(written))), model_path(written)
+        if here.is_file() and not beside.is_file():  # the first release looked only here
+            note(f"there is no {beside}, so {written} is taken from the current folder.")
+            return str(here.absolute())
+        return str(beside.absolute())
+
+    return with_path(name, sb3_file if is_sb3(name) else lambda path: _anchored(path, folder))
+
+
+def anchor(game: str, data: dict[str, Any], folder: Path) -> None:
+    """Make the paths in a config absolute: they start from `folder`."""
+
+    def player(name: Any) -> Any:
+        return anchored_player(name.strip(), folder) if isinstance(name, str) else name
+
+    for rule, value in data["rules"].items():
+        if isinstance(value, str) and find_game(game).names_a_file(rule, value):
+            data["rules"][rule] = _anchored(value, folder)
+    if "against" in data["evaluation"]:
+        data["evaluation"]["against"] = player(data["evaluation"]["against"])
+    if "opponents" in data:
+        data["opponents"] = [player(name) for name in data["opponents"]]
+    if "init" in data:
+        data["init"] = player(data["init"])
+
+
+def config_name(config: PathLike | Mapping[str, Any]) -> str:
+    return "run" if isinstance(config, Mapping) else config_path(config).stem

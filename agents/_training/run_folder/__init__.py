@@ -1,0 +1,1 @@
+"""What a run keeps on the disk, and what is made of that later: resuming and plots."""

@@ -1,0 +1,43 @@
+"""Commands as text that a shell reads back unchanged: the one that made a run, and the one that resumes it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dungeon_envs._api import PathLike, user_path
+
+from ..._common.shell import command_line
+from ..._common.user_code import PLAYER_OBJECT, UserObjects, can_be_imported
+from ..._players.sb3 import SB3_PREFIX
+from ..config.allow_code import code_in
+from ..config.paths import CONFIG_FILE
+from ..config.settings import BUDGET, Config
+from . import folder as runs
+
+
+def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], objects: UserObjects) -> str:
+    names = {id(thing): name for name, thing in objects.given.items()}
+
+    def text(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return f"{{{', '.join(f'{key} = {text(inner)}' for key, inner in value.items())}}}"
+        return (
+            f"[{', '.join(map(text, value))}]" if isinstance(value, list | tuple) else names.get(id(value), str(value))
+        )
+
+    words = ["dungeon", "train", CONFIG_FILE if isinstance(config, Mapping) else user_path(config).name]
+    for key, value in overrides.items():
+        words += [f"--{key}", text(value)] if key in ("seed", "learner", *BUDGET) else ["--set", f"{key}={text(value)}"]
+    return command_line(words)
+
+
+def how_to_go_on(run: runs.RunFolder, config: Config, can_resume: bool) -> str:
+    if not can_resume:
+        return "The run cannot be resumed, since its learner has no state_dict."
+    code, players = code_in(config), (*config.opponents, config.evaluation.against)
+    passed_objects = [name for name in players if name.startswith(PLAYER_OBJECT)]
+    if passed_objects or not all(name.startswith(SB3_PREFIX) or can_be_imported(name) for name in code):
+        return f"To resume, call train again with the same objects, out={str(run.path)!r} and resume=True."
+    folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
+    return "Resume with:\n  " + command_line(
+        ["dungeon", "train", folder, "--resume", *(["--allow-code"] if code else [])]
+    )

@@ -1,0 +1,128 @@
+"""The run folder: its files and its lock."""
+
+import contextlib
+import csv
+import errno
+import io
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from dungeon_envs._api import PathLike, check_version, make_folder, parse_json, read_text, user_path
+
+from ..._common.notes import note
+from ..._common.reports import stand_in, write_json
+from ..._players.move_network.description import read_policy
+from ..._players.names import POLICY_FILE
+from ..config.paths import CONFIG_FILE, RUN_FILE
+from ..config.reading import resolve
+from ..config.settings import Config
+
+FORMAT_VERSION = 1
+RESULT_FILE, METRICS_FILE, CURVE_FILE = "result.json", "metrics.csv", "curve.png"
+BEST_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "checkpoints", "tensorboard"
+_OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_FILE, CHECKPOINTS, TENSORBOARD)
+LOCK_FILE = ".lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
+_MOST_TEXT = 16 * 2**20
+
+
+def default_folder(name: str, resume: bool) -> Path:
+    """runs/NAME, then runs/NAME-2 and so on: the first that is free or, to resume, the last that is not."""
+    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
+    previous = None
+    while (folder := next(folders)).exists():
+        previous = folder
+    return previous if resume and previous else folder
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    data = parse_json(read_text(path, _MOST_TEXT), path)
+    check_version(data, FORMAT_VERSION, path)
+    return data
+
+
+class RunFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = user_path(path)
+
+    @classmethod
+    def existing(cls, path: PathLike) -> "RunFolder":
+        run = cls(path)
+        if not run.holds_a_run():
+            raise ValueError(f"{path}: is not a run folder: it has no {RUN_FILE}")
+        run.facts()
+        return run
+
+    def holds_a_run(self) -> bool:
+        return os.path.isfile(self.path / RUN_FILE)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of the lock when its process dies."""
+        lock = FileLock(make_folder(self.path) / LOCK_FILE, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ValueError(f"{self.path}: another process is already training in this folder") from None
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise
+            note(f"{self.path} is on a file system without locks, so take care that only one process trains in it.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def check_free(self, config: Config) -> None:
+        game, rules = config.game_and_rules()
+        if self.holds_a_run():
+            raise ValueError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
+        for name in (*_OURS, *(name for name, _ in game.rule_files(rules).values())):
+            if (self.path / name).exists():
+                raise ValueError(
+                    f"{self.path}: already has a {name}, which a run would overwrite. Choose another --out."
+                )
+
+    def config(self) -> Config:
+        return resolve(self.path / CONFIG_FILE, {})
+
+    def facts(self) -> dict[str, Any]:
+        return read_json(self.path / RUN_FILE)
+
+    def write_facts(self, facts: Mapping[str, Any]) -> None:
+        write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSION, **facts})
+
+    def result(self) -> dict[str, Any] | None:
+        return read_json(self.path / RESULT_FILE) if (self.path / RESULT_FILE).exists() else None
+
+    def has_trained(self) -> bool:
+        """Whether starting again from step 0 would overwrite something. A policy is written after its checkpoint."""
+        policy = self.path / POLICY_FILE
+        return self.result() is not None or (policy.exists() and read_policy(policy)[0].training.get("steps") != 0)
+
+    def clear_if_stranded(self) -> None:
+        """For a sweep: an unfinished trial whose learner cannot resume has to start again."""
+        if self.holds_a_run() and not self.facts().get("resumable", True) and self.result() is None:
+            with self.locked():
+                for name in (POLICY_FILE, BEST_FILE):
+                    (self.path / name).unlink(missing_ok=True)
+
+    def metrics(self, *more_keys: str) -> list[dict[str, float]]:
+        """Also after a spreadsheet has saved them, with its own separator and decimal commas."""
+        path = self.path / METRICS_FILE
+        path = stand_in(path) if stand_in(path).exists() else path
+        text = read_text(path, _MOST_TEXT).strip()
+        separator = max(",;\t", key=text.partition("\n")[0].count)
+        try:
+            rows = csv.DictReader(
+                io.StringIO(text if separator == "," else text.replace(",", ".")), delimiter=separator
+            )
+            keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
+            return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
+        except (KeyError, ValueError, csv.Error) as error:
+            raise ValueError(f"{path}: is not a table of metrics: {error}") from None

@@ -1,0 +1,139 @@
+"""`plot`: learning curves with their baselines."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+from dungeon_envs._api import Metric, PathLike, choose, flag, user_path
+
+from ..._common.figures import MARKERS, save_figure
+from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
+from .curves import Curve, Series, find_series, folder_names
+from .folder import CURVE_FILE, RunFolder
+
+_LINES = {"random": ":", "heuristic": "--"}
+_BOUNDS = ("best possible", "ceiling")  # what regret is measured from, in order of preference
+_LEAST_REGRET = 1e-7  # a log axis has no place for 0
+
+
+def _task(run: RunFolder) -> str:
+    """What a run's curve measures. Runs share a row of the picture if this is the same."""
+    facts, config = run.facts(), run.config()
+    if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
+        raise ValueError(f"{run.path}: has no evaluation to plot yet")
+    against = f"against {config.evaluation.opponent_label()}" if facts["metric"] == WIN_RATE.name else "alone"
+    how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
+    return f"{rules_words(config.game, config.evaluation_rules().as_dict())} {against}{how}"
+
+
+def _baselines(group: Sequence[Series]) -> dict[str, float]:
+    """Where they were sampled, each run has its own, so this is their mean."""
+    each = [run.facts()["baselines"] for series in group for run in series.runs]
+    return {name: float(np.mean([own[name] for own in each if name in own])) for one in each for name in one}
+
+
+def _draw_curves(axes: Any, curves: Sequence[Curve], x: str) -> list[Any]:
+    lines = []
+    for number, curve in enumerate(curves):
+        lines += axes.plot(curve.x, curve.mean, marker=MARKERS[number % len(MARKERS)], markersize=3.5)
+        axes.fill_between(curve.x, curve.low, curve.high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
+    if not any(np.isfinite(curve.mean).any() for curve in curves):
+        axes.text(0.5, 0.75, "no point has a finite result", transform=axes.transAxes, ha="center")
+        axes.set_xlim(0, max(curve.x.max(initial=1) for curve in curves))
+    axes.set_xlabel(x)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(alpha=0.25)
+    return lines
+
+
+def _draw_baseline(axes: Any, name: str, value: float) -> Any:
+    return axes.axhline(value, color="0.3", linestyle=_LINES.get(name, "-"), linewidth=1)
+
+
+def _results(row: Any, curves: Sequence[Curve], baselines: dict[str, float], metric: Metric, x: str) -> dict[Any, str]:
+    """The whole curve beside its end, where the differences that matter are too small to see otherwise."""
+    whole, close = row.subplots(1, 2)
+    for axes in (close, whole):
+        entries = dict.fromkeys(_draw_curves(axes, curves, x), "")
+        for name, value in baselines.items():
+            entries[_draw_baseline(axes, name, value)] = f"{name}: {number_words(metric, value)}"
+    whole.set_ylabel(metric.unit if metric.sign > 0 else f"{metric.unit} (fewer is better)")
+    close.set_title("close up", loc="left", fontsize="medium")
+
+    later = np.concatenate([edge[len(edge) // 5 :] for curve in curves for edge in (curve.low, curve.high)])
+    in_view = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
+    if in_view:
+        margin = max((max(in_view) - min(in_view)) / 5, 1e-3)
+        bottom, top = whole.get_ylim()
+        close.set_ylim(max(min(in_view) - margin, bottom), min(max(in_view) + margin, top))
+    if metric.sign < 0 and "random" in baselines and whole.get_ylim()[1] > 3 * baselines["random"]:
+        whole.set_ylim(0, 1.5 * baselines["random"])
+    return entries
+
+
+def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], metric: Metric, x: str) -> dict[Any, str]:
+    bound = next((name for name in _BOUNDS if name in baselines), None)
+    if bound is None:
+        raise ValueError(
+            "regret needs the best possible result, which is known only for an exact curve that max_turns does not "
+            "change, or a ceiling. Leave out --regret."
+        )
+
+    def gap(results: Any) -> Any:
+        return np.maximum(metric.sign * (baselines[bound] - results), _LEAST_REGRET)
+
+    axes = row.subplots()
+    entries = dict.fromkeys(_draw_curves(axes, [Curve(curve.x, *map(gap, curve[1:])) for curve in curves], x), "")
+    for name in _LINES:
+        if name in baselines and gap(baselines[name]) > _LEAST_REGRET:
+            entries[_draw_baseline(axes, name, gap(baselines[name]))] = f"{name}: {gap(baselines[name]):.3g}"
+    axes.set(yscale="log", ylabel=f"{metric.unit}: gap to the {bound}, {number_words(metric, baselines[bound])}")
+    bottom, top = axes.get_ylim()
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if top < 1000 * bottom else (1,)))
+    axes.yaxis.set_major_formatter("{x:g}")  # the usual labels are formulas, and no text of ours is read as one
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    return entries
+
+
+def _draw(all_series: Sequence[Series], x: str = "steps", regret: bool = False) -> Figure:
+    groups: dict[tuple[str, str], list[Series]] = {}
+    for series in all_series:
+        groups.setdefault((_task(series.runs[0]), str(series.runs[0].config().rules)), []).append(series)
+    figure = Figure((11, 4 * len(groups)), layout="constrained")
+    rows = figure.subfigures(len(groups), 1, squeeze=False)[:, 0]
+    for row, ((task, _), group) in zip(rows, groups.items(), strict=True):
+        metric, curves = metric_named(group[0].runs[0].facts()["metric"]), [series.curve(x) for series in group]
+        entries = (_regrets if regret else _results)(row, curves, _baselines(group), metric, x)
+        for line, series in zip(entries, group, strict=False):
+            seeds = f" ({len(series.runs)} seeds)" if len(series.runs) > 1 else ""
+            entries[line] = textwrap.fill(series.name + seeds, 44)
+        bands = "mean, and lowest to highest seed" if any(len(series.runs) > 1 for series in group) else None
+        row.axes[-1].legend(
+            entries, entries.values(), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, title=bands
+        )
+        row.suptitle(textwrap.fill(task, 110), x=0.01, ha="left")
+    return figure
+
+
+def draw_run(run: RunFolder) -> None:
+    save_figure(_draw([Series(run.path.resolve().name, [run])]), run.path / CURVE_FILE, even_if_open=True)
+
+
+def plot(
+    runs: PathLike | Sequence[PathLike], out: PathLike = "curves.png", *, x: str = "steps", regret: bool = False
+) -> Path:
+    """Draw the learning curves of some run or sweep folders into one picture, against `steps` or `seconds`.
+
+    A sweep gets a curve for each of its settings. With `regret`, the gap to the best possible is drawn on a log axis.
+    """
+    paths = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
+    if not paths:
+        raise ValueError("name at least one run folder")
+    names = folder_names([user_path(path) for path in paths])
+    all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
+    return save_figure(_draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")), out)

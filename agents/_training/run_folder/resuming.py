@@ -1,0 +1,80 @@
+"""Whether a stored run may go on under a config, and with what budget."""
+
+import contextlib
+from typing import Any
+
+from ..._players.names import resolved
+from ..config.settings import BUDGET, MACHINE, Config
+from ..config.writing import portable
+from . import checkpoints
+from .folder import CHECKPOINTS, RunFolder
+
+
+class NoCheckpoint(ValueError):
+    """A run has trained, and cannot go on."""
+
+
+def differences(stored: Config, wanted: Config) -> list[str]:
+    """How two configs differ, apart from their budgets, their machines and the places of their files."""
+
+    def settings(config: Config) -> dict[str, Any]:
+        data = portable(config)[0]
+        players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
+        return config.settings() | players | {"init": data.get("init")}
+
+    def as_today(name: Any) -> Any:
+        """The config may say `pretrained` or `search`, which meant another policy when the run began."""
+        game, rules = stored.game_and_rules()
+        for short in ("pretrained", "search"):
+            with contextlib.suppress(ValueError):  # no policy fits these rules, so it was named in full
+                if name == resolved(short, game, rules, first_release=True):
+                    return resolved(short, game, rules, first_release=False)
+        return name
+
+    old, new = settings(stored), settings(wanted)
+    for key in ("opponents", "evaluation.against"):
+        renamed = [as_today(name) for name in old[key]] if key == "opponents" else as_today(old[key])
+        old[key] = renamed if renamed == new[key] else old[key]
+    changed = [key for key in old | new if key not in BUDGET + MACHINE and old.get(key) != new.get(key)]
+    return [
+        f"{key} differs"
+        if dict in (type(old.get(key)), type(new.get(key)))
+        else f"{key} was {old.get(key)} and is now {new.get(key)}"
+        for key in (["learner"] if "learner" in changed else changed)
+    ]
+
+
+def check_same_objects(run: RunFolder, fingerprints: dict[str, Any]) -> None:
+    stored = run.facts().get("fingerprints", {})
+    if changed := [name for name in fingerprints if name in stored and stored[name] != fingerprints[name]]:
+        raise ValueError(
+            f"{run.path}: cannot resume with other settings: {' and '.join(changed)} is not the function or object "
+            "that the run began with. Put that back, or choose another --out."
+        )
+
+
+def _budget(config: Config) -> dict[str, Any]:
+    return {key: getattr(config, key) for key in BUDGET}
+
+
+def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
+    """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
+    stored, result = run.config(), run.result()
+    if changed := differences(stored, config):
+        raise ValueError(
+            f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
+            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
+        )
+    changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
+    config = stored.model_copy(update=changes)
+    spent = result is not None and (
+        _budget(config) == _budget(stored)
+        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
+    )
+    if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
+        why = "" if run.facts().get("resumable", True) else ", since its learner has no state_dict"
+        raise NoCheckpoint(
+            f"{run.path}: has no checkpoint to resume from{why}, and starting again would overwrite its policy and "
+            f"curve. {checkpoints.warm_start_advice(run.path)}"
+        )
+    return config, spent

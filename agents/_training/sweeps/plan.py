@@ -1,0 +1,87 @@
+"""From a grid and seeds to a list of trials."""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dungeon_envs._api import plain, shown, whole
+
+from ..._common.pairs import read_value
+from ..._common.user_code import UserObjects, can_be_imported
+from ..config.allow_code import check_consent, code_in
+from ..config.paths import CONFIG_FILE
+from ..config.reading import resolve
+from ..participants import find_cast
+from ..run_folder import folder as runs
+from ..run_folder.resuming import NoCheckpoint, continued
+from .trials import Trial
+
+MAX_TRIALS = 10_000
+
+
+def read_values(written: Any) -> list[Any]:
+    """ "1,2" is two values, and so is "[64,32],[128]"."""
+    if not isinstance(written, str):
+        return list(written) if isinstance(written, list | tuple | range) else [written]
+    return [read_value(part.strip()) for part in re.split(r",(?![^\[]*\])(?![^{]*})", written) if part.strip()]
+
+
+def read_seeds(seeds: Any) -> list[int]:
+    if isinstance(seeds, Sequence) and (not isinstance(seeds, str) or "," in seeds):
+        return list(dict.fromkeys(whole(seed, 0, 2**63 - 1, "a seed") for seed in read_values(seeds)))
+    return list(range(whole(seeds, 1, MAX_TRIALS, "seeds")))
+
+
+def _stated(value: Any, objects: UserObjects) -> Any:
+    """A value of the grid as a table can hold it."""
+    return objects.name_code(value) if callable(value) else os.fspath(value) if isinstance(value, Path) else value
+
+
+def plan_trials(
+    config: Any, overrides: dict[str, Any], grid: dict[str, list[Any]], seeds: list[int], folder: Path, allow_code: bool
+) -> list[Trial]:
+    count = len(seeds) * int(np.prod([len(values) for values in grid.values()], dtype=float))
+    if not 0 < count <= MAX_TRIALS:
+        raise ValueError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
+    for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if plain(key) == "seed"}:
+        raise ValueError(f"{shown(key)} is given twice: seeds go in --seeds, and a setting in --grid or in --set")
+    trials: dict[str, Trial] = {}
+    for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
+        settings = dict(zip(grid, values, strict=True))
+        objects = UserObjects()
+        resolved = resolve(config, overrides | settings | {"seed": seed}, objects)
+        check_consent(resolved, overrides | settings, objects, allow_code)
+        for name in objects.given:
+            if not can_be_imported(name):
+                raise ValueError(
+                    f"a sweep's trials run in processes of their own, which cannot import {shown(name)}. Put it at the "
+                    "top of a module, and name it as module:callable."
+                )
+        if seed == seeds[0] and code_in(resolved):
+            find_cast(resolved, objects)  # finds a fault before any trial starts, and imports all that they will need
+        settings = {key: _stated(value, objects) for key, value in settings.items()}
+        words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
+        name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
+        if name in trials:
+            raise ValueError(f"two trials would share the folder {name}. Give each value of the grid once.")
+        trials[name] = Trial(settings, resolved, runs.RunFolder(folder / name))
+    return list(trials.values())
+
+
+def is_done(trial: Trial) -> bool:
+    run = trial.run
+    if not run.holds_a_run():
+        run.check_free(trial.config)
+    if not (run.path / CONFIG_FILE).exists():
+        return False
+    try:
+        return continued(run, trial.config, budget_is_new=True)[1]
+    except NoCheckpoint:
+        if run.result() or run.facts().get("resumable", True):
+            raise
+        return False  # its learner cannot resume, so it starts again

@@ -1,0 +1,57 @@
+"""`sweep`: one config over seeds and a grid of settings, as local processes or on a Ray cluster."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dungeon_envs._api import PathLike, require
+
+from ..._common.notes import each_note_once
+from ..._common.pairs import Overrides, read_pairs
+from ..._common.reports import Report
+from ..config.overrides import with_flags
+from ..config.paths import config_name, note_if_shipped
+from ..run_folder import folder as runs
+from .plan import plan_trials, read_seeds, read_values
+from .running import raise_failures, run_missing, worker_count
+from .summary import write_summary
+
+
+def sweep(
+    config: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    seeds: int | str | Sequence[int] = 3,
+    grid: Overrides = (),
+    steps: int | None = None,
+    seconds: float | None = None,
+    learner: Any = None,
+    set: Overrides = (),
+    workers: int | None = None,
+    ray: str | None = None,
+    allow_code: bool = False,
+) -> Report:
+    """Train every combination of the `grid`, such as {"ppo.epochs": [1, 2]}, with each seed, unless that is done.
+
+    `seeds` is a count or a list. The report has a row for each combination, with a 95% interval over the seeds.
+    """
+    if ray is None:
+        require("train", "training")
+    folder = runs.RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
+    axes = {key: read_values(values) for key, values in read_pairs(grid, "--grid", str).items()}
+    with each_note_once():
+        trials = plan_trials(
+            config,
+            with_flags(set, steps=steps, seconds=seconds, learner=learner),
+            axes,
+            read_seeds(seeds),
+            folder.path,
+            allow_code,
+        )
+    note_if_shipped(config)
+    count = worker_count(workers, ray, trials)
+    with folder.locked():
+        ran, failures = run_missing(folder.path, trials, count, ray)
+        report = write_summary(folder.path, trials, ran)
+    raise_failures(failures)
+    return report
