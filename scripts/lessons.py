@@ -11,7 +11,8 @@ from dungeon_agents._games.mysterious_dungeons.search import Level, Tree, masks_
 from dungeon_agents._players.move_network.forward import score
 from dungeon_agents._players.move_network.packing import Packed
 from dungeon_agents._players.move_network.shapes import on_grid, sample_rows
-from dungeon_envs._api import Array, pick, planning, unpack
+from dungeon_envs._api import Array, planning, unpack
+from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
 FAVOURITES, MARGIN = 4, 0.2  # so many placements are searched, if they seem within so many points of the best

@@ -7,8 +7,13 @@ from typing import Annotated
 
 import numpy as np
 
-from dungeon_envs import _api as api
-from dungeon_envs._api import CHANCE, DECIDING, FINISHED, contract, implements
+from dungeon_envs._adapters.registration import register_game
+from dungeon_envs._core import contract
+from dungeon_envs._core.contract import CHANCE, DECIDING, FINISHED
+from dungeon_envs._core.game import Game, Metric, Rules
+from dungeon_envs._core.rng import random_below
+from dungeon_envs._input.checks import whole_from
+from dungeon_envs._jit.compiling import implements, inline, record
 
 ROLL, HOLD = range(2)
 FACES, MOST_POINTS = 6, 128
@@ -16,13 +21,13 @@ FACES, MOST_POINTS = 6, 128
 # 1. The options, and the two records that the kernels work on.
 
 
-class PigRules(api.Rules):
-    players: Annotated[int, api.whole_from(1, 4)] = 2
-    goal: Annotated[int, api.whole_from(2, MOST_POINTS)] = 20
+class PigRules(Rules):
+    players: Annotated[int, whole_from(1, 4)] = 2
+    goal: Annotated[int, whole_from(2, MOST_POINTS)] = 20
 
 
-PARAMS = api.record(*contract.PARAMS_FIELDS, ("goal", np.int64))
-STATE = api.record(*contract.STATE_FIELDS, ("points", np.int32, (4,)), ("at_stake", np.int32), ("turns", np.int32))
+PARAMS = record(*contract.PARAMS_FIELDS, ("goal", np.int64))
+STATE = record(*contract.STATE_FIELDS, ("points", np.int32, (4,)), ("at_stake", np.int32), ("turns", np.int32))
 
 # An observation: the goal, the sum at stake, and each seat's points from the observer's on, all over MOST_POINTS.
 GOAL, AT_STAKE, POINTS = range(3)
@@ -48,7 +53,7 @@ def mark_legal(params, state, mask):
     mask[ROLL], mask[HOLD] = is_legal(params, state, ROLL), is_legal(params, state, HOLD)
 
 
-@api.inline
+@inline
 def end_turn(params, state):
     state.at_stake, state.turns, state.status = 0, state.turns + 1, DECIDING
     if state.points[state.to_move] >= params.goal:
@@ -68,7 +73,7 @@ def play(params, state, action):
 
 @implements(contract.draw, PARAMS)
 def draw(params, state, script):
-    return 1 + api.random_below(state.chance_rng, FACES)
+    return 1 + random_below(state.chance_rng, FACES)
 
 
 @implements(contract.resolve, PARAMS)
@@ -114,9 +119,9 @@ def restore(params, state, observation):
 # 3. What Python needs to know.
 
 
-class Pig(api.Game):
+class Pig(Game):
     name, env_id, rules_class, state_dtype, rules_size = "pig", "Pig-v0", PigRules, STATE, AT_STAKE
-    tally = api.Metric("turns_taken", "turns to finish", digits=2, sign=-1)
+    tally = Metric("turns_taken", "turns to finish", digits=2, sign=-1)
 
     def pack(self, rules):
         return np.array([(rules.players, -1000, rules.goal)], PARAMS)
@@ -152,4 +157,4 @@ class Pig(api.Game):
 # 4. Registering it gives `gymnasium.make("Pig-v0")`, the functions of a game's module, and its name in every command.
 
 GAME = Pig()
-pig_v0 = api.register_game(GAME.name, GAME.env_id, f"{__name__}:GAME")
+pig_v0 = register_game(GAME.name, GAME.env_id, f"{__name__}:GAME")

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, entry, shares_of
+from dungeon_envs._api import Array, Game, shares_of
+from dungeon_envs._jit.compiling import entry
 
 from .._games import support_for
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, name_of, pick, planning, require_memory, shown
+from dungeon_envs._api import Array, name_of, planning, require_memory, shown
+from dungeon_envs._core.copying import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
 

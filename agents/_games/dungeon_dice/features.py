@@ -5,11 +5,13 @@ The meaning of each input is part of policy format 1: stored weights depend on i
 
 import numpy as np
 
-from dungeon_envs._api import DECIDING, FINISHED, Array, Record, entry, inline, kernel
+from dungeon_envs._api import Array
+from dungeon_envs._core.contract import DECIDING, FINISHED
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.rules import at_stake, count_dice, is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, CHALLENGING, DICE, GUARD, MAX_SEATS, ROLLING, TOOLS
+from dungeon_envs._jit.compiling import Record, entry, inline, kernel
 
 from ..._contracts.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 

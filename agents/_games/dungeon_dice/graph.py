@@ -17,11 +17,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import CHANCE, Array, GameBatch, Record, entry, inline, pick, planning
+from dungeon_envs._api import Array, GameBatch, planning
+from dungeon_envs._core.contract import CHANCE
+from dungeon_envs._core.copying import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.rules import count_dice
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, DICE, FACES, KEEPING, MAX_SEATS, MAX_TURNS, TOOLS
+from dungeon_envs._jit.compiling import Record, entry, inline
 
 _BEYOND_REACH = 1 << 30
 

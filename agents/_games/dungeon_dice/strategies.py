@@ -4,11 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import CHANCE, DECIDING, Array, Record, entry, inline, kernel, outcome
+from dungeon_envs._api import Array
+from dungeon_envs._core.contract import CHANCE, DECIDING
+from dungeon_envs._core.driver import outcome
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
 from dungeon_envs._games.dungeon_dice.rules import is_legal, play
 from dungeon_envs._games.dungeon_dice.state import ACTIONS, TURN_START
+from dungeon_envs._jit.compiling import Record, entry, inline, kernel
 
 from .chain import BestPlay, Chain
 from .graph import junction_key

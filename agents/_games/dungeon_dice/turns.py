@@ -4,7 +4,8 @@
 the chance of taking each edge, and `cards` is what each seat holds at the start of the turn.
 """
 
-from dungeon_envs._api import Array, entry, inline, kernel
+from dungeon_envs._api import Array
+from dungeon_envs._jit.compiling import entry, inline, kernel
 
 from .graph import Links
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dungeon_envs._api import Array, Record, count_bits, inline, kernel, record, without_lowest
+from dungeon_envs._api import Array
 from dungeon_envs._games.mysterious_dungeons.journey import (
     Sides,
     all_sides,
@@ -25,6 +25,8 @@ from dungeon_envs._games.mysterious_dungeons.state import (
     MAX_SPACES,
     SIDES,
 )
+from dungeon_envs._jit.bits import count_bits, without_lowest
+from dungeon_envs._jit.compiling import Record, inline, kernel, record
 
 from .surroundings import (
     CORRIDOR,

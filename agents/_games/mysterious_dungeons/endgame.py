@@ -9,26 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import (
-    GENERATOR,
-    Array,
-    Record,
-    count_bits,
-    entry,
-    inline,
-    kernel,
-    lowest_bit,
-    random_word,
-    record,
-    unpack,
-    whole,
-    without_lowest,
-)
+from dungeon_envs._api import Array, unpack, whole
+from dungeon_envs._core.rng import GENERATOR, random_word
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import empty_spaces, hope_of, place, sides_of, take_back
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import MAX_TILES, ROTATIONS
+from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
+from dungeon_envs._jit.compiling import Record, entry, inline, kernel, record
 
 from .twins import kinds_of
 

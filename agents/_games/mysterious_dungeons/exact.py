@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, ask, name_of, opening, pick, planning, shown, unpack
+from dungeon_envs._api import Array, ask, name_of, opening, planning, shown, unpack
+from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS

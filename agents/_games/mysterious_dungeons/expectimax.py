@@ -12,19 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import (
-    Array,
-    Record,
-    count_bits,
-    entry,
-    inline,
-    kernel,
-    lowest_bit,
-    mixed_bits,
-    prefetch,
-    record,
-    without_lowest,
-)
+from dungeon_envs._api import Array
+from dungeon_envs._core.rng import mixed_bits
 from dungeon_envs._games.mysterious_dungeons.journey import (
     Sides,
     all_sides,
@@ -44,6 +33,9 @@ from dungeon_envs._games.mysterious_dungeons.journey import (
 from dungeon_envs._games.mysterious_dungeons.observation import restore
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
 from dungeon_envs._games.mysterious_dungeons.state import NO_TILE, ROTATIONS, E, N, S, W
+from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
+from dungeon_envs._jit.compiling import Record, entry, inline, kernel, record
+from dungeon_envs._jit.simd import prefetch
 
 from .board_features import explore, first_of
 

@@ -5,7 +5,8 @@ The meaning of each input is part of policy format 1: stored weights depend on i
 
 import numpy as np
 
-from dungeon_envs._api import Array, Record, count_bits, entry, inline, kernel, lowest_bit, mixed_bits, without_lowest
+from dungeon_envs._api import Array
+from dungeon_envs._core.rng import mixed_bits
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import (
@@ -25,6 +26,8 @@ from dungeon_envs._games.mysterious_dungeons.state import (
     NO_TILE,
     ROTATIONS,
 )
+from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
+from dungeon_envs._jit.compiling import Record, entry, inline, kernel
 
 from ..._contracts.moves import MoveFeatures, Moves, Sizes, room_for_moves, trimmed
 from .board_features import (

@@ -1,6 +1,6 @@
 """The context, which all placements of one tile share. The meaning of each number is part of the policy format."""
 
-from dungeon_envs._api import Array, Record, count_bits, inline, kernel
+from dungeon_envs._api import Array
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.state import (
     EW,
@@ -13,6 +13,8 @@ from dungeon_envs._games.mysterious_dungeons.state import (
     ROTATIONS,
     SIDES,
 )
+from dungeon_envs._jit.bits import count_bits
+from dungeon_envs._jit.compiling import Record, inline, kernel
 
 from .board_features import BOARD_FEATURES
 

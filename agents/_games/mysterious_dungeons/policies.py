@@ -2,9 +2,9 @@
 
 import functools
 
-from dungeon_envs._api import Record
 from dungeon_envs._games.mysterious_dungeons.packing import pack_set
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
+from dungeon_envs._jit.compiling import Record
 
 _LARGE = 25  # spaces
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import DECIDING, Array, pick, planning, unpack
+from dungeon_envs._api import Array, planning, unpack
+from dungeon_envs._core.contract import DECIDING
+from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
 from ..._players.base import OwnPlayer

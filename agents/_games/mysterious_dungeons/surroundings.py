@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from dungeon_envs._api import Array, Record, inline, kernel, lowest_bit, without_lowest
+from dungeon_envs._api import Array
 from dungeon_envs._games.mysterious_dungeons.journey import Sides
 from dungeon_envs._games.mysterious_dungeons.state import SIDES, E, N, S, W
+from dungeon_envs._jit.bits import lowest_bit, without_lowest
+from dungeon_envs._jit.compiling import Record, inline, kernel
 
 # "Near" spaces are those that the journey has a door onto.
 WALL, REACHED, NEAR_SPACE, FAR_SPACE, LAST_DOOR, LAST_DOOR_RICH, TREASURE, FIGURE, CORRIDOR = range(9)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dungeon_envs._api import Array, Record
+from dungeon_envs._api import Array
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
+from dungeon_envs._jit.compiling import Record
 
 
 def kinds_of(params: Record) -> Array:

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from dungeon_envs._api import Array, entry, inline
+from dungeon_envs._api import Array
+from dungeon_envs._jit.compiling import entry, inline
 
 from ..._contracts.learner_support import MovePPOSettings
 from .rollouts import Rollout

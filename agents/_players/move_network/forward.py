@@ -11,21 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import (
+from dungeon_envs._api import Array
+from dungeon_envs._jit.bits import lowest_bit, without_lowest
+from dungeon_envs._jit.compiling import entry, inline, kernel
+from dungeon_envs._jit.lanes import (
     LANES,
-    Array,
     all_lanes,
-    entry,
-    inline,
-    kernel,
     load_lanes,
-    lowest_bit,
     multiply_add,
     nonzero_lanes,
     store_lanes,
     sum_of_lanes,
     where_positive,
-    without_lowest,
 )
 
 from ..._contracts.moves import Moves

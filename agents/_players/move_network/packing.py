@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import LANES, Array
+from dungeon_envs._api import Array
+from dungeon_envs._jit.lanes import LANES
 
 from .shapes import Weights
 
