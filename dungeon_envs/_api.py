@@ -35,6 +35,7 @@ from ._input.checks import (
     whole,
     whole_from,
 )
+from ._input.errors import InputError, InputTypeError
 from ._input.extras import MissingExtra, require
 from ._input.files import (
     NewerFormat,

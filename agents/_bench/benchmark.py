@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from dungeon_envs._api import GAMES, PathLike, choose, find_game, real, require, whole
+from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
 from .._common.reports import Report
 from .._games import support_for
@@ -165,9 +165,9 @@ def bench(
     known = ("steps", "threads", "scale", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
     if chart is not None and "steps" not in parts:
-        raise ValueError("the chart shows the part steps. Add --part steps.")
+        raise InputError("the chart shows the part steps. Add --part steps.")
     if baseline is not None and not set(_WAITING) & set(parts):
-        raise ValueError("only the parts training and search compare with a baseline. Add --part training.")
+        raise InputError("only the parts training and search compare with a baseline. Add --part training.")
     if "training" in parts:
         require("train", "timing training")
     seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, user_path
+from dungeon_envs._api import InputError, PathLike, user_path
 
 from .processes import pinned
 from .workloads import Job, Table, speed_words
@@ -32,7 +32,7 @@ def find_pythons(baseline: PathLike | None) -> dict[str, str]:
     python = shutil.which(user_path(baseline))
     check = ["-Pc", "import dungeon_agents"]
     if python is None or subprocess.run([python, *check], capture_output=True, env=_variables(python)).returncode:
-        raise ValueError(f"{baseline}: is not a Python that has dungeon-envs. Name one, such as old-venv/bin/python.")
+        raise InputError(f"{baseline}: is not a Python that has dungeon-envs. Name one, such as old-venv/bin/python.")
     return {"this version": sys.executable, "baseline": python}
 
 
@@ -46,7 +46,7 @@ def _timer(python: str) -> Iterator[Timer]:
             assert child.stdin and child.stdout  # noqa: PT018
             print(json.dumps(job), file=child.stdin, flush=True)
             if not (answer := child.stdout.readline()):
-                raise ValueError(f"{python} failed at {job}. Its own message is above.")
+                raise InputError(f"{python} failed at {job}. Its own message is above.")
             return float(answer)
 
         yield rate
@@ -60,7 +60,7 @@ def _seconds(python: str, arguments: list[str], copies: int = 1, cache: str | No
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         children = [subprocess.Popen(command, cwd=folder, env=variables, **quiet) for _ in range(copies)]
         if any([child.wait() for child in children]):  # noqa: C419
-            raise ValueError(f"{' '.join(command)} failed")
+            raise InputError(f"{' '.join(command)} failed")
         return time.perf_counter() - began
 
 

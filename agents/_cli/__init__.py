@@ -4,7 +4,6 @@ import io
 import logging
 import sys
 
-from .._common.errors import explain
 from .commands import app
 from .threads import use_one_thread_unless_told
 
@@ -20,6 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="dungeon")
     except Exception as error:
+        from .._common.errors import explain  # not at the top, so that `dungeon --help` needs no Numba
+
         message, status = explain(error)
         print(message, file=sys.stderr)
         sys.exit(status)

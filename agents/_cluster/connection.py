@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from dungeon_envs._api import require
+from dungeon_envs._api import InputError, require
 
 # Unless this is 0 when Ray is imported, it swaps 127.0.0.1 for the machine's outward address, and waits there.
 _LOOPBACK_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -87,11 +87,11 @@ def _check_reachable(address: str) -> None:
     """Ray itself keeps trying for many minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     if not host or not port.isdecimal() or int(port) > 65535:
-        raise ValueError(f'"{address}" is not a Ray address. Give HOST:PORT, ray://HOST:PORT, auto or local.')
+        raise InputError(f'"{address}" is not a Ray address. Give HOST:PORT, ray://HOST:PORT, auto or local.')
     try:
         socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
     except OSError as error:
-        raise ValueError(f"no Ray cluster answers at {address}: {error}") from None
+        raise InputError(f"no Ray cluster answers at {address}: {error}") from None
 
 
 def _listens_on_loopback_only(address: str) -> bool:
@@ -127,7 +127,7 @@ def connected(address: str) -> Iterator[Any]:
         if address != "auto":
             _check_reachable(address)
         if loopback and ray.util.get_node_ip_address() != "127.0.0.1":
-            raise ValueError(f"the cluster at {address} is on loopback: set {_LOOPBACK_SWITCH}=0 before importing Ray")
+            raise InputError(f"the cluster at {address} is on loopback: set {_LOOPBACK_SWITCH}=0 before importing Ray")
         try:
             ray.init(address, **_QUIET)
             yield ray

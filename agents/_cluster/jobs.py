@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dungeon_envs._api import InputError
+
 from .._common.errors import explain
 from .._common.notes import note
 from .connection import connected
@@ -74,7 +76,7 @@ def _wait_for_room(ray: Any, jobs: Sequence[Job], waited: float) -> bool:
     """Whether some job has no node yet. Refuses it if none can come, or none has come in time."""
     misfit = _misfit(ray, jobs)
     if misfit and (waited > _SECONDS_TO_GROW or not _can_grow(ray, jobs)):
-        raise ValueError(f"{misfit}. Add such a node, or change the settings threads and device.")
+        raise InputError(f"{misfit}. Add such a node, or change the settings threads and device.")
     if misfit and not waited:
         note(f"{misfit}. Waiting up to {_SECONDS_TO_GROW // 60} minutes for the cluster to add one.")
     return misfit is not None

@@ -3,8 +3,11 @@
 import traceback
 from pathlib import Path
 
+import dungeon_envs
+from dungeon_envs._api import InputError, InputTypeError, MissingExtra
 
-class JobFailed(ValueError):
+
+class JobFailed(InputError):
     """Work that was sent to a cluster failed there."""
 
 
@@ -13,21 +16,13 @@ class TrainingFailed(RuntimeError):
 
 
 def _is_ours(frame: traceback.FrameSummary) -> bool:
-    import dungeon_envs
-
-    return any(
-        map(Path(frame.filename).is_relative_to, (Path(__file__).parents[1], Path(dungeon_envs.__file__).parent))
-    )
+    packages = Path(__file__).parents[1], Path(dungeon_envs.__file__).parent
+    return any(map(Path(frame.filename).is_relative_to, packages))
 
 
 def is_a_refusal(error: BaseException) -> bool:
-    """Whether we raised this on purpose. NumPy raises ValueError and TypeError too, and then the fault is ours."""
-    from dungeon_envs._api import MissingExtra
-
-    if isinstance(error, OSError | MissingExtra | TrainingFailed):
-        return True
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return isinstance(error, ValueError | TypeError) and _is_ours(place) and (place.line or "").startswith("raise")
+    """Whether its message tells the user all that they need, and the fault is not ours."""
+    return isinstance(error, InputError | InputTypeError | OSError | MissingExtra | TrainingFailed)
 
 
 def _players_traceback(error: BaseException) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from dungeon_envs._api import PathLike, user_path, write_to
+from dungeon_envs._api import InputError, PathLike, user_path, write_to
 
 from .reports import write_even_if_open
 
@@ -17,7 +17,7 @@ _FORMATS = ("png", "svg", "pdf")
 def save_figure(figure: Figure, path: PathLike, even_if_open: bool = False) -> Path:
     target, data = user_path(path), io.BytesIO()
     if (kind := target.suffix[1:].lower()) not in _FORMATS:
-        raise ValueError(f"{path}: a picture's name must end in .png, .svg or .pdf")
+        raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
     for text in figure.findobj(lambda artist: hasattr(artist, "set_parse_math")):
         text.set_parse_math(False)  # type: ignore[attr-defined]  # a name such as $a_b$ is no formula
     with warnings.catch_warnings():

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from dungeon_envs._api import plain, shown
+from dungeon_envs._api import InputError, plain, shown
 
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 
@@ -32,8 +32,8 @@ def read_pairs(pairs: Overrides, flag: str, read: Callable[[str], Any] = read_va
     for pair in [pairs] if isinstance(pairs, str) else pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals or not key:
-            raise ValueError(f"{flag} takes KEY=VALUE, not {shown(pair)}")
+            raise InputError(f"{flag} takes KEY=VALUE, not {shown(pair)}")
         if plain(key) in map(plain, values):
-            raise ValueError(f"{flag} gives {shown(key)} twice. Keep one.")
+            raise InputError(f"{flag} gives {shown(key)} twice. Keep one.")
         values[key] = read(value)
     return values

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from dungeon_envs._api import Array, PathLike, check_version, parse_json, read_bytes, write_atomically
+from dungeon_envs._api import Array, InputError, PathLike, check_version, parse_json, read_bytes, write_atomically
 
 _KEY = "dungeon-envs"
 _LENGTH_BYTES = 8
@@ -34,18 +34,18 @@ def read_tensors(path: PathLike, kind: str, newest: int, most: int) -> tuple[dic
     data = read_bytes(path, most)
     length = int.from_bytes(data[:_LENGTH_BYTES], "little")
     if length > min(len(data) - _LENGTH_BYTES, MAX_DESCRIPTION_BYTES):
-        raise ValueError(f"{path}: is cut off, or is not a {kind} file")
+        raise InputError(f"{path}: is cut off, or is not a {kind} file")
     metadata = parse_json(data[_LENGTH_BYTES : _LENGTH_BYTES + length], path).get("__metadata__")
     if not isinstance(metadata, dict) or not isinstance(metadata.get(_KEY), str):
-        raise ValueError(f"{path}: is not a {kind} file of dungeon-envs: it has no description")
+        raise InputError(f"{path}: is not a {kind} file of dungeon-envs: it has no description")
     description = parse_json(metadata[_KEY], path)
     if description.get("kind") != kind:
-        raise ValueError(f"{path}: is not a {kind} file")
+        raise InputError(f"{path}: is not a {kind} file")
     check_version(description, newest, path)
     try:
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
-        raise ValueError(f"{path}: is cut off or damaged: {error}") from None
+        raise InputError(f"{path}: is cut off or damaged: {error}") from None
     if description.pop("sha256", None) != _checksum(description, arrays):
-        raise ValueError(f"{path}: is damaged: its checksum does not match")
+        raise InputError(f"{path}: is damaged: its checksum does not match")
     return description, {name: np.array(array) for name, array in arrays.items()}

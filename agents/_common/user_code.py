@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from dungeon_envs._api import name_of, shown
+from dungeon_envs._api import InputError, name_of, shown
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # module:callable
 # Also what can be named but not imported, such as __main__:<lambda>.
@@ -21,7 +21,7 @@ PLAYER_OBJECT = "<object> "  # starts the name of a player that was given as an 
 
 def require_consent(names: Iterable[str], source: object, allowed: bool) -> None:
     for name in () if allowed else names:
-        raise ValueError(
+        raise InputError(
             f"{source} names {shown(name)}, which runs code. If you trust it, add --allow-code (allow_code=True)."
         )
 
@@ -71,7 +71,7 @@ class UserObjects:
     def find(self, name: str, what: str) -> Any:
         if name in self.given:
             return self.given[name]
-        unreachable = ValueError(
+        unreachable = InputError(
             f"the {what} {shown(name)} cannot be imported, since it is not at the top of a module. Pass it again from "
             "Python. For commands and sweeps, put it in a module of its own and name it as module:callable."
         )
@@ -82,7 +82,7 @@ class UserObjects:
         except Exception as error:
             if name.startswith("__main__:"):
                 raise unreachable from None
-            raise ValueError(f"the {what} {shown(name)} cannot be imported: {type(error).__name__}: {error}") from error
+            raise InputError(f"the {what} {shown(name)} cannot be imported: {type(error).__name__}: {error}") from error
 
     def _keep(self, name: str, thing: Any) -> str:
         unique, count = name, 1

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from dungeon_envs import Player, Position
-from dungeon_envs._api import Array, Game, Rules, choose
+from dungeon_envs._api import Array, Game, InputError, Rules, choose
 
 from .scenes import Button, Picture, Scene, image_address
 from .tasks import SuitePart
@@ -23,7 +23,7 @@ R = TypeVar("R", bound=Rules)
 NO_LOSS = 1e-9  # a decision that loses less than this is no mistake
 
 
-class NotExact(ValueError):
+class NotExact(InputError):
     """There are no exact values for these rules or players. Sampling still works."""
 
 
@@ -111,7 +111,7 @@ class GameSupport(Generic[R]):
 
     def fitting_policy(self, rules: R) -> str:
         """The shipped policy that `pretrained` stands for."""
-        raise ValueError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
+        raise InputError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
 
     def first_releases_policy(self, rules: R) -> str:
         """What `pretrained` stands for in a run folder that does not say."""
@@ -158,7 +158,7 @@ class GameSupport(Generic[R]):
     # Playing in the terminal and the browser
 
     def read_move(self, position: Position, text: str) -> int:
-        """A legal action, or a ValueError that says what to type."""
+        """A legal action, or an InputError that says what to type."""
         actions = {position.describe(action): action for action in position.legal_actions()}
         return actions[choose(text, actions, "move")]
 

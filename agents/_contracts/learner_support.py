@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
-from dungeon_envs._api import FLAG, Checked, choose, real, real_from, shown, whole_from
+from dungeon_envs._api import FLAG, Checked, InputError, choose, real, real_from, shown, whole_from
 
 from .._common.user_code import CODE_NAME
 from .._players.encodings import NAMES as ENCODINGS
@@ -47,7 +47,7 @@ def _unless_none(value: object) -> Any:
 
 def _policy_keywords(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise ValueError(f"must be a table of keys and values, not {shown(value)}")
+        raise InputError(f"must be a table of keys and values, not {shown(value)}")
     return {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
 
 
@@ -109,7 +109,7 @@ def read_learner_name(name: object) -> str:
     try:
         return choose(name, BUILT_IN, "learner")
     except ValueError as error:
-        raise ValueError(f"{error} Your own is named as module:Class, such as my_learner:Mine.") from None
+        raise InputError(f"{error} Your own is named as module:Class, such as my_learner:Mine.") from None
 
 
 def for_playing(learner: str, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:

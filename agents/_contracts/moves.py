@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, shares_of
+from dungeon_envs._api import Array, Game, InputError, shares_of
 from dungeon_envs._jit.compiling import entry
 
 from .._games import support_for
@@ -71,7 +71,7 @@ class MoveFeatures(NamedTuple):
 def features_of(game: Game[Any]) -> MoveFeatures:
     features = support_for(game).moves
     if features is None:
-        raise ValueError(f"{game.name} has no move features, which move-ppo needs. Choose another learner.")
+        raise InputError(f"{game.name} has no move features, which move-ppo needs. Choose another learner.")
     return features
 
 

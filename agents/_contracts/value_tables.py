@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dungeon_envs import Player
-from dungeon_envs._api import Array, PathLike, require_memory, write_to
+from dungeon_envs._api import Array, InputError, PathLike, require_memory, write_to
 
 FORMAT_VERSION = 1
 MAX_ROWS = 10**7
@@ -26,7 +26,7 @@ class Columns(NamedTuple):
 def empty_columns(rows: int, observation_size: int, actions: int, mend: str) -> Columns:
     """Refuses a table that is too large. `mend` says how to make it smaller."""
     if rows > MAX_ROWS:
-        raise ValueError(f"the table would have {rows:,} rows, and the limit is {MAX_ROWS:,}. {mend}")
+        raise InputError(f"the table would have {rows:,} rows, and the limit is {MAX_ROWS:,}. {mend}")
     require_memory(rows * (4 * observation_size + 17 * actions + 16), f"a table of {rows:,} rows", mend)
     return Columns(
         observations=np.empty((rows, observation_size), np.float32),

@@ -12,6 +12,7 @@ from dungeon_envs._api import (
     Array,
     Game,
     GameBatch,
+    InputError,
     PathLike,
     Rules,
     ask,
@@ -120,7 +121,7 @@ def collect(
     found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
     checked = table_rules(found, rules, against, beside=collect)
     if (out is None) == (minari is None):
-        raise ValueError("say where the dataset goes, with one of --out FILE.npz and --minari ID")
+        raise InputError("say where the dataset goes, with one of --out FILE.npz and --minari ID")
     writer = NpzWriter(out) if out is not None else MinariWriter(str(minari), found, checked, against)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     players = contestants(found, checked, player, against, how)

@@ -11,7 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import AlreadyExists, Array, Game, Rules, new_folder, require, require_new, shown, write_new
+from dungeon_envs._api import (
+    AlreadyExists,
+    Array,
+    Game,
+    InputError,
+    Rules,
+    new_folder,
+    require,
+    require_new,
+    shown,
+    write_new,
+)
 
 from .._common.progress import tracked
 from .._common.signals import StopSignals
@@ -69,15 +80,15 @@ class MinariWriter:
         from minari.storage import get_dataset_path
 
         if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", dataset_id):
-            raise ValueError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
+            raise InputError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
         self._id, self._folder, self.where = dataset_id, get_dataset_path(dataset_id), {"minari": dataset_id}
         self._namespaces = [get_dataset_path(str(name)) for name in PurePosixPath(dataset_id).parents[:-1]]
         # Minari takes any folder with `data` in it for a dataset, and lists nothing below it.
         for namespace in self._namespaces:
             if namespace.name.lower() == _DATA:
-                raise ValueError(f'{shown(dataset_id)}: Minari cannot list a namespace "{_DATA}". Choose another.')
+                raise InputError(f'{shown(dataset_id)}: Minari cannot list a namespace "{_DATA}". Choose another.')
             if (namespace / _DATA).exists():
-                raise ValueError(f"{shown(dataset_id)}: {namespace.name} is a dataset, so it cannot be a namespace")
+                raise InputError(f"{shown(dataset_id)}: {namespace.name} is a dataset, so it cannot be a namespace")
         require_new(self._folder)
         self._env, self._files = portable_env(game, rules, against)
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dungeon_envs._api import Array, PathLike, make_folder, require_new, user_path, write_new
+from dungeon_envs._api import Array, InputError, PathLike, make_folder, require_new, user_path, write_new
 
 from .._common.progress import tracked
 
@@ -21,7 +21,7 @@ class NpzWriter:
     def __init__(self, path: PathLike) -> None:
         self._path, self.where = user_path(path), {"out": str(path)}
         if self._path.suffix.lower() != ".npz":
-            raise ValueError(f"{path}: must be the name of a .npz file")
+            raise InputError(f"{path}: must be the name of a .npz file")
         require_new(self._path)
         make_folder(self._path.parent)
 

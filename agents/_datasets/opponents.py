@@ -10,7 +10,7 @@ from typing import Any
 
 import gymnasium
 
-from dungeon_envs._api import Game, Rules, find_game
+from dungeon_envs._api import Game, InputError, Rules, find_game
 
 from .._evaluation.matches import as_list
 from .._players.names import code_behind, resolved, with_path
@@ -34,7 +34,7 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
         return {"opponents": names if len(names) > 1 else names[0]} if names else {}
 
     if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
-        raise ValueError("a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out.")
+        raise InputError("a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out.")
     names = [resolved(os.fspath(one), game, rules, first_release=False) for one in as_list(against)]
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
     assert env.spec is not None
@@ -52,7 +52,7 @@ def _path_of(name: str) -> str:
     for folder, _, files in os.walk(get_dataset_path(), followlinks=True):
         if name in files:
             return os.path.join(folder, name)
-    raise ValueError(
+    raise InputError(
         f"the opponent {name} is in no dataset below {get_dataset_path()}. Put the dataset's whole folder there, or "
         "give recover_environment that file's path as opponents."
     )

@@ -5,7 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Game, Metric, PathLike, Rules, deal_seeds, find_game, flag, name_of, read_seed, shown
+from dungeon_envs._api import (
+    Game,
+    InputError,
+    Metric,
+    PathLike,
+    Rules,
+    deal_seeds,
+    find_game,
+    flag,
+    name_of,
+    read_seed,
+    shown,
+)
 
 from .._common import progress as _progress
 from .._common.notes import each_note_once, note
@@ -131,7 +143,7 @@ def evaluate(
     count = episode_count(episodes, players, 10_000 if record is None else 10)
     if report["exact"]:
         if record is not None:
-            raise ValueError("exact evaluation plays no games, so there is nothing to record")
+            raise InputError("exact evaluation plays no games, so there is nothing to record")
         results = support_for(found).exact_evaluator(checked, players[1:]).results(players[0])
         if episodes is not None:
             note("episodes has no effect, since exact evaluation plays no games.")

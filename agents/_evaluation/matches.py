@@ -11,6 +11,7 @@ from dungeon_envs._api import (
     Array,
     Game,
     GameBatch,
+    InputError,
     Rules,
     ask,
     plain,
@@ -55,11 +56,11 @@ def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
     opponents = len(as_list(against))
     rules = read_with_players(game, options, 1 + opponents, beside)
     if not opponents and rules.players > 1:
-        raise ValueError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
+        raise InputError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
     if opponents and rules.players == 1:
-        raise ValueError("players=1 leaves no seat for an opponent: leave out one of the two")
+        raise InputError("players=1 leaves no seat for an opponent: leave out one of the two")
     if isinstance(against, list | tuple) and opponents != rules.players - 1:
-        raise ValueError(
+        raise InputError(
             f"{opponents} opponents are listed, but players={rules.players} leaves {rules.players - 1} seats"
         )
     return rules

@@ -16,6 +16,7 @@ from dungeon_envs._api import (
     Array,
     Checked,
     Game,
+    InputError,
     PathLike,
     Rules,
     check_version,
@@ -65,7 +66,7 @@ def _write_to_first_free(paths: Iterator[Path], text: str) -> None:
 class Recorder:
     def __init__(self, folder: PathLike, episodes: int) -> None:
         if episodes > MAX_RECORDS:
-            raise ValueError(f"{episodes:,} games are too many to record: the limit is {MAX_RECORDS:,}")
+            raise InputError(f"{episodes:,} games are too many to record: the limit is {MAX_RECORDS:,}")
         self._folder = make_folder(folder)
         self._actions: list[list[int]] = [[] for _ in range(episodes)]
 
@@ -107,26 +108,26 @@ def read_record(path: PathLike) -> Record:
     record = Record.read(data, path)
     for name, value in record.rules.items():
         if find_game(record.env_id).names_a_file(plain(name), value):
-            raise ValueError(f"{path}: rules, {plain(name)}: a record holds all that it needs, and cannot name a file")
+            raise InputError(f"{path}: rules, {plain(name)}: a record holds all that it needs, and cannot name a file")
     return record
 
 
 def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, ...]) -> str:
     """Returns the event in words, if it is not plain from the table that it leaves."""
     if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
-        raise ValueError(f'must have "seat" and "action", or "chance", not {shown(event)}')
+        raise InputError(f'must have "seat" and "action", or "chance", not {shown(event)}')
     seat = position.to_move
     if position.is_over:
-        raise ValueError("the game is over")
+        raise InputError("the game is over")
     if position.is_chance and "chance" not in event:
-        raise ValueError('is a move, but a roll or a draw is due here, so an event with "chance" is missing')
+        raise InputError('is a move, but a roll or a draw is due here, so an event with "chance" is missing')
     if "chance" in event:
         if not position.is_chance:
-            raise ValueError(f"is an outcome of chance, but a move of seat {seat} is due here")
+            raise InputError(f"is an outcome of chance, but a move of seat {seat} is due here")
         position.force(event["chance"])
         return game.chance_words(event["chance"])
     if event["seat"] != seat:
-        raise ValueError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
+        raise InputError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
     words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
     position.play(event["action"])
     return words
@@ -137,7 +138,7 @@ def moments(record: Record, source: object) -> Iterator[Moment]:
     game = find_game(record.env_id)
     position = opening(game, game.read_rules(record.rules, source))
     if len(record.players) != position.players:
-        raise ValueError(f"{source}: names {len(record.players)} players for {position.players} seats")
+        raise InputError(f"{source}: names {len(record.players)} players for {position.players} seats")
     words: list[str] = []
     for number, event in enumerate(record.events):
         if not number and not position.is_chance:
@@ -145,13 +146,13 @@ def moments(record: Record, source: object) -> Iterator[Moment]:
         try:
             words.append(_apply(game, position, event, record.players))
         except (ValueError, TypeError) as error:
-            raise ValueError(f"{source}: event {number}: {error}") from None
+            raise InputError(f"{source}: event {number}: {error}") from None
         if not position.is_chance and not (game.simultaneous and position.to_move):
             yield Moment(position, "; ".join(filter(None, words)))
             words = []
     if not position.is_over:
-        raise ValueError(f"{source}: is cut off: the game is not over after its {len(record.events)} events")
+        raise InputError(f"{source}: is cut off: the game is not over after its {len(record.events)} events")
     if list(record.returns) != position.returns():
-        raise ValueError(
+        raise InputError(
             f"{source}: states the returns {list(record.returns)}, but the rules give {position.returns()}"
         )

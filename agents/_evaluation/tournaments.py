@@ -9,6 +9,7 @@ import numpy as np
 from dungeon_envs._api import (
     Array,
     Game,
+    InputError,
     PathLike,
     Rules,
     deal_seeds,
@@ -167,7 +168,7 @@ def tournament(
     found, seed = find_game(game), read_seed(seed)
     checked = read_with_players(found, rules, 2, beside=tournament)
     if isinstance(entrants, str) or len(entrants) < 2:
-        raise ValueError("a tournament needs a list of at least two players")
+        raise InputError("a tournament needs a list of at least two players")
     players, given = (
         [
             find_player(one, found, checked, Loading(seed, budget=budget, allow_code=flag(allow_code, "allow_code")))
@@ -178,7 +179,7 @@ def tournament(
     names = [f"{name} ({given[:n].count(name) + 1})" if name in given[:n] else name for n, name in enumerate(given)]
     count = -(-episode_count(episodes, players, 4000) // checked.players)
     if out is not None and any((make_folder(out) / f"tournament.{kind}").exists() for kind in ("json", "csv")):
-        raise ValueError(f"{out}: holds a tournament already. Choose another --out.")
+        raise InputError(f"{out}: holds a tournament already. Choose another --out.")
     note_unused_budget(budget, players)
     groups = _groups(len(players), checked.players)
     matches = [(found, checked, [players[number] for number in group], count, seed) for group in groups]

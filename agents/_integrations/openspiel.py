@@ -11,6 +11,8 @@ from dungeon_envs._api import (
     Array,
     BuiltInPlayer,
     Game,
+    InputError,
+    InputTypeError,
     Rules,
     consult,
     find_game,
@@ -30,7 +32,7 @@ def _ask(method: Callable[[Any], Any], state: Any) -> Any:
         return method(state)
     finally:
         if state.was_looked_up_by_history():
-            raise ValueError("it is keyed by whole histories, and a player sees only the position")
+            raise InputError("it is keyed by whole histories, and a player sees only the position")
 
 
 def _within(masks: Array, probabilities: Array) -> Array:
@@ -49,7 +51,7 @@ class _Borrowed(BuiltInPlayer):
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if (game, observation_size(game, rules)) != (self.game, self._size):
-            raise ValueError(
+            raise InputError(
                 f'the player "{self.name}" is for another game or size. Give from_openspiel the same rules.'
             )
 
@@ -88,7 +90,7 @@ class _Bot(_Borrowed):
             states = (self._state(observation, seat) for seat in range(self._players))
             state = next((one for one in states if _ask(self._theirs.get_policy, one)), None)
         if state is None:
-            raise ValueError(f"it was made for a seat that players={self._players} does not have")
+            raise InputError(f"it was made for a seat that players={self._players} does not have")
         return int(_ask(self._theirs.step, state))
 
 
@@ -141,9 +143,9 @@ def _agent_player(agent: Any, game: Game[Any], rules: Rules) -> _Agent:
     from open_spiel.python.algorithms.mcts_agent import MCTSAgent
 
     if isinstance(agent, MCTSAgent):
-        raise ValueError("an MCTSAgent needs the env's serialized state. Give from_openspiel its bot instead.")
+        raise InputError("an MCTSAgent needs the env's serialized state. Give from_openspiel its bot instead.")
     if getattr(agent, "_centralized", False) and rules.players > 1:
-        raise ValueError("a centralized agent is keyed by every seat's observation, and a player sees only its own")
+        raise InputError("a centralized agent is keyed by every seat's observation, and a player sees only its own")
     plain = _Agent(agent, game, rules)
     observations, masks = _first_decision(game, rules)
     (output,) = consult(plain, "step_outputs", observations, masks)
@@ -180,7 +182,7 @@ def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
     checked = found.read_rules(rules)
     for native, module in ((pyspiel.MCTSBot, "mcts"), (pyspiel.ISMCTSBot, "ismcts")):
         if isinstance(bot_or_policy, native):
-            raise ValueError(
+            raise InputError(
                 f"pyspiel.{native.__name__} is written in C++, and crashes on games that are written in Python. "
                 f"Use open_spiel.python.algorithms.{module}.{native.__name__} instead."
             )
@@ -190,4 +192,4 @@ def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
         return _policy_player(bot_or_policy, found, checked)
     if _has_method(bot_or_policy, "step"):
         return _Bot(bot_or_policy, found, checked)
-    raise TypeError(f"{shown(bot_or_policy)} is not a bot, a policy or an agent of OpenSpiel")
+    raise InputTypeError(f"{shown(bot_or_policy)} is not a bot, a policy or an agent of OpenSpiel")

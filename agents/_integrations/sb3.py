@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._api import Array, GameBatch, PathLike, find_game, require
+from dungeon_envs._api import Array, GameBatch, InputError, PathLike, find_game, require
 
 from .._contracts.learner_support import MOVE_PPO, PPO
 from .._players.encodings import RAW
@@ -73,13 +73,13 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
     folder = runs.RunFolder.existing(run)
     config = on_this_machine(folder.config())
     if config.learner not in (MOVE_PPO, PPO) or config.learners_code() or config.encoding != RAW:
-        raise ValueError(
+        raise InputError(
             f"{run}: to_sb3 takes a run of move-ppo, or of ppo with the raw encoding and no classes of your own. To "
             "train this one further, use --resume with a larger budget, or the setting init."
         )
     if env is None:
         if runs_code(config.opponents[0]):
-            raise ValueError(f'{run}: its opponent "{config.opponents[0]}" runs code. Pass an env of your own.')
+            raise InputError(f'{run}: its opponent "{config.opponents[0]}" runs code. Pass an env of your own.')
         games = config.games_at_once(USUAL_NUM_ENVS)
         env = make_sb3_vec_env(config.game, games, opponents=config.opponents[0], **config.rules)
 

@@ -18,6 +18,7 @@ from dungeon_envs._api import (
     EachGame,
     Endings,
     GameBatch,
+    InputError,
     Outputs,
     read_seed,
 )
@@ -50,7 +51,7 @@ class NativeVecEnv(EachGame, VecEnv):
 
     def reset(self) -> Array:
         if any(options != self._options[0] for options in self._options):
-            raise ValueError("set_options: all games of a native vector env take the same reset options")
+            raise InputError("set_options: all games of a native vector env take the same reset options")
         out = self._batch.fresh_outputs()
         self._batch.reset(out, self._next_seed, self._options[0])
         self._next_seed = None

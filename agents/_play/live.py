@@ -5,6 +5,8 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+from dungeon_envs._api import InputError
+
 from .._contracts.game_support import NO_LOSS
 from .hints import hints_for, loss_words
 from .server import OutOfDate, Site
@@ -73,7 +75,7 @@ class LiveGame(Site):
     def _move(self, request: dict[str, Any]) -> dict[str, Any]:
         self._require(request, self.sitting.waits_for_a_person)
         if type(request.get("action")) is not int:
-            raise ValueError("a move needs an action, which is a whole number")
+            raise InputError("a move needs an action, which is a whole number")
         self._note(self.sitting.play(request["action"]))
         return self._state(request)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dungeon_envs._api import (
+    InputError,
     deal_seeds,
     find_game,
     flag,
@@ -48,7 +49,7 @@ def play(
     people = people or (1 if names else checked.players)
     free_seats = checked.players - people
     if free_seats < len(names) or (free_seats > len(names) and (not names or isinstance(against, list | tuple))):
-        raise ValueError(
+        raise InputError(
             f"players={checked.players} does not fit {people} at the keyboard and "
             f"{len(names) or 'no'} in --against. Change --humans, --against or --rule players."
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from dungeon_envs._api import MUTED, NIGHT, Array, PathLike, write, write_to
+from dungeon_envs._api import MUTED, NIGHT, Array, InputError, PathLike, write, write_to
 
 from .._common import progress as _progress
 from .._common.reports import Report
@@ -46,7 +46,7 @@ def replay(
     recorded = read_record(record)
     count = sum(1 for _ in moments(recorded, record))
     if gif is not None and count > MAX_FRAMES:
-        raise ValueError(f"{record}: has {count:,} positions, and the limit for a GIF is {MAX_FRAMES:,}")
+        raise InputError(f"{record}: has {count:,} positions, and the limit for a GIF is {MAX_FRAMES:,}")
     frames = []
     for position, caption in moments(recorded, record):
         if show:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from typing import Any
 
-from dungeon_envs._api import flag, parse_json, require, whole
+from dungeon_envs._api import InputError, flag, parse_json, require, whole
 
 from .._common.errors import explain, is_a_refusal
 
@@ -82,7 +82,7 @@ def _application(site: Site, port: int) -> Any:
 
 def check_port(browser: object, port: object) -> None:
     if not flag(browser, "browser") and port is not None:
-        raise ValueError("a port is for the browser. Add --browser.")
+        raise InputError("a port is for the browser. Add --browser.")
 
 
 def listen(port: int | None) -> socket.socket:
@@ -93,7 +93,7 @@ def listen(port: int | None) -> socket.socket:
         return socket.create_server((HOST, number))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise ValueError(f"port {number} cannot be used: {reason}. Choose another, or leave out --port.") from None
+        raise InputError(f"port {number} cannot be used: {reason}. Choose another, or leave out --port.") from None
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import find_game, opening, whole
+from dungeon_envs._api import InputError, find_game, opening, whole
 
 from .._common.progress import tracked
 from .._contracts.game_support import NO_LOSS, Advice
@@ -30,7 +30,7 @@ class Study(Site):
 
     def __init__(self, record: Record, source: object) -> None:
         if (count := sum("action" in event for event in record.events)) > MAX_DECISIONS:
-            raise ValueError(f"{source}: has {count:,} decisions, and the limit for the browser is {MAX_DECISIONS:,}")
+            raise InputError(f"{source}: has {count:,} decisions, and the limit for the browser is {MAX_DECISIONS:,}")
         self._support, self._names = support_for(find_game(record.env_id)), seat_names(record.players)
         self._rules, self._steps = self._support.game.read_rules(record.rules), list[_Step]()
         position, news = opening(self._support.game, self._rules), list[str]()

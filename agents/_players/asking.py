@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, ask, consult, name_of, shown, without_torch
+from dungeon_envs._api import Array, InputError, ask, consult, name_of, shown, without_torch
 
 from .._common.notes import note
 from .._contracts.game_support import NotExact
@@ -29,7 +29,7 @@ def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -
     try:
         return np.asarray(without_torch(answer), np.float64)
     except (ValueError, TypeError, RuntimeError):
-        raise ValueError(
+        raise InputError(
             f"{method}() of the player {shown(name_of(player))} must return one array or tensor, not {shown(answer)}"
         ) from None
 
@@ -55,11 +55,11 @@ def chances_of(player: Any, observations: Array, masks: Array) -> Array:
         return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
     chances = _numbers_from(player, "probabilities", observations, masks)
     if chances.shape != masks.shape:
-        raise ValueError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
+        raise InputError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
     legal = chances * masks
     totals = legal.sum(axis=1, keepdims=True)
     if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
-        raise ValueError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
+        raise InputError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
     legal /= totals
     if not is_consistent(player) and not _acts_by(player, legal, observations, masks):
         note(
@@ -73,5 +73,5 @@ def values_of(player: Any, observations: Array, masks: Array) -> Array:
     """The return that the player expects from each row."""
     values = _numbers_from(player, "values", observations, masks)
     if values.size != len(masks) or not np.isfinite(values).all():
-        raise ValueError(f"values() of the player {shown(name_of(player))} must give one finite number for each row")
+        raise InputError(f"values() of the player {shown(name_of(player))} must give one finite number for each row")
     return values.reshape(-1)

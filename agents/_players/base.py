@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_seed
+from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, read_seed
 
 from .move_network.shapes import sample_rows
 
@@ -19,7 +19,7 @@ class OwnPlayer(BuiltInPlayer):
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if game.name != self.game.name:
-            raise ValueError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
+            raise InputError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
 
     def __repr__(self) -> str:
         return f"<player {self.name}>"

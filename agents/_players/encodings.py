@@ -10,6 +10,7 @@ import numpy as np
 from dungeon_envs._api import (
     Array,
     Game,
+    InputError,
     Rules,
     choose,
     find_game,
@@ -42,12 +43,12 @@ class Encoding:
             )
         self.space = getattr(function, "space", None) or gymnasium.spaces.Box(low, high)
         if not isinstance(self.space, gymnasium.spaces.Box) or self.space.shape != shape:
-            raise ValueError(f"the space of the encoding {shown(name)} must be a Box shaped {shape}, as its rows are")
+            raise InputError(f"the space of the encoding {shown(name)} must be a Box shaped {shape}, as its rows are")
 
     def __call__(self, observations: Any) -> Array:
         batch = np.asarray(observed_array(observations), np.float32)
         if batch.ndim not in (1, 2) or batch.shape[-1] != self.raw_size:
-            raise ValueError(f"this encoding takes observations shaped (batch, {self.raw_size}), not {batch.shape}")
+            raise InputError(f"this encoding takes observations shaped (batch, {self.raw_size}), not {batch.shape}")
         if not len(batch):
             return np.zeros((0, *self.space.shape), self.space.dtype)
         encoded = self._apply(np.atleast_2d(batch)).astype(self.space.dtype, copy=False)
@@ -60,9 +61,9 @@ class Encoding:
         except Exception as error:
             if self.name in NAMES:
                 raise
-            raise ValueError(f"the encoding {shown(self.name)} raised {type(error).__name__}: {error}") from error
+            raise InputError(f"the encoding {shown(self.name)} raised {type(error).__name__}: {error}") from error
         if encoded.dtype.kind not in "biuf" or encoded.shape[:1] != batch.shape[:1]:
-            raise ValueError(f"the encoding {shown(self.name)} must return numbers, with a row for each observation")
+            raise InputError(f"the encoding {shown(self.name)} must return numbers, with a row for each observation")
         return encoded
 
     def __repr__(self) -> str:
@@ -92,7 +93,7 @@ def _users_own(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -
         is_factory = isinstance(found, type) or set(required_arguments(found)) <= offered.keys()
         return call_with_offered(found, offered) if is_factory else found
     except Exception as error:
-        raise ValueError(f"the encoding {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+        raise InputError(f"the encoding {shown(name)} could not be made: {type(error).__name__}: {error}") from error
 
 
 def read_encoding_name(name: object) -> str:
@@ -108,7 +109,7 @@ def find_encoding(name: str, game: Game[Any], rules: Rules, objects: UserObjects
     if support.moves:
         functions["moves"] = functools.partial(_moves, game, rules.players > 1)
     if name in NAMES and name not in functions:
-        raise ValueError(f'{game.name} has no encoding "{name}". It has {", ".join(functions)}.')
+        raise InputError(f'{game.name} has no encoding "{name}". It has {", ".join(functions)}.')
     return Encoding(name, game, rules, functions.get(name) or _users_own(name, game, rules, objects))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dungeon_envs._api import Array, shown
+from dungeon_envs._api import Array, InputError, shown
 
 from .._common.user_code import call_with_offered, import_object, required_arguments
 
@@ -24,4 +24,4 @@ def import_player(name: str, offered: dict[str, Any]) -> Any:
             return FunctionPlayer(name, found)
         return call_with_offered(found, offered)
     except Exception as error:
-        raise ValueError(f"the player {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+        raise InputError(f"the player {shown(name)} could not be made: {type(error).__name__}: {error}") from error

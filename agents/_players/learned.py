@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, without_torch
+from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, without_torch
 
 from .._common.user_code import UserObjects
 from .encodings import Encoding, find_encoding
@@ -34,10 +34,10 @@ class LearnedPlayer(BuiltInPlayer):
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if game.name != self.game.name:
-            raise ValueError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
+            raise InputError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
         trained, here = self._encoding, find_encoding(self._encoding.name, game, rules, self._objects)
         if (here.space.shape, here.raw_size) != (trained.space.shape, trained.raw_size):
-            raise ValueError(
+            raise InputError(
                 f'the policy "{self.name}" was trained on observations shaped ({trained.raw_size},), encoded as '
                 f"{trained.space.shape}, but these rules give ({here.raw_size},) and {here.space.shape}. "
                 "Use the number of players, and the size of game, that it was trained with."

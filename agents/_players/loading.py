@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from dungeon_envs import Player
 from dungeon_envs._api import (
     Game,
+    InputError,
+    InputTypeError,
     PathLike,
     Rules,
     check_player,
@@ -53,16 +55,16 @@ def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
         return support.best_response(rules, name, opponent)
     if kind and kind not in support.own_players:
         others = " or ".join(map(shown, support.own_players or _BASELINES))
-        raise ValueError(f'"{kind}" does not play {game.name}. Try {others}.')
+        raise InputError(f'"{kind}" does not play {game.name}. Try {others}.')
     if kind:
         guide = None if not detail or runs_code(detail) else _make(detail, game, rules, Loading())
         if detail and not (isinstance(guide, PolicyPlayer) and guide.game.name == game.name):
-            raise ValueError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
+            raise InputError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
         return support.make_player(kind, name, guide, how.budget)
     if names_a_path(name):
         return read_player(name, policy_path(name), how.sample, allow_code=how.allow_code, learner=how.learner)
     if name.startswith(PLAYER_OBJECT):
-        raise ValueError(f"the player {shown(name)} was an object, which no file holds. Pass it again from Python.")
+        raise InputError(f"the player {shown(name)} was an object, which no file holds. Pass it again from Python.")
     if name.startswith(sb3.SB3_PREFIX):
         return sb3.unpickle_sb3(name, how.sample)
     return import_player(name, {"game": game.name, "seed": how.seed, "rules": rules.as_dict()})
@@ -80,7 +82,7 @@ def find_player(player: Any, game: Game[Any], rules: Rules, how: Loading | None 
 def named_opponent(name: str, game: Game[Any], rules: Rules) -> Any:
     """The player behind a name in an env's `opponents`. The name may come from anybody's saved spec."""
     if runs_code(name):
-        raise ValueError(
+        raise InputError(
             f"the opponent {shown(name)} would run code. If you trust it, pass the player from dungeon_agents.load()."
         )
     return find_player(name, game, rules)
@@ -113,9 +115,9 @@ def load(
     found = find_game(game)
     checked = found.read_rules(rules, beside=load)
     if not isinstance(name, str | os.PathLike):
-        raise TypeError(f"a player's name is text or a path, not {shown(name)}")
+        raise InputTypeError(f"a player's name is text or a path, not {shown(name)}")
     if learner is not None and not names_a_path(os.fspath(name)):
-        raise ValueError(f"learner is for a run folder or a policy file, not for {shown(name)}")
+        raise InputError(f"learner is for a run folder or a policy file, not for {shown(name)}")
     seed = None if seed is None else read_seed(seed)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"), learner)
     player: Player = _seeded(_make(os.fspath(name), found, checked, how), seed)

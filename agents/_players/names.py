@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import Game, Rules, choose, looks_like_a_path, plain, shown, user_path
+from dungeon_envs._api import Game, InputError, Rules, choose, looks_like_a_path, plain, shown, user_path
 
 from .._common.user_code import IMPORT_PATH, PLAYER_OBJECT
 from .._games import support_for
@@ -88,13 +88,13 @@ def policy_path(name: str) -> Path:
     if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
         choose(name, (*NAMES, "best-response:PLAYER"), "player")
     if file := _PYTHON_FILE.fullmatch(name):
-        raise ValueError(_module_hint(name, file))
+        raise InputError(_module_hint(name, file))
     if path.suffix.lower() == ".zip":
-        raise ValueError(
+        raise InputError(
             f"{name}: an SB3 zip holds pickles, which can run any code. If you trust it, name it as sb3:{name}"
         )
     if os.path.isdir(path) and not (path / POLICY_FILE).exists():
-        raise ValueError(f"{name}: is not a run folder: it has no {POLICY_FILE}")
+        raise InputError(f"{name}: is not a run folder: it has no {POLICY_FILE}")
     return path / POLICY_FILE if os.path.isdir(path) else path
 
 
@@ -104,7 +104,7 @@ def weights_path(name: str, game: Game[Any], rules: Rules) -> Path:
     if kind == "pretrained":
         return shipped_path(game, detail or support_for(game).fitting_policy(rules))
     if not names_a_path(name):
-        raise ValueError(f"{shown(name)} has no weights. Name pretrained, a run folder or a policy file.")
+        raise InputError(f"{shown(name)} has no weights. Name pretrained, a run folder or a policy file.")
     return policy_path(name)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import find_game, plain
+from dungeon_envs._api import InputError, find_game, plain
 
 from .._common.user_code import UserObjects, require_consent
 from .._contracts.learner_support import BUILT_IN, MOVE_PPO, code_names, for_playing
@@ -27,7 +27,7 @@ def read_player(
     description, weights = read_policy(path)
     made_by = description.learner if isinstance(description, LearnerDescription) else MOVE_PPO
     if learner is not None and made_by in BUILT_IN:
-        raise ValueError(f"{name}: was trained by {made_by}, which is built in. Leave out learner.")
+        raise InputError(f"{name}: was trained by {made_by}, which is built in. Leave out learner.")
     if isinstance(description, Description):
         return (SamplingPolicyPlayer if sample else PolicyPlayer)(name, description, weights, any_shape)
 
@@ -36,7 +36,7 @@ def read_player(
         objects.given[made_by] = learner
     require_consent([code for code in code_in_policy(description) if code not in objects.given], name, allow_code)
     if made_by == MOVE_PPO or any(game.names_a_file(plain(rule), value) for rule, value in description.rules.items()):
-        raise ValueError(f"{path}: is not a policy file that dungeon-envs wrote")
+        raise InputError(f"{path}: is not a policy file that dungeon-envs wrote")
     rules, hyperparameters = game.read_rules(description.rules, path), for_playing(made_by, description.hyperparameters)
     player = Recipe(made_by, description.encoding, hyperparameters, game, rules, objects).player(name, weights, sample)
     player.description = description.model_dump(mode="json")

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, choose, flag, opening, real, require, shown
+from dungeon_envs._api import Array, Game, InputError, Rules, choose, flag, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
 from .._common.user_code import UserObjects
@@ -97,7 +97,7 @@ class Recipe:
             keywords["sample"] = True
         made = self.call(self.kind.make_player, dict(weights), self.encoding.space, actions, **keywords)
         if isinstance(made, type) or not callable(getattr(made, "act", None)):
-            raise ValueError(
+            raise InputError(
                 f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
                 "it needs to be an object with act(observations, masks)"
             )
@@ -117,18 +117,18 @@ class Recipe:
             message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
             if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
                 raise TrainingFailed(message) from error
-            raise ValueError(message) from error
+            raise InputError(message) from error
 
     def _check_methods(self) -> None:
         who = f"the learner {shown(self.name)}"
         if not isinstance(self.kind, type):
-            raise ValueError(f"{who} is not a class. Pass the class itself, and the trainer makes the learner.")
+            raise InputError(f"{who} is not a class. Pass the class itself, and the trainer makes the learner.")
         if missing := [form for method, form in _NEEDED.items() if not callable(getattr(self.kind, method, None))]:
-            raise ValueError(f"{who} lacks {' and '.join(missing)}")
+            raise InputError(f"{who} lacks {' and '.join(missing)}")
         if inspect.isfunction(inspect.getattr_static(self.kind, "make_player")):
-            raise ValueError(f"{who} needs @classmethod above make_player, which is called without a learner")
+            raise InputError(f"{who} needs @classmethod above make_player, which is called without a learner")
         if sum(hasattr(self.kind, method) for method in _FOR_RESUMING) == 1:
-            raise ValueError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
+            raise InputError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
 
     def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
         accepted, defaults = _keywords_of(self.kind, 3), _defaults_of(self.kind)
@@ -140,7 +140,7 @@ class Recipe:
 
     def _spelt(self, written: str, accepted: list[str]) -> str:
         if not accepted:
-            raise ValueError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
+            raise InputError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
         return choose(written, accepted, f"setting or hyperparameter of {shown(self.name)}:")
 
     def _live(self, value: Any) -> Any:

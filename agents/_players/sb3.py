@@ -10,7 +10,18 @@ import gymnasium
 import numpy as np
 
 from dungeon_envs import Player
-from dungeon_envs._api import Array, BuiltInPlayer, Game, Rules, read_bytes, require, shown, user_path
+from dungeon_envs._api import (
+    Array,
+    BuiltInPlayer,
+    Game,
+    InputError,
+    InputTypeError,
+    Rules,
+    read_bytes,
+    require,
+    shown,
+    user_path,
+)
 
 from .._common.notes import note
 from .base import Sampling, observation_size
@@ -62,14 +73,14 @@ class SB3Player(BuiltInPlayer):
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         shape, needed = self.policy.observation_space.shape, (observation_size(game, rules),)
         if shape != needed:
-            raise ValueError(
+            raise InputError(
                 f'the model "{self.name}" takes observations shaped {shape}, but {game.name} with '
                 f"players={rules.players} has observations shaped {needed}"
             )
         if self.policy.action_space.n != (actions := game.action_count(game.pack(rules)[0])):
-            raise ValueError(f'the model "{self.name}" has {self.policy.action_space.n} actions, not {actions}')
+            raise InputError(f'the model "{self.name}" has {self.policy.action_space.n} actions, not {actions}')
         if self._normaliser is None and self._was_trained_on_changed_observations(game):
-            raise ValueError(
+            raise InputError(
                 f'the model "{self.name}" was trained on normalised observations, and plays badly without their '
                 "statistics. Name it with the file from VecNormalize.save(), as in sb3:model.zip+statistics.pkl, or "
                 "give the model its VecNormalize env before from_sb3. For any other wrapper, write a player."
@@ -107,13 +118,13 @@ def _player_class(policy: Any, name: str, sample: bool) -> type[SB3Player]:
         reason = "it is neither an actor-critic nor a Q-network"
     else:
         return SamplingSB3Player if sample and not _is_q_network(policy) else SB3Player
-    raise ValueError(f"the model {shown(name)} cannot play: {reason}.")
+    raise InputError(f"the model {shown(name)} cannot play: {reason}.")
 
 
 def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Player:
     """A `MaskablePPO`, `PPO`, `A2C`, `DQN` or `QRDQN` model as a player. It takes its best legal action, or samples."""
     if not hasattr(model, "get_vec_normalize_env"):
-        raise TypeError(f"from_sb3 takes a MaskablePPO, PPO, A2C, DQN or QRDQN model, not {shown(model)}")
+        raise InputTypeError(f"from_sb3 takes a MaskablePPO, PPO, A2C, DQN or QRDQN model, not {shown(model)}")
     name, last_seen = type(model).__name__, tuple(getattr(model, key) for key in _LAST_SEEN)
     player = _player_class(model.policy, name, sample)(model.policy, name, model.get_vec_normalize_env(), last_seen)
     if isinstance(player, Sampling):
@@ -141,9 +152,9 @@ def _unpickle_statistics(path: str, policy: Any) -> Any:
     try:
         found = pickle.loads(data)
     except Exception as error:
-        raise ValueError(f"{path}: is not a file from VecNormalize.save(): {type(error).__name__}: {error}") from None
+        raise InputError(f"{path}: is not a file from VecNormalize.save(): {type(error).__name__}: {error}") from None
     if not isinstance(found, VecNormalize) or found.observation_space.shape != policy.observation_space.shape:
-        raise ValueError(f"{path}: does not hold the VecNormalize statistics of this model")
+        raise InputError(f"{path}: does not hold the VecNormalize statistics of this model")
     return found
 
 
@@ -162,7 +173,7 @@ def unpickle_sb3(name: str, sample: bool) -> Player:
             policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
         policy.load_state_dict(weights["policy"])
     except Exception as error:
-        raise ValueError(f"{path}: is not a saved SB3 model: {type(error).__name__}: {error}") from None
+        raise InputError(f"{path}: is not a saved SB3 model: {type(error).__name__}: {error}") from None
     normaliser = _unpickle_statistics(statistics[0], policy) if statistics else None
     last_seen = tuple(data.get(key) for key in _LAST_SEEN)
     return _player_class(policy, name, sample)(policy, name, normaliser, last_seen)

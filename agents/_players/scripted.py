@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dungeon_envs._api import Array, planning, unpack
+from dungeon_envs._api import Array, InputError, planning, unpack
 
 from .base import OwnPlayer, Sampling
 
@@ -13,7 +13,7 @@ class RandomPlayer(Sampling, OwnPlayer):
     def probabilities(self, observations: Array, masks: Array) -> Array:
         legal = np.asarray(masks) != 0
         if legal.ndim != 2 or not legal.any(axis=1).all():
-            raise ValueError("masks must be shaped (batch, actions), with a legal action in each row")
+            raise InputError("masks must be shaped (batch, actions), with a legal action in each row")
         return np.asarray(legal / legal.sum(axis=1, keepdims=True))
 
 

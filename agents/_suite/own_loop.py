@@ -8,7 +8,19 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from dungeon_envs._api import Array, PathLike, VectorEnv, choose, flag, make_folder, read_seed, whole, write_new
+from dungeon_envs._api import (
+    Array,
+    InputError,
+    InputTypeError,
+    PathLike,
+    VectorEnv,
+    choose,
+    flag,
+    make_folder,
+    read_seed,
+    whole,
+    write_new,
+)
 
 from .._common.notes import note
 from .._common.reports import Report
@@ -50,11 +62,13 @@ class _CountedEnv(VectorEnv):
 
     def set_opponents(self, opponents: Any) -> None:
         if self._task.against != SELF_PLAY:
-            raise ValueError(f"the opponents of {self._task.name} are fixed. Only a self-play task takes others.")
+            raise InputError(f"the opponents of {self._task.name} are fixed. Only a self-play task takes others.")
         super().set_opponents(opponents)
 
     def __getstate__(self) -> Any:
-        raise TypeError("a suite's env cannot be copied, since a copy's steps would not count. Call make_env again.")
+        raise InputTypeError(
+            "a suite's env cannot be copied, since a copy's steps would not count. Call make_env again."
+        )
 
 
 def score_of(task: Task, player: Any) -> float:
@@ -114,12 +128,12 @@ def start(
         try:
             lock.enter_context(RunFolder(folder).locked())
         except ValueError:
-            raise ValueError(
+            raise InputError(
                 f"{folder}: holds a run already, which is in use. Choose another seed, name or out. If this process "
                 "started that run and is done with it, `del` it first."
             ) from None
         if (folder / RESULT_FILE).exists() or (folder / RUN_FILE).exists():
-            raise ValueError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
+            raise InputError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
         run = Run(found, result, folder / RESULT_FILE)
         weakref.finalize(run, lock.pop_all().close)  # the folder stays locked for as long as the run can score
     return run

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator
 from dungeon_envs._api import (
     FLAG,
     Checked,
+    InputError,
     PathLike,
     check_version,
     choose,
@@ -35,7 +36,7 @@ _MOST_BYTES, _LONGEST_NAME = 64 * 2**20, 80
 
 def read_name(name: object) -> str:
     if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME or not name.isprintable():
-        raise ValueError(f"a name must be one line of at most {_LONGEST_NAME} characters, not {shown(name)}")
+        raise InputError(f"a name must be one line of at most {_LONGEST_NAME} characters, not {shown(name)}")
     return name.strip()
 
 
@@ -90,7 +91,7 @@ def read_results(path: Path) -> tuple[Result, ...]:
     data = parse_json(read_text(path, _MOST_BYTES), path)
     check_version(data, FORMAT_VERSION, path)
     if str(data.get("suite_version", SUITE_VERSION)) != str(SUITE_VERSION):
-        raise ValueError(
+        raise InputError(
             f"{path}: is for version {shown(data['suite_version'])} of the suite, and this is version "
             f"{SUITE_VERSION}. Results of different versions cannot be compared, so move it out of the folder."
         )
@@ -105,12 +106,12 @@ def find_results(folders: Sequence[PathLike]) -> list[Result]:
         paths = [place] if place.is_file() else sorted(place.rglob(RESULT_FILE))
         if not paths:
             why = f"has no {RESULT_FILE} in it or below it" if place.is_dir() else "does not exist"
-            raise ValueError(f"{folder}: {why}. Name the --out of `dungeon suite run`.")
+            raise InputError(f"{folder}: {why}. Name the --out of `dungeon suite run`.")
         for path in paths:
             for result in read_results(path):
                 first, where = found.setdefault((result.learner, result.task, result.seed), (result, path))
                 if first != result:
-                    raise ValueError(
+                    raise InputError(
                         f"{where} and {path} are different runs of {shown(result.learner)} on {result.task} with seed "
                         f"{result.seed}. Report on one of the two, or run one again under another --name."
                     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, find_game, plain, require, shown
+from dungeon_envs._api import InputError, PathLike, find_game, plain, require, shown
 
 from .._common.notes import each_note_once
 from .._common.pairs import Overrides
@@ -57,7 +57,7 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, 
     names = {key: setting_name(key, task.game, learner) for key in given}
     for key, name in names.items():
         if name.partition(".")[0] in _FIXED and name != _FREE:
-            raise ValueError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep`.")
+            raise InputError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep`.")
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
@@ -84,7 +84,7 @@ def _check_one_set_of_settings(folder: Path, name: str, trials: list[Trial]) -> 
     for path in folder.glob(f"*/*/{RESULT_FILE}"):
         for result in read_results(path):
             if (now := wanted.get(all_tasks()[result.task].game)) and (changed := result.differences(now)):
-                raise ValueError(
+                raise InputError(
                     f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
                     "set of settings serves all of a game's tasks. Choose another --name or --out."
                 )

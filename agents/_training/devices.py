@@ -1,5 +1,7 @@
 """Torch's devices, which differ from one machine to the next."""
 
+from dungeon_envs._api import InputError
+
 from .._common.notes import note
 from .config.settings import Config
 
@@ -11,7 +13,7 @@ def find_device(name: str) -> str:
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f'device "{name}" is not available: {str(error).splitlines()[0]}. Use device="cpu".') from None
+        raise InputError(f'device "{name}" is not available: {str(error).splitlines()[0]}. Use device="cpu".') from None
     return str(device)
 
 

@@ -7,7 +7,18 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from dungeon_envs._api import Array, Endings, Game, GameBatch, Outputs, Rules, VectorEnv, batched_box, import_games
+from dungeon_envs._api import (
+    Array,
+    Endings,
+    Game,
+    GameBatch,
+    InputError,
+    Outputs,
+    Rules,
+    VectorEnv,
+    batched_box,
+    import_games,
+)
 
 from .._players.encodings import RAW, Encoding
 
@@ -70,7 +81,7 @@ class TrainingEnv(VectorEnv):
         return encoded, rewards, terminated, truncated, info
 
     def set_opponents(self, opponents: Any) -> None:
-        raise ValueError("the trainer seats the opponents of this env. Use the settings opponents and self_play.")
+        raise InputError("the trainer seats the opponents of this env. Use the settings opponents and self_play.")
 
     def _final_info(self, out: Outputs, endings: Endings) -> dict[str, Any]:
         return super()._final_info(out, endings._replace(observations=self._encoded(endings.observations)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs import __version__
-from dungeon_envs._api import PathLike, plain, require, shown
+from dungeon_envs._api import InputTypeError, PathLike, plain, require, shown
 
 from .._common.errors import TrainingFailed
 from .._common.notes import each_note_once
@@ -61,7 +61,7 @@ def train(
     began, objects = time.monotonic(), UserObjects()
     require("train", "training")
     if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
+        raise InputTypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
     overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds, learner=learner, opponents=opponents)
     wanted = resolve(config, overrides, objects)
     note_if_shipped(config)

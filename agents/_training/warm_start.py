@@ -1,6 +1,6 @@
 """The setting `init`: weights to start from."""
 
-from dungeon_envs._api import Array, find_game, shown
+from dungeon_envs._api import Array, InputError, find_game, shown
 
 from .._contracts.learner_support import MOVE_PPO
 from .._players.move_network.description import read_policy
@@ -15,7 +15,7 @@ def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
     assert config.init is not None
     where = f"init: {config.init}"
     if not hasattr(recipe.kind, "load_weights"):
-        raise ValueError(f"{where}: the learner {shown(recipe.name)} lacks load_weights(self, weights)")
+        raise InputError(f"{where}: the learner {shown(recipe.name)} lacks load_weights(self, weights)")
     description, weights = read_policy(weights_path(config.init, recipe.game, recipe.rules))
     made = {
         "game": (find_game(description.env_id).name, config.game),
@@ -24,7 +24,7 @@ def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
     }
     for setting, (was, now) in made.items():
         if was.rpartition(":")[2] != now.rpartition(":")[2]:  # a class may have moved to another module
-            raise ValueError(f"{where}: was trained with the {setting} {shown(was)}, and this run has {shown(now)}")
+            raise InputError(f"{where}: was trained with the {setting} {shown(was)}, and this run has {shown(now)}")
     return weights
 
 
@@ -32,7 +32,7 @@ def check_same_shapes(stored: Weights, fresh: Weights, init: str | None) -> None
     for name in sorted(stored.keys() | fresh.keys()):
         was, now = (weights[name].shape if name in weights else None for weights in (stored, fresh))
         if was != now:
-            raise ValueError(
+            raise InputError(
                 f"init: {init}: its weight {shown(name)} is shaped {was}, and this run's is shaped {now}. Use the "
                 "[network] settings, and the size of game, that it was trained with."
             )

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from .._core.contract import CHANCE, FINISHED, TRUNCATED
 from .._core.jax_rules import Tensor, select
 from .._core.registry import find_game
+from .._input.errors import InputTypeError
 
 
 @jax.tree_util.register_dataclass
@@ -65,9 +66,9 @@ class JaxEnv:
     def step(self, state: State, action: Tensor, key: Tensor | None = None) -> State:
         """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
         if key is None:
-            raise TypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
+            raise InputTypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
         if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
-            raise TypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
+            raise InputTypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
         return self._step(_in_jax(state), jnp.asarray(action, jnp.int32), lambda table: self._rules.draw(table, key))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:

@@ -14,6 +14,7 @@ from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.registry import find_game
 from .._input.arrays import read_action
 from .._input.checks import choose, shown
+from .._input.errors import InputError
 from .._jit.compiling import Array, bound_to
 from .makers import module_name
 from .render import METADATA
@@ -131,7 +132,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
             self._require_agents()
         if self._mover is None:
             if action is not None:
-                raise ValueError(f"the game is over for {self.agent_selection}, so its action must be None")
+                raise InputError(f"the game is over for {self.agent_selection}, so its action must be None")
             self._was_dead_step(None)
             return
         self._batch.step_one(self._out, action)
@@ -200,13 +201,13 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         self._require_agents()
         batch, out, agents = self._batch, self._out, self.agents
         if not isinstance(actions, Mapping) or actions.keys() != set(agents):
-            raise ValueError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
+            raise InputError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
         chosen = [read_action(actions[agent], batch.action_count) for agent in agents]
         illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
         if illegal and batch.on_illegal == "raise":
             seat, (params, state) = illegal[0], batch.records(0)
             state["to_move"] = seat
-            raise ValueError(f"{agents[seat]}: {batch.game.refusal(params, state, chosen[seat])}")
+            raise InputError(f"{agents[seat]}: {batch.game.refusal(params, state, chosen[seat])}")
         if batch.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
             batch.states["offenders"] = sum(1 << seat for seat in illegal)
         for action in chosen:

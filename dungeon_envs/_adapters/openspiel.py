@@ -10,6 +10,7 @@ import pyspiel
 from .._core.game import Game, Rules
 from .._core.position import Position, opening
 from .._core.registry import find_game
+from .._input.errors import InputError
 
 _Type, _Private = pyspiel.GameType, pyspiel.PrivateInfoType
 
@@ -56,7 +57,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         self.ours = game = find_game(name)
         rules = hosted or game.read_rules(parameters or {})
         if game.rules_vary(rules) and not hosted:
-            raise ValueError(
+            raise InputError(
                 "OpenSpiel lists every outcome of chance, so it cannot take rules that change with each episode. "
                 "Write one variation to a file, and name that."
             )
@@ -86,7 +87,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         if isinstance(iig_obs_type, dict):  # where no type is named, OpenSpiel's C++ passes the parameters first
             iig_obs_type, params = None, iig_obs_type
         if params:
-            raise ValueError(f"observations take no parameters, but got {params}")
+            raise InputError(f"observations take no parameters, but got {params}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         return _Observer(len(self._opening.observation()), kind)
 

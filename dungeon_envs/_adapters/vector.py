@@ -14,6 +14,7 @@ from .._core.opponents import Opponents
 from .._core.registry import find_game
 from .._core.rng import read_seed
 from .._input.checks import choose, flag
+from .._input.errors import InputError
 from .._jit.compiling import Array
 from .each_game import EachGame
 from .render import METADATA
@@ -50,7 +51,7 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
             options = dict(options)
             chosen = np.asarray(options.pop("reset_mask"))
             if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
-                raise ValueError(f"reset_mask must be an array of bools shaped {(self.num_envs,)}")
+                raise InputError(f"reset_mask must be an array of bools shaped {(self.num_envs,)}")
             if not chosen.all():
                 if not self._batch.started:
                     raise ResetNeeded("no game is in play, so reset_mask must be true for every game, or be left out")
@@ -84,7 +85,7 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         """`values` is one value for all games, or a list with one for each."""
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(values) != self.num_envs:
-            raise ValueError(f"set_attr got {len(values)} values for {self.num_envs} games")
+            raise InputError(f"set_attr got {len(values)} values for {self.num_envs} games")
         self._set_each(name, dict(enumerate(values)))
 
     def action_masks(self) -> Array:
@@ -206,7 +207,7 @@ class MultiAgentVectorEnv(_VectorEnv):
         super().__init__(batch, render_mode, autoreset_mode)
 
     def set_opponents(self, opponents: Opponents) -> None:
-        raise ValueError("every seat of this env is yours, so it has no opponents. Use gymnasium.make_vec for those.")
+        raise InputError("every seat of this env is yours, so it has no opponents. Use gymnasium.make_vec for those.")
 
     @property
     def to_move(self) -> Array:

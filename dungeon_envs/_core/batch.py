@@ -12,6 +12,7 @@ import numpy as np
 
 from .._input.arrays import read_action, whole_numbers
 from .._input.checks import choose, shown, whole
+from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, F, Record, bound_to
 from . import driver, planning
 from .array_pool import ArrayPool
@@ -39,7 +40,7 @@ ON_ILLEGAL = {"forfeit": driver.FORFEIT, "raise": driver.RAISE, "random": driver
 _IN_USE = "another thread is using this env. Give each thread an env of its own, or use the option threads."
 
 
-class ResetNeeded(gymnasium.error.ResetNeeded, ValueError, RuntimeError):
+class ResetNeeded(gymnasium.error.ResetNeeded, InputError, RuntimeError):
     """There is no game in play to act on."""
 
 
@@ -198,7 +199,7 @@ class GameBatch:
         self.require_start()
         array = whole_numbers(actions, "actions")
         if array.shape != (self.size,):
-            raise ValueError(f"actions must be shaped {(self.size,)}, one for each game, not {array.shape}")
+            raise InputError(f"actions must be shaped {(self.size,)}, one for each game, not {array.shape}")
         # The kernels get their own copy, which no other thread can change between the check and the move.
         self._actions[:] = array
         if self.max_episode_steps is None:
@@ -292,7 +293,7 @@ class GameBatch:
         if options is None:
             return NO_FIXED_CHANCE
         if not isinstance(options, Mapping):
-            raise TypeError(f"options must be a dict, not {shown(options)}")
+            raise InputTypeError(f"options must be a dict, not {shown(options)}")
         known = self.game.script_option or ""
         for key in options.keys() - {known}:
             advice = f'The one option is "{known}".' if known else "This game has none."
@@ -303,7 +304,7 @@ class GameBatch:
     def _seed(self, seed: Any, rows: Array) -> None:
         listed = isinstance(seed, list | tuple | np.ndarray)
         if listed and len(seed) != self.size:
-            raise ValueError(f"seed lists {len(seed)} seeds for {self.size} games")
+            raise InputError(f"seed lists {len(seed)} seeds for {self.size} games")
         seeds = [None if one is None else read_seed(one) for one in (seed if listed else [seed])]
 
         generators = self.states["episode_rng"]["state"]
@@ -348,8 +349,8 @@ class GameBatch:
             try:
                 action = read_action(int(self._actions[row]), self.action_count)
             except ValueError as error:
-                raise ValueError(f"{where}{error}") from None
-            raise ValueError(where + self.game.refusal(*self.records(row), action))
+                raise InputError(f"{where}{error}") from None
+            raise InputError(where + self.game.refusal(*self.records(row), action))
         forfeited = news & FORFEITED
         self.started = False  # if a player fails, the games are left between two steps, and need a reset
         while news & PLAYERS_AWAITED:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._input.arrays import observed_array
 from .._input.checks import Checked, choose, plain, shown
+from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, Record
 from .contract import MAX_PLAYERS
 
@@ -74,7 +75,7 @@ class Game(ABC, Generic[R]):
             for name in options:
                 meant = choose(name, [*self.rules_class.model_fields, *others], "rule or option")
                 if meant in others:
-                    raise TypeError(f'unknown option {shown(name)}. Did you mean "{meant}"?')
+                    raise InputTypeError(f'unknown option {shown(name)}. Did you mean "{meant}"?')
         return self.rules_class.read(options, source)
 
     def read_reward(self, rules: R, reward: str | None) -> str:
@@ -84,7 +85,7 @@ class Game(ABC, Generic[R]):
             fitting.append(self.tally.name)
         if reward is not None and plain(str(reward)) not in fitting:
             use = " or ".join(map(shown, fitting))
-            raise ValueError(
+            raise InputError(
                 f"reward={shown(reward)} does not fit {self.name} with players={rules.players}. Use {use}."
             )
         return fitting[0] if reward is None else plain(reward)
@@ -120,16 +121,16 @@ class Game(ABC, Generic[R]):
         """A batch of observations as the kernels need it, and the packed rules that it states."""
         batch = np.require(observations, np.float32, ["C", "W"])
         if batch.ndim != 2 or not len(batch) or batch.shape[1] <= self.rules_size:
-            raise ValueError(f"observations of {self.name} must be shaped (batch, size), not {batch.shape}")
+            raise InputError(f"observations of {self.name} must be shaped (batch, size), not {batch.shape}")
         stated = batch[:, : self.rules_size]
         if not np.isfinite(stated).all() or (stated != stated[0]).any():
-            raise ValueError(f"these observations are not all from {self.name} under one set of rules")
+            raise InputError(f"these observations are not all from {self.name} under one set of rules")
         return batch, self.pack_observed(batch[0])
 
     def read_masks(self, masks: object, rows: int, params: Record) -> Array:
         array, shape = np.asarray(masks), (rows, self.action_count(params))
         if array.shape != shape:
-            raise ValueError(f"masks must be shaped {shape} for these observations, not {array.shape}")
+            raise InputError(f"masks must be shaped {shape} for these observations, not {array.shape}")
         return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, ["C", "W"])
 
     def decode_any(self, observation: object) -> dict[str, Any]:
@@ -158,11 +159,11 @@ class Game(ABC, Generic[R]):
 
     def jax_rules(self, rules: R, pool: int | None) -> Any:
         """Its `JaxRules`. Where rules vary, `pool` says how many variations are made in advance."""
-        raise ValueError(f"{self.name} has no rules in JAX")
+        raise InputError(f"{self.name} has no rules in JAX")
 
     def layout(self, params: Record) -> dict[str, Array]:
         """Where each field of `decode` is in an observation, as indices in that field's shape."""
-        raise ValueError(f"{self.name} does not state the layout of its observations")
+        raise InputError(f"{self.name} does not state the layout of its observations")
 
     def observation_size(self, params: Record) -> int:
         return len(self.observation_bounds(params)[0])
@@ -182,8 +183,8 @@ class Game(ABC, Generic[R]):
     def refusal(self, params: Record, state: Record, action: int) -> str:
         return f"action {action} is illegal: {self.why_illegal(params, state, action)}"
 
-    def not_an_observation(self) -> ValueError:
-        return ValueError(f"this is not an observation of {self.env_id}")
+    def not_an_observation(self) -> InputError:
+        return InputError(f"this is not an observation of {self.env_id}")
 
     @abstractmethod
     def pack(self, rules: R) -> Array:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._input.errors import InputError
+
 OWN_GROUPS, ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _ALWAYS_FITS = 64 * 2**20
 # The files of a control group's limit and use of memory, and the name of what it can reclaim: in version 2, then 1.
@@ -57,6 +59,6 @@ def usable_cores() -> int:
 
 def require_memory(needed: float, what: str, mend: str) -> None:
     if needed > _ALWAYS_FITS and needed > (free := free_bytes()):
-        raise ValueError(
+        raise InputError(
             f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {mend}"
         )

@@ -4,6 +4,7 @@ import os
 from typing import Any, TypeAlias
 
 from .._input.checks import choose, plain
+from .._input.errors import InputError
 from .._jit.compiling import Array
 from .driver import HEURISTIC, RANDOM
 from .game import Game, Rules
@@ -35,7 +36,7 @@ class SeatedPlayers:
         listed = isinstance(opponents, list | tuple)
         lineup = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         if listed and len(lineup) != others:
-            raise ValueError(f"opponents lists {len(lineup)}, but players={rules.players} leaves {others} other seats")
+            raise InputError(f"opponents lists {len(lineup)}, but players={rules.players} leaves {others} other seats")
         lineup = [self._read(opponent, game, rules) for opponent in lineup]
         self.players = {number: player for number, player in self.players.items() if (controllers == number).any()}
         numbers = [entry if isinstance(entry, int) else self._admit(entry) for entry in lineup]

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._input.arrays import whole_numbers
 from .._input.checks import shown
+from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array
 from .game import Game, Rules
 
@@ -24,7 +25,7 @@ class BuiltInPlayer:
     scripted: str | None = None  # "random" or "heuristic", if the kernel of that name can play in its place
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
-        """Raise a ValueError if it cannot play this game under these rules."""
+        """Raise an InputError if it cannot play this game under these rules."""
 
 
 def name_of(player: object) -> str:
@@ -34,7 +35,7 @@ def name_of(player: object) -> str:
 
 def check_player(player: Any, game: Game[Any], rules: Rules) -> None:
     if isinstance(player, type) or not callable(getattr(player, "act", None)):
-        raise TypeError(f"{shown(player)} is not a player: it needs to be an object with act(observations, masks)")
+        raise InputTypeError(f"{shown(player)} is not a player: it needs to be an object with act(observations, masks)")
     if isinstance(player, BuiltInPlayer):
         player.check_fits(game, rules)
 
@@ -44,7 +45,7 @@ def consult(player: Any, method: str, *arguments: Any) -> Any:
     try:
         return getattr(player, method)(*(one.copy() if isinstance(one, np.ndarray) else one for one in arguments))
     except Exception as error:
-        raise ValueError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
+        raise InputError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
 
 
 def ask(player: Any, observations: Array, masks: Array) -> Array:
@@ -53,14 +54,14 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
     who = f"the player {shown(name_of(player))}"
     actions = whole_numbers(answer, f"the actions of {who}")
     if actions.shape != (len(masks),):
-        raise ValueError(f"{who} returned actions shaped {actions.shape}, where {(len(masks),)} was needed")
+        raise InputError(f"{who} returned actions shaped {actions.shape}, where {(len(masks),)} was needed")
     actions = actions.astype(np.int64)
     in_range = actions.view(np.uint64) < masks.shape[1]  # without its sign, a negative number is huge
     legal = np.logical_and(in_range, masks[np.arange(len(masks)), actions * in_range])
     if not legal.all():
         row = int(legal.argmin())
         allowed = shown(np.flatnonzero(masks[row]).tolist())
-        raise ValueError(f"{who} returned the illegal action {actions[row]}, where its mask allowed {allowed}")
+        raise InputError(f"{who} returned the illegal action {actions[row]}, where its mask allowed {allowed}")
     return actions
 
 

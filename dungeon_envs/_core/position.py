@@ -8,6 +8,7 @@ import numpy as np
 
 from .._input.arrays import observed_array, read_action
 from .._input.checks import plain, shown, whole
+from .._input.errors import InputError
 from .._jit.compiling import Array
 from . import planning
 from .batch import NO_FIXED_CHANCE, GameBatch
@@ -24,7 +25,7 @@ def _as_named(outcome: Any) -> Any:
         return plain(outcome) if isinstance(outcome, str) else outcome
     for face in outcome:
         if not isinstance(face, Real):
-            raise ValueError(f"{shown(outcome)} cannot happen here: a die is written as a number, not as {shown(face)}")
+            raise InputError(f"{shown(outcome)} cannot happen here: a die is written as a number, not as {shown(face)}")
     return tuple(sorted(outcome))
 
 
@@ -94,8 +95,8 @@ class Position:
         action = read_action(action, self._action_count)
         if not self.action_mask()[action]:
             if self.is_over or self.is_chance:
-                raise ValueError("the game is over" if self.is_over else "chance is due: call force() or draw() first")
-            raise ValueError(self._game.refusal(self._all_params[0], self._states[0], action))
+                raise InputError("the game is over" if self.is_over else "chance is due: call force() or draw() first")
+            raise InputError(self._game.refusal(self._all_params[0], self._states[0], action))
         return self._move(action)
 
     def chance_outcomes(self) -> list[tuple[Hashable, float]]:
@@ -105,12 +106,12 @@ class Position:
     def force(self, outcome: Any) -> Self:
         """Let the chance event have one of its `chance_outcomes`."""
         if not self.is_chance:
-            raise ValueError("no chance event is due")
+            raise InputError("no chance event is due")
         wanted = _as_named(outcome)
         for code, (name, _) in self._outcomes().items():
             if name == wanted:
                 return self._move(code)
-        raise ValueError(
+        raise InputError(
             f"{shown(outcome)} cannot happen here. What can: {shown([name for name, _ in self.chance_outcomes()])}"
         )
 
@@ -189,7 +190,7 @@ def unpack(game: Game[Any], observation: object) -> tuple[Array, Array]:
     """The params and the state that one observation shows, each as an array of one, with the observer in seat 0."""
     array = observed_array(observation)
     if array.ndim != 1:
-        raise ValueError(f"a position comes from one observation, not an array shaped {array.shape}")
+        raise InputError(f"a position comes from one observation, not an array shaped {array.shape}")
     batch, all_params = game.read_observations(array[None])
     states = np.zeros(1, game.state_dtype)
     if not planning.restore_one(all_params, states, batch[0]):

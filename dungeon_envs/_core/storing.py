@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .._input.errors import InputError
 from .._jit.compiling import Array
 from . import planning
 from .batch import GameBatch
@@ -30,7 +31,7 @@ def export_games(batch: GameBatch) -> dict[str, Array]:
 
 def import_games(batch: GameBatch, arrays: Mapping[str, Array]) -> None:
     """Put back what `export_games` gave. The batch's opponents must be seated already."""
-    wrong = ValueError("its games in progress do not fit the rules")
+    wrong = InputError("its games in progress do not fit the rules")
     for name, sample in export_games(batch).items():
         if name not in arrays or (arrays[name].shape, arrays[name].dtype) != (sample.shape, sample.dtype):
             raise wrong

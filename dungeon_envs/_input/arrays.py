@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .checks import shown
+from .errors import InputError, InputTypeError
 
 _PLAIN_INTEGERS = frozenset({int, np.int64})
 
@@ -28,11 +29,11 @@ def whole_numbers(values: object, what: str) -> NDArray[Any]:
     try:
         array = np.asarray(without_torch(values))
     except (ValueError, TypeError):
-        raise ValueError(f"{what} must be whole numbers in a regular shape, not {shown(values)}") from None
+        raise InputError(f"{what} must be whole numbers in a regular shape, not {shown(values)}") from None
     if array.dtype.kind == "O" and all(type(value) is int for value in array.flat):
-        raise ValueError(f"{what} {shown(values)} is out of range")
+        raise InputError(f"{what} {shown(values)} is out of range")
     if array.dtype.kind not in "iu" and array.size:
-        raise TypeError(f"{what} must be of an integer type, not {shown(values)} ({array.dtype})")
+        raise InputTypeError(f"{what} must be of an integer type, not {shown(values)} ({array.dtype})")
     return array
 
 
@@ -41,9 +42,9 @@ def read_action(action: object, count: int) -> int:
     if type(action) not in _PLAIN_INTEGERS:
         array = whole_numbers(action, "an action")
         if array.ndim:
-            raise ValueError(f"an action is one number, not an array shaped {array.shape}")
+            raise InputError(f"an action is one number, not an array shaped {array.shape}")
         action = int(array)
     number: int = action  # type: ignore[assignment]
     if not 0 <= number < count:
-        raise ValueError(f"action {shown(action)} is outside the action space, which runs from 0 to {count - 1}")
+        raise InputError(f"action {shown(action)} is outside the action space, which runs from 0 to {count - 1}")
     return int(number)

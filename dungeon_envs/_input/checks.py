@@ -15,6 +15,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
+from .errors import InputError
+
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -38,20 +40,20 @@ def choose(value: object, choices: Iterable[str], what: str) -> str:
         return spellings[spelt]
     near = difflib.get_close_matches(spelt[:100], spellings, n=1)
     advice = f'Did you mean "{spellings[near[0]]}"?' if near else f"Choose from: {', '.join(spellings.values())}."
-    raise ValueError(f"unknown {what} {shown(value)}. {advice}")
+    raise InputError(f"unknown {what} {shown(value)}. {advice}")
 
 
 def real(value: object, low: float, high: float, name: str = "") -> float:
     """A number within bounds, also from text such as "3e-4"."""
     prefix = f"{name} " if name else ""
     if isinstance(value, str) and "," in value:
-        raise ValueError(f"{prefix}{shown(value)} is ambiguous: write it without a comma, as in 1000 or 0.5")
+        raise InputError(f"{prefix}{shown(value)} is ambiguous: write it without a comma, as in 1000 or 0.5")
     try:
         number = float(value) if isinstance(value, str | numbers.Real) and not isinstance(value, bool) else math.nan
     except (ValueError, OverflowError):
         number = math.nan
     if not low <= number <= high:
-        raise ValueError(f"{prefix}must be a number from {low:,} to {high:,}, not {shown(value)}")
+        raise InputError(f"{prefix}must be a number from {low:,} to {high:,}, not {shown(value)}")
     return number
 
 
@@ -59,7 +61,7 @@ def whole(value: object, low: int, high: int, name: str = "") -> int:
     """A whole number within bounds, also from 1e6, "1e6" or "1_000_000"."""
     number = real(value, low, high, name)
     if not number.is_integer():
-        raise ValueError(f"{name} must be a whole number, not {shown(value)}".lstrip())
+        raise InputError(f"{name} must be a whole number, not {shown(value)}".lstrip())
     exact = isinstance(value, numbers.Integral) or (isinstance(value, str) and value.strip().isdecimal())
     result: int = int(value if exact else number)  # type: ignore[call-overload]
     return min(result, high)
@@ -69,7 +71,7 @@ def flag(value: object, name: str = "") -> bool:
     """True or false, in any usual spelling."""
     spelt = plain(str(value)) if isinstance(value, str | int | np.bool_ | np.integer) and value != -1 else ""
     if spelt not in _FLAGS:
-        raise ValueError(f"{name} must be true or false, not {shown(value)}".lstrip())
+        raise InputError(f"{name} must be true or false, not {shown(value)}".lstrip())
     return _FLAGS[spelt]
 
 
@@ -91,9 +93,9 @@ def list_of(what: str, most: int, least: int = 0) -> BeforeValidator:
     def check(value: object) -> list[Any]:
         entries = list(value) if isinstance(value, list | tuple) else [value]
         if len(entries) > most:
-            raise ValueError(f"has {len(entries):,} {what}, and the limit is {most:,}")
+            raise InputError(f"has {len(entries):,} {what}, and the limit is {most:,}")
         if len(entries) < least:
-            raise ValueError(f"has {len(entries)} {what}, and needs at least {least}")
+            raise InputError(f"has {len(entries)} {what}, and needs at least {least}")
         return entries
 
     return BeforeValidator(check)
@@ -108,7 +110,7 @@ def known_keys(data: Mapping[Any, Any], keys: Iterable[str], what: str) -> dict[
     for written, value in data.items():
         key = choose(written, keys, what)
         if key in found:
-            raise ValueError(f'the {what} "{key}" is given twice, once as {shown(written)}. Keep one.')
+            raise InputError(f'the {what} "{key}" is given twice, once as {shown(written)}. Keep one.')
         found[key] = value
     return found
 
@@ -128,7 +130,7 @@ class Checked(BaseModel):
         if isinstance(data, cls):
             return data
         if not isinstance(data, Mapping):
-            raise ValueError(f"must be a table of keys and values, not {shown(data)}")
+            raise InputError(f"must be a table of keys and values, not {shown(data)}")
         return known_keys(data, cls.model_fields, cls.key_noun())
 
     @classmethod
@@ -139,7 +141,7 @@ class Checked(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             cause = "is missing" if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
-            raise ValueError(": ".join(filter(None, [str(source), _place(first["loc"]), cause]))) from None
+            raise InputError(": ".join(filter(None, [str(source), _place(first["loc"]), cause]))) from None
 
 
 def _place(location: tuple[int | str, ...]) -> str:

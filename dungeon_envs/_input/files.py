@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .checks import plain, shown
+from .errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -31,7 +32,7 @@ _ESCAPED = re.compile(r"[\a\b\t\n\v\f\r]")  # what becomes of a Windows path's \
 _BACKSLASH_ADVICE = "In double quotes a backslash starts an escape, such as \\t for a tab. Write a path with / instead."
 
 
-class NewerFormat(ValueError):
+class NewerFormat(InputError):
     """A file from a later release. It is not damaged, so it must not be replaced."""
 
 
@@ -51,12 +52,12 @@ def read_bytes(path: PathLike, most: int) -> bytes:
             data = b"" if size > most else file.read(size + 1 if size else min(most, _PIPE_BYTES) + 1)
     except OSError as error:
         if _ESCAPED.search(str(path)):
-            raise ValueError(f"{str(path)!r}: cannot be read: {error.strerror}. {_BACKSLASH_ADVICE}") from None
-        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+            raise InputError(f"{str(path)!r}: cannot be read: {error.strerror}. {_BACKSLASH_ADVICE}") from None
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if max(size, len(data)) > most:
-        raise ValueError(f"{path}: is larger than the limit of {most:,} bytes")
+        raise InputError(f"{path}: is larger than the limit of {most:,} bytes")
     if not data:
-        raise ValueError(f"{path}: is empty")
+        raise InputError(f"{path}: is empty")
     return data
 
 
@@ -72,14 +73,14 @@ def read_text(path: PathLike, most: int) -> str:
         except UnicodeError:
             continue
         return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    raise ValueError(f"{path}: is not text. Save it as UTF-8.")
+    raise InputError(f"{path}: is not text. Save it as UTF-8.")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(path, MAX_TOML_BYTES)
     respaced = text.replace("\xa0", " ")  # text pasted from a web page has no-break spaces, which TOML refuses
     if _DEEP_KEY.search(respaced):
-        raise ValueError(f"{path}: is nested more than {MAX_NESTING} deep")
+        raise InputError(f"{path}: is nested more than {MAX_NESTING} deep")
     if respaced != text:
         with contextlib.suppress(ValueError):
             return _parse(_load_toml, text, path, "TOML")
@@ -93,7 +94,7 @@ def _load_toml(text: str) -> dict[str, Any]:
         place, lines = re.search(r"\(at line (\d+)", str(error)), text.split("\n")
         line = lines[int(place[1]) - 1] if place else lines[-1]
         if "\\" in line.partition('"')[2]:
-            raise ValueError(f"{error}. {_BACKSLASH_ADVICE}") from None
+            raise InputError(f"{error}. {_BACKSLASH_ADVICE}") from None
         raise
 
 
@@ -102,15 +103,15 @@ def parse_json(text: str | bytes, source: object) -> dict[str, Any]:
 
 
 def _parse(loads: Callable[[Any], Any], text: str | bytes, source: object, language: str) -> dict[str, Any]:
-    too_deep = ValueError(f"{source}: is nested more than {MAX_NESTING} deep")
+    too_deep = InputError(f"{source}: is nested more than {MAX_NESTING} deep")
     try:
         data = loads(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise ValueError(f"{source}: is cut off or is not valid {language}: {error}") from None
+        raise InputError(f"{source}: is cut off or is not valid {language}: {error}") from None
     if not isinstance(data, dict):
-        raise ValueError(f"{source}: must hold a {language} object, not {shown(data)}")
+        raise InputError(f"{source}: must hold a {language} object, not {shown(data)}")
     level: list[Any] = [data]
     for _ in range(MAX_NESTING):
         children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))

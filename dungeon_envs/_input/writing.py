@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from .errors import InputError
 from .files import PathLike, user_path
 
 
-class AlreadyExists(ValueError):
+class AlreadyExists(InputError):
     """The name of a new output is taken."""
 
 
@@ -19,7 +20,7 @@ def make_folder(path: PathLike) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise ValueError(f"{path}: cannot be used as a folder: {error.strerror}") from None
+        raise InputError(f"{path}: cannot be used as a folder: {error.strerror}") from None
     return folder
 
 
@@ -33,7 +34,7 @@ def write_to(path: PathLike, data: bytes | str, suffix: str = "") -> Path:
     """Write or replace a file that the user named."""
     target = user_path(path)
     if not target.name.lower().endswith(suffix) or target.is_dir():
-        raise ValueError(f"{path}: must be the name of a {suffix} file".replace("  ", " "))
+        raise InputError(f"{path}: must be the name of a {suffix} file".replace("  ", " "))
     write_atomically(make_folder(target.parent) / target.name, data)
     return target
 

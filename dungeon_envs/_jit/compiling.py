@@ -9,12 +9,13 @@ import numpy as np
 from numba.extending import overload
 from numpy.typing import NDArray
 
+from .._input.errors import InputError, InputTypeError
 from .cache import use_disk_cache
 from .fingerprint import IMPLEMENTATIONS
 from .pipelines import EntryCompiler, PartCompiler, once_for_all_constants
 
 if numba.config.DISABLE_JIT:
-    raise ValueError("NUMBA_DISABLE_JIT is set, but the rules of dungeon-envs run only as compiled code. Unset it.")
+    raise InputError("NUMBA_DISABLE_JIT is set, but the rules of dungeon-envs run only as compiled code. Unset it.")
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array; kernels read its fields as attributes
@@ -57,7 +58,9 @@ def implements(stub: Callable[..., Any], params_dtype: np.dtype[Any]) -> Callabl
     def register(function: F) -> F:
         first = IMPLEMENTATIONS.setdefault(stub, {}).setdefault(str(params_type), function)
         if first.__module__ != function.__module__:
-            raise TypeError(f"{function.__module__} has the params fields of {first.__module__}. Rename one field.")
+            raise InputTypeError(
+                f"{function.__module__} has the params fields of {first.__module__}. Rename one field."
+            )
 
         def choose(*args: Any) -> F | None:
             return function if args[0] == params_type else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules
+from dungeon_envs._api import Array, Game, InputError, Rules
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
@@ -40,7 +40,7 @@ class StrategyPlayer(OwnPlayer):
 
     def strategy_for(self, chain: Chain) -> Strategy:
         if self._strategy is not None and self._strategy.chain.rules != chain.rules:
-            raise ValueError(f'the player "{self.name}" was made for other rules. Load it with these.')
+            raise InputError(f'the player "{self.name}" was made for other rules. Load it with these.')
         return self._strategy or solved_play(chain)
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array
+from dungeon_envs._api import Array, InputError
 from dungeon_envs._core.contract import CHANCE, DECIDING
 from dungeon_envs._core.driver import outcome
 from dungeon_envs._games.dungeon_dice.game import GAME
@@ -185,7 +185,7 @@ class Strategy:
     def _look_up(self, observations: Any, masks: Any, draws: Array, chances: Array, values: Array) -> Array:
         batch, all_params = GAME.read_observations(observations)
         if all_params.tobytes() != self._all_params.tobytes():
-            raise ValueError("these observations are from other rules than the ones that were solved")
+            raise InputError("these observations are from other rules than the ones that were solved")
         legal, chosen = GAME.read_masks(masks, len(batch), all_params[0]), np.zeros(len(batch), np.int64)
         states, scratch = np.zeros(2, GAME.state_dtype), (np.empty((2, ACTIONS), np.int64), np.empty(self._most_plans))
         if not _look_up(all_params, states, self._tables, batch, legal, draws, *scratch, chosen, chances, values):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs import Player, Position
-from dungeon_envs._api import Array
+from dungeon_envs._api import Array, InputError
 from dungeon_envs._games.dungeon_dice import words
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
@@ -48,7 +48,7 @@ class DiceSupport(GameSupport[DiceRules]):
         changed = rules.model_dump(exclude_defaults=True, exclude={"players", "max_turns"})
         if changed:
             settings = ", ".join(f"{key}={value}" for key, value in changed.items())
-            raise ValueError(
+            raise InputError(
                 f"no pretrained policy fits {GAME.name} with {settings}: "
                 'they were trained on the default rules. Use "optimal" or "equilibrium", or train one with '
                 "`dungeon train`."

@@ -3,7 +3,7 @@
 import re
 
 from dungeon_envs import Position
-from dungeon_envs._api import choose
+from dungeon_envs._api import InputError, choose
 from dungeon_envs._games.dungeon_dice.state import ALL_TOOLS, BANK, CHALLENGE, ROLL, SYMBOLS, TOOLS
 from dungeon_envs._games.dungeon_dice.words import challenge_target
 
@@ -36,4 +36,4 @@ def read_move(position: Position, text: str) -> int:
     if len(fitting) == 1:
         return fitting[0]
     choices = "; ".join(position.describe(action) for action in fitting or legal)
-    raise ValueError(f"{'Which do you mean' if fitting else 'That is not possible now. You can'}: {choices}")
+    raise InputError(f"{'Which do you mean' if fitting else 'That is not possible now. You can'}: {choices}")

@@ -7,7 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, deal_seeds, observed_array, opening, require_memory, unpack
+from dungeon_envs._api import (
+    Array,
+    Game,
+    InputError,
+    Rules,
+    deal_seeds,
+    observed_array,
+    opening,
+    require_memory,
+    unpack,
+)
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.state import FIRST_SIDES, POINTS, ROTATIONS, SIDES
@@ -111,7 +121,7 @@ def solver_for(observations: Any) -> Solver:
     require_small(all_params[0])
     stated = _set_of(batch, all_params)
     if (stated != stated[0]).any():
-        raise ValueError("these observations are not all of one tile set")
+        raise InputError("these observations are not all of one tile set")
     key = batch[0, :2].tobytes() + stated[0].tobytes()
     if key not in _SOLVERS:
         for old in list(_SOLVERS)[:-1]:
@@ -142,7 +152,7 @@ class TileSolution(Solution):
         batch = np.atleast_2d(array)
         own, all_params = self._firsts[0].observation()[None], GAME.pack(self._rules)
         if batch.shape[1:] != own.shape[1:] or (_set_of(batch, all_params) != _set_of(own, all_params)).any():
-            raise ValueError("these observations are from other rules than the ones that were solved")
+            raise InputError("these observations are from other rules than the ones that were solved")
         fields = GAME.decode_any(batch)
         later_games = (self._rules.series - 1 - fields["games_done"]) * self._one_game
         values = self._solver.gains(batch) + (fields["scores"][:, 0] + later_games)[:, None]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dungeon_envs._api import PathLike, png, user_path, whole, write_new, write_to
+from dungeon_envs._api import InputError, PathLike, png, user_path, whole, write_new, write_to
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.generating import SET_NUMBER_BITS
 from dungeon_envs._games.mysterious_dungeons.options import TileRules, find_tile_set, is_generated
@@ -18,7 +18,7 @@ __all__ = ["check", "generate", "show"]
 def _one_set(tile_set: Any) -> TileSet:
     found = find_tile_set(tile_set)
     if is_generated(found):
-        raise ValueError(f'"{found}" is a new set for each episode. Write one out with `dungeon tiles generate`.')
+        raise InputError(f'"{found}" is a new set for each episode. Write one out with `dungeon tiles generate`.')
     return TileRules(tile_set=found).contents()
 
 

@@ -3,7 +3,7 @@
 import re
 
 from dungeon_envs import Position
-from dungeon_envs._api import unpack
+from dungeon_envs._api import InputError, unpack
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.scene import space_name
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
@@ -16,12 +16,12 @@ def read_move(position: Position, text: str) -> int:
     names = [space_name(space, int(params["columns"])) for space in range(params["rows"] * params["columns"])]
     typed = re.fullmatch(r"(?:place\s+)?([a-z]+)\s*(\d+)(?:[\s,]+(?:turns?\s*)?([0-3]))?", text.strip().casefold())
     if not typed:
-        raise ValueError(HELP + " Turns run from 0 to 3.")
+        raise InputError(HELP + " Turns run from 0 to 3.")
     if typed[1] + typed[2] not in names:
-        raise ValueError(f"There is no space {typed[1]}{typed[2]}: they run from {names[0]} to {names[-1]}.")
+        raise InputError(f"There is no space {typed[1]}{typed[2]}: they run from {names[0]} to {names[-1]}.")
     action = names.index(typed[1] + typed[2]) * ROTATIONS + int(typed[3] or 0)
     if action not in position.legal_actions():
-        raise ValueError(f"Not there: {GAME.why_illegal(params, state, action)}.")
+        raise InputError(f"Not there: {GAME.why_illegal(params, state, action)}.")
     if typed[3] is None and params["looks"][state["tile"]] > 1:
-        raise ValueError(f'Add the turns, from 0 to 3, as in "{names[action // ROTATIONS]} turn 0".')
+        raise InputError(f'Add the turns, from 0 to 3, as in "{names[action // ROTATIONS]} turn 0".')
     return action

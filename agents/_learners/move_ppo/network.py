@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dungeon_envs._api import Array, find_game
+from dungeon_envs._api import Array, InputError, find_game
 
 from ..._contracts.moves import features_of
 from ..._players.move_network.shapes import linear_shapes
@@ -76,5 +76,5 @@ def import_adam(scorer: Scorer, optimiser: torch.optim.Optimizer, stored: Mappin
             part: torch.tensor(stored[part][name], dtype=torch.float32, device=weight.device) for part in ADAM_PARTS
         }
         if [part.shape for part in parts.values()] != [(), weight.shape, weight.shape]:
-            raise ValueError(f"the optimiser's averages do not fit the weight {name!r}")
+            raise InputError(f"the optimiser's averages do not fit the weight {name!r}")
         optimiser.state[weight] = parts

@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
-from dungeon_envs._api import find_game
+from dungeon_envs._api import InputError, find_game
 
 from ..._contracts.learner_support import MovePPOSettings
 from .rollouts import Collector, Rollout, Stopwatches
@@ -43,7 +43,7 @@ class MovePPO(MaskablePPO):
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: Any, n_rollout_steps: int, use_masking: bool = True
     ) -> bool:
         if not use_masking or self.clip_range_vf is not None:
-            raise ValueError(
+            raise InputError(
                 "this model always uses masks and never clips values: leave out use_masking and clip_range_vf"
             )
         game, weights = find_game(self.policy.game), self.policy.scorer.arrays()

@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from dungeon_envs._api import Array, choose, require_memory
+from dungeon_envs._api import Array, InputError, choose, require_memory
 
 from ..._players.sb3 import SamplingSB3Player, SB3Player
 
@@ -86,7 +86,7 @@ class PPO:
         row_bytes = 4 * (int(np.prod(env.single_observation_space.shape)) + int(env.single_action_space.n))
         require_memory(2 * steps * row_bytes, f"a rollout of {steps:,} steps", "Lower num_envs or n_steps.")
         if settings["normalize_advantage"] and steps % settings["batch_size"] == 1:
-            raise ValueError(
+            raise InputError(
                 f"batch_size={settings['batch_size']} leaves one row in the last minibatch of {steps:,} steps, and one "
                 "advantage cannot be normalised. Change batch_size, n_steps or num_envs."
             )

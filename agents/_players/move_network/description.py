@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, model_serializer
 
-from dungeon_envs._api import FLAG, Array, Checked, PathLike, find_game, list_of, read_env_id, whole_from
+from dungeon_envs._api import FLAG, Array, Checked, InputError, PathLike, find_game, list_of, read_env_id, whole_from
 
 from ..._common.tensor_files import read_tensors, write_tensors
 from ..._contracts.moves import features_of
@@ -60,9 +60,9 @@ def check_weights(weights: Weights, game: str, network: Network) -> None:
     for name in sorted(shapes.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None
         if found != shapes.get(name):
-            raise ValueError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {shapes.get(name)}")
+            raise InputError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {shapes.get(name)}")
         if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
-            raise ValueError(f"the weight {name!r} must hold finite float32 numbers")
+            raise InputError(f"the weight {name!r} must hold finite float32 numbers")
 
 
 def write_policy(path: Path, description: Description | LearnerDescription, weights: Weights) -> None:
@@ -78,5 +78,5 @@ def read_policy(path: PathLike) -> tuple[Description | LearnerDescription, dict[
     try:
         check_weights(weights, find_game(description.env_id).name, description.network)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
     return description, weights

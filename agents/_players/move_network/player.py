@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, find_game, real
+from dungeon_envs._api import Array, Game, InputError, Rules, find_game, real
 
 from ..._contracts.moves import Moves, describe, features_of, pieces_of
 from ..base import OwnPlayer, Sampling, observation_size
@@ -77,7 +77,7 @@ class PolicyPlayer(OwnPlayer):
 
     def _check_size(self, size: int, where: str = "") -> None:
         if self._size not in (None, size):
-            raise ValueError(
+            raise InputError(
                 f'the policy "{self.name}" was trained on observations shaped ({self._size},) with players='
                 f"{self.description['rules'].get('players')}, but this game{where} has observations shaped ({size},). "
                 "Use the number of players, and the size of game, that it was trained with."

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import shown
+from dungeon_envs._api import InputError, shown
 
 from ..._common.notes import note
 from ..._common.pairs import Written
@@ -53,7 +53,7 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
         is_torchs_activation = getattr(value, "__module__", "") == "torch.nn.modules.activation"
         needs_no_code = is_torchs_activation and isinstance(value, type) and place.endswith(_ACTIVATION)
         return value.__name__ if needs_no_code else objects.name_code(value)
-    raise ValueError(
+    raise InputError(
         f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and tables."
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dungeon_envs._api import Checked, choose, find_game, plain, shown
+from dungeon_envs._api import Checked, InputError, choose, find_game, plain, shown
 
 from ..._common.pairs import Overrides, read_pairs
 from ..._contracts.learner_support import BUILT_IN, MOVE_PPO, MovePPOSettings
@@ -33,14 +33,14 @@ _OTHER_LIBRARIES_NAMES = {
 def refuse_other_libraries_names(keys: Iterable[object]) -> None:
     for key in keys:
         if advice := _OTHER_LIBRARIES_NAMES.get(plain(str(key))):
-            raise ValueError(f"unknown setting {shown(key)}. {advice}")
+            raise InputError(f"unknown setting {shown(key)}. {advice}")
 
 
 def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
     pairs = read_pairs(overrides, "--set")
     for name, value in flags.items():
         if value is not None and name in pairs:
-            raise ValueError(f"{name} is given twice, by --{name} and by --set. Keep one.")
+            raise InputError(f"{name} is given twice, by --{name} and by --set. Keep one.")
     return pairs | {name: value for name, value in flags.items() if value is not None}
 
 
@@ -80,7 +80,7 @@ def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
     refuse_other_libraries_names(parts[-1:])
     for other in BUILT_IN:
         if plain(dotted) in map(plain, _settings_by_name(game, other)):
-            raise ValueError(
+            raise InputError(
                 f"{shown(written)} is a setting of the learner {other}, but this run's learner is {learner}"
             )
     return names[choose(dotted, names, "setting")]
@@ -100,7 +100,7 @@ def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, A
         for table in tables:
             inner = inner.setdefault(table, {})
         if not isinstance(inner, dict) or key in inner:
-            raise ValueError(f"the setting {shown(key)} is given twice. Keep one.")
+            raise InputError(f"the setting {shown(key)} is given twice. Keep one.")
         inner[key] = value
     return data
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import GAMES, PathLike, check_version, find_game, known_keys, plain, read_toml, shown
+from dungeon_envs._api import GAMES, InputError, PathLike, check_version, find_game, known_keys, plain, read_toml, shown
 
 from ..._common.notes import note
 from ..._common.user_code import UserObjects
@@ -25,15 +25,15 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
     refuse_other_libraries_names(data)
     data = known_keys(data, Config.model_fields, "key")
     if "game" not in data:
-        raise ValueError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
+        raise InputError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
     for table, keys in table_keys(data["game"]).items():
         if not isinstance(data.setdefault(table, {}), Mapping):
-            raise ValueError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
+            raise InputError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
         try:
             refuse_other_libraries_names(data[table])
             data[table] = known_keys(data[table], keys, "rule" if table == "rules" else "key")
         except ValueError as error:
-            raise ValueError(f"{table}: {error}") from None
+            raise InputError(f"{table}: {error}") from None
     return data
 
 
@@ -61,13 +61,13 @@ def _for_learner(data: dict[str, Any], learner: str, objects: UserObjects) -> No
     """Refuse another learner's settings, and put names in the place of objects."""
     for key in _keys_in_use(data, OTHER_LEARNERS_KEYS if learner == MOVE_PPO else MOVE_PPO_KEYS):
         if learner == MOVE_PPO:
-            raise ValueError(
+            raise InputError(
                 f"{key}: does not apply to move-ppo, whose tables are [ppo] and [network]. Name a learner."
             )
-        raise ValueError(f"{key}: is a table of move-ppo. The settings of {learner} go in [hyperparameters].")
+        raise InputError(f"{key}: is a table of move-ppo. The settings of {learner} go in [hyperparameters].")
     if learner == MOVE_PPO and "num_envs" in data:
         if "envs" in data["ppo"]:
-            raise ValueError("num_envs and ppo.envs are one setting. Keep one.")
+            raise InputError("num_envs and ppo.envs are one setting. Keep one.")
         data["ppo"]["envs"] = data.pop("num_envs")
 
     def player(one: Any) -> Any:
@@ -137,7 +137,7 @@ def resolve(
         data = _spelt(data)
         own = _learner_name(data.get("learner", MOVE_PPO), objects)
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
 
     learner = _chosen_learner(own, overrides, objects)
     if learner != own:
@@ -145,7 +145,7 @@ def resolve(
     try:
         _for_learner(data, learner, objects)
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     changes = nested(overrides, data["game"], learner)
     _for_learner(changes, learner, objects)
     anchor(data["game"], data, path.parent if path else Path())
@@ -157,9 +157,9 @@ def resolve(
     checked = Config.read(merged(data, changes), source)
     rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
     if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
-        raise ValueError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
+        raise InputError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
     if checked.evaluation.held_out and checked.evaluation_rules() == rules:
-        raise ValueError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")
+        raise InputError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")
     hyperparameters = with_defaults(learner, checked.hyperparameters, source)
     is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
     complete = checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})

@@ -6,7 +6,20 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from dungeon_envs._api import FLAG, Checked, Game, Rules, find_game, list_of, plain, real_from, shown, whole, whole_from
+from dungeon_envs._api import (
+    FLAG,
+    Checked,
+    Game,
+    InputError,
+    Rules,
+    find_game,
+    list_of,
+    plain,
+    real_from,
+    shown,
+    whole,
+    whole_from,
+)
 
 from ..._contracts.learner_support import MOVE_PPO, Count, MovePPOSettings, Share, code_names, read_learner_name
 from ..._games import support_for
@@ -22,13 +35,13 @@ MACHINE = ("device", "threads", "checkpoint_seconds")  # settings that a run may
 
 def _device(name: object) -> str:
     if not isinstance(name, str) or not re.fullmatch(r"cpu|auto|mps|(cuda|xpu)(:\d+)?", plain(name)):
-        raise ValueError(f'must be "cpu", "cuda", "cuda:1", "xpu", "mps" or "auto", not {shown(name)}')
+        raise InputError(f'must be "cpu", "cuda", "cuda:1", "xpu", "mps" or "auto", not {shown(name)}')
     return plain(name)
 
 
 def _player_name(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
-        raise ValueError(f"must be the name of a player, not {shown(name)}")
+        raise InputError(f"must be the name of a player, not {shown(name)}")
     return name.strip()
 
 
@@ -79,10 +92,10 @@ class Config(Checked):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.steps is None and self.seconds is None:
-            raise ValueError("has no budget. Set steps or seconds.")
+            raise InputError("has no budget. Set steps or seconds.")
         moves = support_for(find_game(self.game)).moves
         if self.ppo.shaping and not (moves and moves.potential):
-            raise ValueError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
+            raise InputError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
         return self
 
     def game_and_rules(self) -> tuple[Game[Any], Rules]:

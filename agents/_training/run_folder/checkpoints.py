@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dungeon_envs._api import Array, NewerFormat
+from dungeon_envs._api import Array, InputError, NewerFormat
 
 from ..._common.shell import command_line
 from ..._common.tensor_files import read_tensors, write_tensors
@@ -78,7 +78,7 @@ def restore_newest(folder: Path, restore: Callable[[Checkpoint], object]) -> boo
             try:
                 restore(_unpacked(*stored))
             except (ValueError, KeyError, TypeError, OverflowError) as error:
-                raise ValueError(f"{path}: does not fit this run: {error}") from None
+                raise InputError(f"{path}: does not fit this run: {error}") from None
         except NewerFormat:
             raise
         except ValueError as error:
@@ -88,5 +88,5 @@ def restore_newest(folder: Path, restore: Callable[[Checkpoint], object]) -> boo
             log.warning("%s. Using the checkpoint before it, %s.", fault, path.name)
         return True
     if faults:
-        raise ValueError(f"no checkpoint can be used: {'; '.join(faults)}. {warm_start_advice(folder.parent)}")
+        raise InputError(f"no checkpoint can be used: {'; '.join(faults)}. {warm_start_advice(folder.parent)}")
     return False

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dungeon_envs._api import PathLike, check_version, make_folder, parse_json, read_text, user_path
+from dungeon_envs._api import InputError, PathLike, check_version, make_folder, parse_json, read_text, user_path
 
 from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
@@ -54,7 +54,7 @@ class RunFolder:
     def existing(cls, path: PathLike) -> "RunFolder":
         run = cls(path)
         if not run.holds_a_run():
-            raise ValueError(f"{path}: is not a run folder: it has no {RUN_FILE}")
+            raise InputError(f"{path}: is not a run folder: it has no {RUN_FILE}")
         run.facts()
         return run
 
@@ -68,7 +68,7 @@ class RunFolder:
         try:
             lock.acquire()
         except Timeout:
-            raise ValueError(f"{self.path}: another process is already training in this folder") from None
+            raise InputError(f"{self.path}: another process is already training in this folder") from None
         except (OSError, NotImplementedError) as error:
             if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
                 raise
@@ -81,10 +81,10 @@ class RunFolder:
     def check_free(self, config: Config) -> None:
         game, rules = config.game_and_rules()
         if self.holds_a_run():
-            raise ValueError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
+            raise InputError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
         for name in (*_OURS, *(name for name, _ in game.rule_files(rules).values())):
             if (self.path / name).exists():
-                raise ValueError(
+                raise InputError(
                     f"{self.path}: already has a {name}, which a run would overwrite. Choose another --out."
                 )
 
@@ -125,4 +125,4 @@ class RunFolder:
             keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
             return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
         except (KeyError, ValueError, csv.Error) as error:
-            raise ValueError(f"{path}: is not a table of metrics: {error}") from None
+            raise InputError(f"{path}: is not a table of metrics: {error}") from None

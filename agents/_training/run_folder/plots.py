@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from dungeon_envs._api import Metric, PathLike, choose, flag, user_path
+from dungeon_envs._api import InputError, Metric, PathLike, choose, flag, user_path
 
 from ..._common.figures import MARKERS, save_figure
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
@@ -25,7 +25,7 @@ def _task(run: RunFolder) -> str:
     """What a run's curve measures. Runs share a row of the picture if this is the same."""
     facts, config = run.facts(), run.config()
     if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
-        raise ValueError(f"{run.path}: has no evaluation to plot yet")
+        raise InputError(f"{run.path}: has no evaluation to plot yet")
     against = f"against {config.evaluation.opponent_label()}" if facts["metric"] == WIN_RATE.name else "alone"
     how = {True: ", exact", False: ", sampled", None: ""}[facts.get("exact")]
     return f"{rules_words(config.game, config.evaluation_rules().as_dict())} {against}{how}"
@@ -79,7 +79,7 @@ def _results(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
 def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], metric: Metric, x: str) -> dict[Any, str]:
     bound = next((name for name in _BOUNDS if name in baselines), None)
     if bound is None:
-        raise ValueError(
+        raise InputError(
             "regret needs the best possible result, which is known only for an exact curve that max_turns does not "
             "change, or a ceiling. Leave out --regret."
         )
@@ -133,7 +133,7 @@ def plot(
     """
     paths = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
     if not paths:
-        raise ValueError("name at least one run folder")
+        raise InputError("name at least one run folder")
     names = folder_names([user_path(path) for path in paths])
     all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
     return save_figure(_draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")), out)

@@ -3,6 +3,8 @@
 import contextlib
 from typing import Any
 
+from dungeon_envs._api import InputError
+
 from ..._players.names import resolved
 from ..config.settings import BUDGET, MACHINE, Config
 from ..config.writing import portable
@@ -10,7 +12,7 @@ from . import checkpoints
 from .folder import CHECKPOINTS, RunFolder
 
 
-class NoCheckpoint(ValueError):
+class NoCheckpoint(InputError):
     """A run has trained, and cannot go on."""
 
 
@@ -47,7 +49,7 @@ def differences(stored: Config, wanted: Config) -> list[str]:
 def check_same_objects(run: RunFolder, fingerprints: dict[str, Any]) -> None:
     stored = run.facts().get("fingerprints", {})
     if changed := [name for name in fingerprints if name in stored and stored[name] != fingerprints[name]]:
-        raise ValueError(
+        raise InputError(
             f"{run.path}: cannot resume with other settings: {' and '.join(changed)} is not the function or object "
             "that the run began with. Put that back, or choose another --out."
         )
@@ -61,7 +63,7 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
     """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
     stored, result = run.config(), run.result()
     if changed := differences(stored, config):
-        raise ValueError(
+        raise InputError(
             f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
             f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import plain, shown, whole
+from dungeon_envs._api import InputError, plain, shown, whole
 
 from ..._common.pairs import read_value
 from ..._common.user_code import UserObjects, can_be_imported
@@ -47,9 +47,9 @@ def plan_trials(
 ) -> list[Trial]:
     count = len(seeds) * int(np.prod([len(values) for values in grid.values()], dtype=float))
     if not 0 < count <= MAX_TRIALS:
-        raise ValueError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
+        raise InputError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
     for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if plain(key) == "seed"}:
-        raise ValueError(f"{shown(key)} is given twice: seeds go in --seeds, and a setting in --grid or in --set")
+        raise InputError(f"{shown(key)} is given twice: seeds go in --seeds, and a setting in --grid or in --set")
     trials: dict[str, Trial] = {}
     for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
         settings = dict(zip(grid, values, strict=True))
@@ -58,7 +58,7 @@ def plan_trials(
         check_consent(resolved, overrides | settings, objects, allow_code)
         for name in objects.given:
             if not can_be_imported(name):
-                raise ValueError(
+                raise InputError(
                     f"a sweep's trials run in processes of their own, which cannot import {shown(name)}. Put it at the "
                     "top of a module, and name it as module:callable."
                 )
@@ -68,7 +68,7 @@ def plan_trials(
         words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
         if name in trials:
-            raise ValueError(f"two trials would share the folder {name}. Give each value of the grid once.")
+            raise InputError(f"two trials would share the folder {name}. Give each value of the grid once.")
         trials[name] = Trial(settings, resolved, runs.RunFolder(folder / name))
     return list(trials.values())
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dungeon_envs._api import make_folder, shown, write_atomically
+from dungeon_envs._api import InputError, make_folder, shown, write_atomically
 
 from ..._cluster.jobs import RETRIES, Failure, Job, on_ray
 from ..._cluster.user_code import import_roots
@@ -50,7 +50,7 @@ def _unpack(files: Files, folder: Path) -> None:
     for name, contents in files.items():
         path = folder / name
         if not path.resolve().is_relative_to(folder.resolve()):
-            raise ValueError(f"a worker sent back the file {shown(name)}, which is outside its trial")
+            raise InputError(f"a worker sent back the file {shown(name)}, which is outside its trial")
         if not path.is_file() or path.read_bytes() != contents:
             write_atomically(make_folder(path.parent) / path.name, contents)
 

@@ -10,6 +10,7 @@ from ..._core import planning
 from ..._core.contract import DECIDING, FINISHED
 from ..._core.game import Game, Limits, Metric
 from ..._input.arrays import whole_numbers
+from ..._input.errors import InputError
 from ..._jit.compiling import Array, Record, entry
 from . import observation as seen
 from . import scripted, words  # noqa: F401 (importing `scripted` registers its kernel)
@@ -100,7 +101,7 @@ class DungeonDice(Game[DiceRules]):
         from .jax_rules import DiceInJax
 
         if pool is not None:
-            raise ValueError(f"pool is for rules that change with each episode, and {self.name} has none")
+            raise InputError(f"pool is for rules that change with each episode, and {self.name} has none")
         return DiceInJax(rules)
 
     def layout(self, params: Record) -> dict[str, Array]:
@@ -145,9 +146,9 @@ class DungeonDice(Game[DiceRules]):
     def read_script(self, params: Record, values: object) -> Array:
         faces = whole_numbers(values, 'the "dice" option')
         if faces.ndim != 1:
-            raise ValueError('the "dice" option is a flat list with one face for each die')
+            raise InputError('the "dice" option is a flat list with one face for each die')
         for place in np.flatnonzero((faces < 0) | (faces >= FACES))[:1]:
-            raise ValueError(f"dice[{place}] is {faces[place]}, but a die's faces are 0 to 5 (5 is the guard)")
+            raise InputError(f"dice[{place}] is {faces[place]}, but a die's faces are 0 to 5 (5 is the guard)")
         return faces.astype(np.int16)
 
     def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:

@@ -9,6 +9,7 @@ from ..._core.contract import FINISHED, MAX_PLAYERS
 from ..._core.game import Game, Limits, Metric
 from ..._input.arrays import whole_numbers
 from ..._input.checks import whole
+from ..._input.errors import InputError
 from ..._jit.compiling import Array, Record
 from . import observation as seen
 from . import scripted, words
@@ -186,7 +187,7 @@ class MysteriousDungeons(Game[TileRules]):
             all_params = np.repeat(all_params, whole(USUAL_POOL if pool is None else pool, 1, MAX_POOL, "pool"))
             self.vary(all_params, all_params["set_numbers_from"] + np.arange(len(all_params)))
         elif pool is not None:
-            raise ValueError('pool is for tile_set="generated" or "generated-test". A fixed set needs none.')
+            raise InputError('pool is for tile_set="generated" or "generated-test". A fixed set needs none.')
         return TilesInJax(all_params)
 
     def layout(self, params: Record) -> dict[str, Array]:
@@ -239,18 +240,18 @@ class MysteriousDungeons(Game[TileRules]):
     def read_script(self, params: Record, values: object) -> Array:
         deal, spaces = whole_numbers(values, 'the "deal" option'), _spaces(params)
         if deal.ndim != 1:
-            raise ValueError('the "deal" option is a flat list of tile numbers')
+            raise InputError('the "deal" option is a flat list of tile numbers')
         for place in np.flatnonzero((deal < 0) | (deal >= params["tiles"]))[:1]:
-            raise ValueError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {params['tiles'] - 1}")
+            raise InputError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {params['tiles'] - 1}")
         # A single game may be given its whole pile, of which the last tiles are never drawn.
         length = spaces if params["series"] > 1 else int(params["tiles"])
         for start in range(0, len(deal), length):
             pile = deal[start : start + length].tolist()
             for place, tile in enumerate(pile):
                 if tile in pile[:place]:
-                    raise ValueError(f"deal[{start + place}] repeats tile {tile}, and a game has each tile once")
+                    raise InputError(f"deal[{start + place}] repeats tile {tile}, and a game has each tile once")
         if len(deal) > length * params["series"]:
-            raise ValueError(f"the deal has {len(deal)} tiles, but an episode draws {spaces * params['series']}")
+            raise InputError(f"the deal has {len(deal)} tiles, but an episode draws {spaces * params['series']}")
         return deal.astype(np.int16)
 
     def chance_outcomes(self, params: Record, state: Record) -> Mapping[int, tuple[Hashable, float]]:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ValidationInfo, field_validator
 from ..._core.contract import MAX_PLAYERS
 from ..._core.game import Rules
 from ..._input.checks import FLAG, choose, plain, shown, whole_from
+from ..._input.errors import InputError
 from ..._input.files import looks_like_a_path, user_path
 from .generating import LONGEST_SIDE, RANGES, SHORTEST_SIDE, USUAL_SIDE, tile_count
 from .state import MAX_SERIES
@@ -28,7 +29,7 @@ def find_tile_set(value: Any) -> str | TileSet:
     if isinstance(value, dict):
         return parse_tile_set(value)
     if not isinstance(value, str | os.PathLike):
-        raise ValueError(f"must be a name or the path of a file, not {shown(value)}")
+        raise InputError(f"must be a name or the path of a file, not {shown(value)}")
     if names_a_file(value) and (looks_like_a_path(str(value)) or os.path.exists(user_path(value))):
         return read_tile_set(value)
     return choose(str(value), SET_NAMES, "tile set or file")
@@ -39,7 +40,7 @@ def read_board(value: object) -> tuple[int, int]:
     text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     found = re.fullmatch(r"(\d\d?)\s*(?:x|×|\*|by)\s*(\d\d?)", text.strip().lower())
     if not found or not all(SHORTEST_SIDE <= int(side) <= LONGEST_SIDE for side in found.groups()):
-        raise ValueError(
+        raise InputError(
             f'must be rows by columns, such as "6x6", each from {SHORTEST_SIDE} to {LONGEST_SIDE}, not {shown(value)}'
         )
     return int(found[1]), int(found[2])
@@ -72,7 +73,7 @@ class TileRules(Rules):
         if value is None:
             return None
         if not is_generated(info.data.get("tile_set")):
-            raise ValueError('is for tile_set="generated" or "generated-test". A fixed set has its own.')
+            raise InputError('is for tile_set="generated" or "generated-test". A fixed set has its own.')
         if info.field_name == "difficulty":
             return "hard" if choose(value, ("normal", "hard"), "difficulty") == "hard" else None
         rows, columns = read_board(value)

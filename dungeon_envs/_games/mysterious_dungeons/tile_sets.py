@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from ..._input.checks import Checked, choose, list_of, plain, shown, whole_from
+from ..._input.errors import InputError
 from ..._input.files import PathLike, check_version, read_toml
 from .state import (
     FIGURE_POINTS,
@@ -39,7 +40,7 @@ def _sides(written: object) -> str:
     """ "sn", "N, S", "north south" and ["N", "S"] are all "NS"."""
     parts: list[Any] = list(written) if isinstance(written, list | tuple) else [written]
     if not all(isinstance(part, str) for part in parts):
-        raise ValueError(f'must be letters such as "NE", not {shown(written)}')
+        raise InputError(f'must be letters such as "NE", not {shown(written)}')
     letters = ""
     for word in re.findall(r"[^\s,;/+-]+", " ".join(parts)):
         if set(word.upper()) <= set(SIDE_NAMES):
@@ -47,23 +48,23 @@ def _sides(written: object) -> str:
         else:
             letters += _SIDE_WORDS[choose(word, _SIDE_WORDS, "side")]
     if not letters:
-        raise ValueError("names no side. Use one or more of N, E, S and W.")
+        raise InputError("names no side. Use one or more of N, E, S and W.")
     for side in SIDE_NAMES:
         if letters.count(side) > 1:
-            raise ValueError(f"names the side {side} twice")
+            raise InputError(f"names the side {side} twice")
     return "".join(side for side in SIDE_NAMES if side in letters)
 
 
 def _side(written: object) -> str:
     side = _sides(written)
     if len(side) > 1:
-        raise ValueError(f"a door has one side, not {shown(written)}")
+        raise InputError(f"a door has one side, not {shown(written)}")
     return side
 
 
 def _name(written: object) -> str:
     if not isinstance(written, str) or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", written.strip()):
-        raise ValueError(f"must be one line of text, not {shown(written)}")
+        raise InputError(f"must be one line of text, not {shown(written)}")
     return written.strip()
 
 
@@ -91,7 +92,7 @@ class Tile(Checked):
         for side in SIDE_NAMES:
             claims = [number for number, room in enumerate(self.rooms) if side in room.sides]
             if len(claims) > 1:
-                raise ValueError(f"rooms {claims[0]} and {claims[1]} both open onto side {side}. Give it to one.")
+                raise InputError(f"rooms {claims[0]} and {claims[1]} both open onto side {side}. Give it to one.")
         return self
 
 
@@ -114,22 +115,22 @@ class Board(Checked):
     @model_validator(mode="after")
     def _doors_fit(self) -> Self:
         if self.rows * self.columns > MAX_SPACES:
-            raise ValueError(f"has {self.rows * self.columns} spaces, and the limit is {MAX_SPACES}")
+            raise InputError(f"has {self.rows * self.columns} spaces, and the limit is {MAX_SPACES}")
         if not self.entrance:
-            raise ValueError('has no entrance. Add one, such as entrance = [{ row = 0, column = 0, side = "N" }].')
+            raise InputError('has no entrance. Add one, such as entrance = [{ row = 0, column = 0, side = "N" }].')
         taken: dict[tuple[int, int, str], str] = {}
         for kind, doors in (("entrance", self.entrance), ("rim", self.rim)):
             for number, door in enumerate(doors):
                 name = f"{kind} door {number} (row {door.row}, column {door.column}, side {door.side})"
                 edges = {"N": door.row, "E": self.columns - 1 - door.column, "S": self.rows - 1 - door.row}
                 if door.row >= self.rows or door.column >= self.columns or edges.get(door.side, door.column):
-                    raise ValueError(
+                    raise InputError(
                         f"{name} is not in the outer wall of a {self.rows} by {self.columns} board. "
                         "Rows and columns count from 0, at the north-west corner."
                     )
                 other = taken.setdefault((door.row, door.column, door.side), f"{kind} door {number}")
                 if other != f"{kind} door {number}":
-                    raise ValueError(f"{name} is in the same place as {other}")
+                    raise InputError(f"{name} is in the same place as {other}")
         return self
 
 
@@ -143,7 +144,7 @@ class TileSet(Checked):
     def _tiles_fill_the_board(self) -> Self:
         spaces = self.board.rows * self.board.columns
         if len(self.tiles) < spaces:
-            raise ValueError(f"has {len(self.tiles)} tiles, fewer than the board's {spaces} spaces. Add tiles.")
+            raise InputError(f"has {len(self.tiles)} tiles, fewer than the board's {spaces} spaces. Add tiles.")
         return self
 
     def as_toml(self) -> str:
