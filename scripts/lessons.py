@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_agents._contracts.moves import Moves
+from dungeon_agents._common.sampling import sample_rows
+from dungeon_agents._contracts.moves import Moves, on_grid
 from dungeon_agents._games.mysterious_dungeons.features import describe_states
 from dungeon_agents._games.mysterious_dungeons.search import Level, Tree, masks_of
 from dungeon_agents._players.move_network.forward import score
 from dungeon_agents._players.move_network.packing import Packed
-from dungeon_agents._players.move_network.shapes import on_grid, sample_rows
 from dungeon_envs._api import Array, planning, unpack
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME

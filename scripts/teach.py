@@ -16,8 +16,9 @@ from torch import Tensor
 
 import dungeon_agents
 from dungeon_agents._learners.move_ppo.network import Scorer, adam_for
-from dungeon_agents._players.move_network.description import Description, Network, write_policy
+from dungeon_agents._players.move_network.description import Description, Network
 from dungeon_agents._players.move_network.player import PolicyPlayer
+from dungeon_agents._players.policy_files import write_policy
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
 GAMES_OF_A_SET = 16

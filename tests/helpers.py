@@ -100,8 +100,8 @@ def edited_json(path):
 
 def game_site(game_or_record, seats=(None,), **rules):
     """What `--browser` serves. A seat has None for a person, a player or its name."""
+    from dungeon_agents._contracts.registry import support_for
     from dungeon_agents._evaluation.records import read_record
-    from dungeon_agents._games import support_for
     from dungeon_agents._play.live import LiveGame
     from dungeon_agents._play.sitting import Sitting
     from dungeon_agents._play.study import Study

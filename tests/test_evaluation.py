@@ -7,6 +7,7 @@ from helpers import DICE, SMALL_SET, TILES, VARIANTS, any_legal, json_of, make, 
 
 import dungeon_agents
 from dungeon_agents import analyse, endgame_values, evaluate, tournament
+from dungeon_agents._contracts.registry import support_for
 from dungeon_agents._evaluation.tournaments import ratings
 from dungeon_agents._players.names import resolved
 from dungeon_envs._core.registry import find_game
@@ -138,7 +139,10 @@ def test_results_say_which_policy_was_picked_and_old_runs_keep_theirs(rules, pol
     result = tournament(TILES, ["pretrained", "search", "random"], episodes=1, budget=1, players=1, **rules)
     assert result.picked == {"pretrained": f"pretrained:{policy}", "search": f"search:pretrained:{policy}"}
     game = find_game(TILES)
-    in_old_runs = [resolved(name, game, game.read_rules(rules), first_release=True) for name in result.picked]
+    checked = game.read_rules(rules)
+    in_old_runs = [
+        resolved(name, game, checked, support_for(game).version_1_policies(checked)) for name in result.picked
+    ]
     assert in_old_runs == [f"pretrained:{first_policy}", f"search:pretrained:{first_policy}"]
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import dungeon_agents
 from dungeon_agents._common.tensor_files import read_tensors, write_tensors
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.config.reading import resolve
 
 POLICY = DATA / "run-v1" / "policy.safetensors"
 atoms = st.integers(-2, 70) | st.integers() | st.floats() | st.booleans() | st.text(max_size=6)

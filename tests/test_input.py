@@ -9,7 +9,7 @@ from helpers import DICE, SMALL_SET, TILES, json_of, make, tile_set
 
 import dungeon_agents
 from dungeon_agents._common.pairs import read_pairs
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.config.reading import resolve
 from dungeon_envs._games.mysterious_dungeons.tile_sets import read_tile_set
 
 SET_TEXT = Path(SMALL_SET).read_text(encoding="utf-8")

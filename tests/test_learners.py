@@ -20,10 +20,11 @@ from stable_baselines3.common.utils import LinearSchedule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._contracts.learner_support import DQNSettings, PPOSettings
 from dungeon_agents._learners.dqn.learner.learner import ReplayBuffer, Transitions, double_q_targets
+from dungeon_agents._learners.dqn.settings import DQNSettings
 from dungeon_agents._learners.ppo.learner.learner import PPO
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._learners.ppo.settings import PPOSettings
+from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.learner_state import put_together, take_apart
 
 QUICK = {"goal": 2, "times": 4, "num_envs": 8}

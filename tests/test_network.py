@@ -9,8 +9,9 @@ import torch
 from helpers import DICE, TILES, any_legal, make_vec
 
 import dungeon_agents
-from dungeon_agents._contracts.moves import Moves, describe
+from dungeon_agents._contracts.moves import Moves
 from dungeon_agents._learners.move_ppo.network import Scorer
+from dungeon_agents._players.move_network.inputs import describe
 from dungeon_envs._core.registry import find_game
 
 

@@ -6,7 +6,7 @@ import pexpect
 import pytest
 from helpers import DICE, TILES, VARIANTS, make_from_module
 
-from dungeon_agents._games import support_for
+from dungeon_agents._contracts.registry import support_for
 from dungeon_agents._games.dungeon_dice.typed_moves import read_move
 from dungeon_envs._api import find_game
 

@@ -12,8 +12,8 @@ from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, VARIANTS, make
 from released_names import RELEASED, public_names, still_accepts
 
 import dungeon_agents
-from dungeon_agents._contracts.moves import describe, features_of
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._players.move_network.inputs import describe, features_of
+from dungeon_agents._training.config.reading import resolve
 from dungeon_envs._core.registry import find_game
 
 

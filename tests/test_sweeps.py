@@ -17,7 +17,7 @@ import dungeon_agents
 from dungeon_agents._cluster.connection import local_ray, silent_head
 from dungeon_agents._cluster.jobs import on_ray
 from dungeon_agents._cluster.user_code import source_files
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_agents._training.sweeps.trials import Trial, _job
 

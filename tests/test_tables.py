@@ -6,7 +6,7 @@ from helpers import DICE, json_of, make_vec
 
 import dungeon_agents
 from dungeon_agents import analyse, evaluate, solve
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_agents._training.run_folder.resuming import continued
 

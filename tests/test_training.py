@@ -10,12 +10,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import dungeon_agents
 from dungeon_agents._common.figures import save_figure
-from dungeon_agents._contracts.learner_support import MovePPOSettings
-from dungeon_agents._contracts.moves import describe
 from dungeon_agents._learners.move_ppo.objective import LOSSES, losses
 from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
-from dungeon_agents._training.config.settings.paths import shipped_configs
-from dungeon_agents._training.config.settings.reading import resolve
+from dungeon_agents._learners.move_ppo.settings import MovePPOSettings
+from dungeon_agents._players.move_network.inputs import describe
+from dungeon_agents._training.config.paths import shipped_configs
+from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.registry import find_game

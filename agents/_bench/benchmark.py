@@ -13,10 +13,11 @@ from pathlib import Path
 from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
 from .._common.reports import Report
-from .._games import support_for
+from .._contracts.benchmarks import Row, Workload
+from .._contracts.registry import support_for
 from . import peers, processes
 from .waiting import Waiting, find_pythons
-from .workloads import BATCH, Row, Table, Workload, batch_of, speed_words, vector
+from .workloads import BATCH, Table, batch_of, speed_words, vector
 
 _WAITING = ("training", "search")
 

@@ -9,17 +9,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from .workloads import (
-    BATCH,
-    BATCH_STEPS,
-    SINGLE_STEPS,
-    Chooser,
-    Workload,
-    random_actions,
-    replaying,
-    single,
-    turn_by_turn,
-)
+from .._contracts.benchmarks import Workload
+from .workloads import BATCH, BATCH_STEPS, SINGLE_STEPS, Chooser, random_actions, replaying, single, turn_by_turn
 
 
 def in_jax(make: Callable[[], Any]) -> Workload:

@@ -15,8 +15,9 @@ from typing import Any
 
 from dungeon_envs._api import InputError, PathLike, user_path
 
+from .._contracts.benchmarks import Job
 from .processes import pinned
-from .workloads import Job, Table, speed_words
+from .workloads import Table, speed_words
 
 Timer = Callable[[Job], float]
 

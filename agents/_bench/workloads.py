@@ -3,41 +3,22 @@
 A workload makes its steps, resets included, and returns how many of them were a player's decisions.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import gymnasium
 import numpy as np
 
 from dungeon_envs._api import Array
 
-from .._players.move_network.shapes import sample_rows
+from .._common.sampling import sample_rows
+from .._contracts.benchmarks import Workload
 
-Workload: TypeAlias = Callable[[], int]
 Chooser: TypeAlias = Callable[[Any], int]
 Table: TypeAlias = dict[str, Any]  # a title, columns and rows
-Job: TypeAlias = Mapping[str, Any]  # for `timed.py`: what to `do`, and that function's arguments
 
 BATCH = 4096
 BATCH_STEPS, SINGLE_STEPS = 68, 4000
-
-
-class Row(NamedTuple):
-    """A workload of ours, and the names of those that it is compared with."""
-
-    make: Callable[[], Workload]
-    peers: Sequence[str]
-
-
-class Benchmarks(NamedTuple):
-    """What a game adds to the benchmark."""
-
-    short_name: str
-    rows: Mapping[str, Row]
-    training: Callable[[Path], Mapping[str, Job]]  # it may write files into that folder; its first job is the usual one
-    own_peers: Mapping[str, Callable[[], Workload]] = {}
-    searches: Mapping[str, Job] = {}
 
 
 def speed_words(rate: float) -> str:

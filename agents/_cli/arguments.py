@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import typer
 
 from .._common.command_parts import option, switch
-from .._games import SUPPORT
+from .._games import GAMES
+from .._learners import DEFAULT_LEARNER, LEARNERS
 
 PLAYERS = (
     "random, heuristic, search, optimal, equilibrium, best-response:PLAYER, pretrained, a run folder or policy file, "
@@ -20,12 +21,12 @@ PLAYERS = (
 )
 Text = str | None
 Texts = list[str] | None
-GameName = Annotated[str, typer.Argument(help=f"One of: {', '.join(SUPPORT)}.")]
+GameName = Annotated[str, typer.Argument(help=f"One of: {', '.join(GAMES)}.")]
 PlayerName = Annotated[str, typer.Argument(help=PLAYERS)]
 ConfigName = Annotated[str, typer.Argument(help="A TOML file, a run folder, or the name of a shipped config.")]
 Against = Annotated[Texts, option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
 Rule = Annotated[Texts, option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
-Set = Annotated[Texts, option("Override a setting, such as ppo.epochs=2. Repeatable.", "KEY=VALUE", "--set")]
+Set = Annotated[Texts, option("Override a setting, such as learning_rate=1e-3. Repeatable.", "KEY=VALUE", "--set")]
 Seed = Annotated[Text, option("The same seed gives the same result.")]
 Steps = Annotated[Text, option("A budget of steps, such as 1e6.")]
 Seconds = Annotated[Text, option("A budget of wall time.")]
@@ -35,7 +36,7 @@ Folder = Annotated[Text, option("The folder to write.", "DIR")]
 Ray = Annotated[Text, option("Run on the Ray cluster at HOST:PORT, auto, or a new local one: local.", "ADDRESS")]
 Sample = Annotated[bool, switch("--sample", "A trained policy draws its actions instead of taking the likeliest.")]
 AllowCode = Annotated[bool, switch("--allow-code", "Run the code that a config or a run folder names.")]
-Learner = Annotated[Text, option("move-ppo (the default), ppo, dqn, or your own as module:Class.", "NAME")]
+Learner = Annotated[Text, option(f"{', '.join(LEARNERS)}, or your own as module:Class ({DEFAULT_LEARNER}).", "NAME")]
 Browser = Annotated[bool, switch("--browser", "Serve a page for it on this machine, and print its address.")]
 Port = Annotated[Text, option("The page's port (any free one).")]
 Workers = Annotated[Text, option("Local processes at once (one for each core).")]

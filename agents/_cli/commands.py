@@ -1,11 +1,12 @@
 """Each command's arguments."""
 
+import pkgutil
 from typing import Annotated, Any
 
 import typer
 
 from .._common.command_parts import command_group, option, switch
-from .._games import own_commands
+from .._games import COMMANDS
 from .arguments import (
     PLAYERS,
     Against,
@@ -37,8 +38,9 @@ from .arguments import (
 from .suite_commands import suite
 
 app = command_group("Train, evaluate and play board games.")
-for group_name, group in {"suite": suite, **own_commands()}.items():
-    app.add_typer(group, name=group_name)
+app.add_typer(suite, name="suite")
+for group_name, location in COMMANDS.items():
+    app.add_typer(pkgutil.resolve_name(location), name=group_name)
 
 
 def _print_version(asked: bool) -> None:

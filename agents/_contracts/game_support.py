@@ -4,20 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, InputError, Rules, choose
 
+from .benchmarks import Benchmarks
+from .moves import MoveFeatures
 from .scenes import Button, Picture, Scene, image_address
-from .tasks import SuitePart
+from .tasks import Task
 from .value_tables import ValueTable
-
-if TYPE_CHECKING:
-    from .._bench.workloads import Benchmarks
-    from .moves import MoveFeatures
 
 R = TypeVar("R", bound=Rules)
 NO_LOSS = 1e-9  # a decision that loses less than this is no mistake
@@ -87,7 +85,7 @@ class Advice(NamedTuple):
 
 
 class GameSupport(Generic[R]):
-    moves: "MoveFeatures | None" = None  # what `move-ppo` sees
+    moves: MoveFeatures | None = None  # what the move network sees
     # Its own encodings by name. Each turns the rules and the fields that `decode` gives into an array for each row.
     encodings: Mapping[str, Callable[[R, dict[str, Array]], Array]] = MappingProxyType({})
     policies: Path | None = None  # the folder of shipped policies
@@ -113,13 +111,13 @@ class GameSupport(Generic[R]):
         """The shipped policy that `pretrained` stands for."""
         raise InputError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
 
-    def first_releases_policy(self, rules: R) -> str:
-        """What `pretrained` stands for in a run folder that does not say."""
-        return self.fitting_policy(rules)
-
-    def search_guide(self, rules: R, first_release: bool) -> str | None:
+    def search_guide(self, rules: R) -> str | None:
         """The shipped policy that guides `search`, if the game has one."""
         return None
+
+    def version_1_policies(self, rules: R) -> dict[str, str]:
+        """The policies that `pretrained` and `search` stand for in a run's config of version 1."""
+        return {}
 
     def training_rules(self, rules: R) -> R:
         """The rules to train under for a test under these."""
@@ -188,11 +186,11 @@ class GameSupport(Generic[R]):
 
     # Benchmarks
 
-    def suite(self) -> SuitePart:
-        return SuitePart((), {})
+    def suite_tasks(self) -> Sequence[Task]:
+        return ()
 
     def compile_for_training(self) -> None:
         """Run the game's own kernels that a learning curve needs, on something tiny."""
 
-    def benchmarks(self) -> "Benchmarks | None":
+    def benchmarks(self) -> Benchmarks | None:
         return None

@@ -1,16 +1,12 @@
-"""The network's input: each different move of each position, described by what it leads to."""
+"""How a game describes each different move of a position, by what it leads to."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, shares_of
+from dungeon_envs._api import Array, Game
 from dungeon_envs._jit.compiling import entry
-
-from .._games import support_for
-
-_MOVES_IN_A_PIECE = 2**14
 
 
 class Sizes(NamedTuple):
@@ -45,6 +41,10 @@ class Moves(NamedTuple):
         return grid
 
 
+def on_grid(values: Array, grid: Array, padding: float = -np.inf) -> Array:
+    return np.where(grid >= 0, values[grid], np.float32(padding))
+
+
 @entry
 def rank_moves(owners: Array, scores: Array, grid: Array) -> None:
     """An insertion sort into each position's row. Of equal scores, the earlier move stays ahead."""
@@ -61,36 +61,11 @@ class MoveFeatures(NamedTuple):
     """One game's way to describe its moves."""
 
     sizes: Sizes
-    # From params, observations, masks, and the three flags of `describe` below.
+    # From params, observations, masks, and the three flags of `move_network.inputs.describe`.
     describe: Callable[[Array, Array, Array, bool, bool, bool], Moves]
     kernel: Callable[..., int]  # the entry that `describe` calls
     # For a game whose moves have gains: from params and observations, the points to come if every gain were 0.
     potential: Callable[[Array, Array], Array] | None = None
-
-
-def features_of(game: Game[Any]) -> MoveFeatures:
-    features = support_for(game).moves
-    if features is None:
-        raise InputError(f"{game.name} has no move features, which move-ppo needs. Choose another learner.")
-    return features
-
-
-def describe(
-    game: Game[Any], observations: object, masks: object, rivals: bool, repeats: bool = False, thinned: bool = False
-) -> Moves:
-    """Without `repeats`, of moves that lead to the same thing only the first is listed.
-
-    A position with no move gets action 0. Without `rivals`, what concerns only other players may be left out.
-    With `thinned`, a game may list only a sample of moves that are much alike. That is for the masks of the rules.
-    """
-    batch, all_params = game.read_observations(observations)
-    legal = game.read_masks(masks, len(batch), all_params[0])
-    return features_of(game).describe(all_params, batch, legal, rivals, repeats, thinned)
-
-
-def pieces_of(masks: Array) -> list[slice]:
-    """Runs of positions whose descriptions stay in the processor's cache until the network has read them."""
-    return shares_of(len(masks), 1 + int(np.count_nonzero(masks)) // _MOVES_IN_A_PIECE)
 
 
 def room_for_moves(sizes: Sizes, masks: Array, tokens_each: int) -> Moves:

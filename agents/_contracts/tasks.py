@@ -20,12 +20,3 @@ class Task(NamedTuple):
 
     def regret(self, score: float) -> float:
         return (score - self.reference) / (self.random - self.reference)
-
-
-# The settings of a built-in learner on an encoding, for all of one game's tasks.
-Tuned = Mapping[tuple[str, str], Mapping[str, Any]]
-
-
-class SuitePart(NamedTuple):
-    tasks: tuple[Task, ...]
-    tuned: Tuned

@@ -27,16 +27,16 @@ from dungeon_envs._api import (
     shown,
 )
 
-from .._common import progress as _progress
+from .._common import progress
 from .._common.notes import note
 from .._common.reports import Report
+from .._common.sampling import sample_rows
 from .._contracts.game_support import NotExact
+from .._contracts.registry import support_for
 from .._evaluation.evaluating import contestants, heading
 from .._evaluation.matches import episode_count, games_at_once, table_rules
-from .._games import support_for
 from .._players.base import searches
 from .._players.loading import Loading, find_player
-from .._players.move_network.shapes import sample_rows
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
 from .references import reference_scores
@@ -98,7 +98,7 @@ def _deals_give_episodes_back(opponents: Sequence[Any], budget: int | None) -> b
     return True
 
 
-@_progress.shown()
+@progress.shown()
 def collect(
     game: str,
     player: Any,
@@ -134,7 +134,7 @@ def collect(
     best_values, parts, deals = _exact_values(found, checked, players[1:]), [], deal_seeds(seed, count)
     at_once = 1 if any(map(searches, players)) else min(max(count // _PARTS, 256), games_at_once(found, checked))
     seed_players(players, seed)
-    for start in _progress.tracked(range(0, count, at_once), "collecting"):
+    for start in progress.tracked(range(0, count, at_once), "collecting"):
         parts.append(part := _play(found, checked, players, deals[start : start + at_once], noise, generator))
         if not start:
             _require_room(part, count / min(at_once, count), count)

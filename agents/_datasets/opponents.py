@@ -35,7 +35,7 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
 
     if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
         raise InputError("a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out.")
-    names = [resolved(os.fspath(one), game, rules, first_release=False) for one in as_list(against)]
+    names = [resolved(os.fspath(one), game, rules) for one in as_list(against)]
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
     assert env.spec is not None
     env.spec.kwargs |= option([with_path(name, copied) for name in names])

@@ -31,7 +31,7 @@ def _expert(game: Game[Any], rules: Rules, best_values: Callable[[Array], Array]
     if best_values:
         return "best-response", _BestResponse(best_values)
     try:
-        name = resolved("pretrained", game, rules, first_release=False)
+        name = resolved("pretrained", game, rules)
         return name, find_player(name, game, rules)
     except ValueError:  # no shipped policy fits these rules
         return "heuristic", find_player("heuristic", game, rules)

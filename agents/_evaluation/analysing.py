@@ -4,17 +4,17 @@ from typing import Any
 
 from dungeon_envs._api import find_game, flag, read_seed, whole
 
-from .._common import progress as _progress
+from .._common import progress
 from .._common.notes import each_note_once
 from .._common.reports import Report
 from .._contracts.game_support import AnalysisRequest
-from .._games import support_for
+from .._contracts.registry import support_for
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
 
 
-@_progress.shown()
+@progress.shown()
 @each_note_once()
 def analyse(
     game: str,

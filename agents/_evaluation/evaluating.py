@@ -19,10 +19,10 @@ from dungeon_envs._api import (
     shown,
 )
 
-from .._common import progress as _progress
+from .._common import progress
 from .._common.notes import each_note_once, note
 from .._common.reports import Report
-from .._games import support_for
+from .._contracts.registry import support_for
 from .._players.base import searches
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
@@ -69,8 +69,8 @@ def note_unused_budget(budget: int | None, players: list[Any]) -> None:
 
 def samples_of(played: Episodes, metric: Metric, seats: Any) -> Any:
     """The metric in each episode, for the player in `seats`."""
-    table = played.win_shares() if metric == WIN_RATE else metric.sign * played.returns
-    return table[np.arange(len(table)), seats]
+    results = played.win_shares() if metric == WIN_RATE else metric.sign * played.returns
+    return results[np.arange(len(results)), seats]
 
 
 def sampled(
@@ -112,7 +112,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
             note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
 
 
-@_progress.shown()
+@progress.shown()
 @each_note_once()
 def evaluate(
     game: str,

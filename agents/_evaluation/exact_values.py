@@ -4,16 +4,16 @@ from typing import Any
 
 from dungeon_envs._api import find_game, flag
 
-from .._common import progress as _progress
+from .._common import progress
 from .._common.notes import each_note_once
+from .._contracts.registry import support_for
 from .._contracts.value_tables import ValueTable
-from .._games import support_for
 from .._players.loading import Loading
 from .evaluating import contestants, heading
 from .matches import table_rules
 
 
-@_progress.shown()
+@progress.shown()
 @each_note_once()
 def exact_values(
     game: str,

@@ -4,12 +4,12 @@ from typing import Any
 
 from dungeon_envs._api import find_game
 
-from .._common import progress as _progress
+from .._common import progress
 from .._contracts.game_support import Solution
-from .._games import support_for
+from .._contracts.registry import support_for
 
 
-@_progress.shown()
+@progress.shown()
 def solve(game: str, **rules: Any) -> Solution:
     """The value of a game, and of each action in each of its positions."""
     found = find_game(game)

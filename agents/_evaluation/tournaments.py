@@ -21,7 +21,7 @@ from dungeon_envs._api import (
 )
 
 from .._cluster.jobs import Failure, Job, on_ray
-from .._common import progress as _progress
+from .._common import progress
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
 from .._players.learned import LearnedPlayer
@@ -147,7 +147,7 @@ def _write(report: Report, out: PathLike) -> None:
         raise
 
 
-@_progress.shown()
+@progress.shown()
 def tournament(
     game: str,
     entrants: Sequence[Any],

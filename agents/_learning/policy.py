@@ -1,4 +1,4 @@
-"""The first release's path of `MovePolicy`."""
+"""A path of `MovePolicy` that saved zips name."""
 
 from .._learners.move_ppo.sb3_policy import MovePolicy
 

@@ -1,4 +1,4 @@
-"""The first release's path of the model that `to_sb3` gives."""
+"""A path of the model from `to_sb3` that pickles name."""
 
 from .._learners.move_ppo.sb3_model import MovePPO
 

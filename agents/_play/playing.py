@@ -14,9 +14,9 @@ from dungeon_envs._api import (
     whole,
 )
 
-from .._common import progress as _progress
+from .._common import progress
+from .._contracts.registry import support_for
 from .._evaluation.matches import as_list, read_with_players
-from .._games import support_for
 from .._players.loading import Loading, find_player
 from .live import LiveGame
 from .server import check_port, listen, serve
@@ -24,7 +24,7 @@ from .sitting import Sitting
 from .terminal import play_in_terminal
 
 
-@_progress.shown()
+@progress.shown()
 def play(
     game: str,
     against: Any = None,

@@ -8,7 +8,7 @@ from PIL import Image
 
 from dungeon_envs._api import MUTED, NIGHT, Array, InputError, PathLike, write, write_to
 
-from .._common import progress as _progress
+from .._common import progress
 from .._common.reports import Report
 from .._evaluation.records import moments, read_record
 from .server import check_port, listen, serve
@@ -29,7 +29,7 @@ def _frame(picture: Array, caption: str) -> Image.Image:
     return frame.quantize(128, dither=Image.Dither.NONE)
 
 
-@_progress.shown()
+@progress.shown()
 def replay(
     record: PathLike,
     *,

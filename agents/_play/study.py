@@ -10,8 +10,8 @@ from dungeon_envs._api import InputError, find_game, opening, whole
 
 from .._common.progress import tracked
 from .._contracts.game_support import NO_LOSS, Advice
+from .._contracts.registry import support_for
 from .._evaluation.records import Record
-from .._games import support_for
 from .hints import hints_for, loss_words
 from .server import Site
 from .sitting import Decision, seat_names

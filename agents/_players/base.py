@@ -6,7 +6,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, read_seed
 
-from .move_network.shapes import sample_rows
+from .._common.sampling import sample_rows
 
 
 class OwnPlayer(BuiltInPlayer):

@@ -22,10 +22,10 @@ from dungeon_envs._api import (
 )
 
 from .._common.user_code import CODE_NAME, UserObjects, call_with_offered, required_arguments
-from .._contracts.moves import describe, features_of
-from .._games import support_for
+from .._contracts.policies import RAW
+from .._contracts.registry import support_for
+from .move_network.inputs import describe, features_of
 
-RAW = "raw"
 NAMES = (RAW, "one-hot", "planes", "moves")
 
 

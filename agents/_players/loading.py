@@ -19,7 +19,7 @@ from dungeon_envs._api import (
 )
 
 from .._common.user_code import PLAYER_OBJECT
-from .._games import support_for
+from .._contracts.registry import support_for
 from . import sb3
 from .base import Sampling
 from .imported import import_player

@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from dungeon_envs._api import Game, InputError, Rules, choose, looks_like_a_path, plain, shown, user_path
 
 from .._common.user_code import IMPORT_PATH, PLAYER_OBJECT
-from .._games import support_for
+from .._contracts.registry import support_for
 from . import sb3
-from .move_network.description import read_policy
-from .policy_files import code_in_policy
+from .policy_files import code_in_policy, read_policy
 from .pretrained import shipped_path
 
 NAMES = ("random", "heuristic", "search", "optimal", "equilibrium", "pretrained")
@@ -112,22 +111,22 @@ def is_sb3(name: str) -> bool:
     return _innermost(name).startswith(sb3.SB3_PREFIX)
 
 
-def resolved(name: str, game: Game[Any], rules: Rules, first_release: bool) -> str:
-    """With the policy behind `pretrained` or `search` spelt out, since a later release may mean a stronger one."""
-    kind, detail = built_in(name)
-    if kind == BEST_RESPONSE:
-        return f"best-response:{resolved(detail, game, rules, first_release)}"
-    support = support_for(game)
-    if kind == "search" and detail:
-        return f"search:{resolved(detail, game, rules, first_release)}"
-    if kind == "search" and (guide := support.search_guide(rules, first_release)):
+def resolved(name: str, game: Game[Any], rules: Rules, policies: Mapping[str, str] | None = None) -> str:
+    """With the policy behind `pretrained` or `search` spelt out, since a later release may mean a stronger one.
+
+    `policies` says what those two stand for, where that is not the game's choice of today.
+    """
+    (kind, detail), support, policies = built_in(name), support_for(game), policies or {}
+    if kind in (BEST_RESPONSE, "search") and detail:
+        return f"{kind.replace('_', '-')}:{resolved(detail, game, rules, policies)}"
+    if kind == "search" and (guide := policies.get(kind) or support.search_guide(rules)):
         return f"search:pretrained:{guide}"
-    if kind != "pretrained" or detail:
-        return name
-    return f"pretrained:{support.first_releases_policy(rules) if first_release else support.fitting_policy(rules)}"
+    if kind == "pretrained" and not detail:
+        return f"pretrained:{policies.get(kind) or support.fitting_policy(rules)}"
+    return name
 
 
 def picked(players: Iterable[object], game: Game[Any], rules: Rules) -> dict[str, str]:
     """What each name that leaves the choice of a policy to us stands for."""
     names = [player for player in players if isinstance(player, str)]
-    return {name: meant for name in names if (meant := resolved(name, game, rules, first_release=False)) != name}
+    return {name: meant for name in names if (meant := resolved(name, game, rules)) != name}

@@ -1,43 +1,55 @@
-"""Policy files as players. One that names the user's code runs it only with their consent."""
+"""Policy files, and their players. One that names the user's code runs it only with their consent."""
 
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import InputError, find_game, plain
+from dungeon_envs._api import Array, InputError, PathLike, find_game, plain
 
+from .._common.tensor_files import read_tensors, write_tensors
 from .._common.user_code import UserObjects, require_consent
-from .._contracts.learner_support import BUILT_IN, MOVE_PPO, code_names, for_playing
-from .move_network.description import Description, LearnerDescription, read_policy
-from .move_network.player import PolicyPlayer, SamplingPolicyPlayer
-from .recipe import Recipe
+from .._contracts.policies import FORMAT_VERSION, Description, Weights
+from .._contracts.registry import DEFAULT_LEARNER, LEARNERS, learner_support
+from .recipe import Recipe, code_names
+
+MAX_FILE_BYTES = 2**30
 
 
-def code_in_policy(description: Description | LearnerDescription) -> list[str]:
+def write_policy(path: Path, description: Description, weights: Weights) -> None:
+    write_tensors(path, description.stored(), weights)
+
+
+def read_policy(path: PathLike) -> tuple[Description, dict[str, Array]]:
+    data, weights = read_tensors(path, "policy", FORMAT_VERSION, MAX_FILE_BYTES)
+    description = learner_support(str(data.get("learner", DEFAULT_LEARNER))).description.read(data, path)
+    try:
+        description.check_weights(weights)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    return description, weights
+
+
+def code_in_policy(description: Description) -> list[str]:
     """What playing it would import."""
-    if isinstance(description, Description):
-        return []
-    hyperparameters = for_playing(description.learner, description.hyperparameters)
+    hyperparameters = learner_support(description.learner).for_playing(description.hyperparameters)
     return code_names(description.learner, description.encoding, hyperparameters)
 
 
-def read_player(
-    name: str, path: Path, sample: bool = False, any_shape: bool = False, allow_code: bool = False, learner: Any = None
-) -> Any:
+def read_player(name: str, path: Path, sample: bool = False, allow_code: bool = False, learner: Any = None) -> Any:
     """`learner` is a class to use in place of the one that the file names."""
     description, weights = read_policy(path)
-    made_by = description.learner if isinstance(description, LearnerDescription) else MOVE_PPO
-    if learner is not None and made_by in BUILT_IN:
+    made_by, support = description.learner, learner_support(description.learner)
+    if learner is not None and made_by in LEARNERS:
         raise InputError(f"{name}: was trained by {made_by}, which is built in. Leave out learner.")
-    if isinstance(description, Description):
-        return (SamplingPolicyPlayer if sample else PolicyPlayer)(name, description, weights, any_shape)
+    if player := support.player_without_torch(name, description, weights, sample):
+        return player
 
     objects, game = UserObjects(), find_game(description.env_id)
     if learner is not None:
         objects.given[made_by] = learner
     require_consent([code for code in code_in_policy(description) if code not in objects.given], name, allow_code)
-    if made_by == MOVE_PPO or any(game.names_a_file(plain(rule), value) for rule, value in description.rules.items()):
+    if any(game.names_a_file(plain(rule), value) for rule, value in description.rules.items()):
         raise InputError(f"{path}: is not a policy file that dungeon-envs wrote")
-    rules, hyperparameters = game.read_rules(description.rules, path), for_playing(made_by, description.hyperparameters)
+    rules, hyperparameters = game.read_rules(description.rules, path), support.for_playing(description.hyperparameters)
     player = Recipe(made_by, description.encoding, hyperparameters, game, rules, objects).player(name, weights, sample)
-    player.description = description.model_dump(mode="json")
+    player.description = description.stored()
     return player

@@ -8,11 +8,12 @@ import numpy as np
 from dungeon_envs import Position
 from dungeon_envs._api import Array, Game, choose
 
-from .._contracts.moves import describe
-from .._games import support_for
+from .._contracts.registry import support_for
+from .move_network.description import MoveDescription
 from .move_network.forward import score
-from .move_network.player import PolicyPlayer
-from .policy_files import read_player
+from .move_network.inputs import describe
+from .move_network.player import PolicyPlayer, SamplingPolicyPlayer
+from .policy_files import read_policy
 
 
 def shipped_path(game: Game[Any], policy: str) -> Path:
@@ -22,9 +23,10 @@ def shipped_path(game: Game[Any], policy: str) -> Path:
 
 
 def shipped(game: Game[Any], policy: str, name: str | None = None, sample: bool = False) -> PolicyPlayer:
-    support, path = support_for(game), shipped_path(game, policy)
-    player: PolicyPlayer = read_player(name or policy, path, sample, any_shape=support.policies_fit_any_size)
-    return player
+    description, weights = read_policy(shipped_path(game, policy))
+    assert isinstance(description, MoveDescription)
+    kind = SamplingPolicyPlayer if sample else PolicyPlayer
+    return kind(name or policy, description, weights, any_shape=support_for(game).policies_fit_any_size)
 
 
 def estimates(player: PolicyPlayer, position: Position) -> Array:

@@ -7,20 +7,22 @@ import math
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, choose, flag, opening, real, require, shown
+from dungeon_envs._api import Game, InputError, Rules, choose, flag, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
-from .._common.user_code import UserObjects
-from .._contracts.learner_support import BUILT_IN, MOVE_PPO, NONE, PPO, code_names
+from .._common.user_code import CODE_NAME, UserObjects, texts_in
+from .._contracts.learner_support import NONE
+from .._contracts.policies import Description, Weights
+from .._contracts.registry import LEARNERS, learner_support
+from .encodings import NAMES as ENCODINGS
 from .encodings import find_encoding
 from .learned import LearnedPlayer
 
-USUAL_NUM_ENVS = 256
 _NEEDED = {
     "update": "update(self, progress)",
     "weights": "weights(self)",
@@ -29,15 +31,12 @@ _NEEDED = {
 _FOR_RESUMING = ("state_dict", "load_state_dict")
 
 
-class Learner(Protocol):
-    """Made as `Learner(env, seed, device, **hyperparameters)`. docs/learners.md describes each method."""
-
-    def update(self, progress: float) -> Mapping[str, float] | None: ...
-
-    def weights(self) -> Mapping[str, Any]: ...
-
-    @classmethod
-    def make_player(cls, weights: dict[str, Array], observation_space: Any, action_space: Any) -> Any: ...
+def code_names(learner: str, encoding: str, hyperparameters: Mapping[str, Any]) -> list[str]:
+    """All that would be imported."""
+    names = [name for name in (learner, encoding) if name not in (*LEARNERS, *ENCODINGS)]
+    if learner_support(learner).takes_code:
+        names += filter(CODE_NAME.fullmatch, texts_in(hyperparameters))
+    return names
 
 
 class Recipe:
@@ -51,15 +50,14 @@ class Recipe:
         objects: UserObjects,
     ) -> None:
         self.name, self.game, self.rules, self._objects = learner, game, rules, objects
+        self._support, self._hyperparameters = learner_support(learner), hyperparameters
         self.code = code_names(learner, encoding, hyperparameters)
-        if learner in BUILT_IN:
+        if self._support.location:
             require("train", f"the learner {learner}")
-        self.kind = (
-            pkgutil.resolve_name(BUILT_IN[learner].location)
-            if learner in BUILT_IN
-            else objects.find(learner, "learner")
-        )
-        self._check_methods()
+            self.kind = pkgutil.resolve_name(self._support.location)
+        else:
+            self.kind = objects.find(learner, "learner")
+            self._check_methods()
         self.encoding = find_encoding(encoding, game, rules, objects)
         self._keywords = self._read_keywords(hyperparameters)
 
@@ -67,17 +65,13 @@ class Recipe:
     def can_resume(self) -> bool:
         return hasattr(self.kind, "state_dict")
 
-    @property
-    def num_envs(self) -> Any:
-        return getattr(self.kind, "num_envs", USUAL_NUM_ENVS)
-
     def fingerprints(self) -> dict[str, Any]:
         """What tells apart two functions or objects that a config holds under one name."""
-        found: dict[str, Any] = {
-            name: repr(thing) for name, thing in self._objects.given.items() if isinstance(thing, functools.partial)
-        }
-        found = {name: re.sub(r" at 0x\w+", "", words) for name, words in found.items()}
-        for key in getattr(self.kind, "schedules", ()) if self.name in BUILT_IN else ():
+        found: dict[str, Any] = {}
+        for name, thing in self._objects.given.items():
+            if isinstance(thing, functools.partial):
+                found[name] = re.sub(r" at 0x\w+", "", repr(thing))  # without the addresses in memory
+        for key in self._support.schedules:
             if callable(schedule := self._keywords.get(key)):
                 found[key] = [f"{self.call(schedule, tenths / 10):.6g}" for tenths in range(10, -1, -1)]
         if self.encoding.name in self.code:
@@ -88,12 +82,22 @@ class Recipe:
     def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
         return self.call(self.kind, env, seed, device, **self._keywords)
 
-    def player(self, name: str, weights: Mapping[str, Array], sample: bool = False) -> Any:
+    def describe(self, training: dict[str, Any]) -> Description:
+        """For a policy file. `training` says how it was made."""
+        task = {"env_id": self.game.env_id, "rules": self.rules.as_dict(), "observation_size": self.encoding.raw_size}
+        learner = {"learner": self.name, "encoding": self.encoding.name, "hyperparameters": self._hyperparameters}
+        return self._support.describe(task | learner | {"training": training})
+
+    def player(self, name: str, weights: Weights, sample: bool = False) -> Any:
         """It takes the envs' own observations. `sample` is for a built-in learner's player."""
+        description = self.describe({})
+        description.check_weights(weights)
+        if player := self._support.player_without_torch(name, description, weights, sample):
+            return player
         actions = gymnasium.spaces.Discrete(self.game.action_count(self.game.pack(self.rules)[0]))
         accepted = _keywords_of(self.kind.make_player, 3)
         keywords = {key: value for key, value in self._keywords.items() if accepted is None or key in accepted}
-        if sample and self.name == PPO:
+        if sample and self.name in LEARNERS and "sample" in (accepted or ()):
             keywords["sample"] = True
         made = self.call(self.kind.make_player, dict(weights), self.encoding.space, actions, **keywords)
         if isinstance(made, type) or not callable(getattr(made, "act", None)):
@@ -101,9 +105,6 @@ class Recipe:
                 f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
                 "it needs to be an object with act(observations, masks)"
             )
-        if self.name == MOVE_PPO:
-            made.name = name
-            return made
         return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code)
 
     def call(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -111,8 +112,11 @@ class Recipe:
         try:
             return method(*arguments, **keywords)
         except Exception as error:
-            is_told_already = is_a_refusal(error) and (self.name in BUILT_IN or error.__cause__ is not None)
-            if is_told_already or (isinstance(error, FloatingPointError) and self.name in BUILT_IN):
+            if self.name in LEARNERS:
+                is_told_already = is_a_refusal(error) or isinstance(error, FloatingPointError)
+            else:
+                is_told_already = is_a_refusal(error) and error.__cause__ is not None
+            if is_told_already:
                 raise
             message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
             if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
@@ -149,7 +153,7 @@ class Recipe:
             return {key: self._live(inner) for key, inner in value.items()}
         if isinstance(value, list | tuple):
             return [self._live(inner) for inner in value]
-        if self.name == PPO and isinstance(value, str) and value in self.code:
+        if self._support.takes_code and isinstance(value, str) and value in self.code:
             return self._objects.find(value, "hyperparameter")
         return None if value == NONE else value
 

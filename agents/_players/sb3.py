@@ -24,8 +24,8 @@ from dungeon_envs._api import (
 )
 
 from .._common.notes import note
+from .._common.sampling import softmax
 from .base import Sampling, observation_size
-from .move_network.shapes import softmax
 
 SB3_PREFIX = "sb3:"
 MAX_SB3_BYTES = 2**30

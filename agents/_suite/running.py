@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import InputError, PathLike, find_game, plain, require, shown
+from dungeon_envs._api import InputError, PathLike, plain, read_toml, require, shown
 
 from .._common.notes import each_note_once
 from .._common.pairs import Overrides
 from .._common.reports import Report
-from .._contracts.learner_support import MOVE_PPO
+from .._contracts.policies import RAW
 from .._contracts.tasks import SELF_PLAY, Task
-from .._games import support_for
-from .._players.encodings import RAW, read_encoding_name
+from .._players.encodings import read_encoding_name
 from .._training.config.overrides import setting_name, with_flags
 from .._training.config.reading import resolve
 from .._training.config.settings import MACHINE, Config
@@ -35,6 +34,7 @@ from .tasks import (
     training_rules,
 )
 
+_TUNED = Path(__file__).with_name("tuned.toml")
 _POINTS = 8  # of a curve, after the one at the start
 _SELF_PLAY = {"share": 1, "pool": 4, "every": 4}
 # The settings that belong to a task, and not to a learner.
@@ -62,14 +62,15 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, 
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
     encoding = next((value for key, value in given.items() if names[key] == "encoding"), RAW)
-    tuned = support_for(find_game(task.game)).suite().tuned
-    usual = tuned.get((learner, read_encoding_name(encoding) if isinstance(encoding, str) else RAW))
+    by_encoding = read_toml(_TUNED).get(task.game, {}).get(learner, {})
+    tuned = by_encoding.get(
+        read_encoding_name(encoding) if isinstance(encoding, str) else RAW, by_encoding.get(RAW, {})
+    )
     taken = {plain(name) for name in names.values()}
-    return {
-        key: value
-        for key, value in (tuned.get((learner, RAW), {}) if usual is None else usual).items()
-        if plain(setting_name(key, task.game, learner)) not in taken
-    } | applying
+    left_alone = {
+        key: value for key, value in tuned.items() if plain(setting_name(key, task.game, learner)) not in taken
+    }
+    return left_alone | applying
 
 
 def _settings(config: Config) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def _result_of(trial: Trial, task: Task, name: str) -> Result:
     key = score_key(task)
     scores = [(row["steps"], row[key]) for row in trial.run.metrics(key)]
     head = {"learner": name, "task": task.name, "seed": trial.config.seed}
-    how = {"game_knowledge": trial.config.learner == MOVE_PPO or trial.config.encoding == "moves"}
+    how = {"game_knowledge": trial.config.support.has_own_features or trial.config.encoding == "moves"}
     return Result.read(head | how | {"settings": _settings(trial.config), "scores": scores}, trial.run.path)
 
 

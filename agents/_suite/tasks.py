@@ -6,9 +6,9 @@ from typing import Any
 from dungeon_envs._api import Rules, choose, find_game
 
 from .._common.reports import Report
+from .._contracts.registry import GAMES, support_for
 from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.metrics import metric_of
-from .._games import SUPPORT, support_for
 
 SUITE_VERSION = 1
 STEPS = 2**20
@@ -17,14 +17,14 @@ FIRST_OPPONENT = "random"  # in self-play, until there is a copy of the learner 
 
 
 def all_tasks() -> dict[str, Task]:
-    return {task.name: task for game in SUPPORT for task in support_for(find_game(game)).suite().tasks}
+    return {task.name: task for game in GAMES for task in support_for(find_game(game)).suite_tasks()}
 
 
 def find_tasks(names: str | Sequence[str] | None) -> list[Task]:
     """A game's name stands for all its tasks, and no name for the whole suite."""
     tasks = all_tasks()
-    given = [names] if isinstance(names, str) else names or SUPPORT
-    wanted = {choose(name, [*tasks, *SUPPORT], "task") for name in given}
+    given = [names] if isinstance(names, str) else names or GAMES
+    wanted = {choose(name, [*tasks, *GAMES], "task") for name in given}
     return [task for task in tasks.values() if wanted & {task.name, task.game}]
 
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from dungeon_envs._api import find_game, has_stored_code, planning, usable_cores
 
-from .._contracts.learner_support import MOVE_PPO
-from .._contracts.moves import features_of
-from .._games import support_for
+from .._contracts.registry import support_for
 from .._learners.move_ppo.backward import add_gradient
 from .._players.move_network.forward import score, scratch_for
+from .._players.move_network.inputs import features_of
 from .._players.move_network.packing import HIDDEN, Packed, aligned_zeros
 from .config.settings import Config
 
@@ -34,7 +33,11 @@ def _compile(name: str) -> None:
 @contextlib.contextmanager
 def compiling_ahead(config: Config) -> Iterator[Callable[[], object]]:
     """Gives a function that waits for the other process. Should that fail, this one compiles the kernels itself."""
-    if config.learner != MOVE_PPO or has_stored_code(features_of(find_game(config.game)).kernel) or usable_cores() < 2:
+    if (
+        config.learner != "move-ppo"
+        or has_stored_code(features_of(find_game(config.game)).kernel)
+        or usable_cores() < 2
+    ):
         yield lambda: None
         return
     command = [sys.executable, "-Pc", f"import {__name__} as here; here._compile({config.game!r})"]

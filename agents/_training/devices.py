@@ -1,4 +1,8 @@
-"""Torch's devices, which differ from one machine to the next."""
+"""The device and the threads that a run trains on, which differ from one machine to the next."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
 
 from dungeon_envs._api import InputError
 
@@ -25,3 +29,19 @@ def on_this_machine(stored: Config) -> Config:
         note(f'the run was made with device="{stored.device}", which this machine lacks. It goes on with the CPU.')
         return stored.model_copy(update={"device": "cpu"})
     return stored
+
+
+@contextlib.contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    before, was_flushing = torch.get_num_threads(), sys.float_info.min / 2 == 0
+    torch.set_num_threads(count)
+    torch.set_flush_denormal(True)  # the probabilities of bad moves sink into a range where arithmetic is very slow
+    try:
+        with threadpool_limits(count, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)
+        torch.set_flush_denormal(was_flushing)

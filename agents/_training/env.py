@@ -20,7 +20,8 @@ from dungeon_envs._api import (
     import_games,
 )
 
-from .._players.encodings import RAW, Encoding
+from .._contracts.policies import RAW
+from .._players.encodings import Encoding
 
 
 class TrainingEnv(VectorEnv):

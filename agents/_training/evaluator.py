@@ -8,9 +8,9 @@ from dungeon_envs._api import name_of
 
 from .._common.notes import LIMIT_MATTERS, note
 from .._contracts.game_support import ExactEvaluator, NotExact
+from .._contracts.registry import support_for
 from .._evaluation.evaluating import sampled
 from .._evaluation.metrics import metric_of
-from .._games import support_for
 from .._players.loading import Loading, find_player
 from .config.settings import Config
 

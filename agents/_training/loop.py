@@ -7,17 +7,16 @@ from dungeon_envs._api import ask, opening
 
 from .._common.reports import Report, write_json
 from .._common.signals import Interrupted, StopSignals
-from .._contracts.learner_support import MOVE_PPO
-from .._players.move_network.description import Description, LearnerDescription, write_policy
-from .._players.move_network.shapes import Weights
+from .._contracts.policies import Weights
 from .._players.names import POLICY_FILE
-from . import seeding as seeds
+from .._players.policy_files import write_policy
+from . import seeding
 from .config.settings import Config
 from .evaluator import Evaluator
 from .participants import CallbackRaised, Cast
 from .progress_bar import ProgressBar
 from .run_folder import checkpoints
-from .run_folder import folder as runs
+from .run_folder.folder import BEST_FILE, CHECKPOINTS, FORMAT_VERSION, RESULT_FILE, RunFolder
 from .run_folder.metrics import Metrics, with_logged
 from .run_folder.plots import draw_run
 from .state import TrainingState
@@ -33,7 +32,7 @@ class Loop:
     `began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too.
     """
 
-    def __init__(self, config: Config, run: runs.RunFolder, cast: Cast, began: float) -> None:
+    def __init__(self, config: Config, run: RunFolder, cast: Cast, began: float) -> None:
         self._config, self._run, self._cast, self._began = config, run, cast, began
         self._rows: list[dict[str, Any]] = []
         self._best: Weights = {}
@@ -41,7 +40,7 @@ class Loop:
         self._earlier_seconds = self._evaluation_seconds = 0.0
         self._ready_seconds: float | None = None  # when the first update began
         self._evaluation_due = True  # a checkpoint keeps this, since a signal may cut an evaluation short
-        if not checkpoints.restore_newest(run.path / runs.CHECKPOINTS, self._restore):
+        if not checkpoints.restore_newest(run.path / CHECKPOINTS, self._restore):
             self._state = TrainingState(config, cast.recipe, cast.opponents)
         # This finds a faulty player before anything is written. It also compiles what the player needs, which inside an
         # evaluation would be taken for time that the last evaluations need too.
@@ -69,9 +68,7 @@ class Loop:
         config, player = self._config, self._player(self._state.weights())
         self._facts = facts = self._run.facts()
         with self._signals.droppable():
-            # The first release did not record it, but only its exact curves had this line.
-            was_exact = facts.get("exact", "best possible" in facts["baselines"]) if "baselines" in facts else None
-            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, was_exact)
+            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, facts.get("exact"))
             if "baselines" not in facts:
                 baselines = evaluator.baselines(config.evaluation.episodes, self._curve_seed())
                 how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
@@ -122,7 +119,9 @@ class Loop:
 
     def _curve_seed(self) -> int:
         config = self._config
-        return seeds.stream(config.seed, seeds.CURVE) if config.evaluation.deals is None else config.evaluation.deals
+        return (
+            seeding.stream(config.seed, seeding.CURVE) if config.evaluation.deals is None else config.evaluation.deals
+        )
 
     def _player(self, weights: Weights) -> Any:
         return self._cast.recipe.player(self._config.learner, weights)
@@ -154,19 +153,9 @@ class Loop:
         made["budget"] = config.model_dump(include={"steps", "seconds"}, exclude_none=True)
         for name, weights, steps in (
             (POLICY_FILE, self._state.weights(), self._state.steps),
-            (runs.BEST_FILE, self._best, self._best_row()["steps"]),
+            (BEST_FILE, self._best, self._best_row()["steps"]),
         ):
-            write_policy(self._run.path / name, self._description(made | {"steps": steps}), weights)
-
-    def _description(self, training: dict[str, Any]) -> Description | LearnerDescription:
-        config, recipe = self._config, self._cast.recipe
-        game = {"env_id": recipe.game.env_id, "rules": config.rules, "observation_size": recipe.encoding.raw_size}
-        if config.learner == MOVE_PPO:
-            return Description.read(
-                game | {"network": config.network, "training": training | {"shaping": config.ppo.shaping}}
-            )
-        learner = config.model_dump(include={"learner", "encoding", "hyperparameters"})
-        return LearnerDescription.read(game | learner | {"training": training})
+            write_policy(self._run.path / name, self._cast.recipe.describe(made | {"steps": steps}), weights)
 
     def _save(self) -> None:
         if not self._state.updates:
@@ -181,7 +170,7 @@ class Loop:
                 ready_seconds=self._ready_seconds,
                 evaluation_due=self._evaluation_due,
             )
-            checkpoints.save(self._run.path / runs.CHECKPOINTS, checkpoint)
+            checkpoints.save(self._run.path / CHECKPOINTS, checkpoint)
         self._write_policies()
 
     def _restore(self, stored: checkpoints.Checkpoint) -> None:
@@ -190,11 +179,11 @@ class Loop:
         numbers = float(facts["seconds"]), float(facts["ready_seconds"]), list(facts["metrics"])
         self._state = TrainingState(self._config, self._cast.recipe, self._cast.opponents, stored)
         self._earlier_seconds, self._ready_seconds, self._rows = numbers
-        self._best, self._evaluation_due = stored.groups["best"], bool(facts.get("evaluation_due"))
+        self._best, self._evaluation_due = stored.groups["best"], bool(facts["evaluation_due"])
 
     def _finish(self) -> Report:
         state, config, evaluator = self._state, self._config, self._evaluator
-        episodes, seed = _RESULT_EPISODES * config.evaluation.episodes, seeds.stream(config.seed, seeds.RESULT)
+        episodes, seed = _RESULT_EPISODES * config.evaluation.episodes, seeding.stream(config.seed, seeding.RESULT)
         seconds = max((self._seconds_left() or 0) - _CLOSING_SECONDS / 2, _LEAST_RESULT_SECONDS)
         with self._signals.droppable():
             if evaluator.exact and self._latest:  # the curve's last point, which no seed can change
@@ -203,8 +192,8 @@ class Loop:
                 results = evaluator.measure(self._player(state.weights()), episodes, seed, seconds)
         draw_run(self._run)
         against = self._run.config().evaluation.opponent_label() if config.rules["players"] > 1 else None
-        report = Report(format_version=runs.FORMAT_VERSION, game=config.game, metric=evaluator.metric.name, **results)
+        report = Report(format_version=FORMAT_VERSION, game=config.game, metric=evaluator.metric.name, **results)
         report |= {"learner": config.learner, "against": against, "steps": state.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": state.time_shares()}
-        write_json(self._run.path / runs.RESULT_FILE, report)
+        write_json(self._run.path / RESULT_FILE, report)
         return Report(report)

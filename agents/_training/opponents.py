@@ -7,7 +7,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, name_of, seed_players
 
-from .._players.move_network.shapes import Weights
+from .._contracts.policies import Weights
 from .._players.recipe import Recipe
 from .config.settings import SelfPlay
 from .run_folder.checkpoints import flattened, grouped

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._common.user_code import UserObjects
-from .._contracts.learner_support import MOVE_PPO
-from .._contracts.moves import features_of
 from .._players.loading import Loading, find_player
 from .._players.recipe import Recipe
 from .config.settings import Config
@@ -28,9 +26,7 @@ class Cast(NamedTuple):
 
 def find_cast(config: Config, objects: UserObjects) -> Cast:
     game, rules = config.game_and_rules()
-    if config.learner == MOVE_PPO:
-        features_of(game)  # refuses a game that has none
-    recipe = Recipe(config.learner, config.encoding, config.learner_keywords(), game, rules, objects)
+    recipe = Recipe(config.learner, config.encoding, config.hyperparameters, game, rules, objects)
     *opponents, against = (
         find_player(objects.given.get(name, name), game, rules, Loading(config.seed, allow_code=True))
         for name in (*config.opponents, config.evaluation.against)

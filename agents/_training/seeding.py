@@ -1,10 +1,38 @@
-"""A run's seed, split into one for each purpose."""
+"""A run's seed, split into one for each purpose, and the global generators of Python, NumPy and torch."""
+
+import contextlib
+import random
+from collections.abc import Iterator
 
 import numpy as np
 
-GAMES, _NO_LONGER_USED, CURVE, RESULT, OPPONENTS, GLOBALS = range(6)
+GAMES, CURVE, RESULT, OPPONENTS, GLOBALS = 0, 2, 3, 4, 5  # stored runs depend on these numbers
 
 
 def stream(seed: int, *purpose: int) -> int:
     """A 64-bit seed for one purpose, so that training never meets the games of `evaluate --seed N`."""
     return int(np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64)[0])
+
+
+def seed_globals(seed: int, update: int, device: str) -> None:
+    """Before each update, so that a learner which draws from a global generator resumes exactly without storing it."""
+    import torch
+
+    number = stream(seed, GLOBALS, update)
+    random.seed(number)
+    np.random.seed(number % 2**32)  # noqa: NPY002
+    (torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed)(number)
+
+
+@contextlib.contextmanager
+def globals_kept() -> Iterator[None]:
+    """Leaves the caller's global generators as they were."""
+    import torch
+
+    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002

@@ -11,16 +11,15 @@ import numpy as np
 from dungeon_envs._api import Array, export_games, shown
 
 from .._common.errors import TrainingFailed
-from .._contracts.learner_support import MOVE_PPO
 from .._players.recipe import Recipe
-from . import seeding as seeds
+from . import seeding
 from .config.settings import Config
 from .devices import find_device
 from .env import TrainingEnv
-from .global_generators import seed_globals
 from .opponents import OpponentPool
 from .run_folder.checkpoints import Checkpoint
 from .run_folder.learner_state import as_weights
+from .seeding import seed_globals
 from .warm_start import check_same_shapes, read_init
 
 _MOST_IDLE_UPDATES = 20  # in a row, without a step of the env
@@ -31,7 +30,7 @@ class TrainingState:
         self._config, self._recipe, self._who = config, recipe, f"the learner {shown(recipe.name)}"
         self._device = find_device(config.device)
         self.env = TrainingEnv(
-            recipe.game, recipe.rules, config.games_at_once(recipe.num_envs), recipe.encoding, config.steps
+            recipe.game, recipe.rules, config.games_at_once(recipe.kind), recipe.encoding, config.steps
         )
         self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
         self.updates, self._idle_updates, self._seconds = 0, 0, 0.0
@@ -78,22 +77,18 @@ class TrainingState:
         return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
 
     def time_shares(self) -> dict[str, float]:
-        """Where the updates' time went. Only `move-ppo` says more about its own part."""
+        """Where the updates' time went. A built-in learner may split its own part, with `stopwatches`."""
         seconds = {"env": self.env.seconds["env"] - self._pool.seconds, "opponents": self._pool.seconds}
-        if self._config.learner == MOVE_PPO:
-            seconds |= self._learner.stopwatches
-        else:
-            seconds["encoding"] = self.env.seconds["encoding"]
-        seconds["bookkeeping" if self._config.learner == MOVE_PPO else "learner"] = self._seconds - sum(
-            seconds.values()
-        )
+        own_parts = getattr(self._learner, "stopwatches", None) if self._config.support.location else None
+        seconds |= own_parts or {"encoding": self.env.seconds["encoding"]}
+        seconds["bookkeeping" if own_parts else "learner"] = self._seconds - sum(seconds.values())
         return {part: round(max(spent, 0) / self._seconds, 4) for part, spent in seconds.items() if self._seconds}
 
     def _begin(self) -> None:
         config = self._config
         first_weights = read_init(config, self._recipe) if config.init else None
         self._seed_and_seat(0)
-        self.env.deal(seeds.stream(config.seed, seeds.GAMES))
+        self.env.deal(seeding.stream(config.seed, seeding.GAMES))
         self._learner = self._recipe.build(self.env, config.seed, self._device)
         if first_weights is not None:
             check_same_shapes(first_weights, self.weights(), config.init)
@@ -101,9 +96,9 @@ class TrainingState:
 
     def _restore(self, stored: Checkpoint) -> None:
         facts, steps = stored.facts, int(stored.facts["steps"])
-        self.updates, self.logged = int(facts["updates"]), dict(facts.get("logged", {}))
+        self.updates, self.logged = int(facts["updates"]), dict(facts["logged"])
         self._pool.restore(facts, stored.groups["snapshots"])
-        with self.env.putting_back(stored.groups["games"], steps, int(facts.get("resets", 1))):
+        with self.env.putting_back(stored.groups["games"], steps, int(facts["resets"])):
             seed_globals(self._config.seed, 0, self._device)
             self._learner = self._recipe.build(self.env, self._config.seed, self._device)
             if self.steps != steps:
@@ -115,7 +110,7 @@ class TrainingState:
     def _seed_and_seat(self, number: int) -> None:
         seed = self._config.seed
         seed_globals(seed, number, self._device)
-        self._pool.draw(np.random.default_rng(seeds.stream(seed, seeds.OPPONENTS, number)))
+        self._pool.draw(np.random.default_rng(seeding.stream(seed, seeding.OPPONENTS, number)))
 
     def _checked(self, logged: Any) -> dict[str, float]:
         if not isinstance(logged, Mapping | None):

@@ -27,8 +27,8 @@ from .config.settings import BUDGET, Config
 from .config.writing import write_config
 from .devices import on_this_machine
 from .participants import CallbackRaised, Cast, find_cast
-from .run_folder import folder as runs
 from .run_folder.commands import how_to_go_on, train_command
+from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
 from .run_folder.resuming import check_same_objects, continued
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def train(
     wanted = resolve(config, overrides, objects)
     note_if_shipped(config)
     check_consent(wanted, overrides, objects, allow_code)
-    run = runs.RunFolder(_usual_folder(config, resume) if out is None else out)
+    run = RunFolder(_usual_folder(config, resume) if out is None else out)
     with compiling_ahead(wanted) as wait:
         cast = find_cast(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
@@ -100,7 +100,7 @@ def train(
 
 
 @contextlib.contextmanager
-def _failures_explained(run: runs.RunFolder, advice: str) -> Iterator[None]:
+def _failures_explained(run: RunFolder, advice: str) -> Iterator[None]:
     try:
         yield
     except CallbackRaised as carrier:
@@ -116,13 +116,13 @@ def _failures_explained(run: runs.RunFolder, advice: str) -> Iterator[None]:
 
 def _usual_folder(config: PathLike | Mapping[str, Any], resume: bool) -> Path:
     """A new one under runs/, or the folder of the run that is to be resumed."""
-    home = runs.RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
+    home = RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
     is_its_own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
-    return home.path if is_its_own else runs.default_folder(config_name(config), resume)
+    return home.path if is_its_own else default_folder(config_name(config), resume)
 
 
 @contextlib.contextmanager
-def _claimed(run: runs.RunFolder, config: Config, resume: bool) -> Iterator[None]:
+def _claimed(run: RunFolder, config: Config, resume: bool) -> Iterator[None]:
     """Holds the folder's lock. If the run is refused before it has written anything, nothing is left behind."""
     new = not run.path.exists()
     with run.locked():
@@ -133,12 +133,12 @@ def _claimed(run: runs.RunFolder, config: Config, resume: bool) -> Iterator[None
         finally:
             if new and not run.holds_a_run():
                 with contextlib.suppress(OSError):
-                    (run.path / runs.LOCK_FILE).unlink(missing_ok=True)
+                    (run.path / LOCK_FILE).unlink(missing_ok=True)
                     run.path.rmdir()
 
 
 def _run(
-    run: runs.RunFolder,
+    run: RunFolder,
     config: Config,
     facts: dict[str, Any],
     cast: Cast,
@@ -146,10 +146,10 @@ def _run(
     quiet: bool,
     signals: StopSignals,
 ) -> Report | None:
-    from .global_generators import globals_kept
+    from .devices import using_threads
     from .loop import Loop
     from .progress_bar import ProgressBar
-    from .threads import using_threads
+    from .seeding import globals_kept
 
     with using_threads(config.threads), globals_kept():
         loop = Loop(config, run, cast, began)
@@ -157,7 +157,7 @@ def _run(
             versions = {"python": platform.python_version(), "dungeon-envs": __version__}
             versions |= {name: metadata.version(name) for name in _LIBRARIES}
             run.write_facts(facts | {"versions": versions})
-        (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
+        (run.path / RESULT_FILE).unlink(missing_ok=True)
         write_config(run.path, config)
         with ProgressBar(quiet) as bar:
             return loop.train(bar, signals)

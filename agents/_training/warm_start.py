@@ -2,10 +2,9 @@
 
 from dungeon_envs._api import Array, InputError, find_game, shown
 
-from .._contracts.learner_support import MOVE_PPO
-from .._players.move_network.description import read_policy
-from .._players.move_network.shapes import Weights
+from .._contracts.policies import Weights
 from .._players.names import weights_path
+from .._players.policy_files import read_policy
 from .._players.recipe import Recipe
 from .config.settings import Config
 
@@ -19,8 +18,8 @@ def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
     description, weights = read_policy(weights_path(config.init, recipe.game, recipe.rules))
     made = {
         "game": (find_game(description.env_id).name, config.game),
-        "learner": (getattr(description, "learner", MOVE_PPO), config.learner),
-        "encoding": (getattr(description, "encoding", config.encoding), config.encoding),
+        "learner": (description.learner, config.learner),
+        "encoding": (description.encoding, config.encoding),
     }
     for setting, (was, now) in made.items():
         if was.rpartition(":")[2] != now.rpartition(":")[2]:  # a class may have moved to another module

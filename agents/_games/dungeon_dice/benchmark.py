@@ -6,7 +6,8 @@ from dungeon_envs import dungeon_dice_v0
 from dungeon_envs._games.dungeon_dice.game import GAME
 
 from ..._bench.peers import ALONE, CONNECT_FOUR, PGX_2048, PGX_TIC_TAC_TOE, TIC_TAC_TOE, in_jax
-from ..._bench.workloads import BATCH, Benchmarks, Row, batch_of, single, turn_by_turn, vector
+from ..._bench.workloads import BATCH, batch_of, single, turn_by_turn, vector
+from ..._contracts.benchmarks import Benchmarks, Row
 
 BENCHMARKS = Benchmarks(
     "dice",

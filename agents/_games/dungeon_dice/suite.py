@@ -1,10 +1,10 @@
-"""The dice tasks of the suite, and the settings that each built-in learner was tuned to on them."""
+"""The dice tasks of the suite."""
 
 from dungeon_envs._games.dungeon_dice.game import GAME
 
-from ..._contracts.tasks import SELF_PLAY, SuitePart, Task, Tuned
+from ..._contracts.tasks import SELF_PLAY, Task
 
-_TASKS = (
+TASKS = (
     Task(
         "dice-alone",
         GAME.name,
@@ -50,11 +50,3 @@ _TASKS = (
         against=SELF_PLAY,
     ),
 )
-
-_TUNED: Tuned = {
-    ("move-ppo", "raw"): {"layers": [64, 32], "surprise_weight": 0.2, "learning_rate": 1.6e-2},
-    ("ppo", "raw"): {"gae_lambda": 0.7},
-    ("dqn", "raw"): {"learning_rate": 3e-3},
-}
-
-SUITE = SuitePart(_TASKS, _TUNED)

@@ -10,19 +10,18 @@ from dungeon_envs._games.dungeon_dice import words
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
-from ..._bench.workloads import Benchmarks
 from ..._common.notes import LIMIT_MATTERS
+from ..._contracts.benchmarks import Benchmarks
 from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
 from ..._contracts.scenes import Scene
-from ..._contracts.tasks import SuitePart
+from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
 from ..._players.pretrained import estimates, shipped
 from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
 from .strategies import Strategy
-from .suite import SUITE
+from .suite import TASKS
 
 _POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three-self-play", 4: "dice-four-self-play"}
-_FIRST_POLICIES = _POLICIES | {3: "dice-three", 4: "dice-four"}
 
 
 def _turn_ended(before: Position, after: Position) -> bool:
@@ -55,8 +54,8 @@ class DiceSupport(GameSupport[DiceRules]):
             )
         return _POLICIES[rules.players]
 
-    def first_releases_policy(self, rules: DiceRules) -> str:
-        return _FIRST_POLICIES[rules.players]
+    def version_1_policies(self, rules: DiceRules) -> dict[str, str]:
+        return {"pretrained": (_POLICIES | {3: "dice-three", 4: "dice-four"})[rules.players]}
 
     def solve(self, rules: DiceRules) -> Solution:
         return solution.solve(rules)
@@ -117,8 +116,8 @@ class DiceSupport(GameSupport[DiceRules]):
         optimal = solvers.OptimalPlayer("optimal")
         exact.Study(exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None), optimal).block(slice(0, 1))
 
-    def suite(self) -> SuitePart:
-        return SUITE
+    def suite_tasks(self) -> Sequence[Task]:
+        return TASKS
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

@@ -11,7 +11,8 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.tile_sets import standard_set
 
 from ..._bench.peers import ALONE, CONNECT_FOUR, PGX_2048, TIC_TAC_TOE, in_jax
-from ..._bench.workloads import Benchmarks, Job, Row, batch_of, copying, single, turn_by_turn, vector
+from ..._bench.workloads import batch_of, copying, single, turn_by_turn, vector
+from ..._contracts.benchmarks import Benchmarks, Job, Row
 
 _COPYING = "copying the tile outputs"
 

@@ -13,10 +13,10 @@ from dungeon_envs._core.contract import DECIDING
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
+from ..._contracts.moves import on_grid
 from ..._players.base import OwnPlayer
 from ..._players.move_network.forward import score
 from ..._players.move_network.packing import Packed
-from ..._players.move_network.shapes import on_grid
 from ..._players.pretrained import shipped
 from .endgame import QUICK_ROUNDS, final_scores
 from .features import describe_states

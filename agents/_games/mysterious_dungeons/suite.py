@@ -1,10 +1,10 @@
-"""The tile tasks of the suite, and the settings that each built-in learner was tuned to on them."""
+"""The tile tasks of the suite."""
 
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
-from ..._contracts.tasks import SuitePart, Task, Tuned
+from ..._contracts.tasks import Task
 
-_TASKS = (
+TASKS = (
     Task(
         "tiles-small",
         GAME.name,
@@ -41,11 +41,3 @@ _TASKS = (
         best_known="search",
     ),
 )
-
-_TUNED: Tuned = {
-    ("move-ppo", "raw"): {"shaping": 1, "learning_rate": 1.6e-2},
-    ("ppo", "one-hot"): {"gae_lambda": 0.7},
-    ("dqn", "raw"): {"tau": 0.1},
-}
-
-SUITE = SuitePart(_TASKS, _TUNED)

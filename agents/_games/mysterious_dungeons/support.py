@@ -11,17 +11,17 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.scene import headline
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
-from ..._bench.workloads import Benchmarks
+from ..._contracts.benchmarks import Benchmarks
 from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
 from ..._contracts.scenes import Scene
-from ..._contracts.tasks import SuitePart
+from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
 from ..._players.move_network.player import PolicyPlayer
 from ..._players.pretrained import estimates, shipped
 from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
-from .policies import first_policy, is_standard, tile_policy
-from .suite import SUITE
+from .policies import is_standard, plain_policy, tile_policy
+from .suite import TASKS
 
 
 class TileSupport(GameSupport[TileRules]):
@@ -41,12 +41,14 @@ class TileSupport(GameSupport[TileRules]):
     def fitting_policy(self, rules: TileRules) -> str:
         return tile_policy(GAME.pack(rules)[0], rules.players)
 
-    def first_releases_policy(self, rules: TileRules) -> str:
-        return first_policy(rules.tile_set == "standard", rules.step_by_step, rules.players)
+    def search_guide(self, rules: TileRules) -> str:
+        return tile_policy(GAME.pack(rules)[0])
 
-    def search_guide(self, rules: TileRules, first_release: bool) -> str:
-        (params,) = GAME.pack(rules)
-        return first_policy(is_standard(params), rules.step_by_step) if first_release else tile_policy(params)
+    def version_1_policies(self, rules: TileRules) -> dict[str, str]:
+        return {
+            "pretrained": plain_policy(rules.tile_set == "standard", rules.step_by_step, rules.players),
+            "search": plain_policy(is_standard(GAME.pack(rules)[0]), rules.step_by_step),
+        }
 
     def training_rules(self, rules: TileRules) -> TileRules:
         return rules.model_copy(update={"tile_set": "generated"}) if rules.tile_set == "generated-test" else rules
@@ -63,7 +65,7 @@ class TileSupport(GameSupport[TileRules]):
     def position_count(self, rules: TileRules) -> int | None:
         (params,) = GAME.pack(rules)
         if rules.tile_set != "small" or not solver.is_small(params):
-            return None  # a run on a user's own set has always had a sampled result, with its ceiling
+            return None  # programs expect a sampled result, with its ceiling, of a run on their own set
         return max(exact.reached_count(rules), solver.position_estimate(params))
 
     def exact_evaluator(
@@ -103,8 +105,8 @@ class TileSupport(GameSupport[TileRules]):
         (params,), (state,) = unpack(GAME, position.observation())
         return [action for action in position.legal_actions() if action % ROTATIONS < params["looks"][state["tile"]]]
 
-    def suite(self) -> SuitePart:
-        return SUITE
+    def suite_tasks(self) -> Sequence[Task]:
+        return TASKS
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

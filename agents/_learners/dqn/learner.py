@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from dungeon_envs._api import Array, require_memory
 
-from ..._contracts.learner_support import DQNSettings
-from ..._players.move_network.shapes import sample_rows
+from ..._common.sampling import sample_rows
+from .settings import DQNSettings
 
 _STEPS_AN_UPDATE = 16
 

@@ -1,4 +1,4 @@
-"""`move-ppo` as a learner. Unlike the others, it is told the game, whose move features it needs."""
+"""`move-ppo` as a learner. It asks the trainer's env for the game, whose move features it needs."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,24 +6,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from dungeon_envs._api import Array, find_game, require_memory
+from dungeon_envs._api import Array, Game, require_memory
 
-from ..._contracts.learner_support import MovePPOSettings
-from ..._contracts.moves import features_of
-from ..._players.move_network.description import Description, Network, check_weights
-from ..._players.move_network.player import PolicyPlayer
+from ..._players.move_network.description import Network
+from ..._players.move_network.inputs import features_of
 from .network import Scorer, adam_for, export_adam, import_adam
 from .rollouts import Collector, Stopwatches
+from .settings import MovePPOSettings
 from .update import improve
 
 _LAST_ENTROPY_SHARE = 0.1
 
 
-def require_room(game: str, layers: Sequence[int], settings: MovePPOSettings, actions: int) -> None:
-    steps, move_bytes = (
-        settings.envs * settings.rollout_steps,
-        4 * features_of(find_game(game)).sizes.features + actions,
-    )
+def _require_room(game: Game[Any], layers: Sequence[int], settings: MovePPOSettings, actions: int) -> None:
+    steps, move_bytes = settings.envs * settings.rollout_steps, 4 * features_of(game).sizes.features + actions
     rollout = 3 * steps * settings.shortlist * move_bytes
     activations = 12 * min(settings.batch_size, steps) * settings.shortlist * sum(layers)
     what = f"a rollout of {settings.envs:,} envs and {settings.rollout_steps:,} steps"
@@ -32,22 +28,14 @@ def require_room(game: str, layers: Sequence[int], settings: MovePPOSettings, ac
 
 class MovePPO:
     def __init__(
-        self,
-        env: Any,
-        seed: int,
-        device: str,
-        game: str,
-        rules: dict[str, Any],
-        layers: Sequence[int],
-        detailed: bool,
-        **settings: Any,
+        self, env: Any, seed: int, device: str, layers: Sequence[int], detailed: bool = False, **settings: Any
     ) -> None:
-        self._env, self._game, self._rivals = env, find_game(game), rules["players"] > 1
+        self._env, self._game, self._rivals = env, env.batch.game, env.batch.rules.players > 1
         self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers), detailed=detailed)
-        require_room(game, layers, self._settings, int(env.single_action_space.n))
+        _require_room(self._game, layers, self._settings, int(env.single_action_space.n))
         self._generator = np.random.default_rng(seed)
         self._threads = torch.get_num_threads()  # the trainer has set it to the run's `threads`
-        self._scorer = Scorer(game, layers, self._threads, detailed).to(device)
+        self._scorer = Scorer(self._game.name, layers, self._threads, detailed).to(device)
         self._scorer.initialise(self._generator)
         self._optimiser = adam_for(self._scorer, self._settings.learning_rate)
         self._observations, self._info = env.reset()
@@ -86,30 +74,8 @@ class MovePPO:
     def weights(self) -> dict[str, Array]:
         return self._scorer.arrays()
 
-    @classmethod
-    def make_player(
-        cls,
-        weights: dict[str, Array],
-        observation_space: Any,
-        action_space: Any,
-        game: str,
-        rules: dict[str, Any],
-        layers: Sequence[int],
-        detailed: bool,
-        shaping: float,
-    ) -> PolicyPlayer:
-        description = Description(
-            env_id=find_game(game).env_id,
-            rules=rules,
-            observation_size=observation_space.shape[0],
-            network=Network(layers=tuple(layers), detailed=detailed),
-            training={"shaping": shaping},
-        )
-        check_weights(weights, game, description.network)
-        return PolicyPlayer("learner", description, weights)
-
     def load_weights(self, weights: Mapping[str, Array]) -> None:
-        check_weights(weights, self._game.name, self._network)
+        self._network.check_weights(weights, self._game)
         self._scorer.load_arrays(weights)
 
     def state_dict(self) -> dict[str, Any]:

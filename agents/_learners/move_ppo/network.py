@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from dungeon_envs._api import Array, InputError, find_game
 
-from ..._contracts.moves import features_of
+from ..._players.move_network.inputs import features_of
 from ..._players.move_network.shapes import linear_shapes
 from .on_cpu import Inputs, ScoreOnCpu
 

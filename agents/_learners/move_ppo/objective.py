@@ -10,8 +10,8 @@ import numpy as np
 from dungeon_envs._api import Array
 from dungeon_envs._jit.compiling import entry, inline
 
-from ..._contracts.learner_support import MovePPOSettings
 from .rollouts import Rollout
+from .settings import MovePPOSettings
 
 NO_CHANCE = 1e-20  # a move whose old chance is no higher counts as masked
 LOSSES = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")

@@ -10,11 +10,13 @@ import numpy as np
 
 from dungeon_envs._api import Array, Game, in_threads, shares_of
 
-from ..._contracts.learner_support import MovePPOSettings
-from ..._contracts.moves import Moves, describe, pieces_of
+from ..._common.sampling import sample_rows, softmax
+from ..._contracts.moves import Moves, on_grid
+from ..._contracts.policies import Weights
 from ..._players.move_network.forward import score
+from ..._players.move_network.inputs import describe, pieces_of
 from ..._players.move_network.packing import pack
-from ..._players.move_network.shapes import Weights, on_grid, sample_rows, softmax
+from .settings import MovePPOSettings
 
 
 class Shortlist(NamedTuple):

@@ -1,5 +1,6 @@
 """`move-ppo` behind the interface of `MaskablePPO`, so that SB3's `learn`, callbacks and `save` work on it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from dungeon_envs._api import InputError, find_game
 
-from ..._contracts.learner_support import MovePPOSettings
+from ..._players.move_network.description import Network
+from .network import import_adam
 from .rollouts import Collector, Rollout, Stopwatches
 from .sb3_policy import MovePolicy
+from .settings import MovePPOSettings
 from .update import improve
 
 
@@ -93,3 +96,33 @@ class MovePPO(MaskablePPO):
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "_rollout"]
+
+
+def to_sb3(
+    env: VecEnv,
+    device: str,
+    settings: Mapping[str, Any],
+    state: Mapping[str, Any],
+    share: float,
+    game: str,
+    players: int,
+) -> MovePPO:
+    network = {key: value for key, value in settings.items() if key in Network.model_fields}
+    same_names = ("batch_size", "gamma", "gae_lambda", "clip_range", "max_grad_norm")
+    our_own = ("shortlist", "shaping", "surprise_weight", "move_values")
+    model = MovePPO(
+        MovePolicy,
+        env,
+        learning_rate=settings["learning_rate"] * share,
+        ent_coef=settings["entropy"] * share,
+        n_steps=settings["rollout_steps"],
+        n_epochs=settings["epochs"],
+        vf_coef=settings["value_weight"],
+        policy_kwargs={"game": game, **network, "rivals": players > 1},
+        device=device,
+        **{key: settings[key] for key in same_names + our_own},
+    )
+    model.policy.scorer.load_arrays(state["weights"])
+    if "adam" in state:
+        import_adam(model.policy.scorer, model.policy.optimizer, state["adam"])
+    return model

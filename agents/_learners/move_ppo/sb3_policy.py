@@ -11,7 +11,8 @@ from torch import Tensor
 
 from dungeon_envs._api import Array, find_game
 
-from ..._contracts.moves import Moves, describe
+from ..._contracts.moves import Moves
+from ..._players.move_network.inputs import describe
 from .network import Scorer, adam_for
 
 ILLEGAL = -1e8  # a logit

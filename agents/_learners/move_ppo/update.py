@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from ..._contracts.learner_support import MovePPOSettings
 from .network import Scorer
 from .objective import APPROX_KL, LOSSES, NO_CHANCE, losses
 from .rollouts import Rollout
+from .settings import MovePPOSettings
 
 
 def _minibatches(rollout: Rollout, settings: MovePPOSettings, generator: np.random.Generator) -> Iterator[Rollout]:

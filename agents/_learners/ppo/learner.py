@@ -13,8 +13,9 @@ from stable_baselines3.common.vec_env import VecEnv
 from dungeon_envs._api import Array, InputError, choose, require_memory
 
 from ..._players.sb3 import SamplingSB3Player, SB3Player
+from .settings import SUPPORT
 
-# SB3's names for what it logs, where ours differ or are the same as those of `move-ppo`.
+# From SB3's name for each number that is logged to ours.
 _LOGGED = {"policy_gradient_loss": "policy_loss"} | {
     name: name for name in ("value_loss", "approx_kl", "clip_fraction", "explained_variance")
 }
@@ -64,13 +65,13 @@ def _policy_keywords(policy_kwargs: Mapping[str, Any]) -> dict[str, Any]:
     return {**policy_kwargs, "activation_fn": activation}
 
 
-def build_model(env: VecEnv, device: str, settings: Mapping[str, Any]) -> MaskablePPO:
+def _build_model(env: VecEnv, device: str, settings: Mapping[str, Any]) -> MaskablePPO:
     keywords = {key: value for key, value in settings.items() if key != "anneal"}
     keywords["policy_kwargs"] = _policy_keywords(settings["policy_kwargs"])
     return MaskablePPO(env=env, device=device, **keywords)
 
 
-def load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
+def _load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
     model.policy.load_state_dict({name: torch.tensor(weight) for name, weight in state["weights"].items()})
     if "optimiser" in state:
         model.policy.optimizer.load_state_dict(state["optimiser"])
@@ -78,8 +79,6 @@ def load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
 
 class PPO:
     """SB3 draws from the global generators, which the trainer seeds before each update."""
-
-    schedules = ("learning_rate", "clip_range", "clip_range_vf")  # the settings that may be functions
 
     def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
         steps = env.num_envs * settings["n_steps"]
@@ -90,7 +89,7 @@ class PPO:
                 f"batch_size={settings['batch_size']} leaves one row in the last minibatch of {steps:,} steps, and one "
                 "advantage cannot be normalised. Change batch_size, n_steps or num_envs."
             )
-        self._model, self._settings = build_model(_AsVecEnv(env), device, settings), settings
+        self._model, self._settings = _build_model(_AsVecEnv(env), device, settings), settings
         self._model.set_logger(Logger(None, []))
 
     def update(self, progress: float) -> dict[str, float]:
@@ -110,7 +109,7 @@ class PPO:
 
     def _set_schedules(self, remaining: float) -> None:
         """SB3 takes each call of `learn` for a whole run, so its schedules are given the true progress here."""
-        for key in self.schedules:
+        for key in SUPPORT.schedules:
             value, attribute = self._settings.get(key), "lr_schedule" if key == "learning_rate" else key
             if callable(value):
                 setattr(self._model, attribute, ConstantSchedule(value(remaining)))
@@ -138,10 +137,19 @@ class PPO:
         return (SamplingSB3Player if sample else SB3Player)(network, "ppo")
 
     def load_weights(self, weights: dict[str, Array]) -> None:
-        load_model(self._model, {"weights": weights})
+        _load_model(self._model, {"weights": weights})
 
     def state_dict(self) -> dict[str, Any]:
         return {"weights": self.weights(), "optimiser": self._model.policy.optimizer.state_dict()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        load_model(self._model, state)
+        _load_model(self._model, state)
+
+
+def to_sb3(
+    env: VecEnv, device: str, settings: Mapping[str, Any], state: Mapping[str, Any], share: float, **_: Any
+) -> MaskablePPO:
+    gentler = {key: settings[key] * share for key in ("learning_rate", "ent_coef")}
+    model = _build_model(env, device, {**settings, **gentler})
+    _load_model(model, state)
+    return model

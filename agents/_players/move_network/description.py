@@ -1,24 +1,18 @@
-"""The policy file: a network's weights, and what they are for."""
+"""The description in a policy file of the move network."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, model_serializer
+from pydantic import Field, model_serializer
 
-from dungeon_envs._api import FLAG, Array, Checked, InputError, PathLike, find_game, list_of, read_env_id, whole_from
+from dungeon_envs._api import FLAG, Checked, Game, InputError, find_game, real, whole_from
 
-from ..._common.tensor_files import read_tensors, write_tensors
-from ..._contracts.moves import features_of
-from .shapes import Weights, weight_shapes
-
-FORMAT_VERSION = 2  # `move-ppo` writes version 1, which every release reads, unless its network is detailed
-MAX_LAYERS, MAX_WIDTH = 8, 1024
-MAX_FILE_BYTES = 2**30
-
-# The width of each hidden layer.
-Layers = Annotated[tuple[Annotated[int, whole_from(1, MAX_WIDTH)], ...], list_of("layers", MAX_LAYERS, 1)]
+from ..._contracts.learner_support import Layers
+from ..._contracts.policies import FORMAT_VERSION, RAW, Description, Weights
+from ..._contracts.registry import DEFAULT_LEARNER
+from .inputs import features_of
+from .shapes import weight_shapes
 
 
 class Network(Checked):
@@ -29,54 +23,39 @@ class Network(Checked):
     def _as_version_1_unless_detailed(self, usual: Callable[["Network"], dict[str, Any]]) -> dict[str, Any]:
         return {key: value for key, value in usual(self).items() if key != "detailed" or value}
 
+    def check_weights(self, weights: Weights, game: Game[Any]) -> None:
+        shapes = weight_shapes(features_of(game).sizes, self.layers, self.detailed)
+        for name in sorted(shapes.keys() | weights.keys()):
+            found, needed = weights[name].shape if name in weights else None, shapes.get(name)
+            if found != needed:
+                raise InputError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {needed}")
+            if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
+                raise InputError(f"the weight {name!r} must hold finite float32 numbers")
 
-class _AnyDescription(Checked):
-    kind: str = "policy"
-    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)]
-    env_id: Annotated[str, BeforeValidator(read_env_id)]
-    rules: dict[str, Any]  # unchecked: as options they could name a file
-    observation_size: int
-    training: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
 
-
-class Description(_AnyDescription):
-    """Of a network that scores moves."""
+class MoveDescription(Description):
+    """Its file has `network` in the place of a learner, an encoding and hyperparameters."""
 
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = 1
+    learner: str = Field(DEFAULT_LEARNER, exclude=True)
+    encoding: str = Field(RAW, exclude=True)
+    hyperparameters: dict[str, Any] = Field({}, exclude=True)
     network: Network
 
+    @property
+    def sees_rivals(self) -> bool:
+        return self.rules.get("players") != 1
 
-class LearnerDescription(_AnyDescription):
-    """Of the weights of any other learner, whose `make_player` gives them their meaning."""
+    @property
+    def shaping(self) -> float:
+        """A file that does not say was trained with full shaping where its game has any, or with half among rivals."""
+        has_shaping = features_of(find_game(self.env_id)).potential is not None
+        usual = (0.5 if self.sees_rivals else 1.0) if has_shaping else 0.0
+        return real(self.training.get("shaping", usual), 0, 1, "shaping")
 
-    format_version: Annotated[int, whole_from(2, FORMAT_VERSION)] = 2
-    learner: str
-    encoding: str
-    hyperparameters: dict[str, Any]
+    def stored(self) -> dict[str, Any]:
+        """As version 1, which every release reads, unless the network is detailed."""
+        return super().stored() | ({"format_version": 2} if self.network.detailed else {})
 
-
-def check_weights(weights: Weights, game: str, network: Network) -> None:
-    shapes = weight_shapes(features_of(find_game(game)).sizes, network.layers, network.detailed)
-    for name in sorted(shapes.keys() | weights.keys()):
-        found = weights[name].shape if name in weights else None
-        if found != shapes.get(name):
-            raise InputError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {shapes.get(name)}")
-        if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
-            raise InputError(f"the weight {name!r} must hold finite float32 numbers")
-
-
-def write_policy(path: Path, description: Description | LearnerDescription, weights: Weights) -> None:
-    is_detailed = isinstance(description, Description) and description.network.detailed
-    write_tensors(path, description.model_dump(mode="json") | ({"format_version": 2} if is_detailed else {}), weights)
-
-
-def read_policy(path: PathLike) -> tuple[Description | LearnerDescription, dict[str, Array]]:
-    data, weights = read_tensors(path, "policy", FORMAT_VERSION, MAX_FILE_BYTES)
-    if "learner" in data:
-        return LearnerDescription.read(data, path), weights
-    description = Description.read(data, path)
-    try:
-        check_weights(weights, find_game(description.env_id).name, description.network)
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
-    return description, weights
+    def check_weights(self, weights: Weights) -> None:
+        self.network.check_weights(weights, find_game(self.env_id))

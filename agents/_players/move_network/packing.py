@@ -14,7 +14,7 @@ import numpy as np
 from dungeon_envs._api import Array
 from dungeon_envs._jit.lanes import LANES
 
-from .shapes import Weights
+from ..._contracts.policies import Weights
 
 # The linear layers, as indices of `Packed.starts`. The hidden layers follow, and the head is last.
 FEATURES, CONTEXT, GATE, SHIFT, HIDDEN = range(5)

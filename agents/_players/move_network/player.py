@@ -6,27 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, find_game, real
+from dungeon_envs._api import Array, Game, InputError, Rules, find_game
 
-from ..._contracts.moves import Moves, describe, features_of, pieces_of
+from ..._common.sampling import softmax
+from ..._contracts.moves import Moves
+from ..._contracts.policies import Weights
 from ..base import OwnPlayer, Sampling, observation_size
-from .description import Description
+from .description import MoveDescription
 from .forward import score
+from .inputs import describe, features_of, pieces_of
 from .packing import Packed, pack
-from .shapes import Weights, softmax
 
 
 class PolicyPlayer(OwnPlayer):
     """Plays the likeliest action. With `any_shape`, it takes boards and tables of other sizes than it trained on."""
 
-    def __init__(self, name: str, description: Description, weights: Weights, any_shape: bool = False) -> None:
+    def __init__(self, name: str, description: MoveDescription, weights: Weights, any_shape: bool = False) -> None:
         super().__init__(name, find_game(description.env_id))
-        self.description = description.model_dump(mode="json")
+        self.description = description.stored()
         self.weights, self._size = weights, None if any_shape else description.observation_size
-        self.sees_rivals = description.rules.get("players") != 1
-        # The first release did not record it. Its configs shaped in full wherever they could, but for two players.
-        usual_shaping = 0.0 if features_of(self.game).potential is None else 0.5 if self.sees_rivals else 1.0
-        self._shaping = real(description.training.get("shaping", usual_shaping), 0, 1, "shaping")
+        self.sees_rivals, self._shaping = description.sees_rivals, description.shaping
 
     @functools.cached_property
     def network(self) -> Packed:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..._common.user_code import UserObjects, require_consent
-from ..._contracts.learner_support import texts_in
+from ..._common.user_code import UserObjects, require_consent, texts_in
 from ..._players.names import code_behind, is_sb3, runs_code
 from .paths import anchored_player
 from .settings import Config

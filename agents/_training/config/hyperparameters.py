@@ -13,18 +13,17 @@ from dungeon_envs._api import InputError, shown
 from ..._common.notes import note
 from ..._common.pairs import Written
 from ..._common.user_code import UserObjects
-from ..._contracts.learner_support import BUILT_IN, MOVE_PPO, NONE, PPO
-from .overrides import refuse_other_libraries_names
+from ..._contracts.learner_support import NONE
+from ..._contracts.registry import learner_support
 
 _WORDS = {"true": True, "false": False, "none": NONE}
-_ACTIVATION = "policy_kwargs.activation_fn"
 
 
 def _meaning(text: str) -> Any:
-    """A number, a flag or a table, if the text is one."""
+    """A number, a flag or a dict, if the text is one."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for read in (int, float, lambda table: dict(tomllib.loads(f"value = {table}")["value"])):
+    for read in (int, float, lambda inline: dict(tomllib.loads(f"value = {inline}")["value"])):
         try:
             value = read(text)
         except (ValueError, TypeError, RecursionError):
@@ -49,19 +48,8 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
         return NONE if value is None else os.fspath(value)
     if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    if learner == PPO and callable(value):
-        is_torchs_activation = getattr(value, "__module__", "") == "torch.nn.modules.activation"
-        needs_no_code = is_torchs_activation and isinstance(value, type) and place.endswith(_ACTIVATION)
-        return value.__name__ if needs_no_code else objects.name_code(value)
+    if callable(value) and (support := learner_support(learner)).takes_code:
+        return support.harmless_name(place, value) or objects.name_code(value)
     raise InputError(
         f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and tables."
     )
-
-
-def with_defaults(learner: str, hyperparameters: dict[str, Any], source: object) -> dict[str, Any]:
-    """A built-in learner's are checked and spelt out, so that a later change of a default leaves the run as it was."""
-    if learner not in BUILT_IN or learner == MOVE_PPO:
-        return hyperparameters
-    refuse_other_libraries_names(hyperparameters)
-    checked = BUILT_IN[learner].settings.read(hyperparameters, f"{source}: hyperparameters of {learner}")
-    return checked.model_dump(mode="json", exclude_none=True)

@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dungeon_envs._api import Checked, InputError, choose, find_game, plain, shown
+from dungeon_envs._api import InputError, choose, find_game, plain, shown
 
 from ..._common.pairs import Overrides, read_pairs
-from ..._contracts.learner_support import BUILT_IN, MOVE_PPO, MovePPOSettings
-from ..._players.move_network.description import Network
-from .settings import MOVE_PPO_KEYS, Config, Evaluation, SelfPlay
+from ..._contracts.learner_support import HYPERPARAMETERS
+from ..._contracts.registry import LEARNERS, learner_support
+from .settings import Config, Evaluation, SelfPlay
 
-HYPERPARAMETERS = "hyperparameters"
-_TABLES: dict[str, type[Checked]] = {
-    "network": Network,
-    "ppo": MovePPOSettings,
-    "self_play": SelfPlay,
-    "evaluation": Evaluation,
+# The learner that each section belongs to, apart from [hyperparameters], which is any learner's.
+OWNERS = {
+    section: name for name in LEARNERS for section in learner_support(name).sections if section != HYPERPARAMETERS
 }
 
 # Settings of RL Zoo, SB3 and CleanRL whose nearest spelling here is another setting.
@@ -44,28 +41,27 @@ def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
     return pairs | {name: value for name, value in flags.items() if value is not None}
 
 
-def table_keys(game: str) -> dict[str, list[str]]:
-    """The tables whose keys are the same for every learner."""
-    return {
-        name: list(model.model_fields) for name, model in (_TABLES | {"rules": find_game(game).rules_class}).items()
-    }
+def section_keys(game: str) -> dict[str, list[str]]:
+    """The sections whose keys are the same whatever the run's learner is."""
+    models = {section: learner_support(owner).sections[section] for section, owner in OWNERS.items()}
+    models |= {"self_play": SelfPlay, "evaluation": Evaluation, "rules": find_game(game).rules_class}
+    return {section: list(model.model_fields) for section, model in models.items()}
 
 
 def _settings_by_name(game: str, learner: str) -> dict[str, tuple[str, ...]]:
-    """Each way to name a setting. A key of a table may leave out the table's name, if this learner uses the table."""
-    tables = table_keys(game)
-    if learner in BUILT_IN and learner != MOVE_PPO:
-        tables[HYPERPARAMETERS] = list(BUILT_IN[learner].settings.model_fields)
-    names: dict[str, tuple[str, ...]] = {name: (name,) for name in Config.model_fields if name not in table_keys(game)}
-    for table, keys in tables.items():
-        names |= {f"{table}.{key}": (table, key) for key in keys}
-        if learner == MOVE_PPO or table not in MOVE_PPO_KEYS:
-            names |= {key: (table, key) for key in keys}
+    """Each way to name a setting. A key may leave out its section's name, if this learner uses the section."""
+    sections = section_keys(game)
+    names: dict[str, tuple[str, ...]] = {name: (name,) for name in Config.model_fields if name not in sections}
+    sections |= {section: list(model.model_fields) for section, model in learner_support(learner).sections.items()}
+    for section, keys in sections.items():
+        names |= {f"{section}.{key}": (section, key) for key in keys}
+        if OWNERS.get(section, learner) == learner:
+            names |= {key: (section, key) for key in keys}
     return names
 
 
 def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
-    """The tables and the key that an override means."""
+    """The sections and the key that an override means."""
     names, parts = _settings_by_name(game, learner), re.split(r"\s*\.\s*", written.strip())
     spellings, dotted = {plain(name): place for name, place in names.items()}, ".".join(parts)
     if plain(dotted) in spellings:
@@ -75,10 +71,10 @@ def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
     outer = spellings.get(plain(parts[0]), ())
     if outer[:1] == (HYPERPARAMETERS,):  # as in policy_kwargs.net_arch
         return (*outer, *parts[1:])
-    if learner not in BUILT_IN and plain(parts[0]) not in table_keys(game):
+    if learner not in LEARNERS and plain(parts[0]) not in section_keys(game):
         return (HYPERPARAMETERS, *parts)
     refuse_other_libraries_names(parts[-1:])
-    for other in BUILT_IN:
+    for other in LEARNERS:
         if plain(dotted) in map(plain, _settings_by_name(game, other)):
             raise InputError(
                 f"{shown(written)} is a setting of the learner {other}, but this run's learner is {learner}"
@@ -93,12 +89,12 @@ def setting_name(written: str, game: str, learner: str) -> str:
 
 def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, Any]:
     """Overrides in the shape of a config."""
-    data: dict[str, Any] = {table: {} for table in table_keys(game)}
+    data: dict[str, Any] = {section: {} for section in section_keys(game)}
     for written, value in overrides.items():
-        *tables, key = _place(written, game, learner)
+        *sections, key = _place(written, game, learner)
         inner = data
-        for table in tables:
-            inner = inner.setdefault(table, {})
+        for section in sections:
+            inner = inner.setdefault(section, {})
         if not isinstance(inner, dict) or key in inner:
             raise InputError(f"the setting {shown(key)} is given twice. Keep one.")
         inner[key] = value
@@ -106,7 +102,7 @@ def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, A
 
 
 def merged(data: Mapping[str, Any], changes: Mapping[str, Any], in_depth: bool = False) -> dict[str, Any]:
-    """Tables are merged. Only among hyperparameters, so are the tables within them."""
+    """Sections are merged. Only among hyperparameters, so are the dicts within them."""
     result = dict(data)
     for key, value in changes.items():
         if not (isinstance(value, Mapping) and isinstance(data.get(key), Mapping)):

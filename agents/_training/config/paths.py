@@ -45,7 +45,7 @@ def _anchored(name: str, folder: Path) -> str:
 def anchored_player(name: str, folder: Path) -> str:
     def sb3_file(written: str) -> str:
         beside, here = model_path(str(folder / user_path(written))), model_path(written)
-        if here.is_file() and not beside.is_file():  # the first release looked only here
+        if here.is_file() and not beside.is_file():
             note(f"there is no {beside}, so {written} is taken from the current folder.")
             return str(here.absolute())
         return str(beside.absolute())

@@ -9,31 +9,35 @@ from dungeon_envs._api import GAMES, InputError, PathLike, check_version, find_g
 
 from ..._common.notes import note
 from ..._common.user_code import UserObjects
-from ..._contracts.learner_support import MOVE_PPO, read_learner_name
+from ..._contracts.learner_support import HYPERPARAMETERS
+from ..._contracts.policies import RAW
+from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
 from ..._evaluation.matches import as_list
-from ..._players.encodings import RAW, Encoding
-from ..._players.move_network.description import read_policy
+from ..._players.encodings import Encoding
 from ..._players.names import resolved, weights_path
-from .hyperparameters import as_data, with_defaults
-from .overrides import HYPERPARAMETERS, merged, nested, refuse_other_libraries_names, table_keys
+from ..._players.policy_files import read_policy
+from .hyperparameters import as_data
+from .overrides import OWNERS, merged, nested, refuse_other_libraries_names, section_keys
 from .paths import RUN_FILE, anchor, config_path, shipped_configs
-from .settings import BUDGET, FORMAT_VERSION, MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS, Config
+from .settings import BUDGET, FORMAT_VERSION, Config
+
+_LEARNERS_KEYS = (*OWNERS, HYPERPARAMETERS, "encoding")  # of a config; each applies to only some learners
 
 
 def _spelt(data: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `data` with every key in its proper spelling, so that an override meets the setting that it means."""
     refuse_other_libraries_names(data)
-    data = known_keys(data, Config.model_fields, "key")
+    data = known_keys(data, [*Config.model_fields, *OWNERS], "key")
     if "game" not in data:
         raise InputError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
-    for table, keys in table_keys(data["game"]).items():
-        if not isinstance(data.setdefault(table, {}), Mapping):
-            raise InputError(f"{table}: must be a table of keys and values, not {shown(data[table])}")
+    for section, keys in section_keys(data["game"]).items():
+        if not isinstance(data.setdefault(section, {}), Mapping):
+            raise InputError(f"{section}: must be a section of keys and values, not {shown(data[section])}")
         try:
-            refuse_other_libraries_names(data[table])
-            data[table] = known_keys(data[table], keys, "rule" if table == "rules" else "key")
+            refuse_other_libraries_names(data[section])
+            data[section] = known_keys(data[section], keys, "rule" if section == "rules" else "key")
         except ValueError as error:
-            raise InputError(f"{table}: {error}") from None
+            raise InputError(f"{section}: {error}") from None
     return data
 
 
@@ -53,22 +57,29 @@ def _chosen_learner(own: str, overrides: Mapping[str, Any], objects: UserObjects
     return own
 
 
-def _keys_in_use(data: Mapping[str, Any], keys: tuple[str, ...]) -> list[str]:
-    return [key for key in keys if data.get(key) and data[key] != RAW]
+def _keys_in_use(data: Mapping[str, Any]) -> list[str]:
+    return [key for key in _LEARNERS_KEYS if data.get(key) and data[key] != RAW]
+
+
+def _applies(key: str, learner: str) -> bool:
+    support = learner_support(learner)
+    return not support.has_own_features if key == "encoding" else key in (support.sections or [HYPERPARAMETERS])
 
 
 def _for_learner(data: dict[str, Any], learner: str, objects: UserObjects) -> None:
     """Refuse another learner's settings, and put names in the place of objects."""
-    for key in _keys_in_use(data, OTHER_LEARNERS_KEYS if learner == MOVE_PPO else MOVE_PPO_KEYS):
-        if learner == MOVE_PPO:
-            raise InputError(
-                f"{key}: does not apply to move-ppo, whose tables are [ppo] and [network]. Name a learner."
-            )
-        raise InputError(f"{key}: is a table of move-ppo. The settings of {learner} go in [hyperparameters].")
-    if learner == MOVE_PPO and "num_envs" in data:
-        if "envs" in data["ppo"]:
-            raise InputError("num_envs and ppo.envs are one setting. Keep one.")
-        data["ppo"]["envs"] = data.pop("num_envs")
+    support = learner_support(learner)
+    sections = " and ".join(f"[{section}]" for section in support.sections or [HYPERPARAMETERS])
+    for key in _keys_in_use(data):
+        if key in OWNERS and not _applies(key, learner):
+            raise InputError(f"{key}: is a section of {OWNERS[key]}. The settings of {learner} go in {sections}.")
+        if not _applies(key, learner):
+            raise InputError(f"{key}: does not apply to {learner}, whose sections are {sections}. Name a learner.")
+    for section, model in support.sections.items():
+        if "num_envs" in data and support.num_envs_key in model.model_fields:
+            if support.num_envs_key in data[section]:
+                raise InputError(f"num_envs and {section}.{support.num_envs_key} are one setting. Keep one.")
+            data[section][support.num_envs_key] = data.pop("num_envs")
 
     def player(one: Any) -> Any:
         if isinstance(one, os.PathLike):
@@ -82,37 +93,49 @@ def _for_learner(data: dict[str, Any], learner: str, objects: UserObjects) -> No
         data["encoding"] = encoding.name if isinstance(encoding, Encoding) else objects.name_code(encoding)
     if "opponents" in data:
         data["opponents"] = [player(one) for one in as_list(data["opponents"])]
-    for table, key in ((data, "init"), (data["evaluation"], "against")):
-        if key in table:
-            table[key] = player(table[key])
+    if "init" in data:
+        data["init"] = player(data["init"])
+    if "against" in data["evaluation"]:
+        data["evaluation"]["against"] = player(data["evaluation"]["against"])
 
 
 def _set_aside(data: dict[str, Any], own: str, chosen: str) -> None:
     """The settings of the config's own learner, when another takes its place."""
-    keys = MOVE_PPO_KEYS if own == MOVE_PPO else OTHER_LEARNERS_KEYS if chosen == MOVE_PPO else (HYPERPARAMETERS,)
-    if unused := _keys_in_use(data, keys):
+    owns = [key for key in _keys_in_use(data) if _applies(key, own)]
+    if unused := [key for key in owns if key != "encoding" or not _applies(key, chosen)]:
         note(f"the config's {' and '.join(unused)} settings are for {own}, so they are set aside for {chosen}.")
     for key in unused:
         data[key] = RAW if key == "encoding" else {}
 
 
-def _with_policies_named(config: Config, is_old_run: bool) -> Config:
+def _with_policies_named(config: Config, is_a_runs: bool) -> Config:
     game, rules = config.game_and_rules()
+    policies = support_for(game).version_1_policies(rules) if is_a_runs and config.format_version == 1 else None
 
     def named(player: str) -> str:
-        return resolved(player, game, rules, first_release=is_old_run)
+        return resolved(player, game, rules, policies)
 
     evaluation = config.evaluation.model_copy(update={"against": named(config.evaluation.against)})
     players = {"opponents": tuple(map(named, config.opponents)), "init": config.init and named(config.init)}
     return config.model_copy(update=players | {"evaluation": evaluation})
 
 
-def _with_network_of_init(config: Config) -> Config:
-    """Unless the config has its own. The policy that `pretrained` stands for may be of any shape."""
-    if config.init is None or config.learner != MOVE_PPO or config.network.model_fields_set:
-        return config
-    description = read_policy(weights_path(config.init, *config.game_and_rules()))[0]
-    return config.model_copy(update={"network": getattr(description, "network", config.network)})
+def _hyperparameters(config: Config, data: Mapping[str, Any], source: object) -> dict[str, Any]:
+    """A built-in learner's are checked and spelt out, so that a later change of a default leaves the run as it was."""
+    support, (game, rules) = config.support, config.game_and_rules()
+    if not support.sections:
+        return config.hyperparameters
+    found: dict[str, Any] = {}
+    for section, model in support.sections.items():
+        written = data.get(section, {})
+        refuse_other_libraries_names(written)
+        if section == support.warm_start_section and config.init and not written:
+            description = read_policy(weights_path(config.init, game, rules))[0]
+            written = description.stored().get(section, {})
+        checked = model.read(written, f"{source}: {section} of {config.learner}")
+        found |= checked.model_dump(mode="json", exclude_none=True)
+    support.check_fits(game, found)
+    return found
 
 
 def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
@@ -135,7 +158,7 @@ def resolve(
     check_version(data, FORMAT_VERSION, source)
     try:
         data = _spelt(data)
-        own = _learner_name(data.get("learner", MOVE_PPO), objects)
+        own = _learner_name(data.get("learner", DEFAULT_LEARNER), objects)
     except ValueError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -154,13 +177,13 @@ def resolve(
         data = {key: value for key, value in data.items() if key not in BUDGET}
 
     source = f"{source} with its overrides" if overrides.keys() - {"seed", *BUDGET} else source
-    checked = Config.read(merged(data, changes), source)
+    data = merged(data, changes)
+    checked = Config.read({key: value for key, value in data.items() if key not in OWNERS}, source)
     rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
     if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
         raise InputError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
     if checked.evaluation.held_out and checked.evaluation_rules() == rules:
         raise InputError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")
-    hyperparameters = with_defaults(learner, checked.hyperparameters, source)
-    is_old_run = checked.format_version == 1 and path is not None and path.with_name(RUN_FILE).is_file()
-    complete = checked.model_copy(update={"rules": rules.as_dict(), HYPERPARAMETERS: hyperparameters})
-    return _with_network_of_init(_with_policies_named(complete, is_old_run))
+    is_a_runs = path is not None and path.with_name(RUN_FILE).is_file()
+    checked = _with_policies_named(checked.model_copy(update={"rules": rules.as_dict()}), is_a_runs)
+    return checked.model_copy(update={HYPERPARAMETERS: _hyperparameters(checked, data, source)})

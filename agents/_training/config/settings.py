@@ -21,16 +21,17 @@ from dungeon_envs._api import (
     whole_from,
 )
 
-from ..._contracts.learner_support import MOVE_PPO, Count, MovePPOSettings, Share, code_names, read_learner_name
-from ..._games import support_for
-from ..._players.encodings import RAW, read_encoding_name
-from ..._players.move_network.description import Network
+from ..._contracts.learner_support import HYPERPARAMETERS, Count, LearnerSupport, Share
+from ..._contracts.policies import RAW
+from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
+from ..._players.encodings import read_encoding_name
 from ..._players.names import with_path
+from ..._players.recipe import code_names
 
 FORMAT_VERSION = 2
 BUDGET = ("steps", "seconds")
-MOVE_PPO_KEYS, OTHER_LEARNERS_KEYS = ("ppo", "network"), ("hyperparameters", "encoding")
 MACHINE = ("device", "threads", "checkpoint_seconds")  # settings that a run may change when it resumes
+_USUAL_NUM_ENVS = 256
 
 
 def _device(name: object) -> str:
@@ -49,7 +50,7 @@ PlayerName = Annotated[str, BeforeValidator(_player_name)]
 
 
 class SelfPlay(Checked):
-    share: Share = 0.0  # the chance that a seat goes to a past snapshot, not to one of `opponents`
+    share: Share = 0.0  # the probability that a seat goes to a past snapshot, not to one of `opponents`
     pool: Annotated[int, whole_from(1, 256)] = 8  # how many of the latest snapshots are kept
     every: Annotated[int, whole_from(1, 10**9)] = 10  # updates between snapshots
 
@@ -70,9 +71,9 @@ class Evaluation(Checked):
 class Config(Checked):
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
     game: Annotated[str, BeforeValidator(lambda name: find_game(name).name)]
-    learner: Annotated[str, BeforeValidator(read_learner_name)] = MOVE_PPO
+    learner: Annotated[str, BeforeValidator(read_learner_name)] = DEFAULT_LEARNER
     encoding: Annotated[str, BeforeValidator(read_encoding_name)] = RAW
-    num_envs: Count | None = None  # for `move-ppo` this is ppo.envs
+    num_envs: Count | None = None
     init: PlayerName | None = None  # the policy whose weights the run starts from
     seed: Annotated[int, whole_from(0, 2**63 - 1)] = 0
     steps: Annotated[int, whole_from(1, 10**15)] | None = None
@@ -83,20 +84,19 @@ class Config(Checked):
     checkpoint_seconds: Annotated[float, real_from(0, 10**9)] = 60.0  # one is also written at each evaluation
     opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = ("heuristic",)  # drawn for each seat
     rules: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
-    network: Network = Network()
-    ppo: MovePPOSettings = MovePPOSettings()
-    hyperparameters: dict[str, Any] = {}  # noqa: RUF012
+    hyperparameters: dict[str, Any] = {}  # noqa: RUF012 (all of them, whichever sections the file has them in)
     self_play: SelfPlay = SelfPlay()
     evaluation: Evaluation = Evaluation()
 
     @model_validator(mode="after")
-    def _fits_together(self) -> Self:
+    def _has_a_budget(self) -> Self:
         if self.steps is None and self.seconds is None:
             raise InputError("has no budget. Set steps or seconds.")
-        moves = support_for(find_game(self.game)).moves
-        if self.ppo.shaping and not (moves and moves.potential):
-            raise InputError(f"ppo, shaping: {self.game} has no shaped reward. Set it to 0.")
         return self
+
+    @property
+    def support(self) -> LearnerSupport:
+        return learner_support(self.learner)
 
     def game_and_rules(self) -> tuple[Game[Any], Rules]:
         game = find_game(self.game)
@@ -107,23 +107,25 @@ class Config(Checked):
         tested: Rules = support_for(game).test_rules(rules) if self.evaluation.held_out else rules
         return tested
 
-    def learner_keywords(self) -> dict[str, Any]:
-        if self.learner != MOVE_PPO:
-            return self.hyperparameters
-        return {"game": self.game, "rules": self.rules, **dict(self.network), **self.ppo.model_dump()}
-
     def learners_code(self) -> list[str]:
         return code_names(self.learner, self.encoding, self.hyperparameters)
 
-    def games_at_once(self, learners_own: object) -> int:
-        if self.learner == MOVE_PPO:
-            return self.ppo.envs
-        return self.num_envs or whole(learners_own, 1, 2**20, "the learner's num_envs")
+    def games_at_once(self, learners_class: object = None) -> int:
+        if self.support.num_envs_key:
+            return int(self.hyperparameters[self.support.num_envs_key])
+        usual = getattr(learners_class, "num_envs", _USUAL_NUM_ENVS)
+        return self.num_envs or whole(usual, 1, 2**20, "the learner's num_envs")
 
     def stored(self) -> dict[str, Any]:
-        """As plain data, without the tables of a learner that is not in use."""
-        unused = OTHER_LEARNERS_KEYS if self.learner == MOVE_PPO else MOVE_PPO_KEYS
-        return self.model_dump(mode="json", exclude_none=True, exclude=set(unused)) | {"format_version": FORMAT_VERSION}
+        """As plain data in the shape of a config's file, where the hyperparameters are in the learner's sections."""
+        unused = {"encoding"} if self.support.has_own_features else None
+        data = self.model_dump(mode="json", exclude_none=True, exclude=unused)
+        data["format_version"] = FORMAT_VERSION
+        if self.support.sections:
+            settings = data.pop(HYPERPARAMETERS)
+            for section, model in self.support.sections.items():
+                data[section] = {key: settings[key] for key in model.model_fields if key in settings}
+        return data
 
     def settings(self) -> dict[str, Any]:
         """Every setting under its dotted name."""

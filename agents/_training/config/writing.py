@@ -8,8 +8,8 @@ import tomli_w
 
 from dungeon_envs._api import read_bytes, write_atomically
 
-from ..._players.move_network.description import MAX_FILE_BYTES
 from ..._players.names import is_sb3, policy_path, with_path
+from ..._players.policy_files import MAX_FILE_BYTES
 from ..._players.sb3 import MAX_SB3_BYTES
 from .paths import CONFIG_FILE
 from .settings import Config

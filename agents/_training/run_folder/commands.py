@@ -11,7 +11,7 @@ from ..._players.sb3 import SB3_PREFIX
 from ..config.allow_code import code_in
 from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, Config
-from . import folder as runs
+from .folder import RunFolder
 
 
 def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], objects: UserObjects) -> str:
@@ -30,7 +30,7 @@ def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, 
     return command_line(words)
 
 
-def how_to_go_on(run: runs.RunFolder, config: Config, can_resume: bool) -> str:
+def how_to_go_on(run: RunFolder, config: Config, can_resume: bool) -> str:
     if not can_resume:
         return "The run cannot be resumed, since its learner has no state_dict."
     code, players = code_in(config), (*config.opponents, config.evaluation.against)

@@ -16,8 +16,8 @@ from dungeon_envs._api import InputError, PathLike, check_version, make_folder, 
 
 from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
-from ..._players.move_network.description import read_policy
 from ..._players.names import POLICY_FILE
+from ..._players.policy_files import read_policy
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.reading import resolve
 from ..config.settings import Config
@@ -92,7 +92,11 @@ class RunFolder:
         return resolve(self.path / CONFIG_FILE, {})
 
     def facts(self) -> dict[str, Any]:
-        return read_json(self.path / RUN_FILE)
+        """With what an older file leaves unsaid."""
+        facts: dict[str, Any] = {"resumable": True, "fingerprints": {}} | read_json(self.path / RUN_FILE)
+        if "baselines" in facts:
+            facts.setdefault("exact", "best possible" in facts["baselines"])  # a line that only exact curves have
+        return facts
 
     def write_facts(self, facts: Mapping[str, Any]) -> None:
         write_json(self.path / RUN_FILE, {"format_version": FORMAT_VERSION, **facts})
@@ -107,7 +111,7 @@ class RunFolder:
 
     def clear_if_stranded(self) -> None:
         """For a sweep: an unfinished trial whose learner cannot resume has to start again."""
-        if self.holds_a_run() and not self.facts().get("resumable", True) and self.result() is None:
+        if self.holds_a_run() and not self.facts()["resumable"] and self.result() is None:
             with self.locked():
                 for name in (POLICY_FILE, BEST_FILE):
                     (self.path / name).unlink(missing_ok=True)
@@ -117,11 +121,10 @@ class RunFolder:
         path = self.path / METRICS_FILE
         path = stand_in(path) if stand_in(path).exists() else path
         text = read_text(path, _MOST_TEXT).strip()
-        separator = max(",;\t", key=text.partition("\n")[0].count)
         try:
-            rows = csv.DictReader(
-                io.StringIO(text if separator == "," else text.replace(",", ".")), delimiter=separator
-            )
+            separator = csv.Sniffer().sniff(text.partition("\n")[0], ",;\t").delimiter
+            with_points = text if separator == "," else text.replace(",", ".")
+            rows = csv.DictReader(io.StringIO(with_points), delimiter=separator)
             keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
             return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
         except (KeyError, ValueError, csv.Error) as error:

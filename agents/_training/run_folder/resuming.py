@@ -24,19 +24,18 @@ def differences(stored: Config, wanted: Config) -> list[str]:
         players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
         return config.settings() | players | {"init": data.get("init")}
 
-    def as_today(name: Any) -> Any:
-        """The config may say `pretrained` or `search`, which meant another policy when the run began."""
-        game, rules = stored.game_and_rules()
-        for short in ("pretrained", "search"):
-            with contextlib.suppress(ValueError):  # no policy fits these rules, so it was named in full
-                if name == resolved(short, game, rules, first_release=True):
-                    return resolved(short, game, rules, first_release=False)
+    def as_stored(name: str, stored_name: str) -> str:
+        """A run keeps the shipped policy that it began with, whichever `pretrained` or `search` stands for now."""
+        with contextlib.suppress(ValueError):  # no shipped policy fits these rules
+            short, kind = name.partition(":")[0], name.rpartition(":")[0]
+            if kind and stored_name.startswith(f"{kind}:") and name == resolved(short, *stored.game_and_rules()):
+                return stored_name
         return name
 
     old, new = settings(stored), settings(wanted)
-    for key in ("opponents", "evaluation.against"):
-        renamed = [as_today(name) for name in old[key]] if key == "opponents" else as_today(old[key])
-        old[key] = renamed if renamed == new[key] else old[key]
+    new["evaluation.against"] = as_stored(new["evaluation.against"], old["evaluation.against"])
+    if len(new["opponents"]) == len(old["opponents"]):
+        new["opponents"] = list(map(as_stored, new["opponents"], old["opponents"]))
     changed = [key for key in old | new if key not in BUDGET + MACHINE and old.get(key) != new.get(key)]
     return [
         f"{key} differs"
@@ -47,7 +46,7 @@ def differences(stored: Config, wanted: Config) -> list[str]:
 
 
 def check_same_objects(run: RunFolder, fingerprints: dict[str, Any]) -> None:
-    stored = run.facts().get("fingerprints", {})
+    stored = run.facts()["fingerprints"]
     if changed := [name for name in fingerprints if name in stored and stored[name] != fingerprints[name]]:
         raise InputError(
             f"{run.path}: cannot resume with other settings: {' and '.join(changed)} is not the function or object "
@@ -74,7 +73,7 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
         or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
     )
     if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
-        why = "" if run.facts().get("resumable", True) else ", since its learner has no state_dict"
+        why = "" if run.facts()["resumable"] else ", since its learner has no state_dict"
         raise NoCheckpoint(
             f"{run.path}: has no checkpoint to resume from{why}, and starting again would overwrite its policy and "
             f"curve. {checkpoints.warm_start_advice(run.path)}"

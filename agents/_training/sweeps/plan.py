@@ -17,7 +17,7 @@ from ..config.allow_code import check_consent, code_in
 from ..config.paths import CONFIG_FILE
 from ..config.reading import resolve
 from ..participants import find_cast
-from ..run_folder import folder as runs
+from ..run_folder.folder import RunFolder
 from ..run_folder.resuming import NoCheckpoint, continued
 from .trials import Trial
 
@@ -69,7 +69,7 @@ def plan_trials(
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
         if name in trials:
             raise InputError(f"two trials would share the folder {name}. Give each value of the grid once.")
-        trials[name] = Trial(settings, resolved, runs.RunFolder(folder / name))
+        trials[name] = Trial(settings, resolved, RunFolder(folder / name))
     return list(trials.values())
 
 
@@ -82,6 +82,6 @@ def is_done(trial: Trial) -> bool:
     try:
         return continued(run, trial.config, budget_is_new=True)[1]
     except NoCheckpoint:
-        if run.result() or run.facts().get("resumable", True):
+        if run.result() or run.facts()["resumable"]:
             raise
         return False  # its learner cannot resume, so it starts again

@@ -11,7 +11,7 @@ from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
 from ..config.overrides import with_flags
 from ..config.paths import config_name, note_if_shipped
-from ..run_folder import folder as runs
+from ..run_folder.folder import RunFolder
 from .plan import plan_trials, read_seeds, read_values
 from .running import raise_failures, run_missing, worker_count
 from .summary import write_summary
@@ -37,7 +37,7 @@ def sweep(
     """
     if ray is None:
         require("train", "training")
-    folder = runs.RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
+    folder = RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
     axes = {key: read_values(values) for key, values in read_pairs(grid, "--grid", str).items()}
     with each_note_once():
         trials = plan_trials(

@@ -27,7 +27,7 @@ from ..config.allow_code import code_in
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.settings import BUDGET, Config
 from ..config.writing import config_files_of
-from ..run_folder import folder as runs
+from ..run_folder.folder import CHECKPOINTS, RESULT_FILE, RunFolder
 from ..train import train
 
 Files = dict[str, bytes]
@@ -38,7 +38,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 class Trial(NamedTuple):
     settings: dict[str, Any]
     config: Config
-    run: runs.RunFolder
+    run: RunFolder
 
 
 class Outcome(NamedTuple):
@@ -81,7 +81,7 @@ def _train(config: Path, out: Path, budget: dict[str, Any]) -> Outcome:
     log, notes = logging.getLogger("dungeon_agents"), _Notes()
     log.addHandler(notes)
     try:
-        runs.RunFolder(out).clear_if_stranded()
+        RunFolder(out).clear_if_stranded()
         train(config, out, **budget, resume=True, allow_code=True, quiet=True)
     except Exception as error:
         return Outcome(explain(error)[0], notes.texts)
@@ -106,14 +106,14 @@ def _job(trial: Trial) -> Job:
     return Job(arguments, trial.config.threads, gpus=int(kind in ("cuda", "xpu")), wants_a_gpu=kind == "auto")
 
 
-def _store(files: Files, run: runs.RunFolder) -> None:
+def _store(files: Files, run: RunFolder) -> None:
     """The result goes first and comes back last, since it is what marks a trial as done."""
     with run.locked():
-        (run.path / runs.RESULT_FILE).unlink(missing_ok=True)
-        order = sorted(files, key=lambda name: (name == runs.RESULT_FILE, name != RUN_FILE, name))
+        (run.path / RESULT_FILE).unlink(missing_ok=True)
+        order = sorted(files, key=lambda name: (name == RESULT_FILE, name != RUN_FILE, name))
         _unpack({name: files[name] for name in order}, run.path)
-        for path in (run.path / runs.CHECKPOINTS).glob("step-*"):
-            if f"{runs.CHECKPOINTS}/{path.name}" not in files:
+        for path in (run.path / CHECKPOINTS).glob("step-*"):
+            if f"{CHECKPOINTS}/{path.name}" not in files:
                 path.unlink()
 
 

@@ -1,0 +1,25 @@
+"""What a game adds to `dungeon bench`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+Workload: TypeAlias = Callable[[], int]
+Job: TypeAlias = Mapping[str, Any]  # for `timed.py`: what to `do`, and that function's arguments
+
+
+class Row(NamedTuple):
+    """A workload of ours, and the names of those that it is compared with."""
+
+    make: Callable[[], Workload]
+    peers: Sequence[str]
+
+
+class Benchmarks(NamedTuple):
+    """What a game adds to the benchmark."""
+
+    short_name: str
+    rows: Mapping[str, Row]
+    training: Callable[[Path], Mapping[str, Job]]  # it may write files into that folder; its first job is the usual one
+    own_peers: Mapping[str, Callable[[], Workload]] = {}
+    searches: Mapping[str, Job] = {}
