@@ -1,21 +1,11 @@
 """Mysterious Dungeons and Dungeon Dice as Gymnasium and PettingZoo environments. Importing registers the ids."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-from . import dungeon_dice_v0, mysterious_dungeons_v0
+from . import dungeon_dice_v0, mysterious_dungeons_v0  # noqa: F401 (they register the ids)
 
-if TYPE_CHECKING:
-    from ._core.players import Player
-    from ._core.position import Position
-
-__all__ = ["Player", "Position", "__version__", "dungeon_dice_v0", "mysterious_dungeons_v0"]
 __version__ = "0.3.0"
 
-_HOMES = {"Player": "._core.players", "Position": "._core.position"}  # imported on first use, since they need Numba
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+# The names are in __init__.pyi. The classes are imported on first use, since they need Numba.
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ += ["__version__"]

@@ -1,6 +1,5 @@
 """The one place where users' text files are read."""
 
-import codecs
 import contextlib
 import json
 import os
@@ -9,6 +8,8 @@ import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import charset_normalizer
 
 from .checks import plain, shown
 from .errors import InputError
@@ -19,12 +20,7 @@ MAX_TOML_BYTES = 512 * 1024
 MAX_NESTING = 32
 _PIPE_BYTES = 64 * 2**20
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # tomllib takes quadratic time and memory on a dotted key, so a deep one is refused before parsing.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_NESTING}}}", re.MULTILINE)
@@ -63,17 +59,10 @@ def read_bytes(path: PathLike, most: int) -> bytes:
 
 def read_text(path: PathLike, most: int) -> str:
     """A text file in any encoding that an editor is likely to have saved, with plain line ends."""
-    data = read_bytes(path, most)
-    encodings = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
-    if not encodings and 0 in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path}: is not text. Save it as UTF-8.")
+    text = charset_normalizer.from_bytes(read_bytes(path, most), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if text is None:
+        raise InputError(f"{path}: is not text. Save it as UTF-8.")
+    return str(text).lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
