@@ -13,11 +13,6 @@ if TYPE_CHECKING:
     from .vector import MultiAgentVectorEnv
 
 
-def module_name(game_name: str) -> str:
-    """A game's name as PettingZoo writes it."""
-    return f"{game_name.replace('-', '_')}_v0"
-
-
 class Makers:
     def __init__(self, game: str) -> None:
         self._game = game

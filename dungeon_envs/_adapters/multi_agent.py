@@ -11,12 +11,11 @@ import pettingzoo
 from .._core import planning
 from .._core.batch import GameBatch, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
-from .._core.registry import find_game
+from .._core.registry import find_game, module_name
 from .._input.arrays import read_action
 from .._input.checks import choose, shown
 from .._input.errors import InputError
 from .._jit.compiling import Array, bound_to
-from .makers import module_name
 from .render import METADATA
 from .single import EPISODE_OVER, OneGame
 
@@ -79,7 +78,7 @@ class _Agents(OneGame):
         return self.action_spaces[agent]
 
     def state(self) -> Array:
-        """The table as seat 0 sees it; no seat knows more than another."""
+        """The position as seat 0 sees it; no seat knows more than another."""
         return self._seen_from(0)
 
     def _seen_from(self, seat: int) -> Array:

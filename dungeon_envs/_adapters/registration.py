@@ -3,8 +3,8 @@
 import gymnasium
 import pettingzoo
 
-from .._core.registry import GAMES, Registered
-from .makers import Makers, module_name
+from .._core.registry import GAMES, Registered, module_name
+from .makers import Makers
 
 
 def register_game(name: str, env_id: str, location: str, *, parallel: bool = False) -> Makers:

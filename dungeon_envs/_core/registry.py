@@ -33,3 +33,8 @@ def read_env_id(written: object) -> str:
     from .._input.checks import choose
 
     return choose(written, [entry.env_id for entry in GAMES.values()], "env id")
+
+
+def module_name(game_name: str) -> str:
+    """A game's name as PettingZoo writes it."""
+    return f"{game_name.replace('-', '_')}_v0"
