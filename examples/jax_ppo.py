@@ -41,13 +41,13 @@ def step_or_restart(state, action, key):
 def collect(network, states, key):
     def play(states, key):
         action_key, env_key = jax.random.split(key)
-        log_chances, values = forward(network, states.observation, states.legal_action_mask)
-        actions = jax.random.categorical(action_key, log_chances)
+        log_probabilities, values = forward(network, states.observation, states.legal_action_mask)
+        actions = jax.random.categorical(action_key, log_probabilities)
         after, rewards, ended = jax.vmap(step_or_restart)(states, actions, jax.random.split(env_key, ENVS))
         # A turn has several steps, so the next value changes its sign only when the other player is to move.
         sign = jnp.where(after.current_player == states.current_player, 1, -1) * ~ended
         games = jnp.arange(ENVS)
-        seen = (states.observation, states.legal_action_mask, actions, log_chances[games, actions])
+        seen = (states.observation, states.legal_action_mask, actions, log_probabilities[games, actions])
         return after, (seen, values, rewards[games, states.current_player], sign)
 
     def look_back(later, step):
@@ -62,12 +62,12 @@ def collect(network, states, key):
 
 
 def loss(network, batch):
-    observations, masks, actions, old_log_chances, advantages, returns = batch
-    log_chances, values = forward(network, observations, masks)
-    ratios = jnp.exp(log_chances[jnp.arange(len(actions)), actions] - old_log_chances)
+    observations, masks, actions, old_log_probabilities, advantages, returns = batch
+    log_probabilities, values = forward(network, observations, masks)
+    ratios = jnp.exp(log_probabilities[jnp.arange(len(actions)), actions] - old_log_probabilities)
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     gain = jnp.minimum(ratios * advantages, ratios.clip(1 - CLIP, 1 + CLIP) * advantages)
-    entropy = -(jnp.exp(log_chances) * log_chances).sum(axis=1)
+    entropy = -(jnp.exp(log_probabilities) * log_probabilities).sum(axis=1)
     return ((values - returns) ** 2 - gain - 0.02 * entropy).mean()
 
 

@@ -42,8 +42,8 @@ class MCTS:
             path.append((node, position.to_move))
             position.play(action)
             while position.is_chance:
-                outcomes, chances = zip(*position.chance_outcomes(), strict=True)
-                (outcome,) = self.random.choices(outcomes, chances)
+                outcomes, probabilities = zip(*position.chance_outcomes(), strict=True)
+                (outcome,) = self.random.choices(outcomes, probabilities)
                 position.force(outcome)
                 node = node.children[outcome]
                 path.append((node, position.to_move))

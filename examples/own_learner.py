@@ -54,10 +54,10 @@ class ActorCritic:
             steps.append((policy.log_prob(actions), policy.entropy(), values, rewards, going_on))
 
         returns, loss = self.network.values(self.observations, self.info["action_mask"]), 0
-        for log_chances, entropies, values, rewards, going_on in reversed(steps):
+        for log_probabilities, entropies, values, rewards, going_on in reversed(steps):
             returns = rewards + going_on * returns
             advantages = returns - values
-            loss += (0.5 * advantages**2 - log_chances * advantages.detach() - self.entropy * entropies).mean()
+            loss += (0.5 * advantages**2 - log_probabilities * advantages.detach() - self.entropy * entropies).mean()
 
         self.optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - progress)
         self.optimiser.zero_grad()

@@ -38,9 +38,9 @@ def play_game(player: Any, judge: Any, position: Position) -> tuple[float, float
     for empty in reversed(range(len(position.action_mask()) // ROTATIONS)):
         position.play(int(player.act(position.observation()[None], position.action_mask()[None])[0]))
         if empty:
-            tiles, chances = zip(*position.chance_outcomes(), strict=True)
+            tiles, probabilities = zip(*position.chance_outcomes(), strict=True)
             expected = final_scores_expected(judge, [position.copy().force(tile) for tile in tiles], empty)
-            luck += expected[tiles.index(position.draw().view()["tile"])] - expected @ chances
+            luck += expected[tiles.index(position.draw().view()["tile"])] - expected @ probabilities
     return position.returns()[0], luck
 
 

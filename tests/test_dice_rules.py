@@ -156,8 +156,8 @@ def test_a_failed_challenge_returns_every_card_taken_in_the_turn():
 
 
 def test_a_challenge_succeeds_with_the_stated_chance():
-    chances = dict(rich_rival(3, [], []).position().play(CHALLENGE).chance_outcomes())
-    assert chances["success"] == pytest.approx(0.499771, abs=5e-7)
+    probabilities = dict(rich_rival(3, [], []).position().play(CHALLENGE).chance_outcomes())
+    assert probabilities["success"] == pytest.approx(0.499771, abs=5e-7)
 
 
 def test_a_first_roll_is_lost_with_the_stated_chance():

@@ -43,7 +43,7 @@ CASES = [
 every_case = pytest.mark.parametrize(("game", "name", "against", "rules"), CASES)
 
 
-def chances_of(player, table):
+def probabilities_of(player, table):
     if hasattr(player, "probabilities"):
         return player.probabilities(table.observations, table.masks)
     return np.eye(table.masks.shape[1])[player.act(table.observations, table.masks)]
@@ -52,11 +52,11 @@ def chances_of(player, table):
 @every_case
 def test_visits_times_losses_add_up_to_the_regret(game, name, against, rules):
     table, result = exact_values(game, name, against, **rules), evaluate(game, name, against, exact=True, **rules)
-    chances = chances_of(dungeon_agents.load(name, game), table)
-    losses = np.nanmax(table.best_action_values, axis=1) - np.nansum(chances * table.best_action_values, axis=1)
+    probabilities = probabilities_of(dungeon_agents.load(name, game), table)
+    losses = np.nanmax(table.best_action_values, axis=1) - np.nansum(probabilities * table.best_action_values, axis=1)
     assert table.visits @ losses == pytest.approx(abs(result.best_possible - result.mean))
     assert table.visits @ losses > 0.001
-    assert table.values == pytest.approx(np.nansum(chances * table.action_values, axis=1))
+    assert table.values == pytest.approx(np.nansum(probabilities * table.action_values, axis=1))
     assert (np.isnan(table.action_values) == ~table.masks).all()
     assert (table.action_values <= table.best_action_values + 1e-9)[table.masks].all()
     assert len(np.unique(table.observations, axis=0)) == len(table)

@@ -98,17 +98,17 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
     assert forfeits
 
 
-def fits(drawn, chances):
+def fits(drawn, probabilities):
     counts = collections.Counter(np.asarray(drawn).tolist())
-    assert counts.keys() <= chances.keys()
-    expected = [len(drawn) * chance for chance in chances.values()]
-    return stats.chisquare([counts[outcome] for outcome in chances], expected).pvalue > 1e-3
+    assert counts.keys() <= probabilities.keys()
+    expected = [len(drawn) * chance for chance in probabilities.values()]
+    return stats.chisquare([counts[outcome] for outcome in probabilities], expected).pvalue > 1e-3
 
 
 @pytest.mark.parametrize("dice", [1, 3, 6, None])
-def test_rolls_and_challenges_have_their_true_chances(dice):
+def test_rolls_and_challenges_have_their_true_probabilities(dice):
     env = dungeon_dice_v0.jax_env()
-    table = env.init(keys(0)[0])._table
+    table = env.init(keys(0)[0])._game
     table = table._replace(wall=table.wall.at[0].set(6 - dice)) if dice else table._replace(phase=CHALLENGING)
     drawn = jax.jit(jax.vmap(functools.partial(env._rules.draw, table)))(keys(1, 400_000))
     outcomes = roll_outcomes(dice) if dice else challenge_outcomes()
@@ -119,7 +119,7 @@ def test_every_set_of_the_pool_and_every_order_of_tiles_is_as_likely():
     env = mysterious_dungeons_v0.jax_env(tile_set="generated", pool=3)
     first = jax.jit(jax.vmap(env.init))(keys(0, 40_000))
     second = jax.jit(jax.vmap(env.step, (0, None, 0)))(first, 0, keys(1, 40_000))
-    deals = (first._table.tile_set * 20 + first._table.tile) * 20 + second._table.tile
+    deals = (first._game.tile_set * 20 + first._game.tile) * 20 + second._game.tile
     assert fits(deals, {deal: 1 / (3 * 20 * 19) for deal in range(3 * 400) if deal // 20 % 20 != deal % 20})
 
 

@@ -362,7 +362,7 @@ def test_typed_hyperparameters_arrive_as_what_they_spell(dungeon):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--learner ppo --set ppo.epochs=2", "is a table of move-ppo"),
+        ("--learner ppo --set ppo.epochs=2", "is a section of move-ppo"),
         ("--learner dqn --set n_epochs=2", "is a setting of the learner ppo, but this run's learner is dqn"),
         ("--set n_epochs=2", "is a setting of the learner ppo"),
         ("--set hyperparameters.gamma=1", "does not apply to move-ppo"),

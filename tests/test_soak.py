@@ -57,11 +57,11 @@ def test_chance_falls_as_its_listed_probabilities_say(variant):
     env = make_from_module(variant, "env")
     env.reset(seed=0)
     position = env.position(seed=0).play(0)
-    chances, draws = position._outcomes(), max(200_000, STEPS)
+    probabilities, draws = position._outcomes(), max(200_000, STEPS)
     drawn = np.array([position._next_outcome() for _ in range(draws)])
     assert (
         chisquare(
-            [(drawn == code).sum() for code in chances], [draws * chance for _, chance in chances.values()]
+            [(drawn == code).sum() for code in probabilities], [draws * chance for _, chance in probabilities.values()]
         ).pvalue
         > 1e-4
     )

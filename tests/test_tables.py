@@ -77,12 +77,12 @@ def test_the_default_equilibrium_for_three_mixes_and_is_played_as_it_says(dungeo
     )
     (observations, info), mixed = env.reset(seed=0), []
     for _ in range(100):
-        chances = player.probabilities(observations, info["action_mask"])
-        mixed += [(observations[row], chances[row]) for row in np.flatnonzero(chances.max(axis=1) < 0.9)]
+        probabilities = player.probabilities(observations, info["action_mask"])
+        mixed += [(observations[row], probabilities[row]) for row in np.flatnonzero(probabilities.max(axis=1) < 0.9)]
         observations, *_, info = env.step(player.act(observations, info["action_mask"]))
-    observation, chances = mixed[0]
+    observation, probabilities = mixed[0]
     actions = player.act(np.tile(observation, (10_000, 1)), np.ones((10_000, 67), bool))
-    assert np.bincount(actions, minlength=67) / 10_000 == pytest.approx(chances, abs=0.02)
+    assert np.bincount(actions, minlength=67) / 10_000 == pytest.approx(probabilities, abs=0.02)
 
 
 @pytest.mark.slow

@@ -120,11 +120,11 @@ def test_numpy_and_torch_choose_the_same_actions(tile_run):
     (observations, info), generator = env.reset(seed=0), np.random.default_rng(0)
     for _ in range(17):
         masks = info["action_mask"]
-        chances = dungeon_agents.from_sb3(model, sample=True).probabilities(observations, masks)
-        assert player.probabilities(observations, masks) == pytest.approx(chances, abs=1e-4)
+        probabilities = dungeon_agents.from_sb3(model, sample=True).probabilities(observations, masks)
+        assert player.probabilities(observations, masks) == pytest.approx(probabilities, abs=1e-4)
         theirs = model.predict(observations, action_masks=masks, deterministic=True)[0]
         ours = dungeon_agents.load(tile_run, TILES).act(observations, masks)
-        assert chances[range(64), ours] == pytest.approx(chances[range(64), theirs], abs=1e-4)
+        assert probabilities[range(64), ours] == pytest.approx(probabilities[range(64), theirs], abs=1e-4)
         observations, *_, info = env.step(any_legal(masks, generator))
 
 
@@ -158,11 +158,11 @@ def test_returns_match_a_sum_worked_out_by_hand():
 
 
 def test_ppos_losses_match_sums_worked_out_by_hand():
-    """One position with two moves and an empty slot. The chances go from 0.5 and 0.5 to 0.8 and 0.2."""
+    """One position with two moves and an empty slot. The probabilities go from 0.5 and 0.5 to 0.8 and 0.2."""
     outputs, inputs = np.array([[[np.log(4.0), 1], [0, 5], [9, 9]]]), [np.zeros(1)] * 3
     batch = Rollout(
         *inputs,
-        old_chances=np.array([[0.5, 0.5, 0.0]]),
+        old_probabilities=np.array([[0.5, 0.5, 0.0]]),
         advantages=np.array([[1.0, -2.0, 7.0]]),
         picks=np.array([[1]]),
         surprises=np.array([[3.0]]),
@@ -181,7 +181,7 @@ def test_ppos_losses_match_sums_worked_out_by_hand():
     )
 
 
-def test_the_slopes_are_how_the_loss_changes_with_each_output():
+def test_the_gradients_are_how_the_loss_changes_with_each_output():
     generator, settings = np.random.default_rng(0), MovePPOSettings(value_weight=3, entropy=0.4)
     old = generator.dirichlet(np.ones(4), 30) * [1, 1, 1, 0]
     normal, picks = generator.standard_normal, generator.integers(3, size=(30, 1))
@@ -192,8 +192,8 @@ def test_the_slopes_are_how_the_loss_changes_with_each_output():
         return losses(outputs + nudge.reshape(outputs.shape), batch, settings)[0] @ [1, 3, -0.4, 0, 0]
 
     measured = [(loss_after(nudge) - loss_after(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(outputs.size)]
-    means, slopes = losses(outputs, batch, settings)
-    assert (slopes.ravel(), 0.1 < means[LOSSES.index("clip_fraction")] < 0.9) == (
+    means, gradients = losses(outputs, batch, settings)
+    assert (gradients.ravel(), 0.1 < means[LOSSES.index("clip_fraction")] < 0.9) == (
         pytest.approx(measured, abs=1e-7),
         True,
     )

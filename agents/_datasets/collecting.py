@@ -34,7 +34,7 @@ from .._common.sampling import sample_rows
 from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
 from .._evaluation.evaluating import contestants, heading
-from .._evaluation.matches import episode_count, games_at_once, table_rules
+from .._evaluation.matches import episode_count, games_at_once, match_rules
 from .._players.base import searches
 from .._players.loading import Loading, find_player
 from .minari import MinariWriter
@@ -119,7 +119,7 @@ def collect(
     With the chance `noise`, a random legal move takes the place of the player's. The rest is as for `evaluate`.
     """
     found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
-    checked = table_rules(found, rules, against, beside=collect)
+    checked = match_rules(found, rules, against, beside=collect)
     if (out is None) == (minari is None):
         raise InputError("say where the dataset goes, with one of --out FILE.npz and --minari ID")
     writer = NpzWriter(out) if out is not None else MinariWriter(str(minari), found, checked, against)

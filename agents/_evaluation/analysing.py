@@ -11,7 +11,7 @@ from .._contracts.game_support import AnalysisRequest
 from .._contracts.registry import support_for
 from .._players.loading import Loading
 from .evaluating import contestants, heading
-from .matches import table_rules
+from .matches import match_rules
 
 
 @progress.shown()
@@ -35,7 +35,7 @@ def analyse(
     A game with exact values is analysed whole. In one that is too large, the last `rounds` of some `episodes` are.
     """
     found, seed, top = find_game(game), read_seed(seed), whole(top, 1, 10_000, "top")
-    checked = table_rules(found, rules, against, beside=analyse)
+    checked = match_rules(found, rules, against, beside=analyse)
     players = contestants(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     )

@@ -29,7 +29,7 @@ from .._players.loading import Loading, find_player
 from .._players.move_network.player import PolicyPlayer
 from .._players.names import picked
 from .intervals import mean_interval, rate_interval, ratio_interval
-from .matches import Episodes, Watcher, as_list, episode_count, play_out, rotating, table_rules
+from .matches import Episodes, Watcher, as_list, episode_count, match_rules, play_out, rotating
 from .metrics import WIN_RATE, metric_of
 from .records import Recorder
 
@@ -134,7 +134,7 @@ def evaluate(
     `exact` computes the result instead of sampling it, where the game allows. `record` is a folder for the games.
     """
     found, seed = find_game(game), read_seed(seed)
-    checked = table_rules(found, rules, against, beside=evaluate)
+    checked = match_rules(found, rules, against, beside=evaluate)
     report = heading(found, checked, player, against) | {"exact": flag(exact, "exact")}
     players = contestants(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))

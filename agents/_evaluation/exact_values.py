@@ -10,7 +10,7 @@ from .._contracts.registry import support_for
 from .._contracts.value_tables import ValueTable
 from .._players.loading import Loading
 from .evaluating import contestants, heading
-from .matches import table_rules
+from .matches import match_rules
 
 
 @progress.shown()
@@ -30,7 +30,7 @@ def exact_values(
     The arguments are those of `evaluate`. The values are for the game with no limit on turns.
     """
     found = find_game(game)
-    checked = table_rules(found, rules, against, beside=exact_values)
+    checked = match_rules(found, rules, against, beside=exact_values)
     how = Loading(0, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     first, *opponents = contestants(found, checked, player, against, how)
     table = support_for(found).value_table(checked, first, opponents)

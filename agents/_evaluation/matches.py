@@ -51,7 +51,7 @@ def as_list(against: Any) -> list[Any]:
     return [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
 
 
-def table_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
+def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
     """With no opponent the player is alone. One opponent makes two seats, unless the options say more."""
     opponents = len(as_list(against))
     rules = read_with_players(game, options, 1 + opponents, beside)

@@ -113,7 +113,7 @@ def read_record(path: PathLike) -> Record:
 
 
 def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, ...]) -> str:
-    """Returns the event in words, if it is not plain from the table that it leaves."""
+    """Returns the event in words, if it is not plain from the position that it leaves."""
     if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
         raise InputError(f'must have "seat" and "action", or "chance", not {shown(event)}')
     seat = position.to_move

@@ -60,10 +60,10 @@ def ratings(rates: Array, players: int, games: int) -> Array:
     wins[:, second, first] = 1 - wins[:, first, second]
     strengths = np.zeros((len(rates), players))
     for _ in range(50):  # Newton's method; adding 1 to each entry of the curvature holds the mean at 0
-        chances = (1 - np.eye(players)) / (1 + np.exp(strengths[:, None, :] - strengths[:, :, None]))
-        weights = chances * chances.transpose(0, 2, 1)
+        probabilities = (1 - np.eye(players)) / (1 + np.exp(strengths[:, None, :] - strengths[:, :, None]))
+        weights = probabilities * probabilities.transpose(0, 2, 1)
         curvature = np.eye(players) * weights.sum(axis=2, keepdims=True) - weights + 1
-        strengths += np.linalg.solve(curvature, (wins - chances).sum(axis=2, keepdims=True))[..., 0].clip(-1, 1)
+        strengths += np.linalg.solve(curvature, (wins - probabilities).sum(axis=2, keepdims=True))[..., 0].clip(-1, 1)
     return np.asarray((strengths - strengths.mean(axis=1, keepdims=True)) * _ELO)
 
 

@@ -39,7 +39,7 @@ def play(
 ) -> dict[str, Any]:
     """Play at the keyboard. `humans` people sit from `seat` on, and `against`, one player or a list, plays the rest.
 
-    `browser` serves a page to play on instead. Returns the last table. End of input and Ctrl-C leave the game.
+    `browser` serves a page to play on instead. Returns the last position. End of input and Ctrl-C leave the game.
     """
     check_port(browser, port)
     found, seed = find_game(game), read_seed(np.random.SeedSequence().entropy if seed is None else seed)

@@ -20,7 +20,7 @@ _LINE, _CAPTION_LINES = 24, 2
 
 
 def _frame(picture: Array, caption: str) -> Image.Image:
-    """The caption tells what the table no longer shows, such as the roll that lost a turn."""
+    """The caption tells what the position no longer shows, such as the roll that lost a turn."""
     height, width = picture.shape[:2]
     frame = Image.new("RGB", (width, height + _LINE * _CAPTION_LINES + 12), NIGHT)
     frame.paste(Image.fromarray(picture))

@@ -1,4 +1,4 @@
-"""A player's chance of each action, for those who compute results instead of sampling them."""
+"""A player's probability of each action, for those who compute results instead of sampling them."""
 
 from typing import Any
 
@@ -34,16 +34,16 @@ def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -
         ) from None
 
 
-def _acts_by(player: Any, chances: Array, observations: Array, masks: Array) -> bool:
-    """Whether `act` takes the likeliest action about as often as `chances` say, where they are most in doubt."""
-    rows = chances.max(axis=1).argsort(kind="stable")[:_ROWS_COMPARED]
-    likeliest, actions = chances[rows].max(axis=1), ask(player, observations[rows], masks[rows])
-    surplus = np.sum(actions == chances[rows].argmax(axis=1)) - likeliest.sum()
+def _acts_by(player: Any, probabilities: Array, observations: Array, masks: Array) -> bool:
+    """Whether `act` takes the likeliest action about as often as `probabilities` say, where they are most in doubt."""
+    rows = probabilities.max(axis=1).argsort(kind="stable")[:_ROWS_COMPARED]
+    likeliest, actions = probabilities[rows].max(axis=1), ask(player, observations[rows], masks[rows])
+    surplus = np.sum(actions == probabilities[rows].argmax(axis=1)) - likeliest.sum()
     spread = np.sqrt(likeliest @ (1 - likeliest))
     return bool(abs(surplus) <= _DEVIATIONS * (spread + 1))
 
 
-def chances_of(player: Any, observations: Array, masks: Array) -> Array:
+def probabilities_of(player: Any, observations: Array, masks: Array) -> Array:
     who = f"the player {shown(name_of(player))}"
     if not callable(getattr(player, "probabilities", None)):
         actions = ask(player, observations, masks)
@@ -53,12 +53,12 @@ def chances_of(player: Any, observations: Array, masks: Array) -> Array:
                 "probabilities(observations, masks), or evaluate it by sampling."
             )
         return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
-    chances = _numbers_from(player, "probabilities", observations, masks)
-    if chances.shape != masks.shape:
-        raise InputError(f"{who} returned probabilities shaped {chances.shape}, where {masks.shape} was needed")
-    legal = chances * masks
+    probabilities = _numbers_from(player, "probabilities", observations, masks)
+    if probabilities.shape != masks.shape:
+        raise InputError(f"{who} returned probabilities shaped {probabilities.shape}, where {masks.shape} was needed")
+    legal = probabilities * masks
     totals = legal.sum(axis=1, keepdims=True)
-    if not ((chances >= 0).all() and np.allclose([totals[:, 0], chances.sum(axis=1)], 1, atol=1e-3)):
+    if not ((probabilities >= 0).all() and np.allclose([totals[:, 0], probabilities.sum(axis=1)], 1, atol=1e-3)):
         raise InputError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
     legal /= totals
     if not is_consistent(player) and not _acts_by(player, legal, observations, masks):

@@ -13,7 +13,7 @@ from .._players.policy_files import write_policy
 from . import seeding
 from .config.settings import Config
 from .evaluator import Evaluator
-from .participants import CallbackRaised, Cast
+from .participants import CallbackRaised, Participants
 from .progress_bar import ProgressBar
 from .run_folder import checkpoints
 from .run_folder.folder import BEST_FILE, CHECKPOINTS, FORMAT_VERSION, RESULT_FILE, RunFolder
@@ -32,8 +32,8 @@ class Loop:
     `began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too.
     """
 
-    def __init__(self, config: Config, run: RunFolder, cast: Cast, began: float) -> None:
-        self._config, self._run, self._cast, self._began = config, run, cast, began
+    def __init__(self, config: Config, run: RunFolder, participants: Participants, began: float) -> None:
+        self._config, self._run, self._participants, self._began = config, run, participants, began
         self._rows: list[dict[str, Any]] = []
         self._best: Weights = {}
         self._latest: dict[str, Any] = {}
@@ -41,11 +41,11 @@ class Loop:
         self._ready_seconds: float | None = None  # when the first update began
         self._evaluation_due = True  # a checkpoint keeps this, since a signal may cut an evaluation short
         if not checkpoints.restore_newest(run.path / CHECKPOINTS, self._restore):
-            self._state = TrainingState(config, cast.recipe, cast.opponents)
+            self._state = TrainingState(config, participants.recipe, participants.opponents)
         # This finds a faulty player before anything is written. It also compiles what the player needs, which inside an
         # evaluation would be taken for time that the last evaluations need too.
         first = opening(*config.game_and_rules()).draw()
-        cast.wait_for_kernels()
+        participants.wait_for_kernels()
         ask(self._player(self._state.weights()), first.observation()[None], first.action_mask()[None])
 
     def train(self, bar: ProgressBar, signals: StopSignals) -> Report | None:
@@ -68,7 +68,7 @@ class Loop:
         config, player = self._config, self._player(self._state.weights())
         self._facts = facts = self._run.facts()
         with self._signals.droppable():
-            self._evaluator = evaluator = Evaluator(config, player, self._cast.against, facts.get("exact"))
+            self._evaluator = evaluator = Evaluator(config, player, self._participants.against, facts.get("exact"))
             if "baselines" not in facts:
                 baselines = evaluator.baselines(config.evaluation.episodes, self._curve_seed())
                 how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
@@ -124,7 +124,7 @@ class Loop:
         )
 
     def _player(self, weights: Weights) -> Any:
-        return self._cast.recipe.player(self._config.learner, weights)
+        return self._participants.recipe.player(self._config.learner, weights)
 
     def _evaluate(self, bar: ProgressBar) -> None:
         config, evaluator, weights, began = self._config, self._evaluator, self._state.weights(), time.monotonic()
@@ -137,9 +137,9 @@ class Loop:
         row = with_logged(self._state.steps, self._seconds(), results, self._state.logged)
         self._metrics.add(row)
         bar.note(evaluator.metric, row)
-        if self._cast.callback:
+        if self._participants.callback:
             try:
-                self._cast.callback(dict(row))
+                self._participants.callback(dict(row))
             except BaseException as error:
                 self._save()
                 raise CallbackRaised(error) from None
@@ -155,13 +155,13 @@ class Loop:
             (POLICY_FILE, self._state.weights(), self._state.steps),
             (BEST_FILE, self._best, self._best_row()["steps"]),
         ):
-            write_policy(self._run.path / name, self._cast.recipe.describe(made | {"steps": steps}), weights)
+            write_policy(self._run.path / name, self._participants.recipe.describe(made | {"steps": steps}), weights)
 
     def _save(self) -> None:
         if not self._state.updates:
             return
         self._state.weights()  # refuses NaN, which must not replace a good checkpoint
-        if self._cast.recipe.can_resume:
+        if self._participants.recipe.can_resume:
             checkpoint = self._state.export()
             checkpoint.groups["best"] = dict(self._best)
             checkpoint.facts.update(
@@ -177,7 +177,7 @@ class Loop:
         facts = stored.facts
         self._player(stored.groups["best"])  # refuses weights that do not fit
         numbers = float(facts["seconds"]), float(facts["ready_seconds"]), list(facts["metrics"])
-        self._state = TrainingState(self._config, self._cast.recipe, self._cast.opponents, stored)
+        self._state = TrainingState(self._config, self._participants.recipe, self._participants.opponents, stored)
         self._earlier_seconds, self._ready_seconds, self._rows = numbers
         self._best, self._evaluation_due = stored.groups["best"], bool(facts["evaluation_due"])
 

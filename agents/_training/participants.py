@@ -16,7 +16,7 @@ class CallbackRaised(Exception):
         self.error = error
 
 
-class Cast(NamedTuple):
+class Participants(NamedTuple):
     recipe: Recipe
     opponents: list[Any]
     against: Any  # the opponent of the curve
@@ -24,11 +24,11 @@ class Cast(NamedTuple):
     wait_for_kernels: Callable[[], object] = lambda: None
 
 
-def find_cast(config: Config, objects: UserObjects) -> Cast:
+def find_participants(config: Config, objects: UserObjects) -> Participants:
     game, rules = config.game_and_rules()
     recipe = Recipe(config.learner, config.encoding, config.hyperparameters, game, rules, objects)
     *opponents, against = (
         find_player(objects.given.get(name, name), game, rules, Loading(config.seed, allow_code=True))
         for name in (*config.opponents, config.evaluation.against)
     )
-    return Cast(recipe, opponents, against)
+    return Participants(recipe, opponents, against)

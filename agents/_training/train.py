@@ -26,7 +26,7 @@ from .config.reading import resolve, stated_budget
 from .config.settings import BUDGET, Config
 from .config.writing import write_config
 from .devices import on_this_machine
-from .participants import CallbackRaised, Cast, find_cast
+from .participants import CallbackRaised, Participants, find_participants
 from .run_folder.commands import how_to_go_on, train_command
 from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
 from .run_folder.resuming import check_same_objects, continued
@@ -68,10 +68,10 @@ def train(
     check_consent(wanted, overrides, objects, allow_code)
     run = RunFolder(_usual_folder(config, resume) if out is None else out)
     with compiling_ahead(wanted) as wait:
-        cast = find_cast(wanted, objects)
+        participants = find_participants(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
-        facts |= {"config_budget": stated_budget(config), "resumable": cast.recipe.can_resume}
-        facts["fingerprints"] = cast.recipe.fingerprints()
+        facts |= {"config_budget": stated_budget(config), "resumable": participants.recipe.can_resume}
+        facts["fingerprints"] = participants.recipe.fingerprints()
 
         with StopSignals() as signals, _claimed(run, wanted, resume):
             if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
@@ -88,11 +88,11 @@ def train(
                     log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
                     return Report(run.result() or {}, out=str(run.path))
                 if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
-                    cast = find_cast(wanted, objects)  # the run's own copies and policies
-            advice = how_to_go_on(run, wanted, cast.recipe.can_resume)
-            cast = cast._replace(callback=callback, wait_for_kernels=wait)
+                    participants = find_participants(wanted, objects)  # the run's own copies and policies
+            advice = how_to_go_on(run, wanted, participants.recipe.can_resume)
+            participants = participants._replace(callback=callback, wait_for_kernels=wait)
             with _failures_explained(run, advice):
-                report = _run(run, wanted, facts, cast, began, quiet, signals)
+                report = _run(run, wanted, facts, participants, began, quiet, signals)
     if report is None:
         log.warning("Stopped and saved. %s", advice)
         signals.leave()
@@ -141,7 +141,7 @@ def _run(
     run: RunFolder,
     config: Config,
     facts: dict[str, Any],
-    cast: Cast,
+    participants: Participants,
     began: float,
     quiet: bool,
     signals: StopSignals,
@@ -152,7 +152,7 @@ def _run(
     from .seeding import globals_kept
 
     with using_threads(config.threads), globals_kept():
-        loop = Loop(config, run, cast, began)
+        loop = Loop(config, run, participants, began)
         if not run.holds_a_run():
             versions = {"python": platform.python_version(), "dungeon-envs": __version__}
             versions |= {name: metadata.version(name) for name in _LIBRARIES}

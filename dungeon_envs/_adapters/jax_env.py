@@ -24,7 +24,7 @@ class State:
     rewards: Tensor
     terminated: Tensor
     truncated: Tensor
-    _table: Any
+    _game: Any
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -59,9 +59,9 @@ class JaxEnv:
         self.observation_shape = (found.observation_size(params),)
 
     def init(self, key: Tensor) -> State:
-        table = self._rules.begin(key)
-        table = self._after_chance(table, self._rules.draw(table, jax.random.fold_in(key, 1)))
-        return self._state(table, jnp.zeros(self.num_players))
+        game = self._rules.begin(key)
+        game = self._after_chance(game, self._rules.draw(game, jax.random.fold_in(key, 1)))
+        return self._state(game, jnp.zeros(self.num_players))
 
     def step(self, state: State, action: Tensor, key: Tensor | None = None) -> State:
         """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
@@ -69,43 +69,43 @@ class JaxEnv:
             raise InputTypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
         if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
             raise InputTypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
-        return self._step(_in_jax(state), jnp.asarray(action, jnp.int32), lambda table: self._rules.draw(table, key))
+        return self._step(_in_jax(state), jnp.asarray(action, jnp.int32), lambda game: self._rules.draw(game, key))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
         """What a seat sees; by default, the one to move."""
-        return self._rules.observe(_in_jax(state)._table, state.current_player if player_id is None else player_id)
+        return self._rules.observe(_in_jax(state)._game, state.current_player if player_id is None else player_id)
 
     def _step(self, state: State, action: Tensor, outcome_for: Any) -> State:
-        before = state._table
+        before = state._game
         played = self._rules.play(before, action)
         after = self._after_chance(played, outcome_for(played))
         was_over = before.status >= FINISHED
         legal = (action >= 0) & (action < self.num_actions) & state.legal_action_mask[action]
         stopped = before._replace(status=jnp.maximum(before.status, FINISHED))
-        table = select(legal & ~was_over, after, stopped)
+        game = select(legal & ~was_over, after, stopped)
         offenders = ~legal & (jnp.arange(self.num_players) == before.to_move)
-        return self._state(table, jnp.where(was_over, 0, self._rewards(before, table, offenders)))
+        return self._state(game, jnp.where(was_over, 0, self._rewards(before, game, offenders)))
 
-    def _after_chance(self, table: Any, outcome: Tensor) -> Any:
-        return select(table.status == CHANCE, self._rules.resolve(table, outcome), table)
+    def _after_chance(self, game: Any, outcome: Tensor) -> Any:
+        return select(game.status == CHANCE, self._rules.resolve(game, outcome), game)
 
-    def _rewards(self, before: Any, table: Any, offenders: Tensor) -> Tensor:
+    def _rewards(self, before: Any, game: Any, offenders: Tensor) -> Tensor:
         if not self._pays_outcome:
-            tallies = jnp.where(offenders, self._rules.worst_tally(table), self._rules.tallies(table))
+            tallies = jnp.where(offenders, self._rules.worst_tally(game), self._rules.tallies(game))
             return tallies - self._rules.tallies(before)
-        winners = jnp.where(offenders.any(), ~offenders, self._rules.winners(table))
+        winners = jnp.where(offenders.any(), ~offenders, self._rules.winners(game))
         shares = jnp.where(winners, 1 / winners.sum(), -1 / (~winners).sum())
-        return jnp.where((table.status == FINISHED) & ~winners.all(), jnp.where(offenders, -1, shares), 0)
+        return jnp.where((game.status == FINISHED) & ~winners.all(), jnp.where(offenders, -1, shares), 0)
 
-    def _state(self, table: Any, rewards: Tensor) -> State:
+    def _state(self, game: Any, rewards: Tensor) -> State:
         return State(
-            current_player=table.to_move,
-            observation=self._rules.observe(table, table.to_move),
+            current_player=game.to_move,
+            observation=self._rules.observe(game, game.to_move),
             legal_action_mask=jnp.where(
-                table.status >= FINISHED, jnp.arange(self.num_actions) == 0, self._rules.legal(table)
+                game.status >= FINISHED, jnp.arange(self.num_actions) == 0, self._rules.legal(game)
             ),
             rewards=rewards.astype(jnp.float32),
-            terminated=table.status == FINISHED,
-            truncated=table.status == TRUNCATED,
-            _table=table,
+            terminated=game.status == FINISHED,
+            truncated=game.status == TRUNCATED,
+            _game=game,
         )

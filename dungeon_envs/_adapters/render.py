@@ -1,4 +1,4 @@
-"""What every env offers for looking at its table: renders, views and positions."""
+"""What every env offers for looking at its position: renders, views and positions."""
 
 import io
 import sys
@@ -32,11 +32,11 @@ class Rendering:
         self.render_mode = None if mode is None else choose(mode, RENDER_MODES, "render_mode")
 
     def view(self, index: int = 0) -> dict[str, Any]:
-        """The table as JSON-ready data, in absolute seats."""
+        """The position as JSON-ready data, in absolute seats."""
         return self._batch.game.view(*self._batch.records(index))
 
     def position(self, index: int = 0, *, seed: int | None = None) -> Position:
-        """A copy of the table to plan from, with a hidden future of its own."""
+        """A copy of the position to plan from, with a hidden future of its own."""
         return position_at(self._batch, index, seed)
 
     def _text(self, index: int = 0) -> str:

@@ -19,7 +19,7 @@ EPISODE_OVER = "the episode is over: call reset() before the next step"
 
 
 class OneGame(Rendering):
-    """A table of one game, whose outputs are written to the same arrays each time and copied out."""
+    """A batch of one game, whose outputs are written to the same arrays each time and copied out."""
 
     def _use_batch(self, batch: GameBatch, render_mode: str | None) -> None:
         self._batch = batch

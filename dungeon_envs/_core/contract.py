@@ -1,6 +1,6 @@
 """The fields and kernels that every game provides, so that all else can be written once.
 
-A game has two records: `params`, which holds its options, and `state`, which holds one table in play. It gives
+A game has two records: `params`, which holds its options, and `state`, which holds one game in play. It gives
 each function below a meaning with `@implements`; the bodies here never run.
 """
 
@@ -35,7 +35,7 @@ STATE_FIELDS = (
 
 
 def begin(params: Record, state: Record) -> None:
-    """Lay the table for a new episode."""
+    """Set up a new episode."""
     raise NotImplementedError
 
 
@@ -85,7 +85,7 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
 
 
 def restore(params: Record, state: Record, observation: Array) -> bool:
-    """Rebuild a table from an observation, with the observer in seat 0. False if no table looks like that."""
+    """Rebuild a state from an observation, with the observer in seat 0. False if no state looks like that."""
     raise NotImplementedError
 
 

@@ -52,7 +52,7 @@ R = TypeVar("R", bound=Rules)
 class Game(ABC, Generic[R]):
     """One game. `rules` are its checked options, and `params` is the record in which its kernels get those.
 
-    `state` is the record of one table in play. `all_params` and `states` are arrays of such records.
+    `state` is the record of one game in play. `all_params` and `states` are arrays of such records.
     """
 
     name: ClassVar[str]
@@ -143,7 +143,7 @@ class Game(ABC, Generic[R]):
         return {name: values[0] if values.ndim > 1 else values[0].item() for name, values in fields.items()}
 
     def chance_words(self, outcome: Any) -> str:
-        """An outcome of `chance_outcomes` in words; none where the table that follows shows it."""
+        """An outcome of `chance_outcomes` in words; none where the position that follows shows it."""
         return ""
 
     def second_choice(self, all_params: Array, states: Array, first_choice: int, allowed: Array) -> int:
@@ -216,4 +216,4 @@ class Game(ABC, Generic[R]):
 
     @abstractmethod
     def text(self, rules: R | None, params: Record, state: Record) -> str:
-        """The table for a terminal. `rules` is None for a position rebuilt from an observation."""
+        """The position for a terminal. `rules` is None for a position rebuilt from an observation."""

@@ -1,6 +1,6 @@
-"""What a game provides for its JAX env. These are the functions of `contract`, as pure functions of one table.
+"""What a game provides for its JAX env. These are the functions of `contract`, as pure functions of one state.
 
-A *table* is a NamedTuple of arrays, with at least `status` and `to_move`.
+A *state* is a NamedTuple of arrays, with at least `status` and `to_move`.
 An action leads to one chance event at most.
 """
 
@@ -16,28 +16,28 @@ T = TypeVar("T")
 class JaxRules(Protocol[T]):
     def begin(self, key: Tensor) -> T: ...
 
-    def legal(self, table: T) -> Tensor:
-        """The mask of a table where a decision is due."""
+    def legal(self, state: T) -> Tensor:
+        """The mask of a state where a decision is due."""
 
-    def play(self, table: T, action: Tensor) -> T: ...
+    def play(self, state: T, action: Tensor) -> T: ...
 
-    def draw(self, table: T, key: Tensor) -> Tensor:
+    def draw(self, state: T, key: Tensor) -> Tensor:
         """An outcome, numbered as the kernels number it."""
 
-    def resolve(self, table: T, outcome: Tensor) -> T: ...
+    def resolve(self, state: T, outcome: Tensor) -> T: ...
 
-    def observe(self, table: T, seat: Tensor) -> Tensor: ...
+    def observe(self, state: T, seat: Tensor) -> Tensor: ...
 
-    def tallies(self, table: T) -> Tensor: ...
+    def tallies(self, state: T) -> Tensor: ...
 
-    def worst_tally(self, table: T) -> Tensor: ...
+    def worst_tally(self, state: T) -> Tensor: ...
 
-    def winners(self, table: T) -> Tensor:
+    def winners(self, state: T) -> Tensor:
         """A flag for each seat."""
 
 
 def select(condition: Tensor, if_true: T, if_false: T) -> T:
-    """`jnp.where` for whole tables. Under `vmap`, both sides of a branch are worked out in any case."""
+    """`jnp.where` for whole states. Under `vmap`, both sides of a branch are worked out in any case."""
 
     def one(wanted: Tensor, otherwise: Tensor) -> Tensor:
         return jnp.where(condition, wanted, otherwise).astype(jnp.result_type(otherwise))

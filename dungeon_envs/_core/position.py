@@ -30,7 +30,7 @@ def _as_named(outcome: Any) -> Any:
 
 
 class Position:
-    """A table to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
+    """A game in play, to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
 
     def __init__(self, game: Game[Any], rules: Rules | None, all_params: Array, states: Array, outcome: bool) -> None:
         self._game, self._rules, self._all_params, self._states, self._pays_outcome = (
@@ -159,7 +159,7 @@ class Position:
 
 
 def position_at(batch: GameBatch, index: int, seed: int | None) -> Position:
-    """A copy of one game of a table, which knows nothing of that game's own future."""
+    """A copy of one game of a batch, which knows nothing of that game's own future."""
     all_params, states = (np.array([record]) for record in batch.records(index))
     return Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome").redraw(seed)
 
@@ -181,7 +181,7 @@ def draw_outcome(position: Position) -> Hashable:
 
 
 def pinned_rules(position: Position) -> Rules:
-    """Rules that give this very table, where an opening's own would give another in each episode."""
+    """Rules that give this very position, where an opening's own would give another in each episode."""
     rules: Rules = position._game.pinned(position._rules, position._all_params[0])
     return rules
 

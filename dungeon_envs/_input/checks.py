@@ -130,7 +130,7 @@ class Checked(BaseModel):
         if isinstance(data, cls):
             return data
         if not isinstance(data, Mapping):
-            raise InputError(f"must be a table of keys and values, not {shown(data)}")
+            raise InputError(f"must be a section of keys and values, not {shown(data)}")
         return known_keys(data, cls.model_fields, cls.key_noun())
 
     @classmethod

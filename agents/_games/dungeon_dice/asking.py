@@ -11,7 +11,7 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
 from ..._common.progress import tracked
-from ..._players.asking import chances_of, values_of
+from ..._players.asking import probabilities_of, values_of
 from ..._players.move_network.player import PolicyPlayer
 from .chain import Chain
 from .solvers import StrategyPlayer
@@ -24,7 +24,7 @@ _NETWORK_SCORES_AT_ONCE = 64
 class Answers(NamedTuple):
     """Each has a row for each score."""
 
-    choices: Array  # the chance of each edge
+    choices: Array  # the probability of each edge
     expected: Array | None  # the player's own value of each decision, if that was asked for
 
 
@@ -67,8 +67,10 @@ def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool) -> A
     if expected is not None:
         expected[asked] = values_of(player, observations, masks)
     row_of = asked.cumsum().reshape(asked.shape) - 1  # among the positions that were asked about
-    chances = chances_of(player, observations, masks).take(row_of[:, graph.owners] * ACTIONS + graph.actions)
-    return Answers(chances * asked[:, graph.owners], expected)
+    probabilities = probabilities_of(player, observations, masks).take(
+        row_of[:, graph.owners] * ACTIONS + graph.actions
+    )
+    return Answers(probabilities * asked[:, graph.owners], expected)
 
 
 def _ask_network(player: PolicyPlayer, chain: Chain, block: slice, with_values: bool) -> Answers:
@@ -111,7 +113,7 @@ def visits_of(chain: Chain, choices: Array) -> Array:
 
 
 def turns_of(player: Any, chain: Chain, between_batches: Callable[[], None] = lambda: None) -> Array:
-    """The chance of each ending at each score, which is all that a player's results depend on."""
+    """The probability of each ending at each score, which is all that a player's results depend on."""
     if isinstance(player, StrategyPlayer):
         return player.strategy_for(chain).turns
     parts = []

@@ -1,8 +1,8 @@
 """Dungeon Dice from turn to turn: a Markov chain over scores, solved as a sparse linear system.
 
 A *score* is the cards of each seat, counted from the mover's. A policy is summed up by its *turns*: at each score, the
-chance of each ending. A *table* is the turns of each seat, counted from the player's. Values are in the envs' rewards:
-minus the turns still needed by a lone player, or +1 for a win and a share of -1 for a loss.
+probability of each ending. A *lineup* is the turns of each seat, counted from the player's. Values are in the envs'
+rewards: minus the turns still needed by a lone player, or +1 for a win and a share of -1 for a loss.
 """
 
 import functools
@@ -22,8 +22,8 @@ from ..._contracts.game_support import NotExact
 from .graph import build_graph, without_twins
 from .turns import best_turns
 
-# Each turn is given this chance of ending the game as a tie. It moves no value by more than about 1e-10, and keeps the
-# system solvable when nobody ever banks.
+# Each turn is given this probability of ending the game as a tie. It moves no value by more than about 1e-10, and
+# keeps the system solvable when nobody ever banks.
 LEAK = 1e-13
 MAX_POSITIONS = 125 * 10**6
 _DECISIONS, _TARGETS = 3000, 150  # of a turn without hot dice, at most
@@ -58,13 +58,15 @@ class Chain:
         return visits[:, self.junctions :]
 
     def passes(self, turns: Array, leak: float = LEAK) -> Any:
-        """The matrix of chances that a turn hands each score to the next mover."""
-        chances = turns * ~self.escapes * (1 - leak)
-        rows, endings = chances.nonzero()
-        return sparse.csr_array((chances[rows, endings], (rows, self.next_score[rows, endings])), (self.size,) * 2)
+        """The matrix of probabilities that a turn hands each score to the next mover."""
+        probabilities = turns * ~self.escapes * (1 - leak)
+        rows, endings = probabilities.nonzero()
+        return sparse.csr_array(
+            (probabilities[rows, endings], (rows, self.next_score[rows, endings])), (self.size,) * 2
+        )
 
     def escape(self, turns: Array) -> Array:
-        """The chance of escaping in this turn."""
+        """The probability of escaping in this turn."""
         return np.asarray((turns * self.escapes).sum(axis=1))
 
     def total(self, steps: Sequence[Any], gains: Array) -> Array:
@@ -81,9 +83,9 @@ class Chain:
         product = functools.reduce(lambda left, right: left @ right, steps)
         return np.asarray(spsolve((sparse.identity(self.size) - product).tocsc(), gains)).reshape(-1)
 
-    def totals(self, table: Sequence[Array], gains: Sequence[Array]) -> list[Array]:
+    def totals(self, lineup: Sequence[Array], gains: Sequence[Array]) -> list[Array]:
         """For each seat's move, at each score: the sum of `gains` from there on. Those are each seat's, for a turn."""
-        passes = [self.passes(turns) for turns in table]
+        passes = [self.passes(turns) for turns in lineup]
 
         def backwards(ahead: Array) -> list[Array]:
             sums = [ahead]
@@ -93,28 +95,30 @@ class Chain:
 
         return backwards(self.total(passes, backwards(np.zeros(self.size))[0]))
 
-    def values(self, table: Sequence[Array]) -> list[Array]:
+    def values(self, lineup: Sequence[Array]) -> list[Array]:
         """The player's value at each score: when it is to move, when the next seat is, and so on."""
         if self.lone:
-            return self.totals(table, [np.full(self.size, -1.0)])
-        return self.totals(table, [self.escape(turns) * (self.loss if seat else 1) for seat, turns in enumerate(table)])
+            return self.totals(lineup, [np.full(self.size, -1.0)])
+        return self.totals(
+            lineup, [self.escape(turns) * (self.loss if seat else 1) for seat, turns in enumerate(lineup)]
+        )
 
-    def turns_begun(self, table: Sequence[Array], leak: float = LEAK) -> Array:
+    def turns_begun(self, lineup: Sequence[Array], leak: float = LEAK) -> Array:
         """How many turns the player begins at each score in a game, averaged over its seats."""
-        forwards, start = [self.passes(turns, leak).T for turns in table], np.eye(1, self.size)[0]
+        forwards, start = [self.passes(turns, leak).T for turns in lineup], np.eye(1, self.size)[0]
         first_turn = start
         for step in forwards[1:]:  # what the seats before the player's make of the start, for each seat it may have
             first_turn = start + step @ first_turn
         return self.total(forwards[::-1], first_turn / self.players)
 
-    def still_playing(self, table: Sequence[Array], turns: int) -> Array:
-        """The chance of each score after so many turns, of which the table's first seat has the first."""
-        passes = [self.passes(one) for one in table]
+    def still_playing(self, lineup: Sequence[Array], turns: int) -> Array:
+        """The probability of each score after so many turns, of which the lineup's first seat has the first."""
+        passes = [self.passes(one) for one in lineup]
         rounds, extra_turns = divmod(turns, self.players)
-        chances = _after_rounds(np.eye(1, self.size)[0], passes, rounds)
+        probabilities = _after_rounds(np.eye(1, self.size)[0], passes, rounds)
         for step in passes[:extra_turns]:
-            chances = chances @ step
-        return chances
+            probabilities = probabilities @ step
+        return probabilities
 
     def best_play(self, against: Sequence[Array] | None = None) -> BestPlay:
         """Policy iteration: against the turns of the other seats, or, for one or two players, against best play."""
@@ -149,24 +153,26 @@ class Chain:
         return BestPlay(values.take(self.graph.twins, axis=1), visits)
 
     def as_reported(self, values: Any) -> Any:
-        """Values as users read them: minus the turns still needed, or the chance of winning, with a tie's share."""
+        """Values as users read them: minus the turns still needed, or the win rate, with a tie's share."""
         return values if self.lone else (values - self.loss) / (1 - self.loss)
 
 
-def _after_rounds(chances: Array, passes: Sequence[Any], count: int) -> Array:
-    """`chances` after each of `passes` in turn, for a count of rounds that may be a billion."""
+def _after_rounds(probabilities: Array, passes: Sequence[Any], count: int) -> Array:
+    """`probabilities` after each of `passes` in turn, for a count of rounds that may be a billion."""
     forwards = [step.T.tocsr() for step in passes]
     for _ in range(min(count, _SINGLE_STEPS)):
-        if chances.sum() < _NOTHING_LEFT:
-            return np.zeros_like(chances)
+        if probabilities.sum() < _NOTHING_LEFT:
+            return np.zeros_like(probabilities)
         for step in forwards:
-            chances = step @ chances
+            probabilities = step @ probabilities
     if count > _SINGLE_STEPS:  # games that hardly end: squaring the matrix covers the rest quickly
         step = functools.reduce(lambda left, right: left @ right, passes)
-        live = np.flatnonzero(np.isfinite(dijkstra(step, indices=np.flatnonzero(chances), min_only=True)))
+        live = np.flatnonzero(np.isfinite(dijkstra(step, indices=np.flatnonzero(probabilities), min_only=True)))
         require_memory(32 * len(live) ** 2, "following games for so many turns", "Use a smaller max_turns.")
-        chances[live] = chances[live] @ np.linalg.matrix_power(step[live][:, live].toarray(), count - _SINGLE_STEPS)
-    return chances
+        probabilities[live] = probabilities[live] @ np.linalg.matrix_power(
+            step[live][:, live].toarray(), count - _SINGLE_STEPS
+        )
+    return probabilities
 
 
 def position_count(rules: DiceRules) -> int:

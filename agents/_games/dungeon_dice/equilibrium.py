@@ -28,7 +28,7 @@ class Plans(NamedTuple):
 
     scores: Array
     weights: Array
-    turns: Array  # the chance of each ending
+    turns: Array  # the probability of each ending
     ending_values: Array  # for which the plan is the best turn
 
     def only(self, rows: Array) -> "Plans":
@@ -86,13 +86,13 @@ class _Group:
         return both.only(np.unique(np.column_stack([both.scores, both.turns.round(12)]), axis=0, return_index=True)[1])
 
     def _hands_on(self, plans: Plans) -> Array:
-        """For each plan, the chance that it leads to each score of the group."""
+        """For each plan, the probability that it leads to each score of the group."""
         places = np.searchsorted(self._scores, plans.scores)
         rows, endings = (self._stays[places] & (plans.turns > 0)).nonzero()
-        chances = np.zeros((len(places), len(self._scores)))
+        probabilities = np.zeros((len(places), len(self._scores)))
         columns = np.searchsorted(self._scores, self._next[places[rows], endings])
-        np.add.at(chances, (rows, columns), (1 - LEAK) * plans.turns[rows, endings])
-        return chances
+        np.add.at(probabilities, (rows, columns), (1 - LEAK) * plans.turns[rows, endings])
+        return probabilities
 
     def _plans_pay(self, plans: Plans) -> Array:
         return np.asarray(
@@ -119,8 +119,10 @@ class _Group:
             self._hands_on(plans),
         )
         # Who hands a score on sits last. Each seat that the move passes brings them one nearer to the mover.
-        slopes = sum((hands_on @ chances)[:, places] * pays[:, -1 - seats] for seats, chances in enumerate(arrivals))
-        return nearby_equilibrium(places, plans.weights, pays[:, 0], np.asarray(slopes))
+        jacobian = sum(
+            (hands_on @ probabilities)[:, places] * pays[:, -1 - seats] for seats, probabilities in enumerate(arrivals)
+        )
+        return nearby_equilibrium(places, plans.weights, pays[:, 0], np.asarray(jacobian))
 
 
 def _groups(chain: Chain) -> list[Array]:

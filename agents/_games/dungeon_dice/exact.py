@@ -1,4 +1,4 @@
-"""Dungeon Dice without sampling: the results of a table of players, from the chain that their answers make."""
+"""Dungeon Dice without sampling: the results of a lineup of players, from the chain that their answers make."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from .asking import answers_of, blocks_of, possible, sum_over_edges, turns_of, v
 from .chain import LEAK, BestPlay, Chain, chain_for
 from .turns import chosen_values
 
-_NEGLIGIBLE = 1e-6  # a chance of never finishing that is below this is the solver's own leak
+_NEGLIGIBLE = 1e-6  # a probability of never finishing that is below this is the solver's own leak
 _NEVER = -0.1 / LEAK * _NEGLIGIBLE  # a lone player's value below this is the leak's stand-in for minus infinity
 
 
@@ -23,9 +23,9 @@ def _as_rate(chain: Chain, value: float) -> float:
     return float(np.clip(chain.as_reported(value), 0, 1))
 
 
-def seat_values(chain: Chain, table: Sequence[Array]) -> list[float]:
-    """The player's win rate from each seat. From seat 1, the first to move is the last of its table, and so on."""
-    values = chain.values(table)
+def seat_values(chain: Chain, lineup: Sequence[Array]) -> list[float]:
+    """The player's win rate from each seat. From seat 1, the first to move is the last of its lineup, and so on."""
+    values = chain.values(lineup)
     return [_as_rate(chain, values[-seat][0]) for seat in range(chain.players)]
 
 
@@ -38,8 +38,8 @@ def exploitability(chain: Chain, turns: Array) -> float:
     return max(_best_win_rate(chain, copies, chain.best_play(copies)) - 1 / chain.players, 0.0)
 
 
-def _chance_of_no_end(chain: Chain, table: Sequence[Array]) -> float:
-    finishes = float(np.mean([from_here[0] for from_here in chain.totals(table, list(map(chain.escape, table)))]))
+def _chance_of_no_end(chain: Chain, lineup: Sequence[Array]) -> float:
+    finishes = float(np.mean([from_here[0] for from_here in chain.totals(lineup, list(map(chain.escape, lineup)))]))
     return min(1 - finishes, 1.0) if 1 - finishes > _NEGLIGIBLE else 0.0
 
 
@@ -69,9 +69,11 @@ class Evaluator:
         return study.results | {"value_error": study.value_error()}
 
     def results_of(self, turns: Array) -> dict[str, Any]:
-        table = [turns, *self.against]
-        endless = _chance_of_no_end(self.chain, table)
-        return (self._alone(turns, endless) if self.chain.lone else self._at_a_table(table)) | {"never_ends": endless}
+        lineup = [turns, *self.against]
+        endless = _chance_of_no_end(self.chain, lineup)
+        return (self._alone(turns, endless) if self.chain.lone else self._among_rivals(lineup)) | {
+            "never_ends": endless
+        }
 
     def _alone(self, turns: Array, endless: float) -> dict[str, Any]:
         """A player who may never escape has no mean."""
@@ -83,16 +85,16 @@ class Evaluator:
             "best_possible": -float(self.best_reply.values[0, 0]),
         }
 
-    def _at_a_table(self, table: list[Array]) -> dict[str, Any]:
-        chain, values, by_seat, cut_offs = self.chain, self.chain.values(table), [], []
+    def _among_rivals(self, lineup: list[Array]) -> dict[str, Any]:
+        chain, values, by_seat, cut_offs = self.chain, self.chain.values(lineup), [], []
         for seat in range(chain.players):
             # A game that is cut off is a tie, so it gives up what the score at that moment was worth.
-            cut_off = chain.still_playing(table[-seat:] + table[:-seat], self.max_turns)
+            cut_off = chain.still_playing(lineup[-seat:] + lineup[:-seat], self.max_turns)
             by_seat.append(
                 _as_rate(chain, values[-seat][0] - cut_off @ values[(self.max_turns - seat) % chain.players])
             )
             cut_offs.append(cut_off.sum())
-        gap = exploitability(chain, table[0])
+        gap = exploitability(chain, lineup[0])
         return {
             "mean": float(np.mean(by_seat)),
             "by_seat": by_seat,
@@ -116,17 +118,17 @@ class Block(NamedTuple):
 
 
 class Study:
-    """One player at a table, position by position."""
+    """One player at a lineup, position by position."""
 
     def __init__(self, evaluator: Evaluator, player: Any, with_values: bool = False) -> None:
         self.chain = chain = evaluator.chain
         self._evaluator, self._answers = evaluator, answers_of(player, chain, with_values)
         self._visits = np.concatenate([visits_of(chain, self._answers.choices[block]) for block in blocks_of(chain)])
-        table = [chain.turns(self._visits), *evaluator.against]
-        self.results = evaluator.results_of(table[0])
-        # In a game that may never end, each turn is given the chance of ending it that makes it last about `max_turns`.
-        self._turns_begun = chain.turns_begun(table, 1 / evaluator.max_turns if self.results["never_ends"] else LEAK)
-        self._ending_values = chain.ending_values(chain.values(table)[1 % chain.players])
+        lineup = [chain.turns(self._visits), *evaluator.against]
+        self.results = evaluator.results_of(lineup[0])
+        # In a game that may never end, each turn may end it, so that it lasts about `max_turns`.
+        self._turns_begun = chain.turns_begun(lineup, 1 / evaluator.max_turns if self.results["never_ends"] else LEAK)
+        self._ending_values = chain.ending_values(chain.values(lineup)[1 % chain.players])
 
     def block(self, scores: slice) -> Block:
         chain, links, cards = self.chain, self.chain.graph.links, self.chain.cards[scores]
@@ -139,7 +141,7 @@ class Study:
         legal, junctions = links.needs <= cards[:, links.rival], chain.graph.junction_of_each_decision()
         return Block(
             possible=possible(chain, scores),
-            visits=self._turns_begun[scores, None].clip(min=0) * self._visits[scores][:, junctions] * links.chance,
+            visits=self._turns_begun[scores, None].clip(min=0) * self._visits[scores][:, junctions] * links.probability,
             values=values,
             choices=choices,
             edge_values=np.where(legal, own[:, links.target], np.nan),

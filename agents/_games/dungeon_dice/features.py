@@ -1,4 +1,4 @@
-"""A move in Dungeon Dice, described by the table that it leaves, with the five tools treated alike.
+"""A move in Dungeon Dice, described by the position that it leaves, with the five tools treated alike.
 
 The meaning of each input is part of policy format 1: stored weights depend on it.
 """
@@ -37,7 +37,7 @@ def show_number(tokens: Array, which: int, number: int) -> None:
 
 
 @kernel
-def describe_table(params: Record, state: Record, out: Array, tokens: Array) -> None:
+def describe_position(params: Record, state: Record, out: Array, tokens: Array) -> None:
     """The mover sits in seat 0."""
     if state.status == FINISHED:
         tokens[0] = ESCAPED
@@ -106,7 +106,7 @@ def describe_moves(
                 states[1] = state
                 play(params, states[1], action)
                 blank(features[count], tokens[count])
-                describe_table(params, states[1], features[count], tokens[count])
+                describe_position(params, states[1], features[count], tokens[count])
                 owners[count], actions[count] = row, action
                 count += repeats or not is_repeat(features, tokens, first, count)
         if count == first:

@@ -33,8 +33,8 @@ class Links(NamedTuple):
     """The graph as the kernels read it. Junction 0 is the start, and ending 0 is a lost turn."""
 
     first_decision: Array  # of each junction, and one more to close the last
-    lost: Array  # the chance that a junction ends the turn
-    chance: Array  # of each decision, from its junction
+    lost: Array  # the probability that a junction ends the turn
+    probability: Array  # of each decision, from its junction
     first_edge: Array  # of each decision, and one more
     target: Array  # of each edge: a junction, or the number of junctions plus an ending
     rival: Array  # of each edge: how many seats on the player sits whose cards it depends on, or 0
@@ -117,14 +117,14 @@ class _Explorer:
         return keys
 
     def decisions_after(self, junctions: Array) -> tuple[Array, Array, Array, Array]:
-        """The decisions that follow, the junction and chance of each, and each junction's chance of a lost turn."""
+        """The decisions that follow, each one's junction and probability, and how often a junction loses the turn."""
         outcomes = [GAME.chance_outcomes(self.real[0], junction) for junction in junctions]
         rows = np.repeat(np.arange(len(junctions)), [len(each) for each in outcomes])
-        chances = np.array([chance for each in outcomes for _, chance in each.values()])
+        probabilities = np.array([probability for each in outcomes for _, probability in each.values()])
         after = self.moved(junctions, rows, np.array([code for each in outcomes for code in each]))
         going = after["turns"] == 1
-        lost = np.bincount(rows, chances * ~going, len(junctions))
-        return pick(after, np.flatnonzero(going)), rows[going], chances[going], lost
+        lost = np.bincount(rows, probabilities * ~going, len(junctions))
+        return pick(after, np.flatnonzero(going)), rows[going], probabilities[going], lost
 
     def all_junctions(self) -> Array:
         found: dict[int, bytes] = {}
@@ -155,7 +155,7 @@ class _Explorer:
 def build_graph(rules: DiceRules) -> TurnGraph:
     explorer = _Explorer(rules)
     start, junctions = explorer.start(), explorer.all_junctions()
-    later, rows, chances, lost = explorer.decisions_after(junctions)
+    later, rows, probabilities, lost = explorer.decisions_after(junctions)
     decisions = np.frombuffer(bytearray(start.tobytes() + later.tobytes()), GAME.state_dtype)
     owners, actions = explorer.masks(decisions).nonzero()
     first_edge = np.searchsorted(owners, np.arange(len(decisions) + 1))
@@ -180,7 +180,7 @@ def build_graph(rules: DiceRules) -> TurnGraph:
     links = Links(
         first_decision=np.append(0, 1 + np.searchsorted(rows, np.arange(len(junctions) + 1))),
         lost=np.append(0, lost),
-        chance=np.append(1, chances),
+        probability=np.append(1, probabilities),
         first_edge=first_edge,
         target=target,
         rival=needs.argmax(axis=0),
@@ -204,12 +204,12 @@ def without_twins(graph: TurnGraph) -> Links:
         if graph.twins[junction] == junction:
             own = all_edges[links.first_edge[decision] : links.first_edge[decision + 1]]
             offer = tuple(sorted(set(map(tuple, own))))
-            merged[junction][offer] = merged[junction].get(offer, 0) + links.chance[decision]
+            merged[junction][offer] = merged[junction].get(offer, 0) + links.probability[decision]
     offers = [offer for junction in merged for offer in junction]
     target, rival, needs = np.array([edge for offer in offers for edge in offer]).T.copy()
     return links._replace(
         first_decision=np.cumsum([0, *map(len, merged)]),
-        chance=np.array([chance for junction in merged for chance in junction.values()]),
+        probability=np.array([probability for junction in merged for probability in junction.values()]),
         first_edge=np.cumsum([0, *map(len, offers)]),
         target=target,
         rival=rival,

@@ -12,29 +12,29 @@ from dungeon_envs._api import Array
 _TURNS_FOR_EACH_OPTION = 10
 
 
-def nearby_equilibrium(choosers: Array, guess: Array, payoffs: Array, slopes: Array) -> Array | None:
-    """Weights, or None if no path arrives soon. The options pay `payoffs + slopes @ (weights - guess)`."""
-    found = _follow(choosers, guess, payoffs, slopes, extra_bonus=1e-9)
+def nearby_equilibrium(choosers: Array, guess: Array, payoffs: Array, jacobian: Array) -> Array | None:
+    """Weights, or None if no path arrives soon. The options pay `payoffs + jacobian @ (weights - guess)`."""
+    found = _follow(choosers, guess, payoffs, jacobian, extra_bonus=1e-9)
     if found is None:
         # That path can run off the wrong way. One that starts with bonuses too large for any other choice cannot.
         heaviest = np.zeros_like(guess)
         heaviest[[np.where(choosers == chooser, guess, -1).argmax() for chooser in range(choosers.max() + 1)]] = 1
-        found = _follow(choosers, heaviest, payoffs + slopes @ (heaviest - guess), slopes, extra_bonus=10.0)
+        found = _follow(choosers, heaviest, payoffs + jacobian @ (heaviest - guess), jacobian, extra_bonus=10.0)
     return found
 
 
-def _follow(choosers: Array, guess: Array, payoffs: Array, slopes: Array, extra_bonus: float) -> Array | None:
+def _follow(choosers: Array, guess: Array, payoffs: Array, jacobian: Array, extra_bonus: float) -> Array | None:
     best_payoffs = np.full(choosers.max() + 1, -np.inf)
     np.maximum.at(best_payoffs, choosers, payoffs)
     tied, weights, gone = guess > 0, guess.copy(), 0.0  # the options that pay best; and the share of the bonuses gone
     shortfalls = best_payoffs[choosers] - payoffs + extra_bonus
-    bonuses, shortfalls, effects = shortfalls * tied, shortfalls * ~tied, np.ascontiguousarray(slopes.T)
+    bonuses, shortfalls, effects = shortfalls * tied, shortfalls * ~tied, np.ascontiguousarray(jacobian.T)
 
     turned, is_joining = -1, False  # the option at which the path last turned, and whether it gains weight from there
     for _ in range(_TURNS_FOR_EACH_OPTION * len(guess)):
         mixed = np.flatnonzero(tied & (np.bincount(choosers, tied) > 1)[choosers])
         try:
-            d_mixed, d_gone = _direction(mixed, choosers, slopes, bonuses, turned, is_joining)
+            d_mixed, d_gone = _direction(mixed, choosers, jacobian, bonuses, turned, is_joining)
         except np.linalg.LinAlgError:
             return None
         if turned >= 0 and not is_joining:
@@ -64,7 +64,7 @@ def _follow(choosers: Array, guess: Array, payoffs: Array, slopes: Array, extra_
 
 
 def _direction(
-    mixed: Array, choosers: Array, slopes: Array, bonuses: Array, turned: int, is_joining: bool
+    mixed: Array, choosers: Array, jacobian: Array, bonuses: Array, turned: int, is_joining: bool
 ) -> tuple[Array, float]:
     """How the weights of the `mixed` options and the share of the bonuses that is gone change along the next line.
 
@@ -74,7 +74,7 @@ def _direction(
     belongs = choosers[mixed, None] == np.unique(choosers[mixed])
     size = count + belongs.shape[1] + 1
     equations, right_side = np.zeros((size, size)), np.zeros(size)
-    equations[:count] = np.column_stack([slopes[np.ix_(mixed, mixed)], -1.0 * belongs, -bonuses[mixed]])
+    equations[:count] = np.column_stack([jacobian[np.ix_(mixed, mixed)], -1.0 * belongs, -bonuses[mixed]])
     equations[count:-1, :count] = belongs.T
     if turned < 0:  # at the start, the bonuses shrink
         equations[-1, -1] = right_side[-1] = 1

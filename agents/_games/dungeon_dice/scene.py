@@ -69,7 +69,7 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
 
 
 def lost_roll(before: Position, faces: Any, names: Sequence[str]) -> Scene:
-    """The table no longer shows a roll that lost the turn. The outcome of a challenge has no faces to show."""
+    """The position no longer shows a roll that lost the turn. The outcome of a challenge has no faces to show."""
     view, counts = before.view(), [list(faces).count(face) for face in range(FACES)]
     trays = [Tray("Wall", _dice(view["wall"])), Tray("Pit", _dice(counts))]
     return Scene(headline(view), tracks=_tracks(view, names), trays=trays)

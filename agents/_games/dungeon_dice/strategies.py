@@ -83,7 +83,7 @@ def best_of(values: Array, targets: Array, count: int) -> int:
 
 @kernel
 def weigh_plans(params: Record, state: Record, tables: _Tables, first: int, last: int, shares: Array) -> None:
-    """The chance that each plan is the one being followed, given that the turn has come this far."""
+    """The probability that each plan is the one being followed, given that the turn has come this far."""
     state.carried -= params.challenge_cards * (state.target > 0)  # as it was at the junction before this decision
     junction = 0 if state.phase == TURN_START else max(junction_at(tables, junction_key(params, state)), 0)
     total = 0.0
@@ -104,10 +104,10 @@ def _look_up(
     scratch: Array,
     shares: Array,
     chosen: Array,
-    chances: Array,
+    probabilities: Array,
     values: Array,
 ) -> bool:
-    """Fills in `chosen`, and those of `chances` and `values` that have rows. False for a wrong observation."""
+    """Fills in `chosen`, and those of `probabilities` and `values` that have rows. False for a wrong observation."""
     params, state, actions, targets = all_params[0], states[0], scratch[0], scratch[1]
     for row in range(len(observations)):
         if not restore(params, state, observations[row]):
@@ -131,8 +131,8 @@ def _look_up(
             if left >= 0 and share > 0:
                 chosen[row] = action
             left -= share
-            if len(chances):
-                chances[row, action] += share
+            if len(probabilities):
+                probabilities[row, action] += share
         for index in range(count if len(values) else 0):
             values[row, actions[index]] = tables.values[first, targets[index]]
     return True
@@ -169,10 +169,12 @@ class Strategy:
         return self._look_up(observations, masks, draws, _NO_ROWS, _NO_ROWS)
 
     def probabilities(self, observations: Any, masks: Any) -> Array:
-        chances = np.zeros((len(observations), ACTIONS))
-        chosen = self._look_up(observations, masks, _NO_DRAWS, chances, _NO_ROWS)
-        chances[np.arange(len(chances)), chosen] += ~chances.any(axis=1)  # a finished game offers action 0
-        return chances
+        probabilities = np.zeros((len(observations), ACTIONS))
+        chosen = self._look_up(observations, masks, _NO_DRAWS, probabilities, _NO_ROWS)
+        probabilities[np.arange(len(probabilities)), chosen] += ~probabilities.any(
+            axis=1
+        )  # a finished game offers action 0
+        return probabilities
 
     def action_values(self, observations: Any, masks: Any = None) -> Array:
         """In the envs' rewards, or NaN. For a strategy with one plan at each score."""
@@ -182,12 +184,12 @@ class Strategy:
         )
         return values
 
-    def _look_up(self, observations: Any, masks: Any, draws: Array, chances: Array, values: Array) -> Array:
+    def _look_up(self, observations: Any, masks: Any, draws: Array, probabilities: Array, values: Array) -> Array:
         batch, all_params = GAME.read_observations(observations)
         if all_params.tobytes() != self._all_params.tobytes():
             raise InputError("these observations are from other rules than the ones that were solved")
         legal, chosen = GAME.read_masks(masks, len(batch), all_params[0]), np.zeros(len(batch), np.int64)
         states, scratch = np.zeros(2, GAME.state_dtype), (np.empty((2, ACTIONS), np.int64), np.empty(self._most_plans))
-        if not _look_up(all_params, states, self._tables, batch, legal, draws, *scratch, chosen, chances, values):
+        if not _look_up(all_params, states, self._tables, batch, legal, draws, *scratch, chosen, probabilities, values):
             raise GAME.not_an_observation()
         return chosen

@@ -1,7 +1,7 @@
-"""Kernels that walk the turn graph, once for each score: backwards for values, and forwards for chances.
+"""Kernels that walk the turn graph, once for each score: backwards for values, and forwards for probabilities.
 
 `values` and `visits` have a row for each score, with a column for each junction and then for each ending. `choices` is
-the chance of taking each edge, and `cards` is what each seat holds at the start of the turn.
+the probability of taking each edge, and `cards` is what each seat holds at the start of the turn.
 """
 
 from dungeon_envs._api import Array
@@ -9,7 +9,7 @@ from dungeon_envs._jit.compiling import entry, inline, kernel
 
 from .graph import Links
 
-_LOOP_ROUNDS = 60  # a round of the loop is survived with a chance under one half
+_LOOP_ROUNDS = 60  # a round of the loop is survived with a probability under one half
 
 
 @inline
@@ -30,7 +30,7 @@ def junction_value(links: Links, junction: int, cards: Array, values: Array, cho
         if best:
             choose_best(links, decision, cards, values, choices)
         for edge in range(links.first_edge[decision], links.first_edge[decision + 1]):
-            total += links.chance[decision] * choices[edge] * values[links.target[edge]]
+            total += links.probability[decision] * choices[edge] * values[links.target[edge]]
     return float(total)
 
 
@@ -50,7 +50,7 @@ def walk_back(links: Links, cards: Array, values: Array, choices: Array, best: b
 
 @kernel
 def walk_forward(links: Links, choices: Array, waiting: Array, visits: Array) -> None:
-    """Pour a chance of 1 through the graph. `visits` gets how often each junction and ending is met."""
+    """Pour a probability of 1 through the graph. `visits` gets how often each junction and ending is met."""
     junctions = len(links.lost)
     for target in range(len(visits)):
         waiting[target] = visits[target] = 0
@@ -63,7 +63,7 @@ def walk_forward(links: Links, choices: Array, waiting: Array, visits: Array) ->
                 waiting[junctions] += share * links.lost[junction]
                 for decision in range(links.first_decision[junction], links.first_decision[junction + 1]):
                     for edge in range(links.first_edge[decision], links.first_edge[decision + 1]):
-                        waiting[links.target[edge]] += share * links.chance[decision] * choices[edge]
+                        waiting[links.target[edge]] += share * links.probability[decision] * choices[edge]
     for target in range(junctions, len(visits)):
         visits[target] = waiting[target]
 
@@ -93,5 +93,5 @@ def chosen_visits(links: Links, choices: Array, visits: Array, waiting: Array) -
 def greedy_choices(links: Links, cards: Array, preferences: Array, choices: Array) -> None:
     """The choices of a policy that has a preference for each target at each score."""
     for score in range(len(choices)):
-        for decision in range(len(links.chance)):
+        for decision in range(len(links.probability)):
             choose_best(links, decision, cards[score], preferences[score], choices[score])

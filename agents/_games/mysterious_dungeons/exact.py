@@ -15,7 +15,7 @@ from ..._common.notes import note
 from ..._common.progress import tracked
 from ..._contracts.game_support import NotExact
 from ..._contracts.value_tables import ValueTable, empty_columns
-from ..._players.asking import chances_of, is_consistent, values_of
+from ..._players.asking import is_consistent, probabilities_of, values_of
 from .solver import OptimalPlayer, require_small, solution_for
 
 MAX_REACHED = 500_000
@@ -28,7 +28,7 @@ class Reached(NamedTuple):
     observations: Array
     masks: Array
     actions: Array
-    visits: Array  # the chance that a game meets it
+    visits: Array  # the probability that a game meets it
     values: Array  # the mean final score from there
 
 
@@ -85,19 +85,19 @@ class Games:
             values[part[rows], actions] = values[part[rows], firsts]
         return values
 
-    def _decide(self, states: Array, chances: Array, rows: list[Reached] | None) -> Array:
+    def _decide(self, states: Array, probabilities: Array, rows: list[Reached] | None) -> Array:
         """The mean final score of states with a tile to place. `rows` collects the positions."""
         observations = np.empty((len(states), GAME.observation_size(self._params)), np.float32)
         masks = np.empty((len(states), GAME.action_count(self._params)), np.int8)
         planning.observe_all(self._all_params, states, np.zeros(len(states), np.int64), observations)
         planning.mask_all(self._all_params, states, masks)
         actions = self._actions(observations, masks)
-        values = self._after(states, actions, chances, rows)
+        values = self._after(states, actions, probabilities, rows)
         if rows is not None:
-            rows.append(Reached(observations, masks != 0, actions, chances, values))
+            rows.append(Reached(observations, masks != 0, actions, probabilities, values))
         return values
 
-    def _after(self, states: Array, actions: Array, chances: Array, rows: list[Reached] | None = None) -> Array:
+    def _after(self, states: Array, actions: Array, probabilities: Array, rows: list[Reached] | None = None) -> Array:
         planning.move_all(self._all_params, states, np.ascontiguousarray(actions))
         going_on = states["round"] < self._params["rows"] * self._params["columns"]
         before, tiles = (states["unseen"][:, : self._params["tiles"]] * going_on[:, None]).nonzero()
@@ -108,20 +108,22 @@ class Games:
             drawn = pick(states, before[part])
             planning.move_all(self._all_params, drawn, np.ascontiguousarray(tiles[part]))
             np.add.at(
-                values, before[part], shares[part] * self._decide(drawn, chances[before[part]] * shares[part], rows)
+                values,
+                before[part],
+                shares[part] * self._decide(drawn, probabilities[before[part]] * shares[part], rows),
             )
         return values
 
     def _actions(self, observations: Array, masks: Array) -> Array:
         if is_consistent(self._player) and not hasattr(self._player, "probabilities"):
             return ask(self._player, observations, masks)
-        chances = chances_of(self._player, observations, masks)
-        if (chances.max(axis=1) < 1).any():
+        probabilities = probabilities_of(self._player, observations, masks)
+        if (probabilities.max(axis=1) < 1).any():
             raise NotExact(
                 f"the player {shown(name_of(self._player))} acts at random, and so reaches too many positions of this "
                 "game. Evaluate it by sampling."
             )
-        return np.asarray(chances.argmax(axis=1))
+        return np.asarray(probabilities.argmax(axis=1))
 
 
 class Evaluator:

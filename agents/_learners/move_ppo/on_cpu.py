@@ -46,14 +46,14 @@ class ScoreOnCpu(torch.autograd.Function):
         return torch.from_numpy(out)
 
     @staticmethod
-    def backward(ctx: Any, *outputs_slopes: Tensor) -> tuple[Tensor | None, ...]:
-        network, slopes = ctx.network, outputs_slopes[0].contiguous().numpy()
+    def backward(ctx: Any, *outputs_gradients: Tensor) -> tuple[Tensor | None, ...]:
+        network, gradients = ctx.network, outputs_gradients[0].contiguous().numpy()
 
         def gradient_of(share: tuple[slice, Any]) -> Array:
             rows, moves = share
-            gradient, scratch = aligned_zeros(*network.rows.shape), (scratch_for(network), scratch_for(network))
-            add_gradient(network, *moves, slopes[rows].reshape(-1, 2), *scratch, gradient)  # type: ignore[call-arg]
-            return gradient
+            weight_gradients, scratch = aligned_zeros(*network.rows.shape), (scratch_for(network), scratch_for(network))
+            add_gradient(network, *moves, gradients[rows].reshape(-1, 2), *scratch, weight_gradients)  # type: ignore[call-arg]
+            return weight_gradients
 
         first, *others = in_threads(gradient_of, ctx.shares)
         by_name = unpack(network._replace(rows=sum(others, first)), ctx.weights)

@@ -27,11 +27,11 @@ class Shortlist(NamedTuple):
     tokens: Array
     actions: Array
     gains: Array
-    chances: Array  # 0 where a position has fewer moves
+    probabilities: Array  # 0 where a position has fewer moves
     values: Array  # with the gains
 
     def expected(self) -> Array:
-        return np.asarray((self.chances * self.values).sum(axis=1))
+        return np.asarray((self.probabilities * self.values).sum(axis=1))
 
 
 def _joined(parts: Sequence[Shortlist]) -> Shortlist:
@@ -44,7 +44,7 @@ class Rollout(NamedTuple):
     context: Array
     features: Array
     tokens: Array
-    old_chances: Array
+    old_probabilities: Array
     advantages: Array  # each move's value less its position's
     picks: Array  # the column of the move that was played
     surprises: Array  # what the pick's return adds to its value, times `surprise_weight`
@@ -100,7 +100,7 @@ class Collector:
 
     def choose(self, observations: Array, masks: Array, generator: np.random.Generator) -> Array:
         listed = self._shortlist(observations, masks)
-        picks = sample_rows(listed.chances, generator)
+        picks = sample_rows(listed.probabilities, generator)
         self._shortlists.append(listed)
         self._picks.append(picks)
         return np.asarray(listed.actions[np.arange(len(picks)), picks])
@@ -116,7 +116,7 @@ class Collector:
         settings, by_step = self._settings, (len(self._picks), len(observations))
         listed = _joined(self._shortlists)
         picks = np.concatenate(self._picks)[:, None]
-        is_pick = np.arange(listed.chances.shape[1]) == picks
+        is_pick = np.arange(listed.probabilities.shape[1]) == picks
 
         expected = listed.expected()
         judged = listed.values[is_pick] if settings.move_values else expected
@@ -131,12 +131,12 @@ class Collector:
             advantages, trust = listed.values - expected[:, None], settings.surprise_weight
             value_weights = is_pick.astype(np.float32)
         else:
-            advantages, trust, value_weights = np.zeros_like(listed.values), 1.0, listed.chances
+            advantages, trust, value_weights = np.zeros_like(listed.values), 1.0, listed.probabilities
         rollout = Rollout(
             context=listed.context,
             features=listed.features,
             tokens=listed.tokens,
-            old_chances=listed.chances,
+            old_probabilities=listed.probabilities,
             advantages=advantages / spread,
             picks=picks,
             surprises=(returns - judged)[:, None] * (trust / spread),
@@ -172,5 +172,7 @@ class Collector:
             moves.tokens.take(grid, axis=0),
             moves.actions[grid],
         )
-        chances = softmax(on_grid(logits, grid))
-        return Shortlist(moves.context, features, tokens, actions, gains, chances, on_grid(values, grid, 0) + gains)
+        probabilities = softmax(on_grid(logits, grid))
+        return Shortlist(
+            moves.context, features, tokens, actions, gains, probabilities, on_grid(values, grid, 0) + gains
+        )

@@ -19,7 +19,7 @@ ILLEGAL = -1e8  # a logit
 
 
 class MovePolicy(MaskableActorCriticPolicy):
-    """Scores each legal move from what it leads to. A position's value is its moves' values, weighted by chance."""
+    """Scores each legal move from what it leads to. A position's value is the policy's mean of its moves' values."""
 
     def __init__(
         self, *args: Any, game: str, layers: Sequence[int], rivals: bool, detailed: bool = False, **kwargs: Any
@@ -51,10 +51,10 @@ class MovePolicy(MaskableActorCriticPolicy):
         inputs = (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0, moves.owners, moves.actions)
         context, features, tokens, listed, owners, actions = (torch.as_tensor(x, device=self.device) for x in inputs)
         logits, values = self.scorer(context, features, tokens, listed).unbind(-1)
-        chances = logits.detach().masked_fill(~listed, ILLEGAL).softmax(dim=1)
+        probabilities = logits.detach().masked_fill(~listed, ILLEGAL).softmax(dim=1)
         spread = logits.new_full((len(grid), int(self.action_space.n)), ILLEGAL)  # type: ignore[attr-defined]
         distribution = self.action_dist.proba_distribution(spread.index_put((owners, actions), logits[listed]))
-        return distribution, (chances * values).sum(dim=1, keepdim=True)
+        return distribution, (probabilities * values).sum(dim=1, keepdim=True)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None

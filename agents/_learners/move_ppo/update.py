@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from .network import Scorer
-from .objective import APPROX_KL, LOSSES, NO_CHANCE, losses
+from .objective import APPROX_KL, LOSSES, NEGLIGIBLE, losses
 from .rollouts import Rollout
 from .settings import MovePPOSettings
 
@@ -31,14 +31,14 @@ def improve(
     weights, history = list(scorer.parameters()), []
     device = weights[0].device
     for batch in _minibatches(rollout, settings, generator):
-        inputs = (batch.context, batch.features, batch.tokens, batch.old_chances > NO_CHANCE)
+        inputs = (batch.context, batch.features, batch.tokens, batch.old_probabilities > NEGLIGIBLE)
         outputs = scorer(*(torch.as_tensor(part, device=device) for part in inputs))
-        means, slopes = losses(outputs.detach().cpu().numpy(), batch, settings)
+        means, gradients = losses(outputs.detach().cpu().numpy(), batch, settings)
         history.append(means)
         if means[APPROX_KL] > most_kl:
             break
         optimiser.zero_grad()
-        outputs.backward(torch.as_tensor(slopes, device=device))
+        outputs.backward(torch.as_tensor(gradients, device=device))
         size = torch.nn.utils.clip_grad_norm_(weights, settings.max_grad_norm)
         if not np.isfinite(means.sum() + size.item()):
             raise FloatingPointError("the loss is NaN or infinite")

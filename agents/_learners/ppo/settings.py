@@ -21,7 +21,7 @@ def _unless_none(value: object) -> Any:
 
 def _policy_keywords(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise InputError(f"must be a table of keys and values, not {shown(value)}")
+        raise InputError(f"must be a section of keys and values, not {shown(value)}")
     return {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
 
 

@@ -38,13 +38,13 @@ class PolicyPlayer(OwnPlayer):
     def values(self, observations: Array, masks: Array) -> Array:
         """The return that its critic expects from here on. For a lone player, any shaping is taken out again."""
         logits, values = self.logits_and_values(observations, masks)
-        expected = (self._play_chances(logits) * values).sum(axis=1)
+        expected = (self._play_probabilities(logits) * values).sum(axis=1)
         if self._shaping and not self.sees_rivals and (potential := features_of(self.game).potential):
             batch, all_params = self.game.read_observations(observations)
             expected += self._shaping * potential(all_params, batch)
         return np.asarray(expected)
 
-    def _play_chances(self, logits: Array) -> Array:
+    def _play_probabilities(self, logits: Array) -> Array:
         return np.asarray(logits.argmax(axis=1)[:, None] == np.arange(logits.shape[1]))
 
     def _logits(self, observations: Array, masks: Array) -> Array:
@@ -87,5 +87,5 @@ class SamplingPolicyPlayer(Sampling, PolicyPlayer):
     def probabilities(self, observations: Array, masks: Array) -> Array:
         return softmax(self._logits(observations, masks).astype(np.float64))
 
-    def _play_chances(self, logits: Array) -> Array:
+    def _play_probabilities(self, logits: Array) -> Array:
         return softmax(logits.astype(np.float64))

@@ -51,5 +51,5 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
     if callable(value) and (support := learner_support(learner)).takes_code:
         return support.harmless_name(place, value) or objects.name_code(value)
     raise InputError(
-        f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and tables."
+        f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and dicts."
     )

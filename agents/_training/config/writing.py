@@ -19,7 +19,7 @@ def policy_bytes(path: str) -> bytes:
     return read_bytes(policy_path(path), MAX_FILE_BYTES)
 
 
-def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
+def with_own_files(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
     """A config that names only files beside it, and those files. A policy's copy is named after its contents."""
     data, files = config.stored(), {}
 
@@ -45,7 +45,7 @@ def portable(config: Config) -> tuple[dict[str, Any], dict[str, bytes]]:
 
 
 def config_files_of(config: Config) -> dict[str, bytes]:
-    data, files = portable(config)
+    data, files = with_own_files(config)
     return files | {CONFIG_FILE: tomli_w.dumps(data).encode()}
 
 

@@ -7,7 +7,7 @@ from dungeon_envs._api import InputError
 
 from ..._players.names import resolved
 from ..config.settings import BUDGET, MACHINE, Config
-from ..config.writing import portable
+from ..config.writing import with_own_files
 from . import checkpoints
 from .folder import CHECKPOINTS, RunFolder
 
@@ -20,7 +20,7 @@ def differences(stored: Config, wanted: Config) -> list[str]:
     """How two configs differ, apart from their budgets, their machines and the places of their files."""
 
     def settings(config: Config) -> dict[str, Any]:
-        data = portable(config)[0]
+        data = with_own_files(config)[0]
         players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
         return config.settings() | players | {"init": data.get("init")}
 

@@ -16,7 +16,7 @@ from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import check_consent, code_in
 from ..config.paths import CONFIG_FILE
 from ..config.reading import resolve
-from ..participants import find_cast
+from ..participants import find_participants
 from ..run_folder.folder import RunFolder
 from ..run_folder.resuming import NoCheckpoint, continued
 from .trials import Trial
@@ -63,7 +63,9 @@ def plan_trials(
                     "top of a module, and name it as module:callable."
                 )
         if seed == seeds[0] and code_in(resolved):
-            find_cast(resolved, objects)  # finds a fault before any trial starts, and imports all that they will need
+            find_participants(
+                resolved, objects
+            )  # finds a fault before any trial starts, and imports all that they will need
         settings = {key: _stated(value, objects) for key, value in settings.items()}
         words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]

@@ -82,7 +82,7 @@ def _draw_stake(image: Image.Image, top: int, cards: int) -> None:
     write(image, left, top + 236, counted(cards, "card"), 24, GOLD if cards else MUTED)
 
 
-def draw_table(view: dict[str, Any]) -> Array:
+def draw_position(view: dict[str, Any]) -> Array:
     top = 90 + PATH_HEIGHT * len(view["cards"])
     image = Image.new("RGB", (WIDTH, top + 272), NIGHT)
     write(image, MARGIN, 26, headline(view), 24)

@@ -190,17 +190,17 @@ class DungeonDice(Game[DiceRules]):
         return f"in this position ({words.position_words(view)}) the legal actions are {legal}"
 
     def text(self, rules: DiceRules | None, params: Record, state: Record) -> str:
-        return words.table_text(self.view(params, state))
+        return words.position_text(self.view(params, state))
 
     def picture(self, rules: DiceRules | None, params: Record, state: Record) -> Array:
-        from .drawing import draw_table
+        from .drawing import draw_position
 
-        return draw_table(self.view(params, state))
+        return draw_position(self.view(params, state))
 
 
 @functools.lru_cache(maxsize=64)
 def _stated_rules(size: int, goal: float, challenge_cards: float, forced: float, every: float, hot: float) -> DiceRules:
-    """An observation leaves out the turn count, so a table rebuilt from one has no limit on turns."""
+    """An observation leaves out the turn count, so a position rebuilt from one has no limit on turns."""
     return DiceRules.read(
         {
             "players": (size - seen.SEATS) / seen.SEAT_SIZE,

@@ -1,4 +1,4 @@
-"""What a Dungeon Dice player sees, and the way back to a table."""
+"""What a Dungeon Dice player sees, and the way back to a position."""
 
 from ..._core import contract
 from ..._core.contract import DECIDING, FINISHED, seat_after

@@ -1,4 +1,4 @@
-"""Dungeon Dice in words: tables, positions and actions."""
+"""Dungeon Dice in words: positions and actions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -54,7 +54,7 @@ def headline(view: View) -> str:
     return f"Turn {view['turns']}: player {view['to_move']} to move"
 
 
-def table_text(view: View) -> str:
+def position_text(view: View) -> str:
     goal, width = view["goal"], min(view["goal"], 40)
     lines = [headline(view)]
     for seat, cards in enumerate(view["cards"]):

@@ -160,7 +160,7 @@ def draw_tile(rooms: list[ShownRoom]) -> Image.Image:
     return _tile(tuple(rooms), 2 * CELL)
 
 
-def draw_table(tile_set: TileSet, view: dict[str, Any]) -> Array:
+def draw_position(tile_set: TileSet, view: dict[str, Any]) -> Array:
     blocks = [*map(_board, shown_boards(tile_set, view)), _panel(tile_set, view)]
     return np.array(_sheet(headline(view), blocks, across=2 if len(blocks) == 4 else 3))
 

@@ -307,12 +307,12 @@ class MysteriousDungeons(Game[TileRules]):
         return rules.contents()
 
     def text(self, rules: TileRules | None, params: Record, state: Record) -> str:
-        return words.table_text(self.tile_set(rules, params), self.view(params, state))
+        return words.position_text(self.tile_set(rules, params), self.view(params, state))
 
     def picture(self, rules: TileRules | None, params: Record, state: Record) -> Array:
-        from .drawing import draw_table
+        from .drawing import draw_position
 
-        return draw_table(self.tile_set(rules, params), self.view(params, state))
+        return draw_position(self.tile_set(rules, params), self.view(params, state))
 
 
 GAME = MysteriousDungeons()

@@ -26,7 +26,7 @@ class Board(NamedTuple):
     points: Tensor  # for each space and open side: those on the rim, and in the room whose first side it is
 
 
-class Table(NamedTuple):
+class GameState(NamedTuple):
     status: Tensor
     to_move: Tensor
     tile_set: Tensor  # which of the pool
@@ -89,78 +89,80 @@ class TilesInJax:
     def _of_set(self, tables: Tensor, tile_set: Tensor) -> Tensor:
         return tables[tile_set if self._pool > 1 else 0]
 
-    def begin(self, key: Tensor) -> Table:
+    def begin(self, key: Tensor) -> GameState:
         tile_set = random_below(key, self._pool) if self._pool > 1 else jnp.int32(0)
         return self._new_game(tile_set, jnp.int32(0), jnp.zeros(self._players, jnp.int32))
 
-    def _new_game(self, tile_set: Tensor, games_done: Tensor, scores: Tensor) -> Table:
+    def _new_game(self, tile_set: Tensor, games_done: Tensor, scores: Tensor) -> GameState:
         labels = self._of_set(self._first_labels, tile_set)
         empty = Board(
             jnp.zeros((self._spaces, FACE_SIZE), jnp.int8), labels, jnp.zeros((self._spaces, SIDES), jnp.int16)
         )
         boards = jax.tree.map(lambda part: jnp.stack([part] * self._players), empty)
         zero, no_tile, unseen = jnp.int32(0), jnp.int32(self._tiles), jnp.ones(self._tiles, bool)
-        return Table(jnp.int32(CHANCE), zero, tile_set, no_tile, zero, games_done, unseen, 0 * scores, scores, boards)
+        return GameState(
+            jnp.int32(CHANCE), zero, tile_set, no_tile, zero, games_done, unseen, 0 * scores, scores, boards
+        )
 
-    def legal(self, table: Table) -> Tensor:
-        filled = table.boards.faces[table.to_move, :, FILLED] > 0
+    def legal(self, state: GameState) -> Tensor:
+        filled = state.boards.faces[state.to_move, :, FILLED] > 0
         spaces = ~filled
         if self._step_by_step:
-            at_entrance = (self._of_set(self._first_labels, table.tile_set) == _ENTRANCE).any(axis=1)
+            at_entrance = (self._of_set(self._first_labels, state.tile_set) == _ENTRANCE).any(axis=1)
             spaces &= jnp.where(filled.any(), (filled & self._neighbours).any(axis=1), at_entrance)
         return jnp.repeat(spaces, ROTATIONS)
 
-    def play(self, table: Table, action: Tensor) -> Table:
-        pending = jnp.where(jnp.arange(self._players) == table.to_move, action, table.pending)
-        table = table._replace(pending=pending, to_move=table.to_move + 1)
-        return select(table.to_move == self._players, self._end_round(table), table)
+    def play(self, state: GameState, action: Tensor) -> GameState:
+        pending = jnp.where(jnp.arange(self._players) == state.to_move, action, state.pending)
+        state = state._replace(pending=pending, to_move=state.to_move + 1)
+        return select(state.to_move == self._players, self._end_round(state), state)
 
-    def _end_round(self, table: Table) -> Table:
+    def _end_round(self, state: GameState) -> GameState:
         """All placements take effect together."""
-        spaces, rotations = jnp.divmod(table.pending, ROTATIONS)
-        faces = self._faces[table.tile_set, table.tile * ROTATIONS + rotations]
+        spaces, rotations = jnp.divmod(state.pending, ROTATIONS)
+        faces = self._faces[state.tile_set, state.tile * ROTATIONS + rotations]
         boards = jax.vmap(place, (0, 0, 0, None))(
-            table.boards, spaces, faces, self._of_set(self._rim_points, table.tile_set)
+            state.boards, spaces, faces, self._of_set(self._rim_points, state.tile_set)
         )
-        full = table.round + 1 == self._spaces
-        table = table._replace(boards=boards, round=table.round + 1, games_done=table.games_done + full)
-        table = table._replace(to_move=0, tile=self._tiles, status=jnp.where(full, FINISHED, CHANCE))
+        full = state.round + 1 == self._spaces
+        state = state._replace(boards=boards, round=state.round + 1, games_done=state.games_done + full)
+        state = state._replace(to_move=0, tile=self._tiles, status=jnp.where(full, FINISHED, CHANCE))
         if self._series == 1:
-            return table
-        next_game = self._new_game(table.tile_set, table.games_done, self.tallies(table))
-        return select(~full | (table.games_done == self._series), table, next_game)
+            return state
+        next_game = self._new_game(state.tile_set, state.games_done, self.tallies(state))
+        return select(~full | (state.games_done == self._series), state, next_game)
 
-    def draw(self, table: Table, key: Tensor) -> Tensor:
-        wanted = random_below(key, self._tiles - table.round)
-        unseen_so_far = table.unseen @ np.triu(np.ones((self._tiles,) * 2, np.float32))  # quicker than cumsum
+    def draw(self, state: GameState, key: Tensor) -> Tensor:
+        wanted = random_below(key, self._tiles - state.round)
+        unseen_so_far = state.unseen @ np.triu(np.ones((self._tiles,) * 2, np.float32))  # quicker than cumsum
         return (unseen_so_far <= wanted).sum()
 
-    def resolve(self, table: Table, outcome: Tensor) -> Table:
-        return table._replace(status=DECIDING, tile=outcome, unseen=table.unseen & (jnp.arange(self._tiles) != outcome))
+    def resolve(self, state: GameState, outcome: Tensor) -> GameState:
+        return state._replace(status=DECIDING, tile=outcome, unseen=state.unseen & (jnp.arange(self._tiles) != outcome))
 
-    def observe(self, table: Table, seat: Tensor) -> Tensor:
+    def observe(self, state: GameState, seat: Tensor) -> Tensor:
         """The bytes are joined first, since joining floats would make XLA copy four times as much, and often."""
-        at, boards, scores = self._at, table.boards, self.tallies(table) / SCORE_SCALE
+        at, boards, scores = self._at, state.boards, self.tallies(state) / SCORE_SCALE
         faces = boards.faces + jnp.where(boards.labels == _ENTRANCE, boards.faces, 0)  # a reached doorway shows as 2
-        counts = [table.unseen, self._faces[table.tile_set, table.tile * ROTATIONS, :FACE_SIZE], np.zeros(2)]
-        shares = {at.round: share(table.round, self._spaces), at.games_done: share(table.games_done, self._series)}
+        counts = [state.unseen, self._faces[state.tile_set, state.tile * ROTATIONS, :FACE_SIZE], np.zeros(2)]
+        shares = {at.round: share(state.round, self._spaces), at.games_done: share(state.games_done, self._series)}
         for steps in range(self._players):
             other = (seat + steps) % self._players if self._players > 1 else 0
             counts += [np.zeros(1), faces[other].ravel()]
             shares[at.seats + steps * at.seat_size] = scores[other]
         in_bytes = jnp.concatenate([np.zeros(at.unseen), *counts], dtype=jnp.int8)
-        observation = self._of_set(self._stated, table.tile_set) + in_bytes
+        observation = self._of_set(self._stated, state.tile_set) + in_bytes
         for index, value in shares.items():
             observation = jnp.where(np.arange(at.size) == index, value, observation)
         return observation
 
-    def tallies(self, table: Table) -> Tensor:
-        reached = jnp.where(table.boards.labels[..., OPENS:JOINS] == _ENTRANCE, table.boards.points, 0)
-        return table.earlier_scores + reached.sum(axis=(1, 2), dtype=jnp.int32)
+    def tallies(self, state: GameState) -> Tensor:
+        reached = jnp.where(state.boards.labels[..., OPENS:JOINS] == _ENTRANCE, state.boards.points, 0)
+        return state.earlier_scores + reached.sum(axis=(1, 2), dtype=jnp.int32)
 
-    def worst_tally(self, table: Table) -> Tensor:
-        return self._worst_tallies[table.tile_set]
+    def worst_tally(self, state: GameState) -> Tensor:
+        return self._worst_tallies[state.tile_set]
 
-    def winners(self, table: Table) -> Tensor:
-        scores = self.tallies(table)
+    def winners(self, state: GameState) -> Tensor:
+        scores = self.tallies(state)
         return scores == scores.max()

@@ -1,4 +1,4 @@
-"""What a Mysterious Dungeons player sees, and the way back to a table.
+"""What a Mysterious Dungeons player sees, and the way back to a position.
 
     | rules | doors | tiles | unseen | tile | round | games_done | seat | seat | ...
                                                                  /      \\

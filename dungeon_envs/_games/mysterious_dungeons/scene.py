@@ -1,4 +1,4 @@
-"""A table as its text and its picture show it: rooms with their items, turned and lit."""
+"""A position as its text and its picture show it: rooms with their items, turned and lit."""
 
 from dataclasses import dataclass
 from string import ascii_lowercase

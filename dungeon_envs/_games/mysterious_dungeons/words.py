@@ -97,7 +97,7 @@ def tile_words(tile: Tile, rotation: int = 0) -> str:
     )
 
 
-def table_text(tile_set: TileSet, view: dict[str, Any]) -> str:
+def position_text(tile_set: TileSet, view: dict[str, Any]) -> str:
     lines = [f"{headline(view)}   ({LEGEND})"]
     lines += side_by_side([board_lines(board) for board in shown_boards(tile_set, view)], across=2)
     if view["tile"] is not None:
