@@ -73,7 +73,7 @@ def test_the_benchmark_times_work_beside_another_version():
 
 @pytest.mark.slow
 def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tmp_path):
-    helper = "from dungeon_agents._training.compiling_ahead import _compile; _compile('dungeon-dice')"
+    helper = "from dungeon_agents._learners.move_ppo.compiling_ahead import _compile; _compile('dungeon-dice')"
     assert python(helper, NUMBA_CACHE_DIR=str(tmp_path)).wait() == 0
     ahead = {path.name for path in tmp_path.rglob("*.nbc")}
     dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "goal": 2, "against": "optimal"})

@@ -3,7 +3,8 @@
 The class itself is like a user's, which docs/learners.md describes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 from dungeon_envs._api import Checked, Game, list_of, real_from, whole_from
@@ -37,6 +38,10 @@ class LearnerSupport:
 
     def check_fits(self, game: Game[Any], hyperparameters: Mapping[str, Any]) -> None:
         """Raise an InputError if it cannot learn this game with these settings."""
+
+    def getting_ready(self, game: Game[Any]) -> AbstractContextManager[Callable[[], object]]:
+        """Start any work that can go on while a run is set up. It gives a function that waits for that work."""
+        return nullcontext(lambda: None)
 
     def harmless_name(self, place: str, code: object) -> str | None:
         """A name for a class that the learner finds by itself, so that it needs no consent."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dungeon_envs import __version__
-from dungeon_envs._api import InputTypeError, PathLike, plain, require, shown
+from dungeon_envs._api import InputTypeError, PathLike, find_game, plain, require, shown
 
 from .._common.errors import TrainingFailed
 from .._common.notes import each_note_once
@@ -18,7 +18,6 @@ from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.signals import StopSignals
 from .._common.user_code import UserObjects
-from .compiling_ahead import compiling_ahead
 from .config.allow_code import check_consent
 from .config.overrides import with_flags
 from .config.paths import CONFIG_FILE, config_name, config_path, note_if_shipped
@@ -67,7 +66,7 @@ def train(
     note_if_shipped(config)
     check_consent(wanted, overrides, objects, allow_code)
     run = RunFolder(_usual_folder(config, resume) if out is None else out)
-    with compiling_ahead(wanted) as wait:
+    with wanted.support.getting_ready(find_game(wanted.game)) as wait:
         participants = find_participants(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
         facts |= {"config_budget": stated_budget(config), "resumable": participants.recipe.can_resume}

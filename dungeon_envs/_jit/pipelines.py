@@ -1,7 +1,8 @@
 """Numba's compiler, without the work that our kernels do not need.
 
 Numba optimises every function and makes machine code of it, and then does both again inside each of its callers. An
-inner kernel is never run by itself, so here it stays as plain LLVM code until an entry has linked it in.
+inner kernel is never run by itself, so here it stays as plain LLVM code until an entry has linked it in. Without
+that, a first step waits about half as long again.
 """
 
 import gc

@@ -1,4 +1,4 @@
-"""The network in torch. `_network.forward` describes it, and stands in for it on the CPU."""
+"""The network in torch. `move_network.forward` describes it, and stands in for it on the CPU."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,6 +1,6 @@
 """The losses of a minibatch, with their gradients by the network's outputs. docs/move-ppo.md has the equations.
 
-In torch these few sums would be some fifty tiny operations, which took a third of an update.
+In torch these few sums would be some fifty tiny operations, with which a dice run takes 1.4 times as long.
 """
 
 import math

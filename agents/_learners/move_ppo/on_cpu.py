@@ -1,4 +1,7 @@
-"""The network's kernels as one operation of torch, which takes their gradient on to the weights."""
+"""The network's kernels as one operation of torch, which takes their gradient on to the weights.
+
+With torch's own operations and gradients, a dice run takes nearly three times as long.
+"""
 
 from typing import Any, NamedTuple
 

@@ -1,6 +1,7 @@
 """The settings of `move-ppo`, and its policy files and player, which need no torch."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Annotated, Any
 
 from dungeon_envs._api import FLAG, Checked, Game, InputError, real_from, whole_from
@@ -41,6 +42,11 @@ class MovePPOSupport(LearnerSupport):
     def check_fits(self, game: Game[Any], hyperparameters: Mapping[str, Any]) -> None:
         if features_of(game).potential is None and hyperparameters["shaping"]:
             raise InputError(f"ppo, shaping: {game.name} has no shaped reward. Set it to 0.")
+
+    def getting_ready(self, game: Game[Any]) -> AbstractContextManager[Callable[[], object]]:
+        from .compiling_ahead import compiling_ahead
+
+        return compiling_ahead(game)
 
     def describe(self, fields: Mapping[str, Any]) -> Description:
         settings = fields["hyperparameters"]
