@@ -507,8 +507,9 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
         dungeon_agents.sweep("dice-duel", "t", learner=type("Local", (Mine,), {"__module__": "__main__"}))
 
 
-def test_version_2_run_folders_open_and_resume(tmp_path):
-    run = shutil.copytree(DATA / "run-v2", tmp_path / "run")
+@pytest.mark.parametrize("sample", ["run-v2", "run-v3"])
+def test_run_folders_of_later_versions_open_and_resume(tmp_path, sample):
+    run = shutil.copytree(DATA / sample, tmp_path / "run")
     stored = json.loads((run / "result.json").read_text())
     assert dungeon_agents.evaluate(DICE, run, "heuristic", exact=True, goal=2).mean == pytest.approx(stored["mean"])
     assert dungeon_agents.train(run, resume=True, steps=2 * stored["steps"], quiet=True).steps == 2 * stored["steps"]
