@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
+from dungeon_envs._core.registry import find_game
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -17,7 +18,8 @@ IDS = {DICE: "DungeonDice-v0", TILES: "MysteriousDungeons-v0"}
 MODULES = {DICE: dungeon_dice_v0, TILES: mysterious_dungeons_v0}
 SMALL_SET = str(DATA / "tile-set-v1.toml")
 
-VARIANTS = {
+# Mixtures of options, which tests may ask for by name.
+_MIXTURES = {
     "dice": (DICE, {"players": 2}),
     "dice-lone": (DICE, {"players": 1}),
     "dice-three-forced": (DICE, {"players": 3, "keeps": "forced", "challenge_cards": 1, "goal": 4}),
@@ -33,6 +35,30 @@ VARIANTS = {
     "tiles-generated-test": (TILES, {"players": 2, "tile_set": "generated-test", "step_by_step": True}),
     "tiles-generated-hard": (TILES, {"players": 1, "tile_set": "generated", "board": "3x5", "difficulty": "hard"}),
 }
+
+
+def other_values(field):
+    """A rule's other choices, the opposite of its flag, or one more than its number."""
+    choices = [choice for check in field.metadata for choice in getattr(check.func, "keywords", {}).get("choices", ())]
+    if isinstance(field.default, int):
+        choices = [not field.default if isinstance(field.default, bool) else field.default + 1]
+    return [choice for choice in choices if choice != field.default]
+
+
+def variants_beside(mixtures):
+    """One for each choice and flag of each game, and each number, that none of the mixtures tries."""
+    variants = {}
+    for game in IDS:
+        for rule, field in find_game(game).rules_class.model_fields.items():
+            tried = {rules[rule] for name, rules in mixtures.values() if name == game and rule in rules}
+            tried.discard(field.default)
+            for value in other_values(field):
+                if value not in tried and not (tried and type(value) is int):
+                    variants[f"{game}-{rule}-{value}"] = (game, {rule: value})
+    return variants
+
+
+VARIANTS = _MIXTURES | variants_beside(_MIXTURES)
 
 
 def make(variant, **options):

@@ -8,7 +8,7 @@ import shutil
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, VARIANTS, make
+from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, VARIANTS, make, variants_beside
 from released_names import RELEASED, public_names, still_accepts
 
 import dungeon_agents
@@ -105,3 +105,9 @@ def test_version_1_configs_tile_sets_and_records_open():
 
 def test_the_pretrained_policies_stay_small():
     assert 0 < sum(path.stat().st_size for path in (ROOT / "agents").rglob("*.safetensors")) < 10e6
+
+
+def test_an_option_that_no_mixture_tries_gets_a_variant_of_its_own():
+    derived = [rules for game, rules in variants_beside({"one": (DICE, {"goal": 4})}).values() if game == DICE]
+    numbers = [{"players": 3}, {"challenge_cards": 4}]
+    assert derived == [*numbers, {"keeps": "forced"}, {"guards": "every"}, {"hot_dice": True}, {"max_turns": 1001}]

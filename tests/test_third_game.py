@@ -1,14 +1,12 @@
-"""A game from outside both packages gets all that does not need to know a game, and no such code names one of ours."""
+"""A game from outside both packages gets all that does not need to know a game."""
 
-import ast
 import io
-import re
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import ROOT, any_legal, json_of
+from helpers import any_legal, json_of
 from pettingzoo import test as zoo
 from pig import pig_v0
 
@@ -78,17 +76,3 @@ def test_it_is_played_in_the_terminal(dungeon, monkeypatch):
 def test_what_it_does_not_offer_is_refused_by_its_name(dungeon, command):
     status, _, errors = dungeon(*command.split())
     assert (status, "pig" in errors) == (2, True)
-
-
-def test_outside_the_games_folders_no_code_names_a_game():
-    """The public modules may. The import check does the same for imports."""
-    named = []
-    for path in [*ROOT.glob("agents/_*/**/*.py"), *ROOT.glob("agents/_[a-z]*.py"), *ROOT.glob("dungeon_envs/_*/*.py")]:
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-        texts = [
-            str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings
-        ]
-        if "_games" not in path.parts:
-            named += [(path.name, text) for text in texts if re.search(r"(?i)dice|mysterious|\btiles?(_set)?\b", text)]
-    assert named == []

@@ -5,6 +5,7 @@ takes True for 1, its `bool` and `Literal` refuse stray spaces, and its errors s
 """
 
 import difflib
+import functools
 import math
 import numbers
 import reprlib
@@ -84,7 +85,7 @@ def real_from(low: float, high: float) -> BeforeValidator:
 
 
 def one_of(what: str, *choices: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: choose(value, choices, what))
+    return BeforeValidator(functools.partial(choose, choices=choices, what=what))
 
 
 def list_of(what: str, most: int, least: int = 0) -> BeforeValidator:

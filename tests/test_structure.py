@@ -1,0 +1,37 @@
+"""Rules of the source that the import check cannot see."""
+
+import ast
+import re
+
+from helpers import ROOT
+
+PRIVATE = [*ROOT.glob("agents/_*/**/*.py"), *ROOT.glob("dungeon_envs/_*/**/*.py")]
+
+
+def nodes_of(path):
+    return list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def texts_outside(folder, pattern):
+    """The strings that match, in the code of all other folders. Docstrings do not count."""
+    found = []
+    for path in (path for path in PRIVATE if folder not in path.parts):
+        nodes = nodes_of(path)
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+        found += [(path.name, text) for text in texts if re.search(pattern, text)]
+    return found
+
+
+def test_outside_the_games_folders_no_code_names_a_game():
+    assert texts_outside("_games", r"(?i)dice|mysterious|\btiles?(_set)?\b") == []
+
+
+def test_outside_the_learners_folders_no_code_asks_for_a_learner_by_name():
+    assert texts_outside("_learners", r"^(move-ppo|ppo|dqn|afterstate-td)$") == []
+
+
+def test_a_refusal_has_one_of_our_types():
+    """Any other ValueError or TypeError is told to the user as a fault of ours."""
+    raised = [(path.name, node) for path in PRIVATE for node in nodes_of(path) if isinstance(node, ast.Raise)]
+    assert [name for name, node in raised if re.match(r"raise (Value|Type)Error", ast.unparse(node))] == []
