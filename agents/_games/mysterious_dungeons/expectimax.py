@@ -6,6 +6,8 @@ their frontier and of the kinds of tile still unseen, and most boards turn out t
 
 A placement is followed only if its upper bound beats the best that is known. That bound is all the treasure that can
 still be reached or drawn.
+
+`endgame` fits boards of any size, but takes about a hundred times as long to solve the small set.
 """
 
 from typing import NamedTuple
