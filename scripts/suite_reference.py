@@ -1,6 +1,6 @@
 """Make the suite's reference results. Runs stay in runs/suite, and a second call does only what is missing.
 
-tune     try each baseline's candidate settings, and print their regrets; the best go into each game's suite.py
+tune     try each baseline's candidate settings, and print their regrets; the best go into agents/_suite/tuned.toml
 run      train the baselines, or those named after it, and add the results that the package lacks
 """
 

@@ -16,7 +16,7 @@ from torch import Tensor
 
 import dungeon_agents
 from dungeon_agents._learners.move_ppo.network import Scorer, adam_for
-from dungeon_agents._players.move_network.description import Description, Network
+from dungeon_agents._players.move_network.description import MoveDescription, Network
 from dungeon_agents._players.move_network.player import PolicyPlayer
 from dungeon_agents._players.policy_files import write_policy
 from dungeon_envs._games.mysterious_dungeons.game import GAME
@@ -105,7 +105,7 @@ def teach(policy: str, tile_set: str, games: int, seed: int, out: Path) -> None:
     command = shlex.join(["python", "scripts/teach.py", policy, tile_set, str(games), str(seed), out.name])
     training = {"command": command, "seed": seed, "budget": {"games": games}, "shaping": 1.0}
     training["before"] = player.description["training"]
-    description = Description.model_validate(player.description | {"network": network, "training": training})
+    description = MoveDescription.model_validate(player.description | {"network": network, "training": training})
     write_policy(out, description, scorer.arrays())
 
 

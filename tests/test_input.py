@@ -170,7 +170,7 @@ def test_a_wrong_tile_set_names_the_file_and_the_place(clean, written, words, du
         ("evaluate dungeon-dice code/player.py:Mine", "Try player:Mine, with code as the current folder"),
         ("train none.toml", "none.toml: cannot be read"),
         ("train dice-solo --set ppo.epoch=2", 'Did you mean "ppo.epochs"'),
-        ("train dice-solo --set ppo.gamma=2", "ppo, gamma: must be a number from 0 to 1"),
+        ("train dice-solo --set ppo.gamma=2", "ppo of move-ppo: gamma: must be a number from 0 to 1"),
         ("train dice-solo --set network.layers=[100000]", "1 to 1,024"),
         ("train dice-solo --set opponents=random", "rules.players is 1"),
         ("train dice-solo --set envs=1e6 --set rollout_steps=4096", "GB of memory"),

@@ -156,7 +156,7 @@ def test_after_a_damaged_checkpoint_the_one_before_is_used(dice, stopped, damage
 
 def test_a_newer_checkpoint_is_refused_and_left_alone(stopped, dungeon):
     newest = checkpoints(stopped)[-1]
-    newer = newest.read_bytes().replace(b'format_version\\": 2', b'format_version\\": 3')
+    newer = newest.read_bytes().replace(b'format_version\\": 3', b'format_version\\": 9')
     newest.write_bytes(newer)
     status, _, errors = dungeon("train", "run", "--resume")
     assert (status, "Upgrade" in errors, newest.read_bytes()) == (2, True, newer)

@@ -20,9 +20,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._learners.dqn.learner.learner import ReplayBuffer, Transitions, double_q_targets
+from dungeon_agents._learners.dqn.learner import ReplayBuffer, Transitions, double_q_targets
 from dungeon_agents._learners.dqn.settings import DQNSettings
-from dungeon_agents._learners.ppo.learner.learner import PPO
+from dungeon_agents._learners.ppo.learner import PPO
 from dungeon_agents._learners.ppo.settings import PPOSettings
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.learner_state import put_together, take_apart

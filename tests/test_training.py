@@ -35,7 +35,7 @@ def test_a_short_run_improves_on_its_starting_policy_and_writes_its_folder(tile_
     events = EventAccumulator(str(tile_run / "tensorboard")).Reload().Scalars("eval/mean")
     assert [event.step for event in events] == [int(row["steps"]) for row in rows]
     assert "torch" in json.loads((tile_run / "run.json").read_text())["versions"]
-    assert resolve(tile_run, {}).ppo.envs == 128
+    assert resolve(tile_run, {}).games_at_once() == 128
     assert (tile_run / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert dungeon_agents.evaluate(TILES, tile_run / "best.safetensors", episodes=100).mean > 11
 
