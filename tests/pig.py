@@ -76,6 +76,18 @@ def draw(params, state, script):
     return 1 + random_below(state.chance_rng, FACES)
 
 
+@implements(contract.list_outcomes, PARAMS)
+def list_outcomes(params, state, outcomes, probabilities):
+    for index in range(FACES):
+        outcomes[index], probabilities[index] = 1 + index, 1 / FACES
+    return FACES
+
+
+@implements(contract.hidden_moves, PARAMS)
+def hidden_moves(params, state):
+    return 0
+
+
 @implements(contract.resolve, PARAMS)
 def resolve(params, state, outcome):
     if outcome == 1:

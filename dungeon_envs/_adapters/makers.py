@@ -8,6 +8,7 @@ from .._input.extras import require
 
 if TYPE_CHECKING:
     from .._core.position import Position
+    from .._core.positions import Positions
     from .jax_env import JaxEnv
     from .multi_agent import AECEnv, ParallelEnv
     from .vector import MultiAgentVectorEnv
@@ -56,6 +57,12 @@ class Makers:
         from .._core.position import position_from
 
         return position_from(find_game(self._game), observation, seed)
+
+    def positions(self, observations: Any) -> "Positions":
+        """The same for a batch of observations, to search from all at once."""
+        from .._core.positions import positions_from
+
+        return positions_from(find_game(self._game), observations)
 
 
 def openspiel_game(game: Game[Any], rules: Rules) -> Any:

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from .._core.batch import Endings, GameBatch, Outputs, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.opponents import Opponents
+from .._core.positions import Positions, positions_of
 from .._core.registry import find_game
 from .._core.rng import read_seed
 from .._input.checks import choose, flag
@@ -90,6 +91,10 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
 
     def action_masks(self) -> Array:
         return self._batch.action_masks()
+
+    def positions(self, seed: int | None = None) -> Positions:
+        """Copies of all games to plan from, each with a hidden future of its own."""
+        return positions_of(self._batch, seed)
 
     def render(self) -> Any:
         frames = tuple(self._frame(index) for index in range(self.num_envs))

@@ -59,6 +59,11 @@ def draw(params: Record, state: Record, script: Array) -> int:
     raise NotImplementedError
 
 
+def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities: Array) -> int:
+    """Write all outcomes of the chance event that is due, in the order of `Game.chance_outcomes`, and count them."""
+    raise NotImplementedError
+
+
 def resolve(params: Record, state: Record, outcome: int) -> None:
     """Let the chance event that is due have this outcome."""
     raise NotImplementedError
@@ -80,7 +85,12 @@ def heuristic(params: Record, state: Record) -> int:
 
 
 def observe(params: Record, state: Record, seat: int, out: Array) -> None:
-    """Write all that a seat can know."""
+    """Write all that a seat can know, also where chance is due."""
+    raise NotImplementedError
+
+
+def hidden_moves(params: Record, state: Record) -> int:
+    """The moves that no observation shows yet, as a number below 2 ** 47. Moves that do the same count as one."""
     raise NotImplementedError
 
 

@@ -5,7 +5,11 @@ import numpy as np
 from .._jit.compiling import Array
 
 
+def as_bytes(records: Array) -> Array:
+    """A view with a row of bytes for each record."""
+    return records.view(np.uint8).reshape(len(records), records.itemsize)
+
+
 def pick(records: Array, rows: Array) -> Array:
     """`records[rows]`."""
-    raw = records.view(np.uint8).reshape(len(records), records.itemsize)
-    return np.asarray(raw.take(rows, axis=0).view(records.dtype).reshape(-1))
+    return np.asarray(as_bytes(records).take(rows, axis=0).view(records.dtype).reshape(-1))

@@ -168,6 +168,14 @@ class Game(ABC, Generic[R]):
     def observation_size(self, params: Record) -> int:
         return len(self.observation_bounds(params)[0])
 
+    def set_size(self, params: Record) -> int:
+        """How many numbers at the start of an observation state all of its params, with what may vary in a batch."""
+        return self.rules_size
+
+    def state_size(self, params: Record) -> int:
+        """How many bytes at the start of a state are in use."""
+        return self.state_dtype.itemsize
+
     def read_script(self, params: Record, values: object) -> Array:
         """The value of `script_option`, checked, as int16."""
         return np.zeros(0, np.int16)

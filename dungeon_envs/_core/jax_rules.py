@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 
 class JaxRules(Protocol[T]):
+    num_outcomes: int  # the most that one chance event has
+
     def begin(self, key: Tensor) -> T: ...
 
     def legal(self, state: T) -> Tensor:
@@ -24,9 +26,15 @@ class JaxRules(Protocol[T]):
     def draw(self, state: T, key: Tensor) -> Tensor:
         """An outcome, numbered as the kernels number it."""
 
+    def outcomes(self, state: T) -> tuple[Tensor, Tensor]:
+        """Each of the `num_outcomes` of the event that is due, as the kernels number it, and its probability."""
+
     def resolve(self, state: T, outcome: Tensor) -> T: ...
 
     def observe(self, state: T, seat: Tensor) -> Tensor: ...
+
+    def restore(self, observation: Tensor) -> T:
+        """With the observer in seat 0."""
 
     def tallies(self, state: T) -> Tensor: ...
 

@@ -29,17 +29,29 @@ def _as_named(outcome: Any) -> Any:
     return tuple(sorted(outcome))
 
 
+class Calls:
+    """Counts the positions that moves and chance make from some first ones."""
+
+    count = 0
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
 class Position:
     """A game in play, to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
 
-    def __init__(self, game: Game[Any], rules: Rules | None, all_params: Array, states: Array, outcome: bool) -> None:
-        self._game, self._rules, self._all_params, self._states, self._pays_outcome = (
-            game,
-            rules,
-            all_params,
-            states,
-            outcome,
-        )
+    def __init__(
+        self,
+        game: Game[Any],
+        rules: Rules | None,
+        all_params: Array,
+        states: Array,
+        outcome: bool,
+        calls: Calls | None = None,
+    ) -> None:
+        self._game, self._rules, self._all_params, self._states = game, rules, all_params, states
+        self._pays_outcome, self._calls = outcome, calls or Calls()
         self._players, self._action_count = int(all_params["players"][0]), game.action_count(all_params[0])
 
     @property
@@ -155,6 +167,7 @@ class Position:
 
     def _move(self, event: int) -> Self:
         planning.move_all(self._all_params, self._states, np.array([event]))
+        self._calls.count += 1
         return self
 
 

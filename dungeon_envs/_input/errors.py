@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class InputTypeError(TypeError):
     """The same, for something of the wrong type."""
+
+
+class InputIndexError(InputError, IndexError):
+    pass

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dungeon_envs._api import Array, InputError
-from dungeon_envs._core.contract import CHANCE, DECIDING
+from dungeon_envs._core.contract import CHANCE, DECIDING, is_over
 from dungeon_envs._core.driver import outcome
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.observation import restore
@@ -112,7 +112,7 @@ def _look_up(
     for row in range(len(observations)):
         if not restore(params, state, observations[row]):
             return False
-        if len(values) and state.status != DECIDING:  # a game that is over offers action 0, which is worth its result
+        if len(values) and is_over(state):  # a game that is over offers action 0, which is worth its result
             values[row, 0] = outcome(params, state, 0)
         if state.status != DECIDING or state.to_move != 0:
             continue

@@ -15,7 +15,7 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
 from dungeon_envs._games.mysterious_dungeons.journey import empty_spaces, hope_of, place, sides_of, take_back
 from dungeon_envs._games.mysterious_dungeons.rules import legal_spaces
-from dungeon_envs._games.mysterious_dungeons.state import MAX_TILES, ROTATIONS
+from dungeon_envs._games.mysterious_dungeons.state import MAX_TILES, NO_TILE, ROTATIONS
 from dungeon_envs._jit.bits import count_bits, lowest_bit, without_lowest
 from dungeon_envs._jit.compiling import Record, entry, inline, kernel, record
 
@@ -119,11 +119,11 @@ def _final_scores(all_params: Array, states: Array, memo: Array, works: Array, b
 def final_scores(all_params: Array, states: Array, budget: int, best_only: bool = False) -> Array | None:
     """See `endgame_values`. With `best_only`, actions that cannot be the best may be left as NaN."""
     out, works = np.full(GAME.action_count(all_params[0]), np.nan), np.zeros(1, _WORK)
+    if states["tile"][0] == NO_TILE:
+        return out
     rounds = len(out) // ROTATIONS - int(states["round"][0])
     works["left"], works["kinds"][0, : all_params["tiles"][0]] = budget, kinds_of(all_params[0])
-    _final_scores(
-        all_params, states, np.zeros(1 << min(4 * rounds - 2, 20) if rounds else 1, _MEMO), works, best_only, out
-    )
+    _final_scores(all_params, states, np.zeros(1 << min(4 * rounds - 2, 20), _MEMO), works, best_only, out)
     return out if works["left"][0] > 0 else None
 
 

@@ -116,7 +116,7 @@ def describe_placements(
         if rival:
             describe_rival(params, state.boards[rival], notes, context[row, RIVAL:], tokens[count, :0])
         take_notes(params, board, notes)
-        spaces = legal_spaces(params, board)
+        spaces = legal_spaces(params, board) if state.tile != NO_TILE else 0
         if thinned and count_bits(spaces) > ENOUGH_SPACES:
             spaces = thin_out(params, state, spaces)
         reached, score = sides_of(board.reached), board.score

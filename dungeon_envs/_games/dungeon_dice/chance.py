@@ -5,7 +5,14 @@ import itertools
 import math
 from collections.abc import Hashable
 
-from .state import CHALLENGE_GUARDS, CHALLENGE_ROLLS, COUNT_BITS, DICE, FACES
+import numpy as np
+
+from ..._core import contract
+from ..._jit.compiling import Array, Record, implements
+from .rules import count_dice
+from .state import CHALLENGE_GUARDS, CHALLENGE_ROLLS, CHALLENGING, COUNT_BITS, DICE, FACES, PARAMS
+
+A_CHALLENGE = 0  # in the place of a number of dice
 
 
 @functools.cache
@@ -26,3 +33,24 @@ def challenge_outcomes() -> dict[int, tuple[Hashable, float]]:
         math.comb(DICE, hits) * (1 - miss) ** hits * miss ** (DICE - hits) for hits in range(CHALLENGE_GUARDS)
     )
     return {0: ("failure", failure), 1: ("success", 1 - failure)}
+
+
+def _as_tables() -> tuple[Array, Array, Array]:
+    events = [challenge_outcomes(), *map(roll_outcomes, range(1, DICE + 1))]
+    counts = np.array([len(event) for event in events])
+    outcomes, probabilities = np.zeros((len(events), counts.max()), np.int32), np.zeros((len(events), counts.max()))
+    for dice, event in enumerate(events):
+        outcomes[dice, : len(event)] = list(event)
+        probabilities[dice, : len(event)] = [probability for _, probability in event.values()]
+    return counts, outcomes, probabilities
+
+
+COUNTS, OUTCOMES, PROBABILITIES = _as_tables()  # each has a row for A_CHALLENGE, and for each number of dice
+
+
+@implements(contract.list_outcomes, PARAMS)
+def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities: Array) -> int:
+    dice = A_CHALLENGE if state.phase == CHALLENGING else DICE - count_dice(state.wall)
+    for index in range(COUNTS[dice]):
+        outcomes[index], probabilities[index] = OUTCOMES[dice, index], PROBABILITIES[dice, index]
+    return int(COUNTS[dice])

@@ -127,14 +127,15 @@ class DungeonDice(Game[DiceRules]):
             return np.asarray(np.rint(values), np.int64)
 
         seats = observations[:, seen.SEATS :].reshape(len(observations), -1, seen.SEAT_SIZE)
-        phases = observations[:, seen.PHASE : seen.WALL]
+        phases = whole(observations[:, seen.PHASE : seen.WALL] @ [1, 2, 3]).clip(0, 3)
+        phases[(phases == 0) & seats[..., seen.TO_MOVE].any(axis=1)] = 4
         return {
             "goal": whole(observations[:, seen.GOAL] * seen.CARD_SCALE),
             "challenge_cards": whole(observations[:, seen.CHALLENGE_CARDS] * seen.CARD_SCALE),
             "forced_keeps": observations[:, seen.FORCED_KEEPS] > 0,
             "every_guard": observations[:, seen.EVERY_GUARD] > 0,
             "hot_dice": observations[:, seen.HOT_DICE] > 0,
-            "phase": np.array(["over", "start", "keep", "challenge"])[whole(phases @ [1, 2, 3]).clip(0, 3)],
+            "phase": np.array(["over", "start", "keep", "challenge", "chance"])[phases],
             "wall": whole(observations[:, seen.WALL : seen.ROLL]),
             "roll": whole(observations[:, seen.ROLL : seen.AT_STAKE]),
             "at_stake": whole(observations[:, seen.AT_STAKE] * params["goal"]),

@@ -1,10 +1,10 @@
 """What a Dungeon Dice player sees, and the way back to a position."""
 
 from ..._core import contract
-from ..._core.contract import DECIDING, FINISHED, seat_after
+from ..._core.contract import DECIDING, FINISHED, is_over, seat_after
 from ..._jit.compiling import Array, Record, implements, inline
-from .rules import at_stake, count_dice, enter, is_lost, matching_tools, wall_cards
-from .state import CHALLENGE_WON, DICE, FACES, FATAL_GUARDS, GUARD, KEEPING, PARAMS, TURN_START
+from .rules import at_stake, count_dice, enter, is_lost, matching_tools, may_challenge, wall_cards
+from .state import CHALLENGE_WON, CHALLENGING, DICE, FACES, FATAL_GUARDS, GUARD, KEEPING, PARAMS, ROLLING, TURN_START
 
 # Where each field starts. From SEATS on, each seat has SEAT_SIZE numbers, the observer's first.
 GOAL, CHALLENGE_CARDS, FORCED_KEEPS, EVERY_GUARD, HOT_DICE = range(5)
@@ -14,7 +14,7 @@ WALL = PHASE + PHASES
 ROLL = WALL + FACES
 AT_STAKE = ROLL + FACES
 SEATS = AT_STAKE + 1
-CARDS, TO_MOVE, CHALLENGED = range(3)
+CARDS, TO_MOVE, CHALLENGED = range(3)  # where chance is due, a seat is to move in no phase
 SEAT_SIZE = 3
 
 CARD_SCALE = 1024  # the rules' card counts are divided by this, which a float holds exactly
@@ -38,8 +38,13 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
     for steps in range(params.players):
         other, start = seat_after(params, seat, steps), SEATS + steps * SEAT_SIZE
         out[start + CARDS] = min(state.cards[other], params.goal) / params.goal
-        out[start + TO_MOVE] = deciding & (other == state.to_move)
+        out[start + TO_MOVE] = (other == state.to_move) & ~is_over(state)
         out[start + CHALLENGED] = other == challenged
+
+
+@implements(contract.hidden_moves, PARAMS)
+def hidden_moves(params: Record, state: Record) -> int:
+    return 0
 
 
 @inline
@@ -58,22 +63,28 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
         state.roll[face] = nearest(observation[ROLL + face], DICE)
     state.carried = max(nearest(observation[AT_STAKE] * params.goal, params.goal) - wall_cards(state.wall), 0)
     state.matching = matching_tools(state)
-    state.turns, state.to_move, state.target = 1, 0, 0
-    challenged, escaped = -1, -1
+    mover, challenged, escaped = -1, -1, -1
     for seat in range(params.players):
         start = SEATS + seat * SEAT_SIZE
         state.cards[seat] = nearest(observation[start + CARDS] * params.goal, params.goal)
-        state.to_move = seat if observation[start + TO_MOVE] else state.to_move
+        mover = seat if observation[start + TO_MOVE] else mover
         challenged = seat if observation[start + CHALLENGED] else challenged
         escaped = seat if state.cards[seat] == params.goal else escaped
+    state.turns, state.to_move, state.target = 1, max(mover, 0), 0
     dice = count_dice(state.wall) + count_dice(state.roll)
     if observation[PHASE + KEEPING]:
         enter(state, KEEPING)
         return escaped < 0 and dice == DICE and state.wall[GUARD] < FATAL_GUARDS and not is_lost(params, state)
-    if observation[PHASE + CHALLENGE_WON]:
-        enter(state, CHALLENGE_WON)
+    is_chance = mover >= 0 and not observation[PHASE + TURN_START] and not observation[PHASE + CHALLENGE_WON]
+    if is_chance and challenged < 0:
+        enter(state, ROLLING)
+        is_impossible = count_dice(state.roll) > 0 or (state.carried > 0 and not params.hot_dice)
+        return escaped < 0 and dice < DICE and state.wall[GUARD] < FATAL_GUARDS and not is_impossible
+    if is_chance or observation[PHASE + CHALLENGE_WON]:
+        enter(state, CHALLENGING if is_chance else CHALLENGE_WON)
         state.target = (challenged - state.to_move) % params.players
-        return bool(escaped < 0 and dice == 0 and challenged >= 0 and state.target > 0)
+        is_open = not is_chance or may_challenge(params, state, state.target)
+        return bool(escaped < 0 and dice == 0 and challenged >= 0 and state.target > 0 and is_open)
     enter(state, TURN_START)
     if escaped >= 0:
         state.status, state.to_move = FINISHED, escaped

@@ -18,6 +18,7 @@ from .options import TileRules, is_generated, names_a_file
 from .packing import generate_into, pack_set, unpack_set
 from .scene import space_name
 from .state import (
+    BOARD,
     DOOR_SIZE,
     FACE_SIZE,
     FILLED,
@@ -152,6 +153,13 @@ class MysteriousDungeons(Game[TileRules]):
 
     def observation_size(self, params: Record) -> int:
         return _layout(params).size
+
+    def set_size(self, params: Record) -> int:
+        return _layout(params).unseen
+
+    def state_size(self, params: Record) -> int:
+        """The boards come last."""
+        return STATE.itemsize - (MAX_PLAYERS - int(params["players"])) * BOARD.itemsize
 
     def observation_bounds(self, params: Record) -> tuple[Array, Array]:
         at = _layout(params)

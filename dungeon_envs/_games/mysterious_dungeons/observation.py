@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core import contract
-from ..._core.contract import DECIDING, FINISHED, seat_after
+from ..._core.contract import CHANCE, DECIDING, FINISHED, seat_after
 from ..._jit.bits import count_bits
 from ..._jit.compiling import Array, Record, implements, inline, kernel
 from ..._jit.simd import widening
@@ -128,6 +128,15 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
         observe_board(params, board, out, start + BOARD_START)
 
 
+@implements(contract.hidden_moves, PARAMS)
+def hidden_moves(params: Record, state: Record) -> int:
+    moves = 0
+    for seat in range(state.to_move):
+        space, rotation = divmod(state.boards[seat].pending, ROTATIONS)
+        moves = (moves * MAX_SPACES + space) * ROTATIONS + rotation % params.looks[state.tile]
+    return moves
+
+
 @inline
 def update(rows: Array, source: Array) -> int:
     """Copy floats into bytes, and count the changes."""
@@ -213,7 +222,7 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
         return False
     state.tile, state.round, state.to_move = face // ROTATIONS, drawn - playing, 0
     state.games_done = int(observation[at.games_done] * params.series + 0.5)
-    state.status = DECIDING if playing else FINISHED
+    state.status = DECIDING if playing else CHANCE if state.games_done < params.series else FINISHED
     for seat in range(params.players):
         board = state.boards[seat]
         if not restore_board(params, state, board, observation[at.seats + seat * at.seat_size :]):
@@ -225,5 +234,6 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
                 state.unseen[tile] = 0
     if playing:
         state.unseen[state.tile] = 0
-        return bool(state.round < params.rows * params.columns and state.games_done < params.series)
-    return bool(state.round == params.rows * params.columns)
+    if state.status == FINISHED:
+        return bool(state.round == params.rows * params.columns)
+    return bool(state.round < params.rows * params.columns and state.games_done < params.series)

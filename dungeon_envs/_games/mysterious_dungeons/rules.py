@@ -92,6 +92,16 @@ def draw(params: Record, state: Record, script: Array) -> int:
     return drawn
 
 
+@implements(contract.list_outcomes, PARAMS)
+def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities: Array) -> int:
+    count = 0
+    for tile in range(params.tiles):
+        if state.unseen[tile]:
+            outcomes[count], probabilities[count] = tile, 1 / (params.tiles - state.round)
+            count += 1
+    return count
+
+
 @implements(contract.resolve, PARAMS)
 def resolve(params: Record, state: Record, outcome: int) -> None:
     state.tile, state.status = outcome, DECIDING

@@ -1,0 +1,229 @@
+"""Many games, a move or a chance event at a time, for planners."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from .._input.arrays import observed_array, whole_numbers, without_torch
+from .._input.checks import shown
+from .._input.errors import InputError, InputIndexError
+from .._jit.compiling import Array
+from . import many
+from .batch import NO_FIXED_CHANCE, GameBatch
+from .contract import CHANCE, FINISHED
+from .copying import as_bytes, pick
+from .game import Game, Rules
+from .machine import require_memory
+from .position import Calls, Position
+from .rng import deal_seeds, read_seed
+
+_THE_MOVER = np.zeros(0, np.int64)
+_BYTES_BESIDE_A_CHILD = 32  # its parent, action, probability and set
+_SPLIT_UP = "Take a part of the positions at a time."
+
+
+class _Setting(NamedTuple):
+    """What positions share with all that come from them."""
+
+    game: Game[Any]
+    rules: Rules | None
+    all_params: Array
+    pays_outcome: bool
+    calls: Calls
+    action_count: int
+    observation_size: int
+    most_outcomes: int
+
+
+class Children(NamedTuple):
+    """A row for each child, in the order of their parents."""
+
+    parents: Array
+    actions: Array  # -1 for an outcome of chance
+    probabilities: Array  # 1 for an action
+    positions: "Positions"
+
+
+class Positions:
+    """A batch of positions that never changes. Get one from a game module's `positions()`, or from a vector env's."""
+
+    def __init__(self, setting: _Setting, sets: Array, rows: Array) -> None:
+        self._setting, self._sets, self._rows = setting, sets, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Position]:
+        return map(self._one, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} positions of {self._setting.game.name}>"
+
+    @overload
+    def __getitem__(self, indices: int) -> Position: ...
+    @overload
+    def __getitem__(self, indices: slice | list[int] | Array) -> "Positions": ...
+    def __getitem__(self, indices: Any) -> "Position | Positions":
+        """One index gives a `Position`. A slice, a list of indices or a flag for each row gives a batch."""
+        try:
+            if isinstance(indices, int | np.integer) and not isinstance(indices, bool):
+                return self._one(range(len(self))[indices])
+            chosen = np.arange(len(self))[without_torch(indices)]
+        except (IndexError, TypeError, ValueError) as error:
+            raise InputIndexError(f"{shown(indices)} is no index into {len(self):,} positions: {error}") from None
+        if chosen.ndim > 1:
+            raise InputIndexError(f"the indices of positions must be a flat list, not {shown(indices)}")
+        if not chosen.ndim:
+            return self._one(int(chosen))
+        require_memory(len(chosen) * self._rows.shape[1], f"a batch of {len(chosen):,} positions", _SPLIT_UP)
+        return Positions(self._setting, self._sets[chosen], self._rows.take(chosen, axis=0))
+
+    @property
+    def to_move(self) -> Array:
+        return self._field("to_move").astype(np.int64)
+
+    @property
+    def is_chance(self) -> Array:
+        """Whether a tile, a roll or a challenge is due."""
+        return np.asarray(self._field("status") == CHANCE)
+
+    @property
+    def is_over(self) -> Array:
+        return np.asarray(self._field("status") >= FINISHED)
+
+    def masks(self) -> Array:
+        """Which actions are legal: none, unless a decision is due."""
+        return self._masks_and_children()[0][:, : self._setting.action_count].astype(bool)
+
+    def returns(self) -> Array:
+        """The sum of each seat's rewards so far, shaped (positions, seats)."""
+        totals = np.empty((len(self), self._players))
+        many.returns(*self._for_kernels(), self._setting.pays_outcome, totals)
+        return totals
+
+    def observations(self, seat: Any = None) -> Array:
+        """What a seat sees, or what one seat for each row does; by default, the one to move."""
+        seats = _THE_MOVER if seat is None else whole_numbers(seat, "seat")
+        if seat is not None:
+            if seats.shape not in ((), (len(self),)) or ((seats < 0) | (seats >= self._players)).any():
+                raise InputError(
+                    f"seat must be from 0 to {self._players - 1}, once or for each of {len(self):,} positions, not "
+                    f"{shown(seat)}"
+                )
+            seats = np.full(len(self), seats, np.int64)
+        size = self._setting.observation_size
+        require_memory(4 * len(self) * size, f"observing {len(self):,} positions", _SPLIT_UP)
+        observations = np.empty((len(self), size), np.float32)
+        many.observe(*self._for_kernels(), seats, observations)
+        return observations
+
+    def keys(self) -> Array:
+        """A 64-bit hash of each, which is equal where the rules, the set, the state and the mover are."""
+        size, keys = self._setting.observation_size, np.empty(len(self), np.uint64)
+        many.keys(*self._for_kernels(), _factors(size), np.empty(size, np.float32), keys)
+        return keys
+
+    def play(self, actions: Any) -> "Positions":
+        """Take an action in each, and stop at the next decision, chance event or ending."""
+        given = whole_numbers(actions, "actions")
+        if given.shape != (len(self),):
+            raise InputError(f"actions must be shaped {(len(self),)}, with one for each position, not {given.shape}")
+        after = self._copy()
+        if (row := many.play(*after._for_kernels(), given.astype(np.int64), self._setting.action_count)) >= 0:
+            try:
+                self._one(row).play(given[row])
+            except ValueError as error:
+                raise InputError(f"position {row}: {error}") from None
+        self._setting.calls.count += len(self)
+        return after
+
+    def draw(self, seed: int | None = None) -> "Positions":
+        """Settle any chance that is due. Each row has luck of its own."""
+        after = self._copy()._with_new_luck(seed)
+        self._setting.calls.count += many.draw(*after._for_kernels(), NO_FIXED_CHANCE)
+        return after
+
+    def expand(self) -> Children:
+        """Every legal action or, where chance is due, every outcome. A game that is over has no children."""
+        (masks, count), size = self._masks_and_children(), self._rows.shape[1]
+        require_memory(count * (size + _BYTES_BESIDE_A_CHILD), f"expanding to {count:,} children", _SPLIT_UP)
+        parents, actions, probabilities = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+        rows = np.empty((count, size), np.uint8)
+        many.expand(*self._for_kernels(), masks, parents, actions, probabilities, rows)
+        self._setting.calls.count += count
+        sets = self._sets[parents] if len(self._setting.all_params) > 1 else np.zeros(count, np.int32)
+        return Children(parents, actions, probabilities, Positions(self._setting, sets, rows))
+
+    @property
+    def _players(self) -> int:
+        return int(self._setting.all_params["players"][0])
+
+    def _for_kernels(self) -> tuple[Array, Array, Array, Array]:
+        return self._setting.all_params, self._sets, np.empty(0, self._setting.game.state_dtype), self._rows
+
+    def _field(self, name: str, kind: type[np.generic] = np.int8) -> Array:
+        """A view of one field of each state."""
+        start = self._setting.game.state_dtype.fields[name][1]  # type: ignore[index]
+        return self._rows.view(kind)[:, start // np.dtype(kind).itemsize]
+
+    def _copy(self) -> "Positions":
+        return Positions(self._setting, self._sets, self._rows.copy())
+
+    def _with_new_luck(self, seed: int | None) -> "Positions":
+        """In place, so only for a batch that nobody has seen yet."""
+        first, step = deal_seeds(None if seed is None else read_seed(seed), 2) | np.uint64(1)
+        luck = first + step * np.arange(len(self), dtype=np.uint64)
+        self._field("chance_rng", np.uint64)[:], self._field("player_rng", np.uint64)[:] = luck, ~luck
+        return self
+
+    def _masks_and_children(self) -> tuple[Array, int]:
+        words, most = -(-self._setting.action_count // many.WORD), self._setting.most_outcomes
+        masks = np.zeros((len(self), words * many.WORD), np.int8)
+        return masks, many.mark_and_count(*self._for_kernels(), masks, np.empty(most, np.int64), np.empty(most))
+
+    def _one(self, row: int) -> Position:
+        setting, states = self._setting, np.zeros(1, self._setting.game.state_dtype)
+        as_bytes(states)[0, : self._rows.shape[1]] = self._rows[row]
+        all_params = pick(setting.all_params, self._sets[row : row + 1])
+        return Position(setting.game, setting.rules, all_params, states, setting.pays_outcome, setting.calls)
+
+
+@functools.cache
+def _factors(count: int) -> Array:
+    return deal_seeds(0, count) | np.uint64(1)
+
+
+def _setting(game: Game[Any], rules: Rules | None, all_params: Array, pays_outcome: bool, calls: Calls) -> _Setting:
+    params = all_params[0]
+    sizes = game.action_count(params), game.observation_size(params), game.limits(params).chance_outcomes
+    return _Setting(game, rules, all_params, pays_outcome, calls, *sizes)
+
+
+def positions_from(game: Game[Any], observations: object, calls: Calls | None = None) -> Positions:
+    """Each with its observer in seat 0."""
+    batch, stated = game.read_observations(np.atleast_2d(observed_array(without_torch(observations))))
+    sets = np.zeros(len(batch), np.int32)
+    if (size := game.set_size(stated[0])) > game.rules_size:
+        many.number_sets(batch, size, sets)
+    require_memory(int(sets[-1]) * stated.itemsize, f"positions on {sets[-1] + 1:,} different sets", _SPLIT_UP)
+    all_params = pick(stated, np.zeros(sets[-1] + 1, np.int64))
+    setting = _setting(game, None, all_params, bool(stated["players"][0] > 1), calls or Calls())
+    games = Positions(setting, sets, np.zeros((len(batch), game.state_size(stated[0])), np.uint8))
+    if (row := many.restore(*games._for_kernels(), batch)) >= 0:
+        raise InputError(f"row {row}: {game.not_an_observation()}")
+    return games._with_new_luck(None)
+
+
+def positions_of(batch: GameBatch, seed: int | None) -> Positions:
+    """Copies of a batch's games, which know nothing of those games' own future."""
+    batch.require_start()
+    game, sets = batch.game, np.arange(batch.size, dtype=np.int32) % len(batch.all_params)
+    all_params = pick(batch.all_params, np.arange(len(batch.all_params)))
+    rows = as_bytes(batch.states)[:, : game.state_size(all_params[0])].copy()
+    games = Positions(_setting(game, batch.rules, all_params, batch.reward == "outcome", Calls()), sets, rows)
+    games._with_new_luck(seed)._field("episode_rng", np.uint64)[:] = 0
+    if game.simultaneous:
+        many.redraw_moves(*games._for_kernels(), np.empty(batch.action_count, np.int8))
+    return games
