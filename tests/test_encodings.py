@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from helpers import DICE, MODULES, SMALL_SET, TILES, VARIANTS, any_legal, make, make_vec
+from plain_encodings import dice_one_hot, planes, tiles_one_hot
 
 import dungeon_agents
 from dungeon_agents import encoding, evaluate, from_sb3
+from dungeon_envs._core.registry import find_game
 
 
 def some_positions(variant):
@@ -45,6 +47,19 @@ def test_one_hot_is_binary_and_tells_positions_apart(variant):
         True,
     )
     assert len(np.unique(rows, axis=0)) == len(np.unique(observations, axis=0))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_encodings_are_those_that_stored_policies_were_trained_on(variant):
+    (game, rules), (observations, _) = game_and_rules(variant), some_positions(variant)
+    observations = np.concatenate(
+        [observations, MODULES[game].positions(observations).expand().positions.observations()]
+    )
+    checked, fields = find_game(game).read_rules(rules), MODULES[game].decode(observations)
+    for name, plain in (
+        {"one-hot": dice_one_hot} if game == DICE else {"one-hot": tiles_one_hot, "planes": planes}
+    ).items():
+        np.testing.assert_array_equal(encoding(name, game, **rules)(observations), plain(checked, fields))
 
 
 def test_planes_put_a_tile_on_its_space_and_a_door_on_its_side():

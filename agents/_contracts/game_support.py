@@ -86,8 +86,8 @@ class Advice(NamedTuple):
 
 class GameSupport(Generic[R]):
     moves: MoveFeatures | None = None  # what the move network sees
-    # Its own encodings by name. Each turns the rules and the fields that `decode` gives into an array for each row.
-    encodings: Mapping[str, Callable[[R, dict[str, Array]], Array]] = MappingProxyType({})
+    # Its own encodings by name. Each is made from the rules that it is for, and the params that observations state.
+    encodings: Mapping[str, Callable[[R, Any], Callable[[Array], Array]]] = MappingProxyType({})
     policies: Path | None = None  # the folder of shipped policies
     policies_fit_any_size = False  # whether those play boards and tables of other sizes than they trained on
     own_players: Sequence[str] = ()  # built-in names besides random, heuristic and pretrained

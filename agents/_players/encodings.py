@@ -82,8 +82,18 @@ def _moves(game: Game[Any], rivals: bool, observations: Array) -> Array:
     return rows
 
 
-def _from_fields(game: Game[Any], rules: Rules, name: str, observations: Array) -> Array:
-    return support_for(game).encodings[name](rules, game.decode_any(observations))
+class _GamesOwn:
+    """A game's encoding is made once for each set of rules that observations state."""
+
+    def __init__(self, game: Game[Any], rules: Rules, name: str) -> None:
+        self._game, self._make = game, functools.partial(support_for(game).encodings[name], rules)
+        self._made: dict[bytes, Callable[[Array], Array]] = {}
+
+    def __call__(self, observations: Array) -> Array:
+        batch, all_params = self._game.read_observations(observations)
+        if (stated := batch[0, : self._game.rules_size].tobytes()) not in self._made:
+            self._made[stated] = self._make(all_params[0])
+        return self._made[stated](batch)
 
 
 def _users_own(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -> Any:
@@ -105,7 +115,7 @@ def read_encoding_name(name: object) -> str:
 def find_encoding(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -> Encoding:
     support = support_for(game)
     functions: dict[str, Callable[[Array], Any]] = {RAW: np.asarray}
-    functions |= {own: functools.partial(_from_fields, game, rules, own) for own in support.encodings}
+    functions |= {own: _GamesOwn(game, rules, own) for own in support.encodings}
     if support.moves:
         functions["moves"] = functools.partial(_moves, game, rules.players > 1)
     if name in NAMES and name not in functions:

@@ -7,57 +7,89 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import door_place
 from dungeon_envs._games.mysterious_dungeons.observation import SCORE_SCALE
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
-from dungeon_envs._games.mysterious_dungeons.state import SIDES
+from dungeon_envs._games.mysterious_dungeons.state import ROOM_POINTS, SIDES, TILE_SIZE
+from dungeon_envs._jit.compiling import Record, entry
 
-from ..._players.one_hot import one_hot, side_by_side
+from ..._players.readings import Reader, as_they_are, flags, one_hot
 
-_POINTS = np.array([-2, -1, 1, 2])  # a room's points have a place each, and none for 0; the ends take in the rest
-_LOWEST_SCORE, _HIGHEST_SCORE = -8, 24
-
-
-def _points(points: Array) -> Array:
-    return np.asarray(points.clip(_POINTS[0], _POINTS[-1])[..., None] == _POINTS)
+_POINTS = (-2, -1, 1, 2)  # a room's points have a place each, and none for 0
+_SCORES = range(-8, 25)
+_REACHED = 2  # what a reached doorway shows
+_PILE_CHANNELS = 3
 
 
-def all_one_hot(rules: TileRules, fields: dict[str, Array]) -> Array:
+def all_one_hot(rules: TileRules, params: Record) -> Reader:
     """The tiles of the set are left out unless they change from one episode to the next."""
-    spaces = fields["filled"][0, 0].size
-    parts = [
-        fields[name]
-        for name in ("entrance", "unseen", "tile_opens", "tile_joins", "filled", "opens", "reached", "joins")
-    ]
-    parts += [_points(fields[name]) for name in ("rim_points", "tile_points", "points")]
-    parts += [one_hot(fields["round"], 0, spaces), one_hot(fields["games_done"], 0, rules.series)]
-    parts.append(one_hot(fields["scores"], _LOWEST_SCORE, _HIGHEST_SCORE))
+    at, spaces = GAME.layout(params), params["rows"] * params["columns"]
+    parts = [flags(at[name]) for name in ("entrance", "unseen", "tile_opens", "tile_joins", "filled", "opens")]
+    parts += [flags(at["reached"], _REACHED), flags(at["joins"])]
+    parts += [one_hot(at[name], _POINTS) for name in ("rim_points", "tile_points", "points")]
+    parts.append(one_hot(at["round"], range(spaces + 1), 1 / spaces))
+    parts.append(one_hot(at["games_done"], range(rules.series + 1), 1 / params["series"]))
+    parts.append(one_hot(at["scores"], _SCORES, 1 / SCORE_SCALE))
     if GAME.rules_vary(rules):
-        parts += [one_hot(fields["set_rooms"], 0, SIDES), _points(fields["set_points"])]
-    return side_by_side(parts)
+        parts += [one_hot(at["set_rooms"], range(SIDES + 1)), one_hot(at["set_points"], _POINTS)]
+    return Reader(parts)
 
 
-def planes(rules: TileRules, fields: dict[str, Array]) -> Array:
+@entry
+def _describe_piles(observations: Array, first_tile: int, first_unseen: int, first_channel: int, out: Array) -> None:
+    """For the mean side of an unseen tile: whether it is open, and the points to be won and lost behind it."""
+    zero = np.float32(0)
+    for row in range(len(out)):
+        seen = observations[row]
+        unseen = opens = gains = losses = zero
+        for tile in range((first_unseen - first_tile) // TILE_SIZE):
+            counts, start = seen[np.uint64(first_unseen + tile)], first_tile + tile * TILE_SIZE
+            own_opens = own_gains = own_losses = zero
+            for side in range(SIDES):
+                points = seen[np.uint64(start + ROOM_POINTS + side)]
+                own_opens += min(seen[np.uint64(start + side)], np.float32(1))
+                own_gains, own_losses = own_gains + max(points, zero), own_losses + min(points, zero)
+            unseen, opens = unseen + counts, opens + counts * own_opens
+            gains, losses = gains + counts * own_gains, losses + counts * own_losses
+        for channel, total in enumerate((opens, gains, losses)):
+            plane, mean = out[row, first_channel + channel], total / (SIDES * max(unseen, 1))
+            for space in range(len(plane)):
+                plane[space] = mean
+
+
+class Planes:
     """Shaped (batch, channels, rows, columns). docs/learners.md lists the channels."""
-    count, _, rows, columns = fields["filled"].shape
 
-    faces = [fields["filled"][..., None], *(fields[name] for name in ("opens", "reached", "joins", "points"))]
-    boards = np.concatenate(faces, axis=-1, dtype=np.float32).transpose(0, 1, 4, 2, 3)
+    def __init__(self, rules: TileRules, params: Record) -> None:
+        at, rows, columns = GAME.layout(params), int(params["rows"]), int(params["columns"])
 
-    doors = np.zeros((count, 2, SIDES, rows * columns), np.float32)
-    spaces, sides = np.array([door_place(rows, columns, door) for door in range(2 * (rows + columns))]).T
-    doors[:, 0, sides, spaces], doors[:, 1, sides, spaces] = fields["entrance"], fields["rim_points"]
+        def of_a_board(name: str, seat: int) -> Array:
+            return np.asarray(at[name][seat].reshape(rows * columns, -1).T)
 
-    unseen = fields["unseen"] / np.maximum(fields["unseen"].sum(axis=1, keepdims=True), 1)
-    sides_to_come = [fields["set_rooms"] > 0, fields["set_points"].clip(min=0), fields["set_points"].clip(max=0)]
-    everywhere = side_by_side(
-        [
-            *(fields[name] for name in ("tile_opens", "tile_joins", "tile_points")),
-            *((kind.mean(axis=2) * unseen).sum(axis=1) for kind in sides_to_come),
-            fields["round"] / (rows * columns),
-            fields["games_done"] / rules.series,
-            fields["scores"] / SCORE_SCALE,
-        ]
-    )
-    spread = np.broadcast_to(everywhere[..., None, None], (*everywhere.shape, rows, columns))
-    return np.concatenate([part.reshape(count, -1, rows, columns) for part in (boards, doors, spread)], axis=1)
+        def everywhere(places: Array) -> Array:
+            return np.repeat(places, rows * columns)
+
+        parts = []
+        for seat in range(params["players"]):
+            parts += [flags(of_a_board(name, seat)) for name in ("filled", "opens")]
+            parts += [flags(of_a_board("reached", seat), _REACHED), flags(of_a_board("joins", seat))]
+            parts.append(as_they_are(of_a_board("points", seat)))
+
+        spaces, sides = np.array([door_place(rows, columns, door) for door in range(2 * (rows + columns))]).T
+        doors, is_outer = np.zeros((2, SIDES, rows * columns), np.int64)
+        doors[sides, spaces], is_outer[sides, spaces] = np.arange(len(sides)), 1
+        parts += [as_they_are(at[name][doors], is_outer) for name in ("entrance", "rim_points")]
+
+        parts += [as_they_are(everywhere(at[name])) for name in ("tile_opens", "tile_joins", "tile_points")]
+        self._pile_channel = sum(part.places.size for part in parts) // (rows * columns)
+        parts.append(as_they_are(everywhere(np.zeros(_PILE_CHANNELS))))  # which `_describe_piles` writes over
+        parts.append(as_they_are(everywhere(at["round"])))
+        parts.append(as_they_are(everywhere(at["games_done"]), params["series"] / rules.series))
+        parts.append(as_they_are(everywhere(at["scores"])))
+        self._reader, self._shape = Reader(parts), (rows, columns)
+        self._set_places = int(at["set_rooms"][0, 0]), int(at["unseen"][0])
+
+    def __call__(self, observations: Array) -> Array:
+        out = self._reader(observations).reshape(len(observations), -1, self._shape[0] * self._shape[1])
+        _describe_piles(observations, *self._set_places, self._pile_channel, out)
+        return out.reshape(len(out), -1, *self._shape)
 
 
-ENCODINGS = {"one-hot": all_one_hot, "planes": planes}
+ENCODINGS = {"one-hot": all_one_hot, "planes": Planes}
