@@ -10,14 +10,17 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import gymnasium
+
 from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
 from .._common.reports import Report
 from .._contracts.benchmarks import Row, Workload
 from .._contracts.registry import support_for
+from .._players.encodings import encoding
 from . import peers, processes
 from .waiting import Waiting, find_pythons
-from .workloads import BATCH, Table, batch_of, speed_words, vector
+from .workloads import BATCH, Table, batch_of, encoding_all, expanding, some_observations, speed_words, vector
 
 _WAITING = ("training", "search")
 
@@ -91,6 +94,24 @@ class _Bench:
     def scale(self) -> Table:
         return self._compare("Larger batches", {f"{games:,} games": {"games": games} for games in (BATCH, 10 * BATCH)})
 
+    def planning(self) -> Table:
+        rows = []
+        for env_id, offer in self.games.items():
+            for name, rules in offer.planning.items():
+                game, env = find_game(env_id), gymnasium.make_vec(env_id, BATCH, **rules)
+                observations = some_observations(env)
+                workloads = {"step": vector(env), "a child": expanding(game, observations)}
+                for own in support_for(game).encodings:
+                    workloads[own] = encoding_all(encoding(own, game.name, **rules), observations)
+                rates = self._medians(workloads)
+                step = rates.pop("step")
+                rows += [
+                    [name, work, f"{1e9 / rate:.0f}", f"{1e9 / step:.0f}", f"{step / rate:.2f}"]
+                    for work, rate in rates.items()
+                ]
+        title = f"Nanoseconds on one core, from {BATCH:,} observations, against a step of the same vector env"
+        return {"title": title, "columns": ["game", "work", "time", "step", "ratio"], "rows": rows}
+
     def start_up(self) -> Table:
         codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in self._names)]
         turns = [[processes.seconds_to_run(code) for code in codes] for _ in range(1 + self._repeats)][1:]
@@ -152,7 +173,7 @@ def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None
 
 
 def bench(
-    part: str | Sequence[str] = ("steps", "threads", "scale", "start-up"),
+    part: str | Sequence[str] = ("steps", "threads", "scale", "planning", "start-up"),
     *,
     seconds: float = 0.3,
     repeats: int = 7,
@@ -163,7 +184,7 @@ def bench(
 
     "training" and "search" take some minutes, and compare with `baseline`: the Python of another installed version.
     """
-    known = ("steps", "threads", "scale", "start_up", "memory", *_WAITING)
+    known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
     if chart is not None and "steps" not in parts:
         raise InputError("the chart shows the part steps. Add --part steps.")

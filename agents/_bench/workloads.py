@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Array
+from dungeon_envs._api import Array, Game, positions_from
 
 from .._common.sampling import sample_rows
 from .._contracts.benchmarks import Workload
@@ -50,6 +50,25 @@ def vector(env: Any) -> Workload:
         return decisions
 
     return work
+
+
+def some_observations(env: Any) -> Array:
+    """One from each game of a batch, at any stage of random play."""
+    generator, (observations, info) = np.random.default_rng(0), env.reset(seed=0)
+    chosen, stages = observations.copy(), generator.integers(BATCH_STEPS, size=env.num_envs)
+    for step in range(BATCH_STEPS):
+        chosen[stages == step] = observations[stages == step]
+        observations, _, _, _, info = env.step(random_actions(info["action_mask"], generator))
+    return np.asarray(chosen)
+
+
+def expanding(game: Game[Any], observations: Array) -> Workload:
+    """From observations to those of all their children."""
+    return lambda: len(positions_from(game, observations).expand().positions.observations())
+
+
+def encoding_all(encode: Callable[[Array], Array], observations: Array) -> Workload:
+    return lambda: len(encode(observations))
 
 
 def copying(env: Any) -> Workload:

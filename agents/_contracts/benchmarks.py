@@ -23,3 +23,4 @@ class Benchmarks(NamedTuple):
     training: Callable[[Path], Mapping[str, Job]]  # it may write files into that folder; its first job is the usual one
     own_peers: Mapping[str, Callable[[], Workload]] = {}
     searches: Mapping[str, Job] = {}
+    planning: Mapping[str, Mapping[str, Any]] = {}  # the rules to time `Positions` and the encodings under, by name

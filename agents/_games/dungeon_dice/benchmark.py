@@ -20,4 +20,5 @@ BENCHMARKS = Benchmarks(
         "one dice AEC env, two players": Row(lambda: turn_by_turn(dungeon_dice_v0.env()), [TIC_TAC_TOE]),
     },
     training=lambda _: {"dice-self-play": {"do": "train", "config": "dice-self-play", "steps": 2**19}},
+    planning={"dice, lone player": {"players": 1}},
 )

@@ -48,4 +48,5 @@ BENCHMARKS = Benchmarks(
     own_peers={_COPYING: lambda: copying(batch_of(GAME.env_id))},
     training=training,
     searches={"search": {"do": "evaluate", "game": GAME.name, "player": "search", "episodes": 4}},
+    planning={"standard tiles": {}, "generated tiles": {"tile_set": "generated"}},
 )
