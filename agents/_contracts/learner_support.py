@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
-from dungeon_envs._api import Checked, Game, list_of, real_from, whole_from
+from dungeon_envs._api import Checked, Game, Rules, list_of, real_from, whole_from
 
 from .policies import Description, Weights
 
@@ -36,7 +36,7 @@ class LearnerSupport:
     def __init__(self, sections: Mapping[str, type[Checked]]) -> None:
         self.sections = sections  # of a config. Together they are its hyperparameters, so no two share a key.
 
-    def check_fits(self, game: Game[Any], hyperparameters: Mapping[str, Any]) -> None:
+    def check_fits(self, game: Game[Any], rules: Rules, hyperparameters: Mapping[str, Any]) -> None:
         """Raise an InputError if it cannot learn this game with these settings."""
 
     def getting_ready(self, game: Game[Any]) -> AbstractContextManager[Callable[[], object]]:

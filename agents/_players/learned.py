@@ -14,15 +14,25 @@ _MOST_NUMBERS = 2**23  # that are encoded at once
 
 
 class LearnedPlayer(BuiltInPlayer):
-    """It has `probabilities`, `values` and `seed` only if the learner's player does. `code` is what it imported."""
+    """It has `probabilities`, `values` and `seed` only if the learner's player does. `code` is what it imported.
+
+    One that `plans` gets the observations as they are.
+    """
 
     description: dict[str, Any]
 
     def __init__(
-        self, name: str, inner: Any, game: Game[Any], encoding: Encoding, objects: UserObjects, code: list[str]
+        self,
+        name: str,
+        inner: Any,
+        game: Game[Any],
+        encoding: Encoding,
+        objects: UserObjects,
+        code: list[str],
+        plans: bool,
     ) -> None:
         self.name, self.inner, self.game, self.code = name, inner, game, code
-        self._encoding, self._objects = encoding, objects
+        self._encoding, self._objects, self._plans = encoding, objects, plans
         for method in ("probabilities", "values"):
             if callable(getattr(inner, method, None)):
                 setattr(self, method, functools.partial(self._ask, method))
@@ -48,7 +58,8 @@ class LearnedPlayer(BuiltInPlayer):
         at_once, answers = max(_MOST_NUMBERS // int(np.prod(self._encoding.space.shape)), 1), []
         for start in range(0, max(len(observations), 1), at_once):
             rows = slice(start, start + at_once)
-            answer = getattr(self.inner, method)(self._encoding(observations[rows]), masks[rows])
+            shown = observations[rows] if self._plans else self._encoding(observations[rows])
+            answer = getattr(self.inner, method)(shown, masks[rows])
             answers.append(np.asarray(without_torch(answer)))
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 

@@ -12,22 +12,24 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Game, InputError, Rules, choose, flag, opening, real, require, shown
+from dungeon_envs._api import Calls, Game, InputError, Rules, choose, flag, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
 from .._common.user_code import CODE_NAME, UserObjects, texts_in
 from .._contracts.learner_support import NONE
-from .._contracts.policies import Description, Weights
+from .._contracts.policies import RAW, Description, Weights
 from .._contracts.registry import LEARNERS, learner_support
 from .encodings import NAMES as ENCODINGS
 from .encodings import find_encoding
 from .learned import LearnedPlayer
+from .simulator import Simulator
 
 _NEEDED = {
     "update": "update(self, progress)",
     "weights": "weights(self)",
     "make_player": "the classmethod make_player(cls, weights, observation_space, action_space, **hyperparameters)",
 }
+_SIMULATOR = "simulator"
 _FOR_RESUMING = ("state_dict", "load_state_dict")
 
 
@@ -59,6 +61,9 @@ class Recipe:
             self.kind = objects.find(learner, "learner")
             self._check_methods()
         self.encoding = find_encoding(encoding, game, rules, objects)
+        self.uses_simulator, self.training_calls = bool(getattr(self.kind, "uses_simulator", False)), Calls()
+        # A learner that plans needs the envs' own observations, and encodes what it likes through its simulator.
+        self.shown_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
         self._keywords = self._read_keywords(hyperparameters)
 
     @property
@@ -80,7 +85,7 @@ class Recipe:
         return found
 
     def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
-        return self.call(self.kind, env, seed, device, **self._keywords)
+        return self.call(self.kind, env, seed, device, **self._simulator(self.training_calls), **self._keywords)
 
     def describe(self, training: dict[str, Any]) -> Description:
         """For a policy file. `training` says how it was made."""
@@ -97,15 +102,16 @@ class Recipe:
         actions = gymnasium.spaces.Discrete(self.game.action_count(self.game.pack(self.rules)[0]))
         accepted = _keywords_of(self.kind.make_player, 3)
         keywords = {key: value for key, value in self._keywords.items() if accepted is None or key in accepted}
+        keywords |= self._simulator(Calls())
         if sample and self.name in LEARNERS and "sample" in (accepted or ()):
             keywords["sample"] = True
-        made = self.call(self.kind.make_player, dict(weights), self.encoding.space, actions, **keywords)
+        made = self.call(self.kind.make_player, dict(weights), self.shown_encoding.space, actions, **keywords)
         if isinstance(made, type) or not callable(getattr(made, "act", None)):
             raise InputError(
                 f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
                 "it needs to be an object with act(observations, masks)"
             )
-        return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code)
+        return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code, self.uses_simulator)
 
     def call(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         """Run the learner's code. Its failure keeps its own traceback, under a message that names the learner."""
@@ -123,6 +129,10 @@ class Recipe:
                 raise TrainingFailed(message) from error
             raise InputError(message) from error
 
+    def _simulator(self, calls: Calls) -> dict[str, Simulator]:
+        """As a keyword, for a learner that takes it."""
+        return {_SIMULATOR: Simulator(self.game, self.encoding, calls)} if self.uses_simulator else {}
+
     def _check_methods(self) -> None:
         who = f"the learner {shown(self.name)}"
         if not isinstance(self.kind, type):
@@ -131,11 +141,17 @@ class Recipe:
             raise InputError(f"{who} lacks {' and '.join(missing)}")
         if inspect.isfunction(inspect.getattr_static(self.kind, "make_player")):
             raise InputError(f"{who} needs @classmethod above make_player, which is called without a learner")
+        for name, function in {"__init__": self.kind, "make_player": self.kind.make_player}.items():  # type: ignore[attr-defined]
+            taken = _keywords_of(function, 3)
+            if getattr(self.kind, "uses_simulator", False) and taken is not None and _SIMULATOR not in taken:
+                raise InputError(f"{who} has uses_simulator, so its {name} must take the keyword {_SIMULATOR}")
         if sum(hasattr(self.kind, method) for method in _FOR_RESUMING) == 1:
             raise InputError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
 
     def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
         accepted, defaults = _keywords_of(self.kind, 3), _defaults_of(self.kind)
+        if self.uses_simulator and _SIMULATOR in hyperparameters:
+            raise InputError(f"{_SIMULATOR} is no setting: the trainer gives it to the learner {shown(self.name)}")
         keywords = {}
         for written, value in hyperparameters.items():
             key = written if accepted is None or written in accepted else self._spelt(written, accepted)

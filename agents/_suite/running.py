@@ -9,7 +9,6 @@ from dungeon_envs._api import InputError, PathLike, plain, read_toml, require, s
 from .._common.notes import each_note_once
 from .._common.pairs import Overrides
 from .._common.reports import Report
-from .._contracts.policies import RAW
 from .._contracts.tasks import SELF_PLAY, Task
 from .._players.encodings import read_encoding_name
 from .._training.config.overrides import setting_name, with_flags
@@ -61,11 +60,9 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, 
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
-    encoding = next((value for key, value in given.items() if names[key] == "encoding"), RAW)
+    encoding = next((value for key, value in given.items() if names[key] == "encoding"), None)
     by_encoding = read_toml(_TUNED).get(task.game, {}).get(learner, {})
-    tuned = by_encoding.get(
-        read_encoding_name(encoding) if isinstance(encoding, str) else RAW, by_encoding.get(RAW, {})
-    )
+    tuned = by_encoding.get(isinstance(encoding, str) and read_encoding_name(encoding), by_encoding.get("usual", {}))
     taken = {plain(name) for name in names.values()}
     left_alone = {
         key: value for key, value in tuned.items() if plain(setting_name(key, task.game, learner)) not in taken

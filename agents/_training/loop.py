@@ -195,5 +195,7 @@ class Loop:
         report = Report(format_version=FORMAT_VERSION, game=config.game, metric=evaluator.metric.name, **results)
         report |= {"learner": config.learner, "against": against, "steps": state.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": state.time_shares()}
+        if (recipe := self._participants.recipe).uses_simulator:
+            report["simulator_calls"] = recipe.training_calls.count
         write_json(self._run.path / RESULT_FILE, report)
         return Report(report)

@@ -30,7 +30,7 @@ class TrainingState:
         self._config, self._recipe, self._who = config, recipe, f"the learner {shown(recipe.name)}"
         self._device = find_device(config.device)
         self.env = TrainingEnv(
-            recipe.game, recipe.rules, config.games_at_once(recipe.kind), recipe.encoding, config.steps
+            recipe.game, recipe.rules, config.games_at_once(recipe.kind), recipe.shown_encoding, config.steps
         )
         self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
         self.updates, self._idle_updates, self._seconds = 0, 0, 0.0
@@ -73,6 +73,7 @@ class TrainingState:
     def export(self) -> Checkpoint:
         pool, snapshots = self._pool.export()
         facts = {"steps": self.steps, "updates": self.updates, "resets": self.env.resets, "logged": self.logged, **pool}
+        facts["simulator_calls"] = self._recipe.training_calls.count
         groups = {"games": export_games(self.env.batch), "snapshots": snapshots}
         return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
 
@@ -106,6 +107,7 @@ class TrainingState:
                     f"{self._who} steps its env in __init__, so it cannot resume. Step only in update()."
                 )
             self._recipe.call(self._learner.load_state_dict, stored.learner)
+        self._recipe.training_calls.count = int(facts["simulator_calls"])
 
     def _seed_and_seat(self, number: int) -> None:
         seed = self._config.seed

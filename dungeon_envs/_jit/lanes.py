@@ -38,6 +38,7 @@ def _define(operation: Any, instruction: str) -> None:
 
 
 _define(operator.add, "fadd")
+_define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Annotated, Any
 
-from dungeon_envs._api import FLAG, Checked, Game, InputError, real_from, whole_from
+from dungeon_envs._api import FLAG, Checked, Game, InputError, Rules, real_from, whole_from
 
 from ..._contracts.learner_support import Count, LearnerSupport, Share, Weight
 from ..._contracts.policies import Description, Weights
@@ -39,7 +39,7 @@ class MovePPOSupport(LearnerSupport):
     num_envs_key = "envs"
     warm_start_section = "network"
 
-    def check_fits(self, game: Game[Any], hyperparameters: Mapping[str, Any]) -> None:
+    def check_fits(self, game: Game[Any], rules: Rules, hyperparameters: Mapping[str, Any]) -> None:
         if features_of(game).potential is None and hyperparameters["shaping"]:
             raise InputError(f"ppo, shaping: {game.name} has no shaped reward. Set it to 0.")
 

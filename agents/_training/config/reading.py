@@ -134,7 +134,7 @@ def _hyperparameters(config: Config, data: Mapping[str, Any], source: object) ->
             written = description.stored().get(section, {})
         checked = model.read(written, f"{source}: {section} of {config.learner}")
         found |= checked.model_dump(mode="json", exclude_none=True)
-    support.check_fits(game, found)
+    support.check_fits(game, rules, found)
     return found
 
 

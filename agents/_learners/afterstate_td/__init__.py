@@ -1,0 +1,1 @@
+"""`afterstate-td`: TD(λ) on the values of what moves leave behind."""
