@@ -46,26 +46,32 @@ def keys(seed, count=GAMES):
 
 
 def next_outcomes(batch, actions):
-    """The chance event that each action will lead to in the kernels, found on a copy."""
+    """The chance event that each action will lead to in the kernels, found on a copy, and all outcomes' odds."""
     states, outcomes = batch.states.copy(), np.zeros(len(actions), np.int32)
+    odds = np.eye(1, batch.game.limits(batch.all_params[0]).chance_outcomes).repeat(len(actions), axis=0)
     planning.move_all(batch.all_params, states, actions)
     for row in np.flatnonzero(states["status"] == CHANCE):
         all_params = batch.all_params[row % len(batch.all_params) :][:1]
-        outcomes[row] = planning.draw_one(all_params, states[row : row + 1], NO_FIXED_CHANCE)
-    return outcomes
+        listed = batch.game.chance_outcomes(all_params[0], states[row])
+        numbers = list(listed) if batch.game.name == TILES else list(range(len(listed)))
+        outcomes[row] = numbers[
+            list(listed).index(planning.draw_one(all_params, states[row : row + 1], NO_FIXED_CHANCE))
+        ]
+        odds[row, 0], odds[row, numbers] = 0, [probability for _, probability in listed.values()]
+    return outcomes, odds
 
 
 def opened_alike(env, batch, out):
     """JAX states with the kernels' first tiles, after the kernels have been given JAX's generated sets."""
-    tables = jax.vmap(env._rules.begin)(keys(0))
+    games = jax.vmap(env._rules.begin)(keys(0))
     if batch.game.rules_vary(batch.rules):
-        batch.game.vary(batch.all_params, batch.all_params["set_numbers_from"] + np.asarray(tables.tile_set))
+        batch.game.vary(batch.all_params, batch.all_params["set_numbers_from"] + np.asarray(games.tile_set))
         batch.all_params["generated"] = False
     batch.reset(out, 0, None)
     firsts = batch.states["tile"].astype(np.int32) if batch.game.name == TILES else np.zeros(GAMES, np.int32)
-    return jax.jit(
-        jax.vmap(lambda table, first: env._state(env._after_chance(table, first), jnp.zeros(env.num_players)))
-    )(tables, firsts)
+    return jax.jit(jax.vmap(lambda game, first: env.resolve(env._state(game, jnp.zeros(env.num_players)), first)))(
+        games, firsts
+    )
 
 
 @pytest.mark.filterwarnings("ignore:An illegal action")
@@ -77,7 +83,14 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
     batch = GameBatch(game, game.read_rules(rules), GAMES, every_seat=True, reward=options.get("reward"))
     out, live, generator = batch.fresh_outputs(), batch.rows, np.random.default_rng(0)
     states = opened_alike(env, batch, out)
-    step = jax.jit(jax.vmap(lambda state, action, outcome: env._step(state, action, lambda _: outcome)))
+
+    @jax.jit
+    @jax.vmap
+    def step(state, action, outcome):
+        after = env.play(state, action)
+        state = env.resolve(after, outcome)
+        return state, after.rewards + state.rewards, after.is_chance, env.chance_probabilities(after)
+
     forfeits = 0
     for number in itertools.count():
         for ours, theirs in ((states.observation, out.observations), (states.legal_action_mask, out.masks)):
@@ -86,16 +99,79 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
         if not len(live):
             break
         actions = any_legal(out.masks, generator)
-        outcomes = next_outcomes(batch, actions)
+        outcomes, odds = next_outcomes(batch, actions)
         if number < 12 and not out.masks[number].all():  # one game after another ends by an illegal move
             actions[number], forfeits = out.masks[number].argmin(), forfeits + 1
         out.rewards[:] = 0
         batch.step_rows(out, live, actions[live])
-        states = step(states, actions.astype(np.int32), outcomes)
-        np.testing.assert_allclose(states.rewards, out.rewards, rtol=1e-6)
+        states, rewards, is_chance, probabilities = step(states, actions.astype(np.int32), outcomes)
+        np.testing.assert_allclose(probabilities, np.where(is_chance[:, None], odds, np.eye(1, env.num_outcomes)), 1e-6)
+        np.testing.assert_allclose(rewards, out.rewards, rtol=1e-6)
         np.testing.assert_array_equal([states.terminated, states.truncated], out.flags[:2])
         live = live[~out.flags[:2, live].any(axis=0)]
     assert forfeits
+
+
+@pytest.mark.parametrize("variant", ["dice-three-forced", "dice-lone", "tiles-series"])
+def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant):
+    env, generator = make_from_module(variant, "jax_env"), np.random.default_rng(0)
+
+    @jax.jit
+    @jax.vmap
+    def step(state, action, key):
+        stepped, after = env.step(state, action, key), env.play(state, action)
+        each = jax.vmap(env.resolve, (None, 0))(after, jnp.arange(env.num_outcomes))
+        same = (each.observation == stepped.observation).all(axis=1) & (each.terminated == stepped.terminated)
+        same &= (after.rewards + each.rewards == stepped.rewards).all(axis=1)
+        return stepped, same @ env.chance_probabilities(after)
+
+    states = jax.vmap(env.init)(keys(0, 8))
+    for number in range(100):
+        actions = any_legal(np.asarray(states.legal_action_mask), generator)
+        states, probability = step(states, actions + (number == 90) * 1000, keys(number, 8))
+        assert (probability > 0).all()
+
+
+@pytest.mark.parametrize("variant", ["dice-three-forced", "dice-hot", "dice-short", "tiles-own", "tiles-series"])
+def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant):
+    module, env = MODULES[VARIANTS[variant][0]], make_from_module(variant, "jax_env")
+    batch, generator, seen = make_from_module(variant, "vector_env", num_envs=8), np.random.default_rng(0), []
+    info = batch.reset(seed=0)[1]
+    for _ in range(100):
+        info = batch.step(any_legal(info["action_mask"], generator))[-1]
+        games = batch.positions(0)
+        seen += [games.observations(), games.expand().positions[::7].observations(0)]
+    games = module.positions(np.concatenate(seen))
+    states = jax.jit(jax.vmap(env.from_observation))(np.concatenate(seen))
+    np.testing.assert_array_equal(states.observation, games.observations())
+    np.testing.assert_array_equal(states.legal_action_mask[~games.is_over], games.masks()[~games.is_over])
+    np.testing.assert_array_equal(
+        [states.is_chance, states.terminated | states.truncated], [games.is_chance, games.is_over]
+    )
+    assert games.is_chance.any()
+    assert games.is_over.any()
+
+    deciding = games.masks().any(axis=1)
+    states, games, play = (
+        jax.tree.map(lambda part: part[deciding], states),
+        games[deciding],
+        jax.jit(jax.vmap(env.play)),
+    )
+    for _ in range(env.num_players if module is mysterious_dungeons_v0 else 1):
+        actions = any_legal(games.masks(), generator)
+        states, games = play(states, actions), games.play(actions)
+    np.testing.assert_array_equal(states.observation, games.observations())
+
+
+def test_an_outcome_that_cannot_happen_changes_nothing():
+    env = mysterious_dungeons_v0.jax_env()
+    after = env.play(env.init(keys(0)[0]), 0)
+    for outcome in (env.chance_probabilities(after).argmin(), -1, 20):
+        assert env.resolve(after, outcome).is_chance
+    with pytest.raises(ValueError, match="fixed tile set"):
+        mysterious_dungeons_v0.jax_env(tile_set="generated", pool=1).from_observation(after.observation)
+    with pytest.raises(ValueError, match="vmap"):
+        env.from_observation(after.observation[None])
 
 
 def fits(drawn, probabilities):
@@ -108,9 +184,9 @@ def fits(drawn, probabilities):
 @pytest.mark.parametrize("dice", [1, 3, 6, None])
 def test_rolls_and_challenges_have_their_true_probabilities(dice):
     env = dungeon_dice_v0.jax_env()
-    table = env.init(keys(0)[0])._game
-    table = table._replace(wall=table.wall.at[0].set(6 - dice)) if dice else table._replace(phase=CHALLENGING)
-    drawn = jax.jit(jax.vmap(functools.partial(env._rules.draw, table)))(keys(1, 400_000))
+    game = env.init(keys(0)[0])._game
+    game = game._replace(wall=game.wall.at[0].set(6 - dice)) if dice else game._replace(phase=CHALLENGING)
+    drawn = jax.jit(jax.vmap(functools.partial(env._rules.draw, game)))(keys(1, 400_000))
     outcomes = roll_outcomes(dice) if dice else challenge_outcomes()
     assert fits(drawn, {outcome: chance for outcome, (_, chance) in outcomes.items()})
 

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from .._core.contract import CHANCE, FINISHED, TRUNCATED
 from .._core.jax_rules import Tensor, select
 from .._core.registry import find_game
-from .._input.errors import InputTypeError
+from .._input.errors import InputError, InputTypeError
 
 
 @jax.tree_util.register_dataclass
@@ -25,6 +25,11 @@ class State:
     terminated: Tensor
     truncated: Tensor
     _game: Any
+
+    @property
+    def is_chance(self) -> Tensor:
+        """Whether a tile, a roll or a challenge is due. Only `play` and `from_observation` give such a state."""
+        return self._game.status == CHANCE
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -46,6 +51,16 @@ def _in_jax(state: State) -> State:
     return converted
 
 
+def _whole(number: Tensor, what: str) -> Tensor:
+    if not jnp.issubdtype(jnp.result_type(number), jnp.integer):
+        raise InputTypeError(f"{what} must be of an integer type, not {jnp.result_type(number)}")
+    return jnp.asarray(number, jnp.int32)
+
+
+def _without_moves_at_chance(state: State) -> State:
+    return state.replace(legal_action_mask=state.legal_action_mask & ~state.is_chance)
+
+
 class JaxEnv:
     """Every seat is the caller's, as in `vector_env`."""
 
@@ -57,28 +72,56 @@ class JaxEnv:
         (params,) = found.pack(checked)
         self.id, self.num_players, self.num_actions = found.env_id, checked.players, found.action_count(params)
         self.observation_shape = (found.observation_size(params),)
+        self.num_outcomes = self._rules.num_outcomes
 
     def init(self, key: Tensor) -> State:
         game = self._rules.begin(key)
-        game = self._after_chance(game, self._rules.draw(game, jax.random.fold_in(key, 1)))
+        game = self._drawn(game, jax.random.fold_in(key, 1))
         return self._state(game, jnp.zeros(self.num_players))
 
     def step(self, state: State, action: Tensor, key: Tensor | None = None) -> State:
         """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
         if key is None:
             raise InputTypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
-        if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
-            raise InputTypeError(f"an action must be of an integer type, not {jnp.result_type(action)}")
-        return self._step(_in_jax(state), jnp.asarray(action, jnp.int32), lambda game: self._rules.draw(game, key))
+        state, action = _in_jax(state), _whole(action, "an action")
+        return self._after_action(state, action, self._drawn(self._rules.play(state._game, action), key))
+
+    def play(self, state: State, action: Tensor) -> State:
+        """The first half of a step, which stops where chance is due."""
+        state, action = _in_jax(state), _whole(action, "an action")
+        return _without_moves_at_chance(self._after_action(state, action, self._rules.play(state._game, action)))
+
+    def chance_probabilities(self, state: State) -> Tensor:
+        """Of each of the `num_outcomes`. Where no chance is due, all is on outcome 0."""
+        probabilities = self._rules.outcomes(_in_jax(state)._game)[1]
+        return jnp.where(state.is_chance, probabilities, jnp.arange(self.num_outcomes) == 0)
+
+    def resolve(self, state: State, outcome: Tensor) -> State:
+        """The second half of a step. It changes nothing and pays nothing unless the outcome can happen now."""
+        before, outcome = _in_jax(state)._game, _whole(outcome, "an outcome")
+        codes, probabilities = self._rules.outcomes(before)
+        happens = state.is_chance & (outcome >= 0) & (outcome < self.num_outcomes) & (probabilities[outcome] > 0)
+        game = select(happens, self._rules.resolve(before, codes[outcome]), before)
+        rewards = self._rewards(before, game, jnp.zeros(self.num_players, bool))
+        return _without_moves_at_chance(self._state(game, jnp.where(happens, rewards, 0)))
+
+    def from_observation(self, observation: Tensor) -> State:
+        """A state to search from, with the observer in seat 0. The observation must be from these rules."""
+        if jnp.shape(observation) != self.observation_shape:
+            raise InputError(
+                f"an observation under these rules is shaped {self.observation_shape}, not {jnp.shape(observation)}. "
+                "For a batch, use jax.vmap."
+            )
+        game = self._rules.restore(jnp.asarray(observation, jnp.float32))
+        return _without_moves_at_chance(self._state(game, jnp.zeros(self.num_players)))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
         """What a seat sees; by default, the one to move."""
         return self._rules.observe(_in_jax(state)._game, state.current_player if player_id is None else player_id)
 
-    def _step(self, state: State, action: Tensor, outcome_for: Any) -> State:
+    def _after_action(self, state: State, action: Tensor, after: Any) -> State:
+        """`after` is where the action leads, if it is legal."""
         before = state._game
-        played = self._rules.play(before, action)
-        after = self._after_chance(played, outcome_for(played))
         was_over = before.status >= FINISHED
         legal = (action >= 0) & (action < self.num_actions) & state.legal_action_mask[action]
         stopped = before._replace(status=jnp.maximum(before.status, FINISHED))
@@ -86,8 +129,8 @@ class JaxEnv:
         offenders = ~legal & (jnp.arange(self.num_players) == before.to_move)
         return self._state(game, jnp.where(was_over, 0, self._rewards(before, game, offenders)))
 
-    def _after_chance(self, game: Any, outcome: Tensor) -> Any:
-        return select(game.status == CHANCE, self._rules.resolve(game, outcome), game)
+    def _drawn(self, game: Any, key: Tensor) -> Any:
+        return select(game.status == CHANCE, self._rules.resolve(game, self._rules.draw(game, key)), game)
 
     def _rewards(self, before: Any, game: Any, offenders: Tensor) -> Tensor:
         if not self._pays_outcome:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..._core.contract import CHANCE, DECIDING, FINISHED, TRUNCATED
 from ..._core.jax_rules import Tensor, joined, random_below, select, share
-from .chance import challenge_outcomes
+from . import observation as seen
+from .chance import A_CHALLENGE, OUTCOMES, PROBABILITIES, challenge_outcomes
 from .observation import CARD_SCALE, PHASES
 from .options import DiceRules
 from .state import (
@@ -70,6 +71,8 @@ def entering(state: GameState, phase: int) -> GameState:
 
 
 class DiceInJax:
+    num_outcomes = OUTCOMES.shape[1]
+
     def __init__(self, rules: DiceRules) -> None:
         self._rules, self._seats = rules, np.arange(rules.players, dtype=np.int32)
 
@@ -132,6 +135,10 @@ class DiceInJax:
         roll = ((np.arange(DICE) < DICE - state.wall.sum()) << COUNT_BITS * faces).sum()
         return jnp.where(state.phase == CHALLENGING, jax.random.bernoulli(key, challenge_outcomes()[1][1]), roll)
 
+    def outcomes(self, state: GameState) -> tuple[Tensor, Tensor]:
+        dice = jnp.where(state.phase == CHALLENGING, A_CHALLENGE, DICE - state.wall.sum())
+        return jnp.asarray(OUTCOMES)[dice], jnp.asarray(PROBABILITIES, jnp.float32)[dice]
+
     def resolve(self, state: GameState, outcome: Tensor) -> GameState:
         opponent, taken = self._seat_after(state.to_move, state.target), self._rules.challenge_cards
         won = entering(self._give(state, opponent, -taken), CHALLENGE_WON)._replace(carried=state.carried + taken)
@@ -147,9 +154,26 @@ class DiceInJax:
         stated = [rules.goal / CARD_SCALE, rules.challenge_cards / CARD_SCALE]
         stated += [rules.keeps == "forced", rules.guards == "every", rules.hot_dice]
         challenged = (seats == self._seat_after(state.to_move, state.target)) & (state.target > 0)
-        each_seat = [share(state.cards[seats], rules.goal), deciding & (seats == state.to_move), challenged]
+        to_move = (state.status < FINISHED) & (seats == state.to_move)
+        each_seat = [share(state.cards[seats], rules.goal), to_move, challenged]
         phases, stake = deciding & (state.phase == np.arange(PHASES)), share(at_stake(state), rules.goal)
         return joined(np.array(stated), phases, state.wall, state.roll, stake, jnp.stack(each_seat, axis=1))
+
+    def restore(self, observation: Tensor) -> GameState:
+        def whole(numbers: Tensor) -> Tensor:
+            return jnp.rint(numbers).astype(jnp.int32)
+
+        goal, seats = self._rules.goal, observation[seen.SEATS :].reshape(-1, seen.SEAT_SIZE)
+        cards, phases = whole(seats[:, seen.CARDS] * goal), observation[seen.PHASE : seen.WALL]
+        escaped, moving, challenged = cards == goal, seats[:, seen.TO_MOVE] > 0, seats[:, seen.CHALLENGED] > 0
+        to_move = (escaped | moving).argmax()
+        in_play = jnp.where(phases.any(), DECIDING, CHANCE)
+        status = jnp.where(escaped.any(), FINISHED, jnp.where(moving.any(), in_play, TRUNCATED))
+        phase = jnp.where(status == CHANCE, jnp.where(challenged.any(), CHALLENGING, ROLLING), phases.argmax())
+        target = challenged.any() * ((challenged.argmax() - to_move) % len(self._seats))
+        wall, roll = whole(observation[seen.WALL : seen.AT_STAKE]).reshape(2, FACES)
+        state = GameState._make(map(jnp.int32, (status, to_move, phase, target, 0, 1, wall, roll, cards)))
+        return state._replace(carried=jnp.maximum(whole(observation[seen.AT_STAKE] * goal) - at_stake(state), 0))
 
     def tallies(self, state: GameState) -> Tensor:
         return jnp.full(len(self._seats), 1 - state.turns - (state.status >= FINISHED))

@@ -13,8 +13,9 @@ import numpy as np
 from ..._core import planning
 from ..._core.contract import CHANCE, DECIDING, FINISHED
 from ..._core.jax_rules import Tensor, random_below, select, share
+from ..._input.errors import InputError
 from ..._jit.compiling import Array
-from .observation import SCORE_SCALE, layout
+from .observation import BOARD_START, SCORE_SCALE, layout
 from .state import FACE_SIZE, FILLED, FIRST_SIDES, JOINS, OPENS, PAIRS, POINTS, ROTATIONS, SIDES, STATE, E, N, S, W
 
 _ENTRANCE, _NO_SIDE = 0, 255  # labels. The lowest wins each merge.
@@ -61,6 +62,17 @@ def place(board: Board, space: Tensor, face: Tensor, rim_points: Tensor) -> Boar
     return Board(jnp.where(here, face[:FACE_SIZE], board.faces), labels, jnp.where(here, points, board.points))
 
 
+def place_all(board: Board, shown: Tensor, rim_points: Tensor) -> Board:
+    """Lay what an observation shows of each space. Laying the face of an empty space changes nothing."""
+    faces = shown.astype(jnp.int8).at[:, OPENS:JOINS].min(1)
+    first_sides = faces[:, OPENS:JOINS]
+    for pair, (_, second) in enumerate(PAIRS):
+        first_sides = first_sides.at[:, second].multiply(1 - faces[:, JOINS + pair])
+    faces = jnp.column_stack([faces, (first_sides << np.arange(SIDES, dtype=np.int8)).sum(axis=1, dtype=jnp.int8)])
+    full: Board = jax.lax.fori_loop(0, len(faces), lambda at, laid: place(laid, at, faces[at], rim_points), board)
+    return full
+
+
 class TilesInJax:
     """`all_params` has a record for each set of the pool."""
 
@@ -70,6 +82,7 @@ class TilesInJax:
             int(first[name]) for name in ("rows", "columns", "tiles", "players", "series")
         )
         self._spaces, self._tiles, self._players = rows * columns, tiles, players
+        self.num_outcomes, self._is_generated = tiles, bool(first["generated"])
         self._step_by_step, self._pool = bool(first["step_by_step"]), len(all_params)
         at, edges = layout(rows, columns, tiles, players), edge_labels(rows, columns)
         self._neighbours = (edges[:, None, :, None] == edges[None, :, None, :]).any(axis=(2, 3))
@@ -137,6 +150,9 @@ class TilesInJax:
         unseen_so_far = state.unseen @ np.triu(np.ones((self._tiles,) * 2, np.float32))  # quicker than cumsum
         return (unseen_so_far <= wanted).sum()
 
+    def outcomes(self, state: GameState) -> tuple[Tensor, Tensor]:
+        return jnp.arange(self._tiles), state.unseen / jnp.maximum(state.unseen.sum(), 1)
+
     def resolve(self, state: GameState, outcome: Tensor) -> GameState:
         return state._replace(status=DECIDING, tile=outcome, unseen=state.unseen & (jnp.arange(self._tiles) != outcome))
 
@@ -155,6 +171,27 @@ class TilesInJax:
         for index, value in shares.items():
             observation = jnp.where(np.arange(at.size) == index, value, observation)
         return observation
+
+    def restore(self, observation: Tensor) -> GameState:
+        """The tile to place is the first drawn one that looks like it."""
+        if self._is_generated:
+            raise InputError("from_observation in JAX needs a fixed tile set. For generated sets, use positions().")
+        at, seats = self._at, observation[self._at.seats :].reshape(self._players, -1)
+        unseen, shown = observation[at.unseen : at.tile] > 0, observation[at.tile : at.round]
+        candidates = ~unseen & (self._faces[0, :-ROTATIONS:ROTATIONS, :FACE_SIZE] == shown).all(axis=1)
+        is_placing = shown[FILLED] > 0
+        games_done = jnp.rint(observation[at.games_done] * self._series).astype(jnp.int32)
+        state = self._new_game(jnp.int32(0), games_done, jnp.zeros(self._players, jnp.int32))
+        faces = seats[:, BOARD_START:].reshape(self._players, self._spaces, FACE_SIZE)
+        state = state._replace(
+            status=jnp.int32(jnp.where(is_placing, DECIDING, jnp.where(games_done < self._series, CHANCE, FINISHED))),
+            tile=jnp.int32(jnp.where(is_placing, candidates.argmax(), self._tiles)),
+            round=jnp.int32((~unseen).sum() - is_placing),
+            unseen=unseen,
+            boards=jax.vmap(place_all, (0, 0, None))(state.boards, faces, self._rim_points[0]),
+        )
+        scores = jnp.rint(seats[:, 0] * SCORE_SCALE).astype(jnp.int32)
+        return state._replace(earlier_scores=scores - self.tallies(state))
 
     def tallies(self, state: GameState) -> Tensor:
         reached = jnp.where(state.boards.labels[..., OPENS:JOINS] == _ENTRANCE, state.boards.points, 0)
