@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, ask, name_of, opening, planning, shown, unpack
-from dungeon_envs._core.copying import pick
+from dungeon_envs import Positions
+from dungeon_envs._api import Array, ask, name_of, opening, positions_from, shown
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
-from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 from ..._common.notes import note
 from ..._common.progress import tracked
@@ -19,7 +18,7 @@ from ..._players.asking import is_consistent, probabilities_of, values_of
 from .solver import OptimalPlayer, require_small, solution_for
 
 MAX_REACHED = 500_000
-_STATES_AT_ONCE = 2048
+_POSITIONS_AT_ONCE = 1024
 
 
 class Reached(NamedTuple):
@@ -50,19 +49,20 @@ def require_few_orders(rules: TileRules) -> None:
 
 
 class Games:
-    """Plays one player's games on from any states. It goes depth first, in parts, to bound the memory."""
+    """Plays one player's games on from any positions. It goes depth first, in parts, to bound the memory."""
 
     def __init__(self, rules: TileRules, player: Any) -> None:
         require_few_orders(rules)
-        self._rules, self._player, self._all_params = rules, player, GAME.pack(rules)
-        self._params = self._all_params[0]
+        self._rules, self._player = rules, player
 
     def from_the_start(self) -> tuple[float, Reached]:
         """The mean score, and each position once."""
-        start, rows = opening(GAME, self._rules), list[Reached]()
-        firsts = [unpack(GAME, start.copy().force(tile).observation())[1] for tile, _ in start.chance_outcomes()]
+        firsts, rows = positions_from(GAME, opening(GAME, self._rules).observation()).expand(), list[Reached]()
         doing = f"playing every order of the tiles with {shown(name_of(self._player))}"
-        means = [self._decide(states, np.full(1, 1 / len(firsts)), rows) for states in tracked(firsts, doing)]
+        means = [
+            self._decide(firsts.positions[[tile]], firsts.probabilities[[tile]], rows)
+            for tile in tracked(range(len(firsts.parents)), doing)
+        ]
 
         every = Reached._make(np.concatenate(column) for column in zip(*rows, strict=True))
         as_bytes = every.observations.view(f"V{every.observations[0].nbytes}").ravel()
@@ -75,43 +75,27 @@ class Games:
         values = np.full(reached.masks.shape, np.nan)
         parts = np.array_split(np.arange(len(values)), -(-len(values) // 256))
         for part in tracked(parts, "playing on after every other action"):
-            states = np.concatenate([unpack(GAME, observation)[1] for observation in reached.observations[part]])
-            rows, actions = reached.masks[part].nonzero()
-            firsts = actions - actions % ROTATIONS + actions % ROTATIONS % self._params["looks"][states["tile"][rows]]
-            new = firsts == actions  # the other rotations look the same as one of these
-            values[part[rows[new]], actions[new]] = self._after(
-                pick(states, rows[new]), actions[new], np.zeros(new.sum())
-            )
-            values[part[rows], actions] = values[part[rows], firsts]
+            parents, actions, _, after = positions_from(GAME, reached.observations[part]).expand()
+            _, firsts, copies = np.unique(after.keys(), return_index=True, return_inverse=True)
+            values[part[parents], actions] = self._draw(after[firsts], np.zeros(len(firsts)), None)[copies]
         return values
 
-    def _decide(self, states: Array, probabilities: Array, rows: list[Reached] | None) -> Array:
-        """The mean final score of states with a tile to place. `rows` collects the positions."""
-        observations = np.empty((len(states), GAME.observation_size(self._params)), np.float32)
-        masks = np.empty((len(states), GAME.action_count(self._params)), np.int8)
-        planning.observe_all(self._all_params, states, np.zeros(len(states), np.int64), observations)
-        planning.mask_all(self._all_params, states, masks)
+    def _decide(self, games: Positions, visits: Array, rows: list[Reached] | None) -> Array:
+        """The mean final score of positions with a tile to place. `rows` collects them."""
+        observations, masks = games.observations(), games.masks()
         actions = self._actions(observations, masks)
-        values = self._after(states, actions, probabilities, rows)
+        values = self._draw(games.play(actions), visits, rows)
         if rows is not None:
-            rows.append(Reached(observations, masks != 0, actions, probabilities, values))
+            rows.append(Reached(observations, masks, actions, visits, values))
         return values
 
-    def _after(self, states: Array, actions: Array, probabilities: Array, rows: list[Reached] | None = None) -> Array:
-        planning.move_all(self._all_params, states, np.ascontiguousarray(actions))
-        going_on = states["round"] < self._params["rows"] * self._params["columns"]
-        before, tiles = (states["unseen"][:, : self._params["tiles"]] * going_on[:, None]).nonzero()
-        shares = 1 / (self._params["tiles"] - states["round"][before])
-        values = np.where(going_on, 0.0, states["boards"]["score"][:, 0])
-        for start in range(0, len(before), _STATES_AT_ONCE):
-            part = slice(start, start + _STATES_AT_ONCE)
-            drawn = pick(states, before[part])
-            planning.move_all(self._all_params, drawn, np.ascontiguousarray(tiles[part]))
-            np.add.at(
-                values,
-                before[part],
-                shares[part] * self._decide(drawn, probabilities[before[part]] * shares[part], rows),
-            )
+    def _draw(self, after: Positions, visits: Array, rows: list[Reached] | None) -> Array:
+        """The same for afterstates."""
+        values = after.returns()[:, 0] * after.is_over
+        for start in range(0, len(after), _POSITIONS_AT_ONCE):
+            parents, _, shares, drawn = after[start : start + _POSITIONS_AT_ONCE].expand()
+            if len(drawn):
+                np.add.at(values, start + parents, shares * self._decide(drawn, visits[start + parents] * shares, rows))
         return values
 
     def _actions(self, observations: Array, masks: Array) -> Array:
