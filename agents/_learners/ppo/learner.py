@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from dungeon_envs._api import Array, InputError, choose, require_memory
 
 from ..._players.sb3 import SamplingSB3Player, SB3Player
+from .conv_policy import ConvPolicy
 from .settings import SUPPORT
 
 # From SB3's name for each number that is logged to ours.
@@ -57,6 +58,11 @@ class _AsVecEnv(VecEnv):
         self._env.close()
 
 
+def _policy_class(policy: Any) -> Any:
+    named = MaskablePPO.policy_aliases | {"ConvPolicy": ConvPolicy}
+    return named[choose(policy, named, "policy")] if isinstance(policy, str) else policy
+
+
 def _policy_keywords(policy_kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Torch's own activations may be named, and need no consent."""
     activation = policy_kwargs["activation_fn"]
@@ -67,6 +73,7 @@ def _policy_keywords(policy_kwargs: Mapping[str, Any]) -> dict[str, Any]:
 
 def _build_model(env: VecEnv, device: str, settings: Mapping[str, Any]) -> MaskablePPO:
     keywords = {key: value for key, value in settings.items() if key != "anneal"}
+    keywords["policy"] = _policy_class(settings["policy"])
     keywords["policy_kwargs"] = _policy_keywords(settings["policy_kwargs"])
     return MaskablePPO(env=env, device=device, **keywords)
 
@@ -129,8 +136,7 @@ class PPO:
         policy_kwargs: Mapping[str, Any],
         sample: bool = False,
     ) -> SB3Player:
-        aliases = MaskablePPO.policy_aliases
-        kind: Any = aliases[choose(policy, aliases, "policy")] if isinstance(policy, str) else policy
+        kind = _policy_class(policy)
         with torch.random.fork_rng(devices=[]):
             network = kind(observation_space, action_space, ConstantSchedule(0), **_policy_keywords(policy_kwargs))
         network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})

@@ -8,7 +8,13 @@ from pydantic import BeforeValidator
 from dungeon_envs._api import FLAG, Checked, InputError, real, shown, whole_from
 
 from ..._common.user_code import CODE_NAME
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, LearnerSupport, Share, Weight
+from ..._contracts.learner_support import HYPERPARAMETERS, Count, Layers, LearnerSupport, Share, Weight
+
+USUAL_CONVOLUTIONS = (32, 32, 32)
+
+
+class _ConvKeywords(Checked):
+    convolutions: Layers
 
 
 def _number_or_schedule(value: object) -> float | str:
@@ -22,7 +28,10 @@ def _unless_none(value: object) -> Any:
 def _policy_keywords(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"must be a section of keys and values, not {shown(value)}")
-    return {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
+    keywords = {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
+    if "convolutions" in keywords:
+        keywords |= _ConvKeywords.read({"convolutions": keywords["convolutions"]}).model_dump(mode="json")
+    return keywords
 
 
 Schedule = Annotated[float | str, BeforeValidator(_number_or_schedule)]
