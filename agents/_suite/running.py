@@ -33,7 +33,7 @@ from .tasks import (
     training_rules,
 )
 
-_TUNED = Path(__file__).with_name("tuned.toml")
+_TUNED = Path(__file__).parents[1] / "_training" / "config" / "tuned.toml"
 _POINTS = 8  # of a curve, after the one at the start
 _SELF_PLAY = {"share": 1, "pool": 4, "every": 4}
 # The settings that belong to a task, and not to a learner.
