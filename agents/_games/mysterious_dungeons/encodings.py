@@ -1,5 +1,7 @@
 """The tile observation for general learners. Stored policies depend on these, so they never change."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from dungeon_envs._api import Array
@@ -44,12 +46,12 @@ def _describe_piles(observations: Array, first_tile: int, first_unseen: int, fir
             own_opens = own_gains = own_losses = zero
             for side in range(SIDES):
                 points = seen[np.uint64(start + ROOM_POINTS + side)]
-                own_opens += min(seen[np.uint64(start + side)], np.float32(1))
-                own_gains, own_losses = own_gains + max(points, zero), own_losses + min(points, zero)
+                own_opens += np.minimum(seen[np.uint64(start + side)], np.float32(1))
+                own_gains, own_losses = own_gains + np.maximum(points, zero), own_losses + np.minimum(points, zero)
             unseen, opens = unseen + counts, opens + counts * own_opens
             gains, losses = gains + counts * own_gains, losses + counts * own_losses
         for channel, total in enumerate((opens, gains, losses)):
-            plane, mean = out[row, first_channel + channel], total / (SIDES * max(unseen, 1))
+            plane, mean = out[row, first_channel + channel], total / (SIDES * np.maximum(unseen, np.float32(1)))
             for space in range(len(plane)):
                 plane[space] = mean
 
@@ -92,4 +94,7 @@ class Planes:
         return out.reshape(len(out), -1, *self._shape)
 
 
-ENCODINGS = {"one-hot": all_one_hot, "planes": Planes}
+ENCODINGS: dict[str, Callable[[TileRules, Record], Callable[[Array], Array]]] = {
+    "one-hot": all_one_hot,
+    "planes": Planes,
+}

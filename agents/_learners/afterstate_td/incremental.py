@@ -123,8 +123,8 @@ def read_input(rows: Array, row: int, all_of_it: bool, cells: int, sums: Array, 
         changed = nonzero_lanes(load_lanes(rows, row, start) - load_lanes(rows, row - 1, start))
         while changed:
             index, changed = np.uint32(start + lowest_bit(changed)), without_lowest(changed)
-            channel, cell = index // np.uint32(cells), index % np.uint32(cells)
-            sums[cell, channel], is_stale[cell] = rows[row, index], True
+            its_channel, its_cell = index // np.uint32(cells), index % np.uint32(cells)
+            sums[its_cell, its_channel], is_stale[its_cell] = rows[row, index], True
 
 
 @entry

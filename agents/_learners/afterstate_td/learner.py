@@ -58,7 +58,7 @@ class AfterstateTD:
         settings = self._settings
         epsilon = settings.first_epsilon + progress * (settings.final_epsilon - settings.first_epsilon)
         player = AfterstatePlayer(self._simulator, graph_of(self._network, self._simulator.space.shape))
-        played = []
+        played: list[tuple[Array, Step]] = []
         while len(played) < settings.rollout_steps and not (played and self._env.budget_is_spent):
             played.append(self._step(player, epsilon))
         afterstates, each_step = zip(*played, strict=True)
@@ -80,7 +80,7 @@ class AfterstateTD:
         actions = np.where(explores, sample_rows(masks, self._generator), action_values.argmax(axis=1))
         self._observations, rewards, terminated, truncated, self._info = self._env.step(actions)
 
-        played = moves.index[np.arange(len(masks)), actions]  # -1 in a game that ended before the first move
+        played = moves.places[np.arange(len(masks)), actions]  # -1 in a game that ended before the first move
         move_rewards, chosen = (np.append(column, 0)[played] for column in (moves.rewards, moves.values))
         in_play = np.append(~moves.afterstates.is_over, False)[played]
         step = Step(best_values(action_values), chosen, rewards - move_rewards, terminated | truncated, in_play)

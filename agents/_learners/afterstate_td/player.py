@@ -18,18 +18,18 @@ class Moves(NamedTuple):
     """The legal moves of some positions."""
 
     afterstates: Positions
-    index: Array  # shaped like the masks: where each move is in `afterstates`, `rewards` and `values`, or -1
+    places: Array  # shaped like the masks: where each move is in `afterstates`, `rewards` and `values`, or -1
     rewards: Array
     values: Array  # of the afterstates
 
     def action_values(self) -> Array:
         """Minus infinity for an illegal action."""
-        return np.append(self.rewards + self.values, -np.inf)[self.index]
+        return np.asarray(np.append(self.rewards + self.values, -np.inf)[self.places])
 
 
 def best_values(action_values: Array) -> Array:
     """A game that is over has no moves, and is worth 0."""
-    return np.nan_to_num(action_values.max(axis=1), neginf=0)
+    return np.asarray(np.nan_to_num(action_values.max(axis=1), neginf=0))
 
 
 class AfterstatePlayer:
@@ -45,11 +45,11 @@ class AfterstatePlayer:
     def moves(self, observations: Array, masks: Array) -> Moves:
         games = self._simulator.positions(observations)
         parents, actions, _, after = games.expand()
-        index = np.full(masks.shape, -1)
-        index[parents, actions] = np.arange(len(after))
-        index[(masks == 0) | (games.to_move != ME)[:, None]] = -1
+        places = np.full(masks.shape, -1)
+        places[parents, actions] = np.arange(len(after))
+        places[(masks == 0) | (games.to_move != ME)[:, None]] = -1
         rewards = after.returns()[:, ME] - games.returns()[parents, ME]
-        return Moves(after, index, rewards, self._worth(after, parents, self._depth - 1))
+        return Moves(after, places, rewards, self._worth(after, parents, self._depth - 1))
 
     def _action_values(self, observations: Array, masks: Array) -> Array:
         return self.moves(observations, masks).action_values()
