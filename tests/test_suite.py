@@ -15,7 +15,8 @@ import dungeon_agents
 from dungeon_agents import suite
 from dungeon_agents._suite.own_loop import score_of
 from dungeon_agents._suite.results import RESULT_FILE, Result, folder_of, reference_results, write_results
-from dungeon_agents._suite.tasks import STEPS, all_tasks
+from dungeon_agents._suite.tasks import DEALS
+from dungeon_agents._training.config.tasks import STEPS, all_tasks
 
 pytestmark = pytest.mark.slow
 
@@ -101,7 +102,7 @@ def test_a_script_cannot_change_its_task_or_step_unseen(tmp_path):
 
 
 def test_training_never_meets_the_games_of_a_score(tmp_path):
-    from dungeon_agents._suite.tasks import DEALS, test_rules
+    from dungeon_agents._training.config.tasks import test_rules
 
     def set_numbers(seed, reset_seed=None):
         env = suite.start("tiles-unseen", seed, out=tmp_path).make_env(16)

@@ -23,7 +23,9 @@ Text = str | None
 Texts = list[str] | None
 GameName = Annotated[str, typer.Argument(help=f"One of: {', '.join(GAMES)}.")]
 PlayerName = Annotated[str, typer.Argument(help=PLAYERS)]
-ConfigName = Annotated[str, typer.Argument(help="A TOML file, a run folder, or the name of a shipped config.")]
+ConfigName = Annotated[
+    str, typer.Argument(help="A TOML file, a run folder, or the name of a shipped config or a task.")
+]
 Against = Annotated[Texts, option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
 Rule = Annotated[Texts, option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
 Set = Annotated[Texts, option("Override a setting, such as learning_rate=1e-3. Repeatable.", "KEY=VALUE", "--set")]

@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from dungeon_envs._api import Metric, find_game
+from dungeon_envs._api import find_game
 
 from .._common.notes import LIMIT_MATTERS
 from .._common.shell import command_line
 from .._evaluation.metrics import (
+    REGRET,
     WIN_RATE,
     interval_words,
     metric_named,
@@ -107,6 +108,8 @@ def evaluation(report: Data) -> None:
 def training(report: Data) -> None:
     shares = ", ".join(f"{part} {share:.0%}" for part, share in report["time_shares"].items())
     rows = [*_result_rows(report), ("steps", f"{report['steps']:,} in {report['seconds']:.0f} s")]
+    if "regret" in report:
+        rows.insert(-1, ("regret on the task", number_words(REGRET, report["regret"])))
     if shares:
         rows.append(("time spent", shares))
     rows.append(("run folder", report["out"]))
@@ -167,19 +170,20 @@ def tournament(report: Data) -> None:
 
 
 def sweep(report: Data) -> None:
-
+    on_a_task = any("regret" in row for row in report["rows"])
     rows = [
         (
             settings_words(row["settings"]),
             result_words(metric_named(row["metric"]), row["mean"]),
             interval_words(metric_named(row["metric"]), row["interval"]),
             row["seeds"],
+            *[number_words(REGRET, row.get("regret"))] * on_a_task,
         )
         for row in report["rows"]
     ]
     _table(
         f"Results, also in {report['out']} as sweep.csv, .json and .png",
-        ["settings", "mean", "95% interval", "seeds"],
+        ["settings", "mean", "95% interval", "seeds", *["regret"] * on_a_task],
         rows,
     )
 
@@ -200,12 +204,11 @@ def suite_tasks(report: Data) -> None:
 
 
 def suite_run(report: Data) -> None:
-    regret = Metric("regret", "regret", digits=3)
     rows = [
         (
             row["task"],
-            number_words(regret, row["regret"]),
-            interval_words(regret, row["interval"]),
+            number_words(REGRET, row["regret"]),
+            interval_words(REGRET, row["interval"]),
             row["seeds"],
             "perfect play" if row["exact"] else "the best known result",
         )

@@ -6,6 +6,8 @@ from typing import Any
 from dungeon_envs._api import GAMES, Game, InputError, Metric, Rules, find_game, shown
 
 WIN_RATE, RATING = Metric("win_rate", "win rate", digits=4), Metric("rating", "rating", digits=0)
+EXPLOITABILITY = Metric("exploitability", "exploitability", digits=4, sign=-1)
+REGRET = Metric("regret", "regret", digits=3, sign=-1)
 
 
 def metric_of(game: Game[Any], rules: Rules) -> Metric:
@@ -14,7 +16,7 @@ def metric_of(game: Game[Any], rules: Rules) -> Metric:
 
 def metric_named(name: str) -> Metric:
     """The metric behind a name in a report."""
-    for metric in (WIN_RATE, RATING):
+    for metric in (WIN_RATE, RATING, EXPLOITABILITY):
         if metric.name == name:
             return metric
     for game in map(find_game, GAMES):
@@ -35,7 +37,7 @@ def result_words(metric: Metric, mean: float | None) -> str:
     if mean is None:
         return metric.endless
     number = number_words(metric, mean)
-    return f"{metric.unit} {number}" if metric == WIN_RATE else f"{number} {metric.unit}"
+    return f"{metric.unit} {number}" if metric in (WIN_RATE, EXPLOITABILITY) else f"{number} {metric.unit}"
 
 
 def settings_words(settings: Mapping[str, object]) -> str:

@@ -28,10 +28,11 @@ from .._contracts.game_support import NotExact
 from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.evaluating import evaluate
 from .._training.config.paths import RUN_FILE
+from .._training.config.tasks import EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
 from .._training.run_folder.folder import RunFolder
 from .._training.seeding import stream
 from .results import RESULT_FILE, Result, folder_of, read_name, results_text, write_results
-from .tasks import DEALS, EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
+from .tasks import DEALS
 
 
 class _CountedEnv(VectorEnv):

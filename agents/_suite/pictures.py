@@ -13,11 +13,11 @@ from dungeon_envs._api import Array
 
 from .._common.figures import MARKERS
 from .._contracts.tasks import Task
+from .._training.config.tasks import STEPS, all_tasks
 from .._training.run_folder.curves import Curve, mean_and_range
 from .results import Result
 from .summary import Entrant, title_of
 from .tables import BEST_KNOWN, GAME_KNOWLEDGE, task_title
-from .tasks import STEPS, all_tasks
 
 _ACROSS = 3
 _LINEAR_BELOW, _HIGHEST = 0.01, 3.0  # the axis is logarithmic above the first, and has room for 0 and less

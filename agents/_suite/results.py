@@ -26,7 +26,8 @@ from dungeon_envs._api import (
     write_atomically,
 )
 
-from .tasks import STEPS, SUITE_VERSION, all_tasks
+from .._training.config.tasks import STEPS, all_tasks
+from .tasks import SUITE_VERSION
 
 FORMAT_VERSION = 1
 RESULT_FILE = "suite-result.json"

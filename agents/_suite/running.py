@@ -4,51 +4,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import InputError, PathLike, plain, read_toml, require, shown
+from dungeon_envs._api import InputError, PathLike, plain, require, shown
 
 from .._common.notes import each_note_once
 from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._contracts.tasks import SELF_PLAY, Task
-from .._players.encodings import read_encoding_name
 from .._training.config.overrides import setting_name, with_flags
 from .._training.config.reading import resolve
 from .._training.config.settings import MACHINE, Config
+from .._training.config.tasks import all_tasks, score_key, task_config, tuned_settings
 from .._training.run_folder.folder import RunFolder
 from .._training.sweeps.plan import plan_trials, read_seeds
 from .._training.sweeps.running import raise_failures, run_missing, worker_count
 from .._training.sweeps.trials import Trial
 from .results import RESULT_FILE, Result, folder_of, read_name, read_results, write_results
 from .summary import entrants, task_rows
-from .tasks import (
-    DEALS,
-    EPISODES,
-    STEPS,
-    SUITE_VERSION,
-    all_tasks,
-    find_tasks,
-    opponent,
-    score_key,
-    test_rules,
-    training_rules,
-)
+from .tasks import DEALS, SUITE_VERSION, find_tasks
 
-_TUNED = Path(__file__).parents[1] / "_training" / "config" / "tuned.toml"
-_POINTS = 8  # of a curve, after the one at the start
-_SELF_PLAY = {"share": 1, "pool": 4, "every": 4}
 # The settings that belong to a task, and not to a learner.
 _FIXED = ("game", "rules", "seed", "steps", "seconds", "stay_within_steps", "init", "opponents", "evaluation")
 _FREE = "evaluation.times"
-
-
-def _config(task: Task) -> dict[str, Any]:
-    evaluation = {"times": _POINTS, "episodes": EPISODES, "deals": DEALS}
-    evaluation |= {"held_out": test_rules(task) != training_rules(task)}
-    config: dict[str, Any] = {"game": task.game, "rules": task.rules, "steps": STEPS, "stay_within_steps": True}
-    if against := opponent(task):
-        config |= {"opponents": [against], "self_play": _SELF_PLAY if task.against == SELF_PLAY else {}}
-        return config | {"evaluation": evaluation | {"against": against, "exact": True}}
-    return config | {"evaluation": evaluation}
 
 
 def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,18 +32,11 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, 
     names = {key: setting_name(key, task.game, learner) for key in given}
     for key, name in names.items():
         if name.partition(".")[0] in _FIXED and name != _FREE:
-            raise InputError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep`.")
+            raise InputError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep {task.name}`.")
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
-    encoding = next((value for key, value in given.items() if names[key] == "encoding"), None)
-    by_encoding = read_toml(_TUNED).get(task.game, {}).get(learner, {})
-    tuned = by_encoding.get(isinstance(encoding, str) and read_encoding_name(encoding), by_encoding.get("usual", {}))
-    taken = {plain(name) for name in names.values()}
-    left_alone = {
-        key: value for key, value in tuned.items() if plain(setting_name(key, task.game, learner)) not in taken
-    }
-    return left_alone | applying
+    return tuned_settings(task, learner, given) | applying | {"evaluation.deals": DEALS}
 
 
 def _settings(config: Config) -> dict[str, Any]:
@@ -116,13 +85,13 @@ def run(
         require("train", "training")
     tasks, given = find_tasks(task), with_flags(set, learner=learner)
     chosen = {key: value for key, value in given.items() if plain(key) == "learner"}
-    learner_name = resolve(_config(tasks[0]), chosen).learner
+    learner_name = resolve(task_config(tasks[0]), chosen).learner
     label = read_name(learner_name if name is None else name)
     folder, trials, task_of = RunFolder(folder_of(out, label)), [], {}
     with each_note_once():
         for one in tasks:
             overrides, place = _overrides(one, learner_name, given), folder.path / one.name
-            trials += plan_trials(_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
+            trials += plan_trials(task_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
             task_of[place] = one
     count, results = worker_count(workers, ray, trials), []
 

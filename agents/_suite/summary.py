@@ -9,8 +9,8 @@ from scipy import stats
 from dungeon_envs._api import Array, shown
 
 from .._evaluation.intervals import mean_interval
+from .._training.config.tasks import STEPS, all_tasks
 from .results import Result
-from .tasks import STEPS, all_tasks
 
 ENOUGH_SEEDS = 5
 _RESAMPLES = 5000

@@ -18,11 +18,13 @@ from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.signals import StopSignals
 from .._common.user_code import UserObjects
+from .._contracts.tasks import Task
 from .config.allow_code import check_consent
 from .config.overrides import with_flags
-from .config.paths import CONFIG_FILE, config_name, config_path, note_if_shipped
+from .config.paths import CONFIG_FILE, config_name, named_task, note_if_shipped, read_config
 from .config.reading import resolve, stated_budget
 from .config.settings import BUDGET, Config
+from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
 from .devices import on_this_machine
 from .participants import CallbackRaised, Participants, find_participants
@@ -51,7 +53,7 @@ def train(
     allow_code: bool = False,
     quiet: bool = False,
 ) -> Report:
-    """Train from a config: a file, a shipped one's name, a run folder or a dict.
+    """Train from a config: a file, a shipped one's name, a task's name, a run folder or a dict.
 
     `learner` is a name or your own class, and `opponents` are names or players. `set` overrides any setting, as in
     {"ppo.epochs": 2}. `callback` gets each row of metrics. `allow_code` lets the config name code to import.
@@ -85,7 +87,7 @@ def train(
                     wanted = on_this_machine(wanted)
                 if spent:
                     log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
-                    return Report(run.result() or {}, out=str(run.path))
+                    return _report(run.result() or {}, run, wanted, named_task(config))
                 if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
                     participants = find_participants(wanted, objects)  # the run's own copies and policies
             advice = how_to_go_on(run, wanted, participants.recipe.can_resume)
@@ -95,7 +97,14 @@ def train(
     if report is None:
         log.warning("Stopped and saved. %s", advice)
         signals.leave()
-    return Report(report, out=str(run.path))
+    return _report(report, run, wanted, named_task(config))
+
+
+def _report(result: Mapping[str, Any], run: RunFolder, config: Config, task: Task | None) -> Report:
+    report = Report(result, out=str(run.path))
+    if task and is_scored_as(task, config) and (score := result.get(score_key(task))) is not None:
+        report["regret"] = task.regret(score)
+    return report
 
 
 @contextlib.contextmanager
@@ -115,7 +124,7 @@ def _failures_explained(run: RunFolder, advice: str) -> Iterator[None]:
 
 def _usual_folder(config: PathLike | Mapping[str, Any], resume: bool) -> Path:
     """A new one under runs/, or the folder of the run that is to be resumed."""
-    home = RunFolder(Path() if isinstance(config, Mapping) else config_path(config).parent)
+    home = RunFolder((read_config(config)[1] or Path()).parent)
     is_its_own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
     return home.path if is_its_own else default_folder(config_name(config), resume)
 

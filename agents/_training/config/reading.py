@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import GAMES, InputError, PathLike, check_version, find_game, known_keys, plain, read_toml, shown
+from dungeon_envs._api import GAMES, InputError, PathLike, check_version, find_game, known_keys, plain, shown
 
 from ..._common.notes import note
 from ..._common.user_code import UserObjects
@@ -18,8 +18,9 @@ from ..._players.names import resolved, weights_path
 from ..._players.policy_files import read_policy
 from .hyperparameters import as_data
 from .overrides import OWNERS, merged, nested, refuse_other_libraries_names, section_keys
-from .paths import RUN_FILE, anchor, config_path, shipped_configs
+from .paths import RUN_FILE, anchor, named_task, read_config, shipped_configs
 from .settings import BUDGET, FORMAT_VERSION, Config
+from .tasks import tuned_settings
 
 _LEARNERS_KEYS = (*OWNERS, HYPERPARAMETERS, "encoding")  # of a config; each applies to only some learners
 
@@ -140,8 +141,7 @@ def _hyperparameters(config: Config, data: Mapping[str, Any], source: object) ->
 
 def stated_budget(config: PathLike | Mapping[str, Any]) -> dict[str, str]:
     """The budget as the config itself writes it."""
-    data = config if isinstance(config, Mapping) else read_toml(config_path(config))
-    return {plain(key): str(value) for key, value in data.items() if plain(key) in BUDGET}
+    return {plain(key): str(value) for key, value in read_config(config)[0].items() if plain(key) in BUDGET}
 
 
 def resolve(
@@ -152,9 +152,9 @@ def resolve(
     Classes and players that were passed as objects go into `objects`, and the config has their names.
     """
     objects = objects or UserObjects()
-    path = None if isinstance(config, Mapping) else config_path(config)
-    data = dict(config) if isinstance(config, Mapping) else read_toml(config_path(config))
+    (data, path), task = read_config(config), named_task(config)
     source = "the config" if path is None else path.stem if path in shipped_configs().values() else path
+    source = task.name if task else source
     check_version(data, FORMAT_VERSION, source)
     try:
         data = _spelt(data)
@@ -169,7 +169,8 @@ def resolve(
         _for_learner(data, learner, objects)
     except ValueError as error:
         raise InputError(f"{source}: {error}") from None
-    changes = nested(overrides, data["game"], learner)
+    tuned = tuned_settings(task, learner, overrides) if task else {}
+    changes = nested({**tuned, **overrides}, data["game"], learner)
     _for_learner(changes, learner, objects)
     anchor(data["game"], data, path.parent if path else Path())
     anchor(data["game"], changes, Path())

@@ -12,34 +12,28 @@ from dungeon_envs._api import PathLike
 
 from ..._common.figures import save_figure
 from ..._common.reports import Report, write_csv, write_json
+from ..._contracts.tasks import Task
 from ..._evaluation.intervals import mean_interval
 from ..._evaluation.metrics import WIN_RATE, metric_named, settings_words
+from ..config.tasks import is_scored_as, score_key, score_metric
 from .trials import Trial
 
 FORMAT_VERSION = 1
 
 
-def _summary(trials: list[Trial]) -> list[dict[str, Any]]:
-    rows = []
-    for _, group in itertools.groupby(trials, lambda trial: trial.settings):
-        members = list(group)
-        results = [result for trial in members if (result := trial.run.result())]
-        means = [result["mean"] for result in results]
-        known = bool(means) and None not in means
-        interval = mean_interval(np.array(means if known else []))
-        if None not in interval and results[0]["metric"] == WIN_RATE.name:
-            interval = np.clip(np.array(interval), 0, 1).tolist()
-        rows.append(
-            {
-                "settings": members[0].settings,
-                "metric": results[0]["metric"] if results else None,
-                "mean": float(np.mean(means)) if known else None,
-                "interval": interval,
-                "seeds": len(means),
-                "results": means,
-            }
-        )
-    return rows
+def _row(trials: list[Trial], task: Task | None) -> dict[str, Any]:
+    """The trials differ only in their seeds. On a task, the result is the task's score."""
+    results = [result for trial in trials if (result := trial.run.result())]
+    task = task if task and is_scored_as(task, trials[0].config) else None
+    metric = score_metric(task).name if task else results[0]["metric"] if results else None
+    scores = [result[score_key(task) if task else "mean"] for result in results]
+    known = np.array([] if None in scores else scores)
+    interval = mean_interval(known)
+    if None not in interval and metric == WIN_RATE.name:
+        interval = np.clip(np.array(interval), 0, 1).tolist()
+    row = {"settings": trials[0].settings, "metric": metric, "mean": float(known.mean()) if len(known) else None}
+    row |= {"interval": interval, "seeds": len(scores), "results": scores}
+    return row | ({"regret": task.regret(float(known.mean()))} if task and len(known) else {})
 
 
 def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
@@ -57,13 +51,14 @@ def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
     return save_figure(figure, path, even_if_open=True)
 
 
-def write_summary(folder: Path, trials: list[Trial], ran: int) -> Report:
-    rows = _summary(trials)
+def write_summary(folder: Path, trials: list[Trial], ran: int, task: Task | None) -> Report:
+    rows = [_row(list(group), task) for _, group in itertools.groupby(trials, lambda trial: trial.settings)]
     report = Report(format_version=FORMAT_VERSION, out=str(folder), trials=len(trials), ran=ran, rows=rows)
     write_json(folder / "sweep.json", report)
     columns = [
         {key: str(value) for key, value in row["settings"].items()}
         | {"metric": row["metric"], "mean": row["mean"], "low": row["interval"][0], "high": row["interval"][1]}
+        | ({"regret": row.get("regret")} if task else {})
         | {"seeds": row["seeds"], "format_version": FORMAT_VERSION}
         for row in rows
     ]

@@ -10,7 +10,7 @@ from ..._common.notes import each_note_once
 from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
 from ..config.overrides import with_flags
-from ..config.paths import config_name, note_if_shipped
+from ..config.paths import config_name, named_task, note_if_shipped
 from ..run_folder.folder import RunFolder
 from .plan import plan_trials, read_seeds, read_values
 from .running import raise_failures, run_missing, worker_count
@@ -52,6 +52,6 @@ def sweep(
     count = worker_count(workers, ray, trials)
     with folder.locked():
         ran, failures = run_missing(folder.path, trials, count, ray)
-        report = write_summary(folder.path, trials, ran)
+        report = write_summary(folder.path, trials, ran, named_task(config))
     raise_failures(failures)
     return report
