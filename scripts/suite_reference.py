@@ -1,74 +1,89 @@
-"""Make the suite's reference results. Runs stay in runs/suite, and a second call does only what is missing.
+"""Make the suite's reference results. Runs stay in runs/suite, and a second call does only what is missing."""
 
-tune     try each baseline's candidate settings, and print their regrets; the best go into agents/_suite/tuned.toml
-run      train the baselines, or those named after it, and add the results that the package lacks
-"""
-
+import argparse
 import itertools
-import sys
+import tomllib
 from pathlib import Path
 from typing import Any
 
-from dungeon_agents import suite
-from dungeon_agents._suite.results import REFERENCE_FOLDER, RESULT_FILE, folder_of, read_results, write_results
+from filelock import FileLock
+
+from dungeon_agents import suite, train
+from dungeon_agents._contracts.tasks import Task
+from dungeon_agents._suite.results import (
+    REFERENCE_FOLDER,
+    Result,
+    find_results,
+    folder_of,
+    reference_results,
+    write_results,
+)
 from dungeon_agents._suite.summary import ENOUGH_SEEDS
-from dungeon_agents._suite.tasks import all_tasks
+from dungeon_agents._suite.tasks import find_tasks
+from dungeon_agents._training.config.tasks import STEPS, task_config
 
-FOLDER = Path("runs", "suite")
+Settings = dict[str, Any]
+FOLDER, TRIES = Path("runs", "suite"), Path(__file__).with_name("suite_tries.toml")
 DICE, TILES = "dungeon-dice", "mysterious-dungeons"
-TUNING_SEED, TUNING_TASKS = 100, {DICE: "dice-against-optimal", TILES: "tiles-standard"}
+TUNING_SEED = 100
+ONE_HOT, PLANES = {"encoding": "one-hot"}, {"encoding": "planes"}
 
-# Each baseline's learner, and its encoding for each game.
-BASELINES = {
-    "move-ppo": ("move-ppo", {}),
-    "ppo": ("ppo", {}),
-    "ppo-one-hot": ("ppo", {DICE: "one-hot", TILES: "one-hot"}),
-    "dqn": ("dqn", {}),
+# Each baseline's learner, and for each game the settings that make it that baseline.
+BASELINES: dict[str, tuple[str, dict[str, Settings]]] = {
+    "move-ppo": ("move-ppo", {DICE: {}, TILES: {}}),
+    "ppo": ("ppo", {DICE: {}, TILES: {}}),
+    "ppo-one-hot": ("ppo", {DICE: ONE_HOT, TILES: ONE_HOT}),
+    "dqn": ("dqn", {DICE: {}, TILES: {}}),
+    "dqn-one-hot": ("dqn", {DICE: ONE_HOT, TILES: ONE_HOT}),
+    "ppo-conv": ("ppo", {TILES: PLANES | {"policy": "ConvPolicy"}}),
+    "afterstate-td": ("afterstate-td", {DICE: ONE_HOT, TILES: PLANES}),
 }
-# A learner's usual value of three settings, and another to try for each.
-TRIES: dict[str, dict[str, tuple[float, float]]] = {
-    "move-ppo": {"learning_rate": (8e-3, 1.6e-2), "gae_lambda": (0.7, 0.5), "entropy": (0.15, 0.07)},
-    "ppo": {"learning_rate": (2e-3, 4e-3), "gae_lambda": (0.9, 0.7), "ent_coef": (0.01, 0.03)},
-    "dqn": {"learning_rate": (1e-3, 3e-3), "n_step": (1, 3), "tau": (0.02, 0.1)},
-}
+SHARED_RUNS = {"ppo-conv": "ppo-one-hot"}  # in a game for which it has no settings of its own
 
 
-def encoding_of(baseline: str, game: str) -> dict[str, Any]:
-    encodings = BASELINES[baseline][1]
-    return {"encoding": encodings[game]} if encodings else {}
+def tune(baseline: str, task: Task) -> None:
+    tuning = tomllib.loads(TRIES.read_text())[baseline].get(task.game, {})
+    learner, own = BASELINES[baseline]
+    for change in tuning["tries"] if task.name in tuning.get("tasks", ()) else ():
+        name = " ".join(f"{key}={value}" for key, value in change.items()) or "usual"
+        settings = own[task.game] | change | {"evaluation.times": 1}
+        options = {"learner": learner, "seed": TUNING_SEED, "steps": STEPS * tuning["budget"], "set": settings}
+        out = folder_of(FOLDER / "tuning" / baseline / task.name, name[-80:])
+        result = train(task_config(task), out, resume=True, quiet=True, **options)
+        print(f"{baseline}, {task.name}, {name}: {task.regret(result.mean):.4f} in {result.seconds:.0f} s", flush=True)
 
 
-def tune(baseline: str, game: str) -> None:
-    learner = BASELINES[baseline][0]
-    usual = {name: values[0] for name, values in TRIES[learner].items()} | encoding_of(baseline, game)
-    changes: list[dict[str, Any]] = [{}, *({name: values[1]} for name, values in TRIES[learner].items())]
-    if "encoding" in usual and game == TILES:
-        changes.append({"encoding": "planes"})
-    for change in changes:
-        name = " ".join([baseline, *(f"{key}={value}" for key, value in change.items())])
-        options = {"learner": learner, "set": usual | change | {"evaluation.times": 1}, "name": name}
-        (row,) = suite.run(FOLDER / "tuning", task=TUNING_TASKS[game], seeds=[TUNING_SEED], **options).results
-        print(f"{game}, {name}: {row['regret']:.4f}", flush=True)
+def shipped(baseline: str, task: Task, seed: int) -> list[Result]:
+    return [one for one in reference_results() if (one.learner, one.task, one.seed) == (baseline, task.name, seed)]
 
 
-def run(baseline: str, seed: int) -> None:
-    path = REFERENCE_FOLDER / f"{baseline}.json"
-    for task in all_tasks().values():
-        shipped = read_results(path) if path.exists() else ()
-        if (task.name, seed) not in [(result.task, result.seed) for result in shipped]:
-            options = {"learner": BASELINES[baseline][0], "set": encoding_of(baseline, task.game), "name": baseline}
-            suite.run(FOLDER, task=task.name, seeds=[seed], **options)
-            made = read_results(folder_of(FOLDER, baseline) / task.name / f"seed={seed}" / RESULT_FILE)
-            write_results(path, [*shipped, *made])
+def run(baseline: str, task: Task, seed: int) -> None:
+    if shipped(baseline, task, seed):
+        return
+    learner, own = BASELINES[baseline]
+    if task.game in own:
+        suite.run(
+            FOLDER / f"seed={seed}", task=task.name, seeds=[seed], learner=learner, set=own[task.game], name=baseline
+        )
+        made = find_results([folder_of(FOLDER / f"seed={seed}", baseline) / task.name])
+    else:
+        made = [one.model_copy(update={"learner": baseline}) for one in shipped(SHARED_RUNS[baseline], task, seed)]
+    with FileLock(FOLDER / "reference.lock"):  # calls for different baselines or seeds may run at once
+        earlier = [one for one in reference_results() if one.learner == baseline]
+        write_results(REFERENCE_FOLDER / f"{baseline}.json", [*earlier, *made])
 
 
 if __name__ == "__main__":
-    stage, named = sys.argv[1:2], sys.argv[2:] or list(BASELINES)
-    if stage == ["tune"]:
-        for one, tuned_game in itertools.product(named, TUNING_TASKS):
-            tune(one, tuned_game)
-    elif stage == ["run"]:
-        for next_seed, one in itertools.product(range(ENOUGH_SEEDS), named):
-            run(one, next_seed)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stage", choices=["tune", "run"], help="print the regrets of suite_tries.toml, or add results")
+    parser.add_argument("baselines", nargs="*", default=list(BASELINES))
+    parser.add_argument("--task", action="append", help="a task or a game; by default, all")
+    parser.add_argument("--seed", action="append", type=int, help="by default, 0 to 4")
+    arguments = parser.parse_args()
+    pairs = list(itertools.product(arguments.baselines, find_tasks(arguments.task)))
+    if arguments.stage == "tune":
+        for pair in pairs:
+            tune(*pair)
     else:
-        sys.exit(__doc__)
+        for next_seed, (one, its_task) in itertools.product(arguments.seed or range(ENOUGH_SEEDS), pairs):
+            run(one, its_task, next_seed)
