@@ -14,11 +14,11 @@ from dungeon_agents._learners.afterstate_td.network import ValueNetwork
 from dungeon_agents._learners.afterstate_td.player import AfterstatePlayer
 from dungeon_agents._players.policy_files import read_policy
 from dungeon_agents._players.simulator import Simulator
-from dungeon_envs._api import Calls, find_game
+from dungeon_envs._api import Usage, find_game
 
 
 def simulator_for(game, name, **rules):
-    return Simulator(find_game(game), dungeon_agents.encoding(name, game, **rules), Calls())
+    return Simulator(find_game(game), dungeon_agents.encoding(name, game, **rules), Usage())
 
 
 @pytest.mark.parametrize(

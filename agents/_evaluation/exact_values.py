@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dungeon_envs._api import find_game, flag
+from dungeon_envs._api import find_game, flag, mark_game_knowledge
 
 from .._common import progress
 from .._common.notes import each_note_once
@@ -29,6 +29,7 @@ def exact_values(
 
     The arguments are those of `evaluate`. The values are for the game with no limit on turns.
     """
+    mark_game_knowledge()
     found = find_game(game)
     checked = match_rules(found, rules, against, beside=exact_values)
     how = Loading(0, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dungeon_envs._api import find_game
+from dungeon_envs._api import find_game, mark_game_knowledge
 
 from .._common import progress
 from .._contracts.game_support import Solution
@@ -12,5 +12,6 @@ from .._contracts.registry import support_for
 @progress.shown()
 def solve(game: str, **rules: Any) -> Solution:
     """The value of a game, and of each action in each of its positions."""
+    mark_game_knowledge()
     found = find_game(game)
     return support_for(found).solve(found.read_rules(rules))

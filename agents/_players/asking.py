@@ -10,6 +10,7 @@ from .._common.notes import note
 from .._contracts.game_support import NotExact
 from .base import OwnPlayer
 from .learned import LearnedPlayer
+from .watching import Watched
 
 _ROWS_COMPARED = 512
 _DEVIATIONS = 6  # standard ones, which luck does not reach
@@ -21,6 +22,7 @@ class Inconsistent(NotExact):
 
 def is_consistent(player: Any) -> bool:
     """Whether it is known to give one position one answer, as all do that run none of the user's code."""
+    player = player.player if isinstance(player, Watched) else player
     return isinstance(player, OwnPlayer) or (isinstance(player, LearnedPlayer) and not player.code)
 
 

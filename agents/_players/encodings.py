@@ -14,6 +14,7 @@ from dungeon_envs._api import (
     Rules,
     choose,
     find_game,
+    mark_game_knowledge,
     observed_array,
     opening,
     planning,
@@ -72,6 +73,7 @@ class Encoding:
 
 def _moves(game: Game[Any], rivals: bool, observations: Array) -> Array:
     """A row for each action: 1 and then its features, or all zeros if it is illegal."""
+    mark_game_knowledge()
     batch, all_params = game.read_observations(observations)
     masks = np.zeros((len(batch), game.action_count(all_params[0])), np.int8)
     if not planning.mask_observed(all_params, np.zeros(1, game.state_dtype), batch, masks):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dungeon_envs._api import Array, InputError, planning, unpack
+from dungeon_envs._api import Array, InputError, mark_game_knowledge, planning, unpack
 
 from .base import OwnPlayer, Sampling
 
@@ -21,6 +21,7 @@ class HeuristicPlayer(OwnPlayer):
     scripted = "heuristic"
 
     def act(self, observations: Array, masks: Array) -> Array:
+        mark_game_knowledge()
         batch, all_params = self.game.read_observations(observations)
         actions = np.empty(len(batch), np.int64)
         if not planning.heuristic_all(all_params, np.zeros(1, self.game.state_dtype), batch, actions):

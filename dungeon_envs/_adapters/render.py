@@ -6,6 +6,7 @@ from typing import Any
 
 from .._core.batch import GameBatch
 from .._core.position import Position, position_at
+from .._core.usage import Usage
 from .._input.checks import choose
 from .._jit.compiling import Array
 
@@ -27,6 +28,7 @@ class Rendering:
     render_mode: str | None
     _batch: GameBatch
     _screen: Any = None
+    _usage: Usage | None = None  # that its positions carry
 
     def _set_render_mode(self, mode: str | None) -> None:
         self.render_mode = None if mode is None else choose(mode, RENDER_MODES, "render_mode")
@@ -37,7 +39,7 @@ class Rendering:
 
     def position(self, index: int = 0, *, seed: int | None = None) -> Position:
         """A copy of the position to plan from, with a hidden future of its own."""
-        return position_at(self._batch, index, seed)
+        return position_at(self._batch, index, seed, self._usage)
 
     def _text(self, index: int = 0) -> str:
         return self._batch.game.text(self._batch.rules, *self._batch.records(index))

@@ -94,7 +94,7 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
 
     def positions(self, seed: int | None = None) -> Positions:
         """Copies of all games to plan from, each with a hidden future of its own."""
-        return positions_of(self._batch, seed)
+        return positions_of(self._batch, seed, self._usage)
 
     def render(self) -> Any:
         frames = tuple(self._frame(index) for index in range(self.num_envs))

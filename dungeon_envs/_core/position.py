@@ -15,6 +15,7 @@ from .batch import NO_FIXED_CHANCE, GameBatch
 from .contract import CHANCE, DECIDING, FINISHED
 from .game import Game, Rules
 from .rng import read_seed
+from .usage import Usage
 
 
 def _as_named(outcome: Any) -> Any:
@@ -29,15 +30,6 @@ def _as_named(outcome: Any) -> Any:
     return tuple(sorted(outcome))
 
 
-class Calls:
-    """Counts the positions that moves and chance make from some first ones."""
-
-    count = 0
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-
 class Position:
     """A game in play, to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
 
@@ -48,10 +40,10 @@ class Position:
         all_params: Array,
         states: Array,
         outcome: bool,
-        calls: Calls | None = None,
+        usage: Usage | None,
     ) -> None:
         self._game, self._rules, self._all_params, self._states = game, rules, all_params, states
-        self._pays_outcome, self._calls = outcome, calls or Calls()
+        self._pays_outcome, self._usage = outcome, usage
         self._players, self._action_count = int(all_params["players"][0]), game.action_count(all_params[0])
 
     @property
@@ -167,22 +159,28 @@ class Position:
 
     def _move(self, event: int) -> Self:
         planning.move_all(self._all_params, self._states, np.array([event]))
-        self._calls.count += 1
+        if self._usage:
+            self._usage.add_calls(1)
         return self
 
 
-def position_at(batch: GameBatch, index: int, seed: int | None) -> Position:
+def position_at(batch: GameBatch, index: int, seed: int | None, usage: Usage | None = None) -> Position:
     """A copy of one game of a batch, which knows nothing of that game's own future."""
     all_params, states = (np.array([record]) for record in batch.records(index))
-    return Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome").redraw(seed)
+    return Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome", usage or Usage()).redraw(
+        seed
+    )
 
 
 def opening(game: Game[Any], rules: Rules, deal_seed: int = 0) -> Position:
-    """The start of the episode that `GameBatch.deal` makes from `deal_seed`, before any tile or die."""
+    """The start of the episode that `GameBatch.deal` makes from `deal_seed`, before any tile or die.
+
+    It is for our own use, so its moves are nobody's calls of the simulator.
+    """
     batch = GameBatch(game, rules, every_seat=True)
     batch.states["episode_rng"]["state"] = deal_seed
     planning.begin_one(batch.all_params, batch.states, batch.setup)
-    return Position(game, rules, batch.all_params, batch.states, batch.reward == "outcome")
+    return Position(game, rules, batch.all_params, batch.states, batch.reward == "outcome", None)
 
 
 def draw_outcome(position: Position) -> Hashable:
@@ -213,4 +211,4 @@ def unpack(game: Game[Any], observation: object) -> tuple[Array, Array]:
 
 def position_from(game: Game[Any], observation: object, seed: int | None) -> Position:
     all_params, states = unpack(game, observation)
-    return Position(game, None, all_params, states, bool(all_params["players"][0] > 1)).redraw(seed)
+    return Position(game, None, all_params, states, bool(all_params["players"][0] > 1), Usage()).redraw(seed)

@@ -16,8 +16,9 @@ from .contract import CHANCE, FINISHED
 from .copying import as_bytes, pick
 from .game import Game, Rules
 from .machine import require_memory
-from .position import Calls, Position
+from .position import Position
 from .rng import deal_seeds, read_seed
+from .usage import Usage
 
 _THE_MOVER = np.zeros(0, np.int64)
 _BYTES_BESIDE_A_CHILD = 32  # its parent, action, probability and set
@@ -31,7 +32,7 @@ class _Setting(NamedTuple):
     rules: Rules | None
     all_params: Array
     pays_outcome: bool
-    calls: Calls
+    usage: Usage
     action_count: int
     observation_size: int
     most_outcomes: int
@@ -136,13 +137,13 @@ class Positions:
                 self._one(row).play(given[row])
             except ValueError as error:
                 raise InputError(f"position {row}: {error}") from None
-        self._setting.calls.count += len(self)
+        self._setting.usage.add_calls(len(self))
         return after
 
     def draw(self, seed: int | None = None) -> "Positions":
         """Settle any chance that is due. Each row has luck of its own."""
         after = self._copy()._with_new_luck(seed)
-        self._setting.calls.count += many.draw(*after._for_kernels(), NO_FIXED_CHANCE)
+        self._setting.usage.add_calls(many.draw(*after._for_kernels(), NO_FIXED_CHANCE))
         return after
 
     def expand(self) -> Children:
@@ -152,7 +153,7 @@ class Positions:
         parents, actions, probabilities = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
         rows = np.empty((count, size), np.uint8)
         many.expand(*self._for_kernels(), masks, parents, actions, probabilities, rows)
-        self._setting.calls.count += count
+        self._setting.usage.add_calls(count)
         sets = self._sets[parents] if len(self._setting.all_params) > 1 else np.zeros(count, np.int32)
         return Children(parents, actions, probabilities, Positions(self._setting, sets, rows))
 
@@ -187,7 +188,7 @@ class Positions:
         setting, states = self._setting, np.zeros(1, self._setting.game.state_dtype)
         as_bytes(states)[0, : self._rows.shape[1]] = self._rows[row]
         all_params = pick(setting.all_params, self._sets[row : row + 1])
-        return Position(setting.game, setting.rules, all_params, states, setting.pays_outcome, setting.calls)
+        return Position(setting.game, setting.rules, all_params, states, setting.pays_outcome, setting.usage)
 
 
 @functools.cache
@@ -195,13 +196,13 @@ def _factors(count: int) -> Array:
     return deal_seeds(0, count) | np.uint64(1)
 
 
-def _setting(game: Game[Any], rules: Rules | None, all_params: Array, pays_outcome: bool, calls: Calls) -> _Setting:
+def _setting(game: Game[Any], rules: Rules | None, all_params: Array, pays_outcome: bool, usage: Usage) -> _Setting:
     params = all_params[0]
     sizes = game.action_count(params), game.observation_size(params), game.limits(params).chance_outcomes
-    return _Setting(game, rules, all_params, pays_outcome, calls, *sizes)
+    return _Setting(game, rules, all_params, pays_outcome, usage, *sizes)
 
 
-def positions_from(game: Game[Any], observations: object, calls: Calls | None = None) -> Positions:
+def positions_from(game: Game[Any], observations: object, usage: Usage | None = None) -> Positions:
     """Each with its observer in seat 0."""
     batch, stated = game.read_observations(np.atleast_2d(observed_array(without_torch(observations))))
     sets = np.zeros(len(batch), np.int32)
@@ -209,20 +210,20 @@ def positions_from(game: Game[Any], observations: object, calls: Calls | None = 
         many.number_sets(batch, size, sets)
     require_memory(int(sets[-1]) * stated.itemsize, f"positions on {sets[-1] + 1:,} different sets", _SPLIT_UP)
     all_params = pick(stated, np.zeros(sets[-1] + 1, np.int64))
-    setting = _setting(game, None, all_params, bool(stated["players"][0] > 1), calls or Calls())
+    setting = _setting(game, None, all_params, bool(stated["players"][0] > 1), usage or Usage())
     games = Positions(setting, sets, np.zeros((len(batch), game.state_size(stated[0])), np.uint8))
     if (row := many.restore(*games._for_kernels(), batch)) >= 0:
         raise InputError(f"row {row}: {game.not_an_observation()}")
     return games._with_new_luck(None)
 
 
-def positions_of(batch: GameBatch, seed: int | None) -> Positions:
+def positions_of(batch: GameBatch, seed: int | None, usage: Usage | None = None) -> Positions:
     """Copies of a batch's games, which know nothing of those games' own future."""
     batch.require_start()
     game, sets = batch.game, np.arange(batch.size, dtype=np.int32) % len(batch.all_params)
     all_params = pick(batch.all_params, np.arange(len(batch.all_params)))
     rows = as_bytes(batch.states)[:, : game.state_size(all_params[0])].copy()
-    games = Positions(_setting(game, batch.rules, all_params, batch.reward == "outcome", Calls()), sets, rows)
+    games = Positions(_setting(game, batch.rules, all_params, batch.reward == "outcome", usage or Usage()), sets, rows)
     games._with_new_luck(seed)._field("episode_rng", np.uint64)[:] = 0
     if game.simultaneous:
         many.redraw_moves(*games._for_kernels(), np.empty(batch.action_count, np.int8))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, observed_array
+from dungeon_envs._api import Array, mark_game_knowledge, observed_array
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
@@ -30,6 +30,7 @@ class DiceSolution(Solution):
 
     def action_values(self, observations: Any) -> Array:
         """A value is the chance of winning, or, for a lone player, minus the turns still needed, this one included."""
+        mark_game_knowledge()
         array = observed_array(observations)
         values = reply_to_solved_play(self._chain).action_values(np.atleast_2d(array))
         return np.asarray(self._chain.as_reported(values[0] if array.ndim == 1 else values))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules
+from dungeon_envs._api import Array, Game, InputError, Rules, mark_game_knowledge
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
@@ -52,6 +52,7 @@ class StrategyPlayer(OwnPlayer):
         return self._observed(observations).act(observations, masks)
 
     def _observed(self, observations: Array) -> Strategy:
+        mark_game_knowledge()
         first = GAME.read_observations(np.asarray(observations)[:1])[0][0]
         return self._strategy or self.strategy_for(chain_for(GAME.observed_rules(first)))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, unpack, whole
+from dungeon_envs._api import Array, mark_game_knowledge, unpack, whole
 from dungeon_envs._core.rng import GENERATOR, random_word
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
@@ -132,4 +132,5 @@ def endgame_values(observation: Any, *, budget: int = ONE_SECOND) -> Array | Non
 
     None if that takes more than `budget` placements to work out. The default reaches about five rounds from the end.
     """
+    mark_game_knowledge()
     return final_scores(*unpack(GAME, observation), whole(budget, 1, 10**15, "budget"))

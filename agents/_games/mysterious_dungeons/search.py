@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, planning, unpack
+from dungeon_envs._api import Array, mark_game_knowledge, planning, unpack
 from dungeon_envs._core.contract import DECIDING
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
@@ -150,6 +150,7 @@ class SearchPlayer(OwnPlayer):
         self._shipped: dict[str, Packed] = {}
 
     def act(self, observations: Array, masks: Array) -> Array:
+        mark_game_knowledge()
         batch, stated = GAME.read_observations(observations)
         given = None if masks is None else GAME.read_masks(masks, len(batch), stated[0]) != 0
         actions = np.zeros(len(batch), np.int64)

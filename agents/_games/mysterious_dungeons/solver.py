@@ -13,6 +13,7 @@ from dungeon_envs._api import (
     InputError,
     Rules,
     deal_seeds,
+    mark_game_knowledge,
     observed_array,
     opening,
     require_memory,
@@ -116,6 +117,7 @@ _SOLVERS: dict[bytes, Solver] = {}
 
 def solver_for(observations: Any) -> Solver:
     """The two latest are kept."""
+    mark_game_knowledge()
     batch = GAME.read_observations(observations)[0]
     all_params = unpack(GAME, batch[0])[0]
     require_small(all_params[0])
@@ -148,6 +150,7 @@ class TileSolution(Solution):
 
     def action_values(self, observations: Any) -> Array:
         """A value is the mean final score."""
+        mark_game_knowledge()
         array = observed_array(observations)
         batch = np.atleast_2d(array)
         own, all_params = self._firsts[0].observation()[None], GAME.pack(self._rules)

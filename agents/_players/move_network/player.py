@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, find_game
+from dungeon_envs._api import Array, Game, InputError, Rules, find_game, mark_game_knowledge
 
 from ..._common.sampling import softmax
 from ..._contracts.moves import Moves
@@ -61,6 +61,7 @@ class PolicyPlayer(OwnPlayer):
         return logits, values
 
     def _scored(self, observations: Array, masks: Array) -> Iterator[tuple[slice, Moves, Array, Array]]:
+        mark_game_knowledge()
         observations, masks = np.asarray(observations), np.asarray(masks)
         if observations.ndim == 2:
             self._check_size(observations.shape[1])
