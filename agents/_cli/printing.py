@@ -222,7 +222,7 @@ def suite_report(report: Data) -> None:
     from .._suite.tables import as_text, table_of
 
     print(as_text(table_of(report)))
-    print(f"Wrote this table as text, CSV, Markdown and LaTeX, with curves.png and overall.png, to {report['out']}")
+    print(f"Wrote this table as text, CSV, Markdown and LaTeX, with its pictures as PNG and PDF, to {report['out']}")
 
 
 def collection(report: Data) -> None:

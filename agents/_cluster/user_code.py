@@ -2,23 +2,15 @@
 
 import importlib
 import sys
-import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
-from site import getsitepackages, getusersitepackages
 
-_OURS = ("dungeon_envs", "dungeon_agents")
+from .._common.sources import import_root
 
 
 def _import_root(name: str) -> Path | None:
-    """The folder that a module was imported from, unless it is installed, or has no source of its own."""
-    file = getattr(sys.modules.get(name), "__file__", None)
-    if not file or not file.endswith(".py") or name.partition(".")[0] in (*_OURS, "__main__"):
-        return None
-    path = Path(file).absolute()
-    libraries = [sysconfig.get_path("stdlib"), getusersitepackages(), *getsitepackages()]
-    depth = name.count(".") + (path.name == "__init__.py")
-    return None if any(map(path.is_relative_to, libraries)) or depth >= len(path.parents) else path.parents[depth]
+    """A worker has a main script of its own."""
+    return None if name == "__main__" else import_root(name)
 
 
 def import_roots(modules: Iterable[str]) -> set[Path]:

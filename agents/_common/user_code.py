@@ -5,11 +5,14 @@ Nothing here asks for consent: a name that comes from a file must have passed `r
 
 import importlib
 import inspect
+import json
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
+
+import numpy as np
 
 from dungeon_envs._api import InputError, name_of, shown
 
@@ -98,3 +101,11 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, Mapping | list | tuple):
         for inner in value.values() if isinstance(value, Mapping) else value:
             yield from texts_in(inner)
+
+
+def as_data(value: object) -> Any:
+    """As JSON holds it, or else in words that leave out any addresses in memory."""
+    try:
+        return json.loads(json.dumps(value.item() if isinstance(value, np.generic) else value, allow_nan=False))
+    except (TypeError, ValueError):
+        return re.sub(r" at 0x\w+", "", repr(value))

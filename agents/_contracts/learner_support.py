@@ -25,6 +25,7 @@ class LearnerSupport:
     """The defaults are those of a user's own learner."""
 
     location: str | None = None  # of its class, as module:name
+    revision = 1  # raise it whenever the same settings and seed come to give other results
     sb3_model: str | None = None  # of the function that `to_sb3` calls
     description: type[Description] = Description  # of its policy files
     has_own_features = False  # which are made for the game, and take the place of an encoding
@@ -35,6 +36,10 @@ class LearnerSupport:
 
     def __init__(self, sections: Mapping[str, type[Checked]]) -> None:
         self.sections = sections  # of a config. Together they are its hyperparameters, so no two share a key.
+
+    @property
+    def source(self) -> str:
+        return f"revision {self.revision}"
 
     def check_fits(self, game: Game[Any], rules: Rules, hyperparameters: Mapping[str, Any]) -> None:
         """Raise an InputError if it cannot learn this game with these settings."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from dungeon_envs._api import Array, InputError, PathLike, find_game, plain
 
+from .._common.sources import sources_differ
 from .._common.tensor_files import read_tensors, write_tensors
 from .._common.user_code import UserObjects, require_consent
 from .._contracts.policies import FORMAT_VERSION, Description, Weights
@@ -34,6 +35,11 @@ def code_in_policy(description: Description) -> list[str]:
     return code_names(description.learner, description.encoding, hyperparameters)
 
 
+def _defaults_in(description: Description) -> dict[str, Any]:
+    defaults = description.training.get("defaults")
+    return defaults if isinstance(defaults, dict) else {}
+
+
 def read_player(name: str, path: Path, sample: bool = False, allow_code: bool = False, learner: Any = None) -> Any:
     """`learner` is a class to use in place of the one that the file names."""
     description, weights = read_policy(path)
@@ -50,6 +56,12 @@ def read_player(name: str, path: Path, sample: bool = False, allow_code: bool = 
     if any(game.names_a_file(plain(rule), value) for rule, value in description.rules.items()):
         raise InputError(f"{path}: is not a policy file that dungeon-envs wrote")
     rules, hyperparameters = game.read_rules(description.rules, path), support.for_playing(description.hyperparameters)
-    player = Recipe(made_by, description.encoding, hyperparameters, game, rules, objects).player(name, weights, sample)
+    recipe = Recipe(made_by, description.encoding, hyperparameters, game, rules, objects, _defaults_in(description))
+    try:
+        player = recipe.player(name, weights, sample)
+    except InputError as error:
+        if sources_differ(description.training.get("source"), recipe.source()):
+            raise InputError(f"{error}. Its code has changed since {name} was trained.") from error.__cause__
+        raise
     player.description = description.stored()
     return player

@@ -5,17 +5,17 @@ import functools
 import inspect
 import math
 import pkgutil
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Calls, Game, InputError, Rules, choose, flag, opening, real, require, shown
+from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
-from .._common.user_code import CODE_NAME, UserObjects, texts_in
+from .._common.sources import digest_of
+from .._common.user_code import CODE_NAME, UserObjects, as_data, texts_in
 from .._contracts.learner_support import NONE
 from .._contracts.policies import RAW, Description, Weights
 from .._contracts.registry import LEARNERS, learner_support
@@ -50,7 +50,9 @@ class Recipe:
         game: Game[Any],
         rules: Rules,
         objects: UserObjects,
+        earlier_defaults: Mapping[str, Any] | None = None,
     ) -> None:
+        """`earlier_defaults` are the `defaults` of when some weights were trained. They hold in place of today's."""
         self.name, self.game, self.rules, self._objects = learner, game, rules, objects
         self._support, self._hyperparameters = learner_support(learner), hyperparameters
         self.code = code_names(learner, encoding, hyperparameters)
@@ -61,21 +63,44 @@ class Recipe:
             self.kind = objects.find(learner, "learner")
             self._check_methods()
         self.encoding = find_encoding(encoding, game, rules, objects)
-        self.uses_simulator, self.training_calls = bool(getattr(self.kind, "uses_simulator", False)), Calls()
+        self.uses_simulator, self.training_usage = bool(getattr(self.kind, "uses_simulator", False)), Usage()
+        self.training_usage.knows_the_game = self._support.has_own_features or encoding == "moves"
         # A learner that plans needs the envs' own observations, and encodes what it likes through its simulator.
         self.shown_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
         self._keywords = self._read_keywords(hyperparameters)
+        today = self.defaults()
+        self._keywords |= self._read_keywords(
+            {key: value for key, value in (earlier_defaults or {}).items() if today.get(key, value) != value}
+        )
 
     @property
     def can_resume(self) -> bool:
         return hasattr(self.kind, "state_dict")
+
+    def defaults(self) -> dict[str, Any]:
+        """Those of a user's class that no setting replaces. A built-in learner's are all in its config."""
+        if self._support.location:
+            return {}
+        defaults, accepted = _defaults_of(self.kind), _keywords_of(self.kind, 3)
+        given = (*list(inspect.signature(self.kind).parameters)[:3], *self._keywords, _SIMULATOR)
+        names = defaults if accepted is None else accepted
+        return {name: as_data(defaults[name]) for name in names if name in defaults and name not in given}
+
+    def source(self) -> str | None:
+        """What tells apart two versions of its code, or None if some of that is in no file."""
+        parts = [self._support.source] if self._support.location else []
+        if not self.code:
+            return parts[0]
+        modules = [name.partition(":")[0] for name in self.code]
+        digest = digest_of(modules if self._support.location else [self.kind.__module__, *modules])
+        return digest and ", ".join([*parts, digest])
 
     def fingerprints(self) -> dict[str, Any]:
         """What tells apart two functions or objects that a config holds under one name."""
         found: dict[str, Any] = {}
         for name, thing in self._objects.given.items():
             if isinstance(thing, functools.partial):
-                found[name] = re.sub(r" at 0x\w+", "", repr(thing))  # without the addresses in memory
+                found[name] = as_data(thing)
         for key in self._support.schedules:
             if callable(schedule := self._keywords.get(key)):
                 found[key] = [f"{self.call(schedule, tenths / 10):.6g}" for tenths in range(10, -1, -1)]
@@ -85,7 +110,8 @@ class Recipe:
         return found
 
     def build(self, env: gymnasium.vector.VectorEnv, seed: int, device: str) -> Any:
-        return self.call(self.kind, env, seed, device, **self._simulator(self.training_calls), **self._keywords)
+        with self.training_usage.watching():
+            return self.call(self.kind, env, seed, device, **self._simulator(self.training_usage), **self._keywords)
 
     def describe(self, training: dict[str, Any]) -> Description:
         """For a policy file. `training` says how it was made."""
@@ -102,7 +128,7 @@ class Recipe:
         actions = gymnasium.spaces.Discrete(self.game.action_count(self.game.pack(self.rules)[0]))
         accepted = _keywords_of(self.kind.make_player, 3)
         keywords = {key: value for key, value in self._keywords.items() if accepted is None or key in accepted}
-        keywords |= self._simulator(Calls())
+        keywords |= self._simulator(Usage())
         if sample and self.name in LEARNERS and "sample" in (accepted or ()):
             keywords["sample"] = True
         made = self.call(self.kind.make_player, dict(weights), self.shown_encoding.space, actions, **keywords)
@@ -129,9 +155,9 @@ class Recipe:
                 raise TrainingFailed(message) from error
             raise InputError(message) from error
 
-    def _simulator(self, calls: Calls) -> dict[str, Simulator]:
+    def _simulator(self, usage: Usage) -> dict[str, Simulator]:
         """As a keyword, for a learner that takes it."""
-        return {_SIMULATOR: Simulator(self.game, self.encoding, calls)} if self.uses_simulator else {}
+        return {_SIMULATOR: Simulator(self.game, self.encoding, usage)} if self.uses_simulator else {}
 
     def _check_methods(self) -> None:
         who = f"the learner {shown(self.name)}"
@@ -185,7 +211,8 @@ def _keywords_of(function: Callable[..., Any], skipped: int) -> list[str] | None
 def _defaults_of(kind: type) -> dict[str, Any]:
     """Also those of its base classes, to which it may pass keywords on."""
     signatures = [inspect.signature(base.__init__) for base in reversed(kind.__mro__)]  # type: ignore[misc]
-    return {name: one.default for signature in signatures for name, one in signature.parameters.items()}
+    parameters = [one for signature in signatures for one in list(signature.parameters.values())[1:]]
+    return {one.name: one.default for one in parameters if one.default is not one.empty}
 
 
 def _like(default: Any, value: Any) -> Any:

@@ -61,6 +61,7 @@ class TrainingEnv(VectorEnv):
             self.resets = resets
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        began = time.perf_counter()
         if (self.resets or options) and not self._is_frozen:
             observations, info = super().reset(options=options)
         else:
@@ -69,6 +70,7 @@ class TrainingEnv(VectorEnv):
             out.flags[:] = False
             observations, info = out.observations, self._finish(out, {})
         self.resets += 1
+        self.seconds["env"] += time.perf_counter() - began
         return self._encoded(observations), info
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

@@ -1,7 +1,8 @@
 """The training loop: updates, evaluations and checkpoints, until the budget is spent or a signal comes."""
 
+import contextlib
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from dungeon_envs._api import ask, opening
 
@@ -10,8 +11,10 @@ from .._common.signals import Interrupted, StopSignals
 from .._contracts.policies import Weights
 from .._players.names import POLICY_FILE
 from .._players.policy_files import write_policy
+from .._players.watching import Scoring
 from . import seeding
 from .config.settings import Config
+from .config.tasks import MOST_CALLS
 from .evaluator import Evaluator
 from .participants import CallbackRaised, Participants
 from .progress_bar import ProgressBar
@@ -24,6 +27,14 @@ from .state import TrainingState
 _RESULT_EPISODES = 4  # times as many as for a point of the curve
 _LEAST_RESULT_SECONDS = 4.0  # that the result may take, even past a budget of seconds
 _CLOSING_SECONDS = 3.0  # for the last checkpoint, the curve, and Python's own start and exit
+
+
+class _Policy(NamedTuple):
+    """Some weights, and what it took to train them."""
+
+    weights: Weights
+    steps: int
+    calls: int
 
 
 class Loop:
@@ -77,25 +88,38 @@ class Loop:
     def _spend_budget(self, bar: ProgressBar) -> None:
         config, state = self._config, self._state
         if self._evaluation_due:
-            self._evaluate(bar)
+            self._evaluate(self._policy(), bar)
         self._write_policies()
         self._ready_seconds = self._seconds() if self._ready_seconds is None else self._ready_seconds
         saved_at, times = time.monotonic(), config.evaluation.times
         while (before := self._progress()) < 1 or not state.updates:
             if self._signals.stop_wanted:
                 raise Interrupted
-            state.update(before if state.updates else 0.0)
+            self._update(before if state.updates else 0.0, bar)
             bar.show(after := self._progress(), state.steps, self._seconds_left())
             evaluating = int(after * times) > int(before * times) and state.steps > self._rows[-1]["steps"]
             if evaluating:
-                self._evaluate(bar)
+                self._evaluate(self._policy(), bar)
             if evaluating or time.monotonic() - saved_at >= config.checkpoint_seconds:
                 self._save()
                 saved_at = time.monotonic()
         if not state.steps:
             raise state.never_stepped()
         if self._rows[-1]["steps"] != state.steps:
-            self._evaluate(bar)
+            self._evaluate(self._policy(), bar)
+
+    def _policy(self) -> _Policy:
+        return _Policy(self._state.weights(), self._state.steps, self._state.usage.calls)
+
+    def _update(self, progress: float, bar: ProgressBar) -> None:
+        """An update may be longer than those before it. If it passes a limit, the policy before it is evaluated."""
+        state, config = self._state, self._config
+        before = self._policy() if config.stay_within_steps else None
+        state.update(progress)
+        if before and before.steps > self._rows[-1]["steps"]:
+            passed_steps = config.steps is not None and before.steps <= config.steps < state.steps
+            if passed_steps or before.calls <= MOST_CALLS < state.usage.calls:
+                self._evaluate(before, bar)
 
     def _seconds(self) -> float:
         return self._earlier_seconds + time.monotonic() - self._began
@@ -126,15 +150,21 @@ class Loop:
     def _player(self, weights: Weights) -> Any:
         return self._participants.recipe.player(self._config.learner, weights)
 
-    def _evaluate(self, bar: ProgressBar) -> None:
-        config, evaluator, weights, began = self._config, self._evaluator, self._state.weights(), time.monotonic()
+    def _evaluate(self, policy: _Policy, bar: ProgressBar) -> None:
+        config, evaluator, scoring, began = self._config, self._evaluator, Scoring(), time.monotonic()
         self._evaluation_due = True
-        with self._signals.droppable():
-            results = evaluator.measure(self._player(weights), config.evaluation.episodes, self._curve_seed())
+        can_be_made_again = policy.steps == self._state.steps  # after a resume
+        with self._signals.droppable() if can_be_made_again else contextlib.nullcontext():
+            with scoring.watching():
+                player = scoring.watched(self._player(policy.weights))
+            results = evaluator.measure(player, config.evaluation.episodes, self._curve_seed())
         self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
         if not self._rows or evaluator.merit(results["mean"]) >= evaluator.merit(self._best_row()["mean"]):
-            self._best = weights
-        row = with_logged(self._state.steps, self._seconds(), results, self._state.logged)
+            self._best = policy.weights
+        self._state.usage.knows_the_game |= scoring.knows_the_game
+        if self._participants.recipe.uses_simulator or policy.calls or scoring.calls:
+            results = results | {"simulator_calls": policy.calls, "calls_a_decision": scoring.calls_a_decision}
+        row = with_logged(policy.steps, self._seconds(), results, self._state.logged)
         self._metrics.add(row)
         bar.note(evaluator.metric, row)
         if self._participants.callback:
@@ -151,6 +181,7 @@ class Loop:
         config = self._config
         made = {"command": self._facts.get("command"), "seed": config.seed, "versions": self._facts.get("versions")}
         made["budget"] = config.model_dump(include={"steps", "seconds"}, exclude_none=True)
+        made |= {"source": self._facts["source"], "defaults": self._participants.recipe.defaults()}
         for name, weights, steps in (
             (POLICY_FILE, self._state.weights(), self._state.steps),
             (BEST_FILE, self._best, self._best_row()["steps"]),
@@ -195,7 +226,8 @@ class Loop:
         report = Report(format_version=FORMAT_VERSION, game=config.game, metric=evaluator.metric.name, **results)
         report |= {"learner": config.learner, "against": against, "steps": state.steps}
         report |= {"seconds": round(self._seconds(), 2), "time_shares": state.time_shares()}
-        if (recipe := self._participants.recipe).uses_simulator:
-            report["simulator_calls"] = recipe.training_calls.count
+        report["game_knowledge"] = state.usage.knows_the_game
+        if any("simulator_calls" in row for row in self._rows):
+            report["simulator_calls"] = state.usage.calls
         write_json(self._run.path / RESULT_FILE, report)
         return Report(report)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, name_of, seed_players
+from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, Usage, name_of, seed_players
 
 from .._contracts.policies import Weights
 from .._players.recipe import Recipe
@@ -22,7 +22,8 @@ class _Seated(BuiltInPlayer):
 
     def act(self, observations: Array, masks: Array) -> Any:
         began = time.perf_counter()
-        actions = self.player.act(observations, masks)
+        with Usage().watching():  # what an opponent uses is not the learner's
+            actions = self.player.act(observations, masks)
         self._pool.seconds += time.perf_counter() - began
         return actions
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._common.user_code import UserObjects
+from .._contracts.learner_support import HYPERPARAMETERS
 from .._players.loading import Loading, find_player
 from .._players.recipe import Recipe
 from .config.settings import Config
@@ -24,11 +25,23 @@ class Participants(NamedTuple):
     wait_for_kernels: Callable[[], object] = lambda: None
 
 
+def recipe_of(config: Config, objects: UserObjects) -> Recipe:
+    return Recipe(config.learner, config.encoding, config.hyperparameters, *config.game_and_rules(), objects)
+
+
 def find_participants(config: Config, objects: UserObjects) -> Participants:
     game, rules = config.game_and_rules()
-    recipe = Recipe(config.learner, config.encoding, config.hyperparameters, game, rules, objects)
+    recipe = recipe_of(config, objects)
     *opponents, against = (
         find_player(objects.given.get(name, name), game, rules, Loading(config.seed, allow_code=True))
         for name in (*config.opponents, config.evaluation.against)
     )
     return Participants(recipe, opponents, against)
+
+
+def provenance(config: Config, recipe: Recipe) -> dict[str, Any]:
+    """What makes a run's learner, and is not in its config. The `defaults` are under the names of settings."""
+    defaults = {f"{HYPERPARAMETERS}.{key}": value for key, value in recipe.defaults().items()}
+    if config.num_envs is None and not config.support.num_envs_key:
+        defaults["num_envs"] = config.games_at_once(recipe.kind)
+    return {"defaults": defaults, "source": recipe.source()}

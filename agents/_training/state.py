@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, export_games, shown
+from dungeon_envs._api import Array, Usage, export_games, shown
 
 from .._common.errors import TrainingFailed
 from .._players.recipe import Recipe
@@ -39,10 +39,15 @@ class TrainingState:
             self._begin()
         else:
             self._restore(stored)
+        self._pool.seconds, self.env.seconds = 0.0, dict.fromkeys(self.env.seconds, 0.0)  # only updates are timed
 
     @property
     def steps(self) -> int:
         return self.env.steps
+
+    @property
+    def usage(self) -> Usage:
+        return self._recipe.training_usage
 
     def weights(self) -> dict[str, Array]:
         """A copy, checked."""
@@ -57,7 +62,8 @@ class TrainingState:
         if self._pool.wants_snapshot(self.updates):
             self._pool.add_snapshot(self.updates, self.weights())
         self._seed_and_seat(1 + self.updates)
-        self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
+        with self.usage.watching():
+            self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
         self.updates += 1
         self._seconds += time.perf_counter() - began
         self._idle_updates = self._idle_updates + 1 if self.steps == steps_before else 0
@@ -73,7 +79,7 @@ class TrainingState:
     def export(self) -> Checkpoint:
         pool, snapshots = self._pool.export()
         facts = {"steps": self.steps, "updates": self.updates, "resets": self.env.resets, "logged": self.logged, **pool}
-        facts["simulator_calls"] = self._recipe.training_calls.count
+        facts |= {"simulator_calls": self.usage.calls, "game_knowledge": self.usage.knows_the_game}
         groups = {"games": export_games(self.env.batch), "snapshots": snapshots}
         return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
 
@@ -107,7 +113,8 @@ class TrainingState:
                     f"{self._who} steps its env in __init__, so it cannot resume. Step only in update()."
                 )
             self._recipe.call(self._learner.load_state_dict, stored.learner)
-        self._recipe.training_calls.count = int(facts["simulator_calls"])
+        self.usage.calls = int(facts["simulator_calls"])
+        self.usage.knows_the_game |= bool(facts["game_knowledge"])
 
     def _seed_and_seat(self, number: int) -> None:
         seed = self._config.seed

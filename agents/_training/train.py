@@ -27,10 +27,10 @@ from .config.settings import BUDGET, Config
 from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
 from .devices import on_this_machine
-from .participants import CallbackRaised, Participants, find_participants
+from .participants import CallbackRaised, Participants, find_participants, provenance
 from .run_folder.commands import how_to_go_on, train_command
 from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
-from .run_folder.resuming import check_same_objects, continued
+from .run_folder.resuming import check_same_code, continued
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ def train(
         participants = find_participants(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
         facts |= {"config_budget": stated_budget(config), "resumable": participants.recipe.can_resume}
-        facts["fingerprints"] = participants.recipe.fingerprints()
+        facts |= {"fingerprints": participants.recipe.fingerprints(), **provenance(wanted, participants.recipe)}
 
         with StopSignals() as signals, _claimed(run, wanted, resume):
             if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
@@ -82,7 +82,7 @@ def train(
                 wanted, spent = continued(
                     run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
                 )
-                check_same_objects(run, facts["fingerprints"])
+                check_same_code(run, facts)
                 if not any(plain(key) == "device" for key in overrides):
                     wanted = on_this_machine(wanted)
                 if spent:
@@ -165,6 +165,8 @@ def _run(
             versions = {"python": platform.python_version(), "dungeon-envs": __version__}
             versions |= {name: metadata.version(name) for name in _LIBRARIES}
             run.write_facts(facts | {"versions": versions})
+        elif not run.has_trained():  # its learner may have been mended since
+            run.write_facts(run.facts() | provenance(config, participants.recipe))
         (run.path / RESULT_FILE).unlink(missing_ok=True)
         write_config(run.path, config)
         with ProgressBar(quiet) as bar:

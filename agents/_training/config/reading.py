@@ -20,7 +20,7 @@ from .hyperparameters import as_data
 from .overrides import OWNERS, merged, nested, refuse_other_libraries_names, section_keys
 from .paths import RUN_FILE, anchor, named_task, read_config, shipped_configs
 from .settings import BUDGET, FORMAT_VERSION, Config
-from .tasks import tuned_settings
+from .tasks import tuned_lines
 
 _LEARNERS_KEYS = (*OWNERS, HYPERPARAMETERS, "encoding")  # of a config; each applies to only some learners
 
@@ -169,7 +169,7 @@ def resolve(
         _for_learner(data, learner, objects)
     except ValueError as error:
         raise InputError(f"{source}: {error}") from None
-    tuned = tuned_settings(task, learner, overrides) if task else {}
+    tuned = tuned_lines(task, learner, overrides)[0] if task else {}
     changes = nested({**tuned, **overrides}, data["game"], learner)
     _for_learner(changes, learner, objects)
     anchor(data["game"], data, path.parent if path else Path())

@@ -13,6 +13,7 @@ from .overrides import setting_name
 from .settings import Config
 
 STEPS = 2**20
+MOST_CALLS, MOST_CALLS_A_DECISION = 2**27, 256  # of the simulator: in training, and as a mean while it is scored
 EPISODES = 1000  # the games behind a sampled score
 _FIRST_OPPONENT = "random"  # in self-play, until there is a copy of the learner to play against
 _POINTS = 8  # of a curve, after the one at the start
@@ -64,8 +65,8 @@ def is_scored_as(task: Task, config: Config) -> bool:
     return config.game == task.game and config.evaluation_rules() == test_rules(task)
 
 
-def tuned_settings(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that `given` leaves alone, under their full names."""
+def tuned_lines(task: Task, learner: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The lines that fit `given`, the closest first. Each has what `given` leaves alone, under full names."""
 
     def in_full(settings: Mapping[str, Any]) -> dict[str, Any]:
         return {setting_name(key, task.game, learner): value for key, value in settings.items()}
@@ -73,5 +74,7 @@ def tuned_settings(task: Task, learner: str, given: Mapping[str, Any]) -> dict[s
     chosen = in_full(given)
     lines = {plain(name): line for name, line in read_toml(_TUNED).get(task.game, {}).get(learner, {}).items()}
     names = [plain(str(name)) for name in (chosen.get("hyperparameters.policy"), chosen.get("encoding"), "usual")]
-    line: dict[str, Any] = next((lines[name] for name in names if name in lines), {})
-    return {name: value for name, value in in_full(line).items() if plain(name) not in map(plain, chosen)}
+    return [
+        {name: value for name, value in in_full(line).items() if plain(name) not in map(plain, chosen)}
+        for line in [lines[name] for name in names if name in lines] or [{}]
+    ]

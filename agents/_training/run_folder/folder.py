@@ -27,6 +27,7 @@ RESULT_FILE, METRICS_FILE, CURVE_FILE = "result.json", "metrics.csv", "curve.png
 BEST_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "checkpoints", "tensorboard"
 _OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_FILE, CHECKPOINTS, TENSORBOARD)
 LOCK_FILE = ".lock"
+CALL_COLUMNS = ("simulator_calls", "calls_a_decision")  # of the metrics, from when a learner first uses the simulator
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 _MOST_TEXT = 16 * 2**20
 
@@ -93,7 +94,8 @@ class RunFolder:
 
     def facts(self) -> dict[str, Any]:
         """With what an older file leaves unsaid."""
-        facts: dict[str, Any] = {"resumable": True, "fingerprints": {}} | read_json(self.path / RUN_FILE)
+        facts: dict[str, Any] = {"resumable": True, "fingerprints": {}, "defaults": None, "source": None}
+        facts |= read_json(self.path / RUN_FILE)
         if "baselines" in facts:
             facts.setdefault("exact", "best possible" in facts["baselines"])  # a line that only exact curves have
         return facts
@@ -126,6 +128,11 @@ class RunFolder:
             with_points = text if separator == "," else text.replace(",", ".")
             rows = csv.DictReader(io.StringIO(with_points), delimiter=separator)
             keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
-            return [{key: float(row[key] or "nan") for key in keys} for row in rows if any(row.values())]
+            return [
+                {key: float(row[key] or "nan") for key in keys}
+                | {key: float(row.get(key) or 0) for key in CALL_COLUMNS}
+                for row in rows
+                if any(row.values())
+            ]
         except (KeyError, ValueError, csv.Error) as error:
             raise InputError(f"{path}: is not a table of metrics: {error}") from None

@@ -7,9 +7,9 @@ from typing import Any, Self
 from torch.utils.tensorboard import SummaryWriter
 
 from ..._common.reports import write_csv
-from .folder import METRICS_FILE, TENSORBOARD
+from .folder import CALL_COLUMNS, METRICS_FILE, TENSORBOARD
 
-_MEASURED = ("episodes", "worst_case", "exploitability", "ceiling_share", "value_error")
+_MEASURED = ("episodes", "worst_case", "exploitability", "ceiling_share", "value_error", *CALL_COLUMNS)
 _OUR_COLUMNS = ("steps", "seconds", "mean", "low", "high", *_MEASURED)
 _NOT_CHARTED = ("steps", "seconds", "low", "high", "episodes")
 

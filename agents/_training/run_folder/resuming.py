@@ -5,6 +5,8 @@ from typing import Any
 
 from dungeon_envs._api import InputError
 
+from ..._common.notes import note
+from ..._common.sources import sources_differ
 from ..._players.names import resolved
 from ..config.settings import BUDGET, MACHINE, Config
 from ..config.writing import with_own_files
@@ -45,13 +47,27 @@ def differences(stored: Config, wanted: Config) -> list[str]:
     ]
 
 
-def check_same_objects(run: RunFolder, fingerprints: dict[str, Any]) -> None:
-    stored = run.facts()["fingerprints"]
-    if changed := [name for name in fingerprints if name in stored and stored[name] != fingerprints[name]]:
+def check_same_code(run: RunFolder, facts: dict[str, Any]) -> None:
+    """A learner's code may be mended in mid-run, as long as its settings stay."""
+    stored = run.facts()
+
+    def changed(part: str) -> list[str]:
+        return [name for name, value in (stored[part] or {}).items() if facts[part].get(name, value) != value]
+
+    if names := changed("fingerprints"):
         raise InputError(
-            f"{run.path}: cannot resume with other settings: {' and '.join(changed)} is not the function or object "
+            f"{run.path}: cannot resume with other settings: {' and '.join(names)} is not the function or object "
             "that the run began with. Put that back, or choose another --out."
         )
+    if not run.has_trained():
+        return
+    for name in changed("defaults"):
+        raise InputError(
+            f"{run.path}: cannot resume with other settings: the default of {name} was {stored['defaults'][name]} and "
+            f"is now {facts['defaults'][name]}. Put that back, or choose another --out."
+        )
+    if sources_differ(stored["source"], facts["source"]):
+        note(f"the learner's code has changed since {run.path} began.")
 
 
 def _budget(config: Config) -> dict[str, Any]:

@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from dungeon_envs._api import PathLike
 
 from ..._common.figures import save_figure
+from ..._common.notes import note
 from ..._common.reports import Report, write_csv, write_json
 from ..._contracts.tasks import Task
 from ..._evaluation.intervals import mean_interval
 from ..._evaluation.metrics import WIN_RATE, metric_named, settings_words
+from ..config.allow_code import code_in
 from ..config.tasks import is_scored_as, score_key, score_metric
 from .trials import Trial
 
@@ -36,6 +38,15 @@ def _row(trials: list[Trial], task: Task | None) -> dict[str, Any]:
     return row | ({"regret": task.regret(float(known.mean()))} if task and len(known) else {})
 
 
+def _note_changed_code(trials: list[Trial]) -> None:
+    sources: dict[tuple[str, ...], str] = {}
+    for trial in trials:
+        source = trial.run.facts()["source"] if trial.run.result() else None
+        if source and sources.setdefault((trial.config.learner, *code_in(trial.config)), source) != source:
+            note(f"the learner's code was changed between trials, such as before {trial.run.path}.")
+            return
+
+
 def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
     """Each setting's mean and interval, over its seeds' results."""
     figure = Figure((8, 1.4 + 0.45 * min(len(rows), 100)), layout="constrained")
@@ -53,6 +64,7 @@ def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
 
 def write_summary(folder: Path, trials: list[Trial], ran: int, task: Task | None) -> Report:
     rows = [_row(list(group), task) for _, group in itertools.groupby(trials, lambda trial: trial.settings)]
+    _note_changed_code(trials)
     report = Report(format_version=FORMAT_VERSION, out=str(folder), trials=len(trials), ran=ran, rows=rows)
     write_json(folder / "sweep.json", report)
     columns = [
