@@ -13,22 +13,25 @@ from scipy import stats
 
 import dungeon_agents
 from dungeon_agents import suite
+from dungeon_agents._evaluation.intervals import interquartile_estimate
+from dungeon_agents._suite.flags import flags
 from dungeon_agents._suite.own_loop import score_of
-from dungeon_agents._suite.results import RESULT_FILE, Result, folder_of, reference_results, write_results
+from dungeon_agents._suite.results import RESULT_FILE, Result, find_results, folder_of, reference_results, write_results
+from dungeon_agents._suite.summary import entrants
 from dungeon_agents._suite.tasks import DEALS
 from dungeon_agents._training.config.tasks import STEPS, all_tasks
 
 pytestmark = pytest.mark.slow
 
-TASKS, BASELINES = all_tasks(), ("dqn", "move-ppo", "ppo", "ppo-one-hot")
+TASKS, BASELINES = all_tasks(), ("afterstate-td", "dqn", "dqn-one-hot", "move-ppo", "ppo", "ppo-conv", "ppo-one-hot")
 
 
-def write_made_up(folder, name, regrets, steps=STEPS):
+def write_made_up(folder, name, regrets, steps=STEPS, **marks):
     """`regrets` has a list for each task, with a regret for each seed."""
     for task, by_seed in regrets.items():
         for seed, regret in enumerate(by_seed):
             score = TASKS[task].reference + regret * (TASKS[task].random - TASKS[task].reference)
-            result = Result.read({"learner": name, "task": task, "seed": seed, "scores": [(steps, score)]})
+            result = Result.read({"learner": name, "task": task, "seed": seed, "scores": [(steps, score)], **marks})
             write_results(folder_of(folder, name) / task / f"seed={seed}" / RESULT_FILE, [result])
 
 
@@ -54,6 +57,8 @@ def test_random_play_has_a_regret_of_1_and_perfect_play_of_0(task):
         return task.regret(score_of(task, player))
 
     assert regret("random") == pytest.approx(1, abs=1e-8 if task.game == DICE else 0.04)
+    assert regret("heuristic") == pytest.approx(task.regret(task.heuristic), abs=1e-8)
+    assert all(task.possible[0] <= score <= task.possible[1] for score in (task.random, task.reference))
     if task.best_known is None:
         assert regret("equilibrium" if task.game == DICE else "optimal") == pytest.approx(0, abs=1e-8)
     else:
@@ -159,10 +164,85 @@ def test_the_interquartile_mean_and_its_interval(tmp_path):
     (row,) = own_rows(report.overall)
     assert row["iqm"] == pytest.approx(np.sort(regrets.ravel())[11:-11].mean())
     low, high = row["interval"]
-    assert low < row["iqm"] < high < low + 0.03  # resampling across the tasks would make it about 0.2 wide
+    assert low < row["iqm"] < high < low + 0.05  # resampling across the tasks would make it about 0.2 wide
     first = own_rows(report.results)[0]
     assert first["interval"] == pytest.approx(stats.ttest_1samp(regrets[0], 0).confidence_interval())
     assert [words for words in report.flags if "mine" in words] == []
+
+
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_intervals_cover_the_truth_in_runs_that_are_simulated_from_the_references(seeds):
+    """Each task's seeds are drawn from a normal distribution with the mean and the spread of a reference's."""
+    generator, covered = np.random.default_rng(0), []
+    tables = [np.array([one.regrets(task) for task in TASKS]) for one in entrants(reference_results())[:: seeds - 1]]
+
+    def draw(table, count):
+        return generator.normal(table.mean(axis=1), table.std(axis=1, ddof=1), (count, len(TASKS))).T
+
+    truths = [stats.trim_mean(draw(table, 50_000).ravel(), 0.25) for table in tables]
+    for _ in range(600 // len(tables)):
+        estimates = [interquartile_estimate(draw(table, seeds), resamples=200) for table in tables]
+        for number, (estimate, truth) in enumerate(zip(estimates, truths, strict=True)):
+            low, high = estimate.interval()
+            below, above = estimate.minus(estimates[number - 1]).interval()
+            covered.append((low <= truth <= high, below <= truth - truths[number - 1] <= above))
+    assert (np.mean(covered, axis=0) >= 0.93).all()
+
+
+def test_a_difference_is_from_the_best_reference_of_the_entrants_kind(tmp_path):
+    regrets = np.array([0.30, 0.33, 0.31, 0.38, 0.35])
+    for name, marks in {"free": {}, "plans": {"uses_simulator": True}, "knows": {"game_knowledge": True}}.items():
+        write_made_up(tmp_path, name, {"dice-long": regrets}, **marks)
+    report = suite.report(tmp_path, tmp_path / "report", task="dice-long", learner=["free", "plans", "knows"])
+    rows = {row["learner"]: row for row in report.results}
+    references = {one.name: one.regrets("dice-long") for one in entrants(reference_results())}
+    best = min(("dqn", "dqn-one-hot", "ppo", "ppo-conv", "ppo-one-hot"), key=lambda name: references[name].mean())
+    assert [rows[name]["best_reference"] for name in rows] == [best, "move-ppo", "afterstate-td"]
+    welch = stats.ttest_ind(regrets, references[best], equal_var=False).confidence_interval()
+    assert rows["free"]["difference_interval"] == pytest.approx(welch)
+    assert report.overall[0]["difference"] == pytest.approx(0.33 - stats.trim_mean(references[best], 0.25))
+
+
+def test_a_report_can_be_limited_and_says_so(dungeon, tmp_path):
+    write_made_up(tmp_path / "results", "mine", {"dice-alone": [0.1, 0.2], "dice-long": [0.3, 0.4], "tiles-small": [1]})
+    limits = ["--task", "dice-alone", "--task", "dice-long", "--learner", "mine", "--learner", "dqn"]
+    report = json_of(dungeon("suite", "report", "results", *limits, "--json"))
+    assert [(row["learner"], row["missing"]) for row in report["overall"]] == [("mine", []), ("dqn", [])]
+    assert (report["overall"][0]["iqm"], len(report["results"])) == (pytest.approx(0.25), 4)
+    for kind in ("txt", "md", "tex", "csv"):
+        assert "over 2 of 9 tasks" in (tmp_path / f"suite-report/table.{kind}").read_text("utf-8")
+    for name in ("curves", "overall"):
+        assert (tmp_path / f"suite-report/{name}.pdf").read_bytes().startswith(b"%PDF")
+    status, _, errors = dungeon("suite", "report", "results", "--learner", "mien")
+    assert (status, 'Did you mean "mine"' in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        ({"seed": 7}, "seeds other than 0 upwards"),
+        ({"scores": [(STEPS, 45)]}, "scores that no player can have"),
+        ({"scores": [(STEPS, 0.3), (STEPS, 0.4)]}, "several scores at one step"),
+        ({"source": "b"}, "other source code"),
+        ({"settings": {"rate": 2}, "defaulted": ["rate"]}, "other settings"),
+        ({"scores": [(STEPS - 1, 0.3), (STEPS, 0.4)], "costs": [(1, 1, 1), (1, 2**27 + 1, 1)]}, "limit on calls"),
+        ({"source": None, "settings": {}}, None),  # as from a file of version 1
+    ],
+)
+def test_doubtful_runs_are_flagged(second, words):
+    first = {"learner": "mine", "task": "dice-long", "seed": 0, "scores": [(STEPS, 0.3)], "source": "a"}
+    first |= {"settings": {"rate": 1}, "defaulted": ["rate"]}
+    (entrant,) = entrants([Result.read(first), Result.read(first | {"seed": 1} | second)])
+    assert [words in flag for flag in flags(entrant, ["dice-long"]) if "too few" not in flag] == [True] * bool(words)
+
+
+def test_linked_folders_are_followed_once(tmp_path, caplog):
+    write_made_up(tmp_path / "elsewhere", "mine", {"dice-alone": [0.5]})
+    (tmp_path / "results").mkdir()
+    for name, target in {"linked": "elsewhere", "circle": "results", "broken": "gone"}.items():
+        (tmp_path / "results" / name).symlink_to(tmp_path / target)
+    assert [result.learner for result in find_results([tmp_path / "results"])] == ["mine"]
+    assert "broken is a link to nothing" in caplog.text
 
 
 def test_gaps_are_flagged_and_never_averaged_over(tmp_path):
@@ -178,12 +258,15 @@ def test_gaps_are_flagged_and_never_averaged_over(tmp_path):
 
 
 def test_a_name_stays_text_and_apart_from_a_reference_of_the_same_name(dungeon, tmp_path):
-    for name in (r"=1|$x_y$ & \input{z} <b>", "ppo", ".."):
+    for name in (r"=1|$x_y$ & \input{z} <b>", "ppo", "ppo (reference)", ".."):
         write_made_up(tmp_path / "results", name, {"dice-alone": [0.5, 0.6]})
     rows = json_of(dungeon("suite", "report", "results", "--json"))["results"]
     same_name = [row for row in rows if (row["learner"], row["task"]) == ("ppo", "dice-alone")]
     assert [(row["is_reference"], row["regret"] > 0.5) for row in same_name] == [(False, True), (True, False)]
     written = {kind: (tmp_path / f"suite-report/table.{kind}").read_text("utf-8") for kind in ("md", "tex", "csv")}
+    head, _, first_row = (line.split(" | ") for line in written["md"].splitlines()[:3])
+    cells = dict(zip(head, first_row, strict=True))
+    assert (cells['"ppo (reference)"'][:5], cells["ppo (reference)"][:5]) == ("0.550", "0.041")
     assert r"| =1\|\$x\_y\$ \& \\input{z} \<b\> |" in written["md"]
     assert r"=1\textbar{}\$x\_y\$ \& \textbackslash{}input\{z\} \textless{}b\textgreater{}" in written["tex"]
     assert {row["learner"][:3] for row in csv.DictReader(written["csv"].splitlines())} >= {"'=1", ".."}
@@ -193,7 +276,7 @@ def test_a_name_stays_text_and_apart_from_a_reference_of_the_same_name(dungeon, 
     ("change", "message"),
     [
         (('"suite_version": 1', '"suite_version": 2'), "different versions cannot be compared"),
-        (('"format_version": 1', '"format_version": 2'), "Upgrade dungeon-envs"),
+        (('"format_version": 1', '"format_version": 3'), "Upgrade dungeon-envs"),
         (("dice-alone", "dice-aloft"), 'Did you mean "dice-alone"'),
         (("[[0, ", "[[1, "), "are different runs"),
     ],
@@ -212,6 +295,18 @@ def test_a_result_file_of_version_1_still_opens(tmp_path, written):
     (tmp_path / RESULT_FILE).write_text(text.replace('"suite_version": 1', f'"suite_version": {written}'))
     (row,) = own_rows(suite.report(tmp_path, tmp_path).results)
     assert (row["learner"], round(row["regret"], 4)) == ("sample", 0.0352)
+    assert (row["uses_simulator"], row["simulator_calls"], row["seconds"]) == (False, None, None)
+
+
+def test_a_result_file_of_version_2_still_opens(tmp_path):
+    (row,) = own_rows(suite.report(DATA / "suite-result-v2.json", tmp_path, task="dice-alone").results)
+    assert (row["uses_simulator"], row["encoding"], row["seed_list"], round(row["regret"], 4)) == (
+        True,
+        "raw",
+        [0],
+        0.0752,
+    )
+    assert (row["simulator_calls"], row["seconds"]) == (4000000, 12.5)
 
 
 def test_the_reference_results_are_whole(dungeon, tmp_path):
@@ -219,6 +314,7 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
     runs = sorted((result.learner, result.task, result.seed) for result in results)
     assert runs == sorted(itertools.product(BASELINES, TASKS, range(5)))
     assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
+    assert {result.learner for result in results if result.uses_simulator} == {"afterstate-td"}
     status, shown, _ = dungeon("suite", "report")
-    assert (status, [flag for flag in ("missing", "too few", "other settings") if flag in shown]) == (0, [])
+    assert (status, "missing" in shown, ") has " in shown) == (0, False, False)
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")

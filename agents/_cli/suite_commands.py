@@ -27,10 +27,14 @@ def run(
     workers: Workers = None,
     ray: Ray = None,
     allow_code: AllowCode = False,
+    game_knowledge: Annotated[
+        bool, typer.Option("--game-knowledge", help="It has features, rewards or teachers made for the game.")
+    ] = False,
     json_: Json = False,
 ) -> None:
     """Train a learner on the tasks. The same command again does only what is missing."""
     options: dict[str, Any] = {"learner": learner, "set": set_, "name": name, "task": task, "seeds": seeds}
+    options["game_knowledge"] = game_knowledge
     report_on("suite_run", json_, "suite.run", out, workers=workers, ray=ray, allow_code=allow_code, **options)
 
 
@@ -38,7 +42,9 @@ def run(
 def report(
     folders: Annotated[Texts, typer.Argument(help="Folders with your results. With none, it shows ours.")] = None,
     out: Annotated[Text, option("The folder for the tables and pictures (suite-report).", "DIR")] = None,
+    task: Annotated[Texts, option("Only this task, or this game's tasks. Repeatable.", "NAME")] = None,
+    learner: Annotated[Texts, option("Only the results under this name. Repeatable.", "NAME")] = None,
     json_: Json = False,
 ) -> None:
     """Put your results beside the reference results."""
-    report_on("suite_report", json_, "suite.report", folders or [], out=out)
+    report_on("suite_report", json_, "suite.report", folders or [], out=out, task=task, learner=learner)

@@ -14,6 +14,8 @@ class Task(NamedTuple):
     rules: Mapping[str, Any]  # of training
     probes: str
     random: float  # the score of random play
+    heuristic: float  # and of the player of that name
+    possible: tuple[float, float]  # no score is outside these
     reference: float  # the score that has no regret
     best_known: str | None = None  # where an inexact reference comes from; such a task's scores are sampled
     against: str | None = None  # a player's name, or SELF_PLAY

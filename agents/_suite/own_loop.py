@@ -1,7 +1,10 @@
 """`suite.start`: one run of one task, for a script that has its own training loop. It needs no torch."""
 
 import contextlib
+import inspect
+import time
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,36 +16,47 @@ from dungeon_envs._api import (
     InputError,
     InputTypeError,
     PathLike,
+    Usage,
     VectorEnv,
     choose,
+    find_game,
     flag,
     make_folder,
     read_seed,
+    shown,
     whole,
     write_new,
 )
 
 from .._common.notes import note
 from .._common.reports import Report
+from .._common.sources import digest_of
+from .._common.user_code import UserObjects, as_data
 from .._contracts.game_support import NotExact
+from .._contracts.policies import RAW
 from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.evaluating import evaluate
+from .._players.encodings import find_encoding
+from .._players.loading import Loading, find_player
+from .._players.simulator import Simulator
+from .._players.watching import Scoring
 from .._training.config.paths import RUN_FILE
-from .._training.config.tasks import EPISODES, STEPS, all_tasks, opponent, score_key, test_rules
+from .._training.config.tasks import EPISODES, STEPS, all_tasks, opponent, score_key, test_rules, training_rules
 from .._training.run_folder.folder import RunFolder
 from .._training.seeding import stream
-from .results import RESULT_FILE, Result, folder_of, read_name, results_text, write_results
+from .results import RESULT_FILE, Point, Result, folder_of, read_name, results_text, write_results
 from .tasks import DEALS
 
 
 class _CountedEnv(VectorEnv):
     """Every seed is mixed with the run's own, so that none deals the games of an evaluation."""
 
-    def __init__(self, task: Task, num_envs: int, threads: int, seed: int, number: int) -> None:
+    def __init__(self, task: Task, num_envs: int, threads: int, seed: int, number: int, usage: Usage) -> None:
         options: dict[str, Any] = {"opponents": opponent(task)} if task.against else {}
         options |= {"on_illegal": "raise", "autoreset_mode": AutoresetMode.SAME_STEP, "threads": threads}
         super().__init__(task.game, num_envs, **options, **task.rules)
         self._task, self._own_seed, self._number, self._was_reset = task, seed, number, False
+        self._usage: Usage = usage
         self.steps = 0
 
     def _mixed(self, seed: Any) -> int:
@@ -53,11 +67,13 @@ class _CountedEnv(VectorEnv):
             seed = [None if one is None else self._mixed(one) for one in seed]
         elif seed is not None or not self._was_reset:
             seed = self._mixed(seed or 0)
-        answer, self._was_reset = super().reset(seed=seed, options=options), True
+        with self._usage.set_aside():
+            answer, self._was_reset = super().reset(seed=seed, options=options), True
         return answer
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        answer = super().step(actions)
+        with self._usage.set_aside():  # the calls of other seats
+            answer = super().step(actions)
         self.steps += self.num_envs
         return answer
 
@@ -85,12 +101,15 @@ def score_of(task: Task, player: Any) -> float:
 
 
 class Run:
-    """`budget` is how many steps count, and `game` and `rules` are those of training."""
+    """`budget` is how many steps count, and `game` and `rules` are those of training. `simulator` counts its calls."""
 
     def __init__(self, task: Task, result: Result, path: Path) -> None:
         self._task, self._result, self._path = task, result, path
         self._envs: list[_CountedEnv] = []
+        self._usage, self._began = Usage(), time.monotonic()
         self.game, self.rules, self.budget = task.game, dict(task.rules), STEPS
+        game = find_game(task.game)
+        self.simulator = Simulator(game, find_encoding(RAW, game, training_rules(task), UserObjects()), self._usage)
 
     @property
     def steps(self) -> int:
@@ -99,31 +118,54 @@ class Run:
 
     def make_env(self, num_envs: int = 256, *, threads: int = 1) -> VectorEnv:
         """A seeded Gymnasium vector env in same-step mode, with any opponents inside it."""
-        self._envs.append(_CountedEnv(self._task, num_envs, threads, self._result.seed, len(self._envs)))
+        self._envs.append(_CountedEnv(self._task, num_envs, threads, self._result.seed, len(self._envs), self._usage))
         return self._envs[-1]
 
     def score(self, player: Any) -> Report:
-        """Judge a player, and record that at the steps made so far. A score past the budget does not count."""
-        steps, score = self.steps, score_of(self._task, player)
-        if steps > STEPS:
-            note(f"this score is at {steps:,} steps, past the budget of {STEPS:,}, so it does not count.")
-        result = self._result.model_copy(update={"scores": (*self._result.scores, (steps, score))})
+        """Judge a player, and record that at the steps made so far. A score past a limit does not count."""
+        task, scoring = self._task, Scoring()
+        with self._usage.set_aside():
+            found = find_player(player, find_game(task.game), test_rules(task), Loading(DEALS))
+            score = score_of(task, scoring.watched(found))
+        seconds = round(time.monotonic() - self._began, 2)
+        point = Point(self.steps, score, seconds, self._usage.calls, scoring.calls_a_decision)
+        if why := point.past_limit():
+            note(f"this score {why}, so it does not count.")
+        result = self._result.with_points([*self._result.points(), point])
+        result = result.model_copy(update={"game_knowledge": result.game_knowledge or scoring.knows_the_game})
         if self._result.scores:
             write_results(self._path, [result])
         else:
             write_new(self._path, results_text([result]))  # a file system without locks lets two runs start
         self._result = result
-        return Report(steps=steps, score=score, regret=self._task.regret(score), counts=steps <= STEPS)
+        return Report(steps=point.steps, score=score, regret=task.regret(score), counts=not why)
+
+
+def _read_settings(settings: object) -> dict[str, Any]:
+    if not isinstance(settings, Mapping):
+        raise InputTypeError(f"settings must be a dict of names and values, not {shown(settings)}")
+    return {str(name): as_data(value) for name, value in settings.items()}
 
 
 def start(
-    task: str, seed: int = 0, name: str = "mine", out: PathLike = "results", *, game_knowledge: bool = False
+    task: str,
+    seed: int = 0,
+    name: str = "mine",
+    out: PathLike = "results",
+    *,
+    settings: Mapping[str, Any] | None = None,
+    game_knowledge: bool = False,
 ) -> Run:
-    """Begin one seed of a task. Set `game_knowledge` if your method has features or rewards made for the game."""
+    """Begin one seed of a task. `settings` are your method's, and a report flags runs in which they differ.
+
+    Set `game_knowledge` if your method has features, rewards or teachers that were made for the game.
+    """
     tasks = all_tasks()
     found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
-    head = {"learner": name, "task": found.name, "seed": seed, "scores": ()}
-    result = Result.read(head | {"game_knowledge": flag(game_knowledge, "game_knowledge")})
+    caller = inspect.stack(0)[1].frame.f_globals.get("__name__", "")
+    how = {"settings": _read_settings({} if settings is None else settings), "source": digest_of([caller])}
+    how["game_knowledge"] = flag(game_knowledge, "game_knowledge")
+    result = Result.read({"learner": name, "task": found.name, "seed": seed, **how})
     folder = make_folder(folder_of(out, name) / found.name / f"seed={seed}")
     with contextlib.ExitStack() as lock:
         try:
@@ -135,6 +177,8 @@ def start(
             ) from None
         if (folder / RESULT_FILE).exists() or (folder / RUN_FILE).exists():
             raise InputError(f"{folder}: holds a run already. Choose another seed, name or out, or delete that folder.")
+        if result.source is None:
+            note("this run's code is in no file, as in a notebook, so its result has no digest of the source.")
         run = Run(found, result, folder / RESULT_FILE)
         weakref.finalize(run, lock.pop_all().close)  # the folder stays locked for as long as the run can score
     return run

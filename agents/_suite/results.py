@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import os
 import urllib.parse
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from dungeon_envs._api import (
     FLAG,
@@ -26,10 +27,11 @@ from dungeon_envs._api import (
     write_atomically,
 )
 
-from .._training.config.tasks import STEPS, all_tasks
+from .._common.notes import note
+from .._training.config.tasks import MOST_CALLS, MOST_CALLS_A_DECISION, STEPS, all_tasks
 from .tasks import SUITE_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULT_FILE = "suite-result.json"
 REFERENCE_FOLDER = Path(__file__).with_name("reference")
 _MOST_BYTES, _LONGEST_NAME = 64 * 2**20, 80
@@ -41,8 +43,29 @@ def read_name(name: object) -> str:
     return name.strip()
 
 
-Steps = Annotated[int, whole_from(0, 10**15)]
+Count = Annotated[int, whole_from(0, 10**18)]
 Score = Annotated[float, real_from(-(10**9), 10**9)]
+Amount = Annotated[float, real_from(0, 1e18)]
+
+
+class Point(NamedTuple):
+    """A score, and what had been spent by then. A cost is None where it was not measured."""
+
+    steps: int
+    score: float
+    seconds: float | None = None
+    calls: int | None = None  # of the simulator, in training
+    calls_a_decision: float | None = None  # while it was scored
+
+    def past_limit(self) -> str | None:
+        """Why it does not count, if it does not."""
+        if self.steps > STEPS:
+            return f"is at {self.steps:,} steps, past the budget of {STEPS:,}"
+        if (self.calls or 0) > MOST_CALLS:
+            return f"is at {self.calls:,} calls of the simulator, past the limit of {MOST_CALLS:,}"
+        if (self.calls_a_decision or 0) > MOST_CALLS_A_DECISION:
+            return f"took {self.calls_a_decision:,.1f} calls a decision, past the limit of {MOST_CALLS_A_DECISION}"
+        return None
 
 
 class Result(Checked):
@@ -52,18 +75,40 @@ class Result(Checked):
     task: Annotated[str, BeforeValidator(lambda name: choose(name, all_tasks(), "task"))]
     seed: Annotated[int, whole_from(0, 2**63 - 1)]
     game_knowledge: Annotated[bool, FLAG] = False
+    uses_simulator: Annotated[bool, FLAG] = False
+    source: str | None = None  # a digest of the learner's code, or its revision
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
-    scores: tuple[tuple[Steps, Score], ...]
+    defaulted: tuple[str, ...] = ()  # the settings that came from the learner's class, which version 1 left out
+    scores: tuple[tuple[Count, Score], ...] = ()
+    costs: tuple[tuple[Amount | None, Count | None, Amount | None], ...] = ()  # one for each score, or none
 
-    def counted(self) -> list[tuple[int, float]]:
-        """The scores within the budget. The last of them is the result."""
-        return sorted((pair for pair in self.scores if pair[0] <= STEPS), key=lambda pair: pair[0])
+    @model_validator(mode="after")
+    def _check_costs(self) -> Self:
+        if len(self.costs) not in (0, len(self.scores)):
+            raise InputError(f"has {len(self.scores)} scores, but costs for {len(self.costs)}")
+        return self
 
-    def differences(self, settings: Mapping[str, Any]) -> list[str]:
-        """The settings that this run had otherwise. Those of self-play count only if both have them."""
-        own, other = self.settings, json.loads(json.dumps(settings))
-        names = [name for name in own | other if "self_play." not in name or (name in own and name in other)]
-        return [name for name in names if own.get(name) != other.get(name)]
+    def points(self) -> list[Point]:
+        return [Point(*score, *cost) for score, cost in itertools.zip_longest(self.scores, self.costs, fillvalue=())]
+
+    def with_points(self, points: Sequence[Point]) -> Self:
+        """Any call of the simulator earns its mark."""
+        marked = self.uses_simulator or any(point.calls or point.calls_a_decision for point in points)
+        scores, costs = tuple(point[:2] for point in points), tuple(point[2:] for point in points)
+        return self.model_copy(update={"uses_simulator": marked, "scores": scores, "costs": costs})
+
+    def counted(self) -> list[Point]:
+        """The scores within the limits. The last of them is the result."""
+        return sorted((point for point in self.points() if not point.past_limit()), key=lambda point: point.steps)
+
+    def differences(self, other: "Result") -> list[str]:
+        """The settings that the two had otherwise. Defaults, and those of self-play, count only if both have them."""
+        names, defaulted = self.settings | other.settings, (*self.defaulted, *other.defaulted)
+        optional = [name for name in names if "self_play." in name or name in defaulted]
+        compared = [
+            name for name in names if name not in optional or (name in self.settings and name in other.settings)
+        ]
+        return [name for name in compared if self.settings.get(name) != other.settings.get(name)]
 
 
 class _File(Checked):
@@ -99,19 +144,35 @@ def read_results(path: Path) -> tuple[Result, ...]:
     return _File.read(data, path).results
 
 
+def result_files(folder: Path) -> Iterator[Path]:
+    """Also in linked folders, each of which is visited once."""
+    visited = set()
+    for place, inner, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(place)) in visited:
+            inner.clear()
+            continue
+        visited.add(real)
+        inner.sort()
+        for name in files:
+            if name == RESULT_FILE:
+                yield Path(place, name)
+            elif not name.startswith(".") and not os.path.exists(Path(place, name)):
+                note(f"{Path(place, name)} is a link to nothing, and is left out.")
+
+
 def find_results(folders: Sequence[PathLike]) -> list[Result]:
     """Those anywhere below some folders. A run that is found twice counts once."""
     found: dict[tuple[str, str, int], tuple[Result, Path]] = {}
     for folder in folders:
         place = user_path(folder)
-        paths = [place] if place.is_file() else sorted(place.rglob(RESULT_FILE))
+        paths = [place] if place.is_file() else list(result_files(place))
         if not paths:
             why = f"has no {RESULT_FILE} in it or below it" if place.is_dir() else "does not exist"
             raise InputError(f"{folder}: {why}. Name the --out of `dungeon suite run`.")
         for path in paths:
             for result in read_results(path):
                 first, where = found.setdefault((result.learner, result.task, result.seed), (result, path))
-                if first != result:
+                if first.scores != result.scores or first.differences(result):
                     raise InputError(
                         f"{where} and {path} are different runs of {shown(result.learner)} on {result.task} with seed "
                         f"{result.seed}. Report on one of the two, or run one again under another --name."

@@ -4,31 +4,65 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import InputError, PathLike, plain, require, shown
+from dungeon_envs._api import InputError, PathLike, flag, plain, require, shown
 
-from .._common.notes import each_note_once
+from .._common.notes import each_note_once, note
 from .._common.pairs import Overrides
 from .._common.reports import Report
+from .._common.sources import sources_differ
+from .._common.user_code import UserObjects
 from .._contracts.tasks import SELF_PLAY, Task
+from .._training.config.allow_code import code_in
 from .._training.config.overrides import setting_name, with_flags
 from .._training.config.reading import resolve
 from .._training.config.settings import MACHINE, Config
-from .._training.config.tasks import all_tasks, score_key, task_config, tuned_settings
+from .._training.config.tasks import all_tasks, score_key, task_config, tuned_lines
+from .._training.participants import provenance, recipe_of
 from .._training.run_folder.folder import RunFolder
 from .._training.sweeps.plan import plan_trials, read_seeds
 from .._training.sweeps.running import raise_failures, run_missing, worker_count
 from .._training.sweeps.trials import Trial
-from .results import RESULT_FILE, Result, folder_of, read_name, read_results, write_results
+from .flags import doubts
+from .results import RESULT_FILE, Point, Result, folder_of, read_name, read_results, result_files, write_results
 from .summary import entrants, task_rows
 from .tasks import DEALS, SUITE_VERSION, find_tasks
 
 # The settings that belong to a task, and not to a learner.
 _FIXED = ("game", "rules", "seed", "steps", "seconds", "stay_within_steps", "init", "opponents", "evaluation")
 _FREE = "evaluation.times"
+_UNKNOWN = {"defaults": None, "source": None}
+_ADVICE = "Choose another --name or --out."
 
 
-def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's settings that apply to this task, and any tuned ones that the user leaves alone."""
+def _unscored(name: str, task: Task, config: Config, made_by: Mapping[str, Any]) -> Result:
+    """`made_by` has the `defaults` and the `source` of the config's learner."""
+    left_out = (*_FIXED, *MACHINE, "format_version", *(() if config.self_play.share else ("self_play",)))
+    settings = {key: value for key, value in config.settings().items() if key.partition(".")[0] not in left_out}
+    defaults = made_by["defaults"] or {}
+    how = {"source": made_by["source"], "settings": settings | defaults, "defaulted": list(defaults)}
+    return Result.read({"learner": name, "task": task.name, "seed": config.seed, **how})
+
+
+def _made_by(config: Config) -> dict[str, Any]:
+    """A built-in learner is not imported, since with a cluster this machine needs no torch."""
+    if code_in(config):
+        return provenance(config, recipe_of(config, UserObjects()))
+    return _UNKNOWN | {"source": config.support.source}
+
+
+def _results_in(folder: Path) -> list[Result]:
+    return [result for path in result_files(folder) for result in read_results(path)]
+
+
+def _of_the_game(results: list[Result], task: Task) -> list[Result]:
+    return [result for result in results if all_tasks()[result.task].game == task.game]
+
+
+def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list[Result]) -> dict[str, Any]:
+    """The user's settings that apply to this task, and any tuned ones that the user leaves alone.
+
+    A name keeps the tuned line that it began with, even if a closer one has been added since.
+    """
     names = {key: setting_name(key, task.game, learner) for key in given}
     for key, name in names.items():
         if name.partition(".")[0] in _FIXED and name != _FREE:
@@ -36,33 +70,49 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any]) -> dict[str, 
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
-    return tuned_settings(task, learner, given) | applying | {"evaluation.deals": DEALS}
+    choices = [line | applying | {"evaluation.deals": DEALS} for line in tuned_lines(task, learner, given)]
+    for choice in choices:
+        wanted = _unscored(task.name, task, resolve(task_config(task), choice), _UNKNOWN)
+        if not any(result.differences(wanted) for result in _of_the_game(earlier, task)):
+            return choice
+    return choices[0]
 
 
-def _settings(config: Config) -> dict[str, Any]:
-    """Those of the learner."""
-    left_out = (*_FIXED, *MACHINE, "format_version", *(() if config.self_play.share else ("self_play",)))
-    return {name: value for name, value in config.settings().items() if name.partition(".")[0] not in left_out}
+def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list[Result]) -> None:
+    """Against the results that this name has already, which may be of other tasks and seeds, and unfinished trials."""
+    config = trials[0].config
+    wanted = _unscored(name, task, config, _made_by(config))
+    for result in _of_the_game(earlier, task):
+        if changed := result.differences(wanted):
+            raise InputError(
+                f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
+                f"set of settings serves all of a game's tasks. {_ADVICE}"
+            )
+        if sources_differ(result.source, wanted.source):
+            raise InputError(
+                f"{shown(name)} has results on {result.task} from other source code: {result.source} then, and "
+                f"{wanted.source} now. Results of two versions are not mixed. {_ADVICE}"
+            )
+        if result.source is None:
+            note(f"earlier results of {shown(name)} have no digest of their source, so a change in it would go unseen.")
+    for run in (trial.run for trial in trials if trial.run.holds_a_run() and trial.run.has_trained()):
+        if sources_differ(run.facts()["source"], wanted.source) and (run.facts()["resumable"] or run.result()):
+            raise InputError(f"{run.path}: was begun by other source code. Delete it to train it afresh. {_ADVICE}")
 
 
-def _check_one_set_of_settings(folder: Path, name: str, trials: list[Trial]) -> None:
-    """Against the results that this name has already, which may be of other tasks and seeds."""
-    wanted = {trial.config.game: _settings(trial.config) for trial in trials}
-    for path in folder.glob(f"*/*/{RESULT_FILE}"):
-        for result in read_results(path):
-            if (now := wanted.get(all_tasks()[result.task].game)) and (changed := result.differences(now)):
-                raise InputError(
-                    f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
-                    "set of settings serves all of a game's tasks. Choose another --name or --out."
-                )
-
-
-def _result_of(trial: Trial, task: Task, name: str) -> Result:
-    key = score_key(task)
-    scores = [(row["steps"], row[key]) for row in trial.run.metrics(key)]
-    head = {"learner": name, "task": task.name, "seed": trial.config.seed}
-    how = {"game_knowledge": trial.config.support.has_own_features or trial.config.encoding == "moves"}
-    return Result.read(head | how | {"settings": _settings(trial.config), "scores": scores}, trial.run.path)
+def _result_of(trial: Trial, task: Task, name: str, game_knowledge: bool) -> Result:
+    key, facts, ending = score_key(task), trial.run.facts(), trial.run.result() or {}
+    points = [
+        Point(int(row["steps"]), row[key], row["seconds"], int(row["simulator_calls"]), row["calls_a_decision"])
+        for row in trial.run.metrics(key)
+    ]
+    if "game_knowledge" not in ending:  # it is from before runs were watched
+        points = [Point(*point[:3]) for point in points]
+        game_knowledge |= trial.config.support.has_own_features or trial.config.encoding == "moves"
+    marks = {"game_knowledge": game_knowledge or ending.get("game_knowledge", False)}
+    marks["uses_simulator"] = "simulator_calls" in ending
+    result = _unscored(name, task, trial.config, facts).with_points(points)
+    return Result.read(result.model_dump() | marks, trial.run.path)
 
 
 def run(
@@ -76,10 +126,12 @@ def run(
     workers: int | None = None,
     ray: str | None = None,
     allow_code: bool = False,
+    game_knowledge: bool = False,
 ) -> Report:
     """Train a learner on each task with each seed, unless that is done. `name` labels its results.
 
     `task` names some tasks or games. `set` changes the learner's settings, and the rest is as for `sweep`.
+    Set `game_knowledge` if it has features, rewards or teachers that were made for the game.
     """
     if ray is None:
         require("train", "training")
@@ -87,21 +139,28 @@ def run(
     chosen = {key: value for key, value in given.items() if plain(key) == "learner"}
     learner_name = resolve(task_config(tasks[0]), chosen).learner
     label = read_name(learner_name if name is None else name)
-    folder, trials, task_of = RunFolder(folder_of(out, label)), [], {}
+    folder, declared = RunFolder(folder_of(out, label)), flag(game_knowledge, "game_knowledge")
+    earlier, trials_of = _results_in(folder.path), {}
     with each_note_once():
         for one in tasks:
-            overrides, place = _overrides(one, learner_name, given), folder.path / one.name
-            trials += plan_trials(task_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
-            task_of[place] = one
+            overrides, place = _overrides(one, learner_name, given, earlier), folder.path / one.name
+            trials_of[one.name] = plan_trials(task_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
+    trials = [trial for some in trials_of.values() for trial in some]
     count, results = worker_count(workers, ray, trials), []
 
     def keep_result(trial: Trial) -> None:
-        results.append(_result_of(trial, task_of[trial.run.path.parent], label))
+        its_task = all_tasks()[trial.run.path.parent.name]
+        was_declared = any(result.game_knowledge for result in _of_the_game(earlier, its_task))
+        results.append(_result_of(trial, its_task, label, declared or was_declared))
         write_results(trial.run.path / RESULT_FILE, results[-1:])
 
-    with folder.locked():
-        _check_one_set_of_settings(folder.path, label, trials)
+    with folder.locked(), each_note_once():
+        earlier = _results_in(folder.path)  # another process may have added some
+        for one in tasks:
+            _check_same_method(label, one, trials_of[one.name], earlier)
         ran, failures = run_missing(folder.path, trials, count, ray, keep_result)
     raise_failures(failures)
-    rows = task_rows(entrants(results))
-    return Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=rows)
+    for entrant in (own := entrants(results)):
+        for words in doubts(entrant):
+            note(words)
+    return Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=task_rows(own))

@@ -1,19 +1,20 @@
 """From results to regrets: for each task over its seeds, and for a learner over all tasks."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
-from dungeon_envs._api import Array, shown
+from dungeon_envs._api import Array
 
-from .._evaluation.intervals import mean_interval
-from .._training.config.tasks import STEPS, all_tasks
+from .._contracts.registry import learner_support
+from .._evaluation.intervals import Estimate, interquartile_estimate, mean_estimate
+from .._training.config.tasks import all_tasks
 from .results import Result
 
 ENOUGH_SEEDS = 5
-_RESAMPLES = 5000
+_LOOKS_LIKE_A_MARK = re.compile(r'\(\s*reference\s*\)|[†‡]|^"', re.IGNORECASE)
 
 
 class Entrant(NamedTuple):
@@ -22,15 +23,32 @@ class Entrant(NamedTuple):
     name: str
     is_reference: bool
     game_knowledge: bool
+    uses_simulator: bool
     runs: dict[str, list[Result]]
     uncounted: list[Result]
 
-    def title(self) -> str:
-        return title_of(_head(self))
+    def head(self) -> dict[str, Any]:
+        marks = {"game_knowledge": self.game_knowledge, "uses_simulator": self.uses_simulator}
+        return {"learner": self.name, "is_reference": self.is_reference, **marks}
+
+    def kind(self) -> int:
+        """Model-free is 0, planning 1, and game knowledge 2. Each may use all that those before it may."""
+        return 2 if self.game_knowledge else int(self.uses_simulator)
 
     def regrets(self, task: str) -> Array:
         regret = all_tasks()[task].regret
-        return np.array([regret(result.counted()[-1][1]) for result in self.runs[task]])
+        return np.array([regret(result.counted()[-1].score) for result in self.runs[task]])
+
+    def on_task(self, task: str) -> Estimate | None:
+        return mean_estimate(self.regrets(task)) if task in self.runs else None
+
+    def overall(self, tasks: Sequence[str]) -> Estimate | None:
+        """It needs every task, and takes as many seeds of each, so that all weigh the same."""
+        seeds = self.seeds_on_all(tasks)
+        return interquartile_estimate(np.array([self.regrets(task)[:seeds] for task in tasks])) if seeds else None
+
+    def seeds_on_all(self, tasks: Sequence[str]) -> int:
+        return min(len(self.runs.get(task, ())) for task in tasks)
 
 
 def entrants(results: Iterable[Result], are_references: bool = False) -> list[Entrant]:
@@ -40,73 +58,75 @@ def entrants(results: Iterable[Result], are_references: bool = False) -> list[En
     found = []
     for name, own in sorted(by_name.items()):
         runs = {task: [one for one in own if one.task == task and one.counted()] for task in all_tasks()}
-        knows, uncounted = any(one.game_knowledge for one in own), [one for one in own if not one.counted()]
+        marks = any(one.game_knowledge for one in own), any(one.uses_simulator for one in own)
+        uncounted = [one for one in own if not one.counted()]
         found.append(
-            Entrant(name, are_references, knows, {task: ones for task, ones in runs.items() if ones}, uncounted)
+            Entrant(name, are_references, *marks, {task: ones for task, ones in runs.items() if ones}, uncounted)
         )
     return found
 
 
-def _head(entrant: Entrant) -> dict[str, Any]:
-    return {"learner": entrant.name, "is_reference": entrant.is_reference, "game_knowledge": entrant.game_knowledge}
-
-
 def title_of(row: Mapping[str, Any]) -> str:
-    return f"{row['learner']}{' (reference)' * row['is_reference']}{' †' * row['game_knowledge']}"
+    """A name that could be taken for one with a mark is in quotes."""
+    name = f'"{row["learner"]}"' if _LOOKS_LIKE_A_MARK.search(row["learner"]) else row["learner"]
+    return f"{name}{' (reference)' * row['is_reference']}{' ‡' * row['uses_simulator']}{' †' * row['game_knowledge']}"
 
 
-def task_rows(some: Iterable[Entrant]) -> list[dict[str, Any]]:
-    rows, tasks = [], all_tasks()
-    for entrant in some:
-        for task, runs in entrant.runs.items():
-            regrets, score = entrant.regrets(task), float(np.mean([one.counted()[-1][1] for one in runs]))
-            row = {
-                "task": task,
-                "seeds": len(runs),
-                "regret": float(regrets.mean()),
-                "interval": mean_interval(regrets),
-            }
-            rows.append(_head(entrant) | row | {"score": score, "exact": tasks[task].best_known is None})
-    return rows
+def _difference(
+    entrant: Entrant, references: Sequence[Entrant], estimate: Callable[[Entrant], Estimate | None]
+) -> dict[str, Any]:
+    """From the reference of its kind that has the lowest estimate. That one has no difference from itself."""
+    rivals = [(found, one) for one in references if one.kind() == entrant.kind() and (found := estimate(one))]
+    lowest, best = min(rivals, key=lambda pair: pair[0].value, default=(None, None))
+    own = None if best is entrant else estimate(entrant)
+    difference = own.minus(lowest) if own and lowest else None
+    return {
+        "best_reference": best.name if best else None,
+        "difference": difference.value if difference else None,
+        "difference_interval": difference.interval() if difference else [None, None],
+    }
 
 
-def _interquartile_mean(*by_task: Array, axis: int = -1) -> Any:
-    return stats.trim_mean(np.concatenate(by_task, axis), 0.25, axis)
+def _encoding(result: Result) -> str | None:
+    if learner_support(str(result.settings.get("learner"))).has_own_features:
+        return "own features"
+    return str(result.settings["encoding"]) if "encoding" in result.settings else None
 
 
-def overall_row(entrant: Entrant) -> dict[str, Any]:
-    """It needs every task, and takes as many seeds of each, so that all weigh the same."""
-    missing = [task for task in all_tasks() if task not in entrant.runs]
-    row = _head(entrant) | {"seeds": 0, "iqm": None, "interval": [None, None], "missing": missing}
-    if missing:
-        return row
-    seeds = min(map(len, entrant.runs.values()))
-    by_task = [entrant.regrets(task)[:seeds] for task in entrant.runs]
-    row |= {"seeds": seeds, "iqm": float(_interquartile_mean(*by_task))}
-    if seeds > 1:  # SciPy resamples each sample by itself, which makes the tasks the strata
-        options = {"n_resamples": _RESAMPLES, "method": "percentile", "random_state": np.random.default_rng(0)}
-        row["interval"] = list(map(float, stats.bootstrap(by_task, _interquartile_mean, **options).confidence_interval))
-    return row
+def _mean_if_known(costs: Sequence[Any]) -> float | None:
+    return None if None in costs else float(np.mean(costs))
 
 
-def flags(entrant: Entrant) -> list[str]:
-    """All that a reader of this entrant's figures should know."""
-    tasks, counts, found = all_tasks(), {task: len(runs) for task, runs in entrant.runs.items()}, []
-    if missing := [task for task in tasks if task not in counts]:
-        found.append(f"is missing {', '.join(missing)}, so it has no interquartile mean")
-    elif len(set(counts.values())) > 1:
-        found.append(f"has more seeds on some tasks, and its interquartile mean takes {min(counts.values())} of each")
-    if few := [f"{task} ({count})" for task, count in counts.items() if count < ENOUGH_SEEDS]:
-        alike = not missing and len(set(counts.values())) == 1
-        where = f"every task ({min(counts.values())})" if alike else ", ".join(few)
-        found.append(f"has too few seeds, under {ENOUGH_SEEDS}, on {where}")
-    if late := sorted({one.task for one in entrant.uncounted}):
-        found.append(f"has runs with no score within the budget, which are left out, on {', '.join(late)}")
-    runs = [one for ones in entrant.runs.values() for one in ones]
-    if early := sorted({one.task for one in runs if one.counted()[-1][0] < 0.9 * STEPS}):
-        found.append(f"has runs whose last score came well before the end of the budget, on {', '.join(early)}")
-    firsts = {tasks[one.task].game: one for one in reversed(runs)}
-    if mixed := sorted({one.task for one in runs if one.differences(firsts[tasks[one.task].game].settings)}):
-        found.append(f"has other settings on {', '.join(mixed)} than on the rest of that game's tasks")
-    who = shown(entrant.name) + (" (reference)" if entrant.is_reference else "")
-    return [f"{who} {words}." for words in found]
+def _task_row(entrant: Entrant, task: str, references: Sequence[Entrant]) -> dict[str, Any]:
+    runs, regret = entrant.runs[task], mean_estimate(entrant.regrets(task))
+    lasts = [result.counted()[-1] for result in runs]
+    return {
+        **entrant.head(),
+        "task": task,
+        "seeds": len(runs),
+        "regret": regret.value,
+        "interval": regret.interval(),
+        "score": float(np.mean([last.score for last in lasts])),
+        "exact": all_tasks()[task].best_known is None,
+        "encoding": ", ".join(dict.fromkeys(filter(None, map(_encoding, runs)))) or None,
+        "seed_list": [result.seed for result in runs],
+        "simulator_calls": _mean_if_known([last.calls for last in lasts]),
+        "seconds": _mean_if_known([last.seconds for last in lasts]),
+        **_difference(entrant, references, lambda one: one.on_task(task)),
+    }
+
+
+def task_rows(some: Iterable[Entrant], references: Sequence[Entrant] = ()) -> list[dict[str, Any]]:
+    return [_task_row(entrant, task, references) for entrant in some for task in entrant.runs]
+
+
+def overall_row(entrant: Entrant, tasks: Sequence[str], references: Sequence[Entrant]) -> dict[str, Any]:
+    estimate = entrant.overall(tasks)
+    return {
+        **entrant.head(),
+        "seeds": entrant.seeds_on_all(tasks),
+        "iqm": estimate.value if estimate else None,
+        "interval": estimate.interval() if estimate else [None, None],
+        "missing": [task for task in tasks if task not in entrant.runs],
+        **_difference(entrant, references, lambda one: one.overall(tasks)),
+    }
