@@ -22,6 +22,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import dungeon_agents
 from dungeon_agents._learners.dqn.learner import ReplayBuffer, Transitions, double_q_targets
 from dungeon_agents._learners.dqn.settings import DQNSettings
+from dungeon_agents._learners.ppo.conv_policy import ConvPolicy
 from dungeon_agents._learners.ppo.learner import PPO
 from dungeon_agents._learners.ppo.settings import PPOSettings
 from dungeon_agents._training.config.reading import resolve
@@ -446,6 +447,31 @@ def test_ppo_takes_a_users_feature_extractor_and_schedule(tmp_path):
         dungeon_agents.load(tmp_path, TILES)
     again = dungeon_agents.evaluate(TILES, tmp_path, allow_code=True, tile_set=SMALL_SET, episodes=20, seed=result.seed)
     assert again.mean == result.mean
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_conv_policy_reads_a_spaces_actions_from_around_that_space(gated):
+    planes, rows, columns, turns = 5, 3, 4, 4
+    spaces = gym.spaces.Box(0, 1, (planes, rows, columns)), gym.spaces.Discrete(rows * columns * turns)
+    torch.manual_seed(0)
+    policy = ConvPolicy(*spaces, lambda _: 0, convolutions=[8], gated=gated, net_arch={"pi": [8], "vf": [8]})
+    boards = torch.zeros(2, planes, rows, columns)
+    boards[1, :, 0, 3] = 1
+    logits = policy.action_net(policy.mlp_extractor.forward_actor(policy.extract_features(boards)))
+    changed = (logits[0] != logits[1]).reshape(rows * columns, turns).any(dim=1)
+    assert changed.nonzero().flatten().tolist() == [2, 3, 6, 7]
+
+
+def test_conv_policy_trains_on_planes_alone_and_its_run_loads(tmp_path):
+    settings = {"policy": "ConvPolicy", "tile_set": SMALL_SET, "times": 1, "num_envs": 4, "batch_size": 16}
+    options = {"steps": 128, "learner": "ppo", "quiet": True}
+    with pytest.raises(ValueError, match='set encoding to "planes"'):
+        dungeon_agents.train("tiles-solo", tmp_path / "raw", set=settings, **options)
+    settings |= {"encoding": "planes", "policy_kwargs": {"gated": "true", "convolutions": "6"}}
+    result = dungeon_agents.train("tiles-solo", tmp_path / "run", set=settings, **options)
+    assert load_file(tmp_path / "run" / "policy.safetensors")["features_extractor.layers.0.bias"].shape == (12,)
+    again = dungeon_agents.evaluate(TILES, tmp_path / "run", tile_set=SMALL_SET, exact=True)
+    assert again.mean == pytest.approx(result.mean)
 
 
 def test_a_run_of_ppo_samples_on_request_and_opens_as_a_model(tmp_path):

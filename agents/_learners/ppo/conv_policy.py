@@ -18,15 +18,30 @@ from dungeon_envs._api import InputError
 from .settings import USUAL_CONVOLUTIONS
 
 
+class Gate(nn.Module):
+    """Half of the channels, times the activation of the other half. It makes an "and" of two inputs easy to learn."""
+
+    def __init__(self, activation: nn.Module) -> None:
+        super().__init__()
+        self.activation = activation
+
+    def forward(self, channels: Tensor) -> Tensor:
+        passing, gates = channels.chunk(2, dim=1)
+        opened: Tensor = self.activation(gates)
+        return passing * opened
+
+
 class Convolutions(BaseFeaturesExtractor):
     """From planes to features shaped (batch, spaces, channels)."""
 
-    def __init__(self, observation_space: Any, widths: Sequence[int], activation_fn: type[nn.Module]) -> None:
+    def __init__(
+        self, observation_space: Any, widths: Sequence[int], activation_fn: type[nn.Module], gated: bool
+    ) -> None:
         super().__init__(observation_space, features_dim=widths[-1])
-        pairs = itertools.pairwise([observation_space.shape[0], *widths])
-        self.layers = nn.Sequential(
-            *(part for pair in pairs for part in (nn.Conv2d(*pair, 3, padding=1), activation_fn()))
-        )
+        self.layers = nn.Sequential()
+        for inputs, outputs in itertools.pairwise([observation_space.shape[0], *widths]):
+            self.layers.append(nn.Conv2d(inputs, 2 * outputs if gated else outputs, 3, padding=1))
+            self.layers.append(Gate(activation_fn()) if gated else activation_fn())
 
     def forward(self, planes: Tensor) -> Tensor:
         channels: Tensor = self.layers(planes.contiguous(memory_format=torch.channels_last))  # quicker on a CPU
@@ -47,6 +62,7 @@ class ConvPolicy(MaskableActorCriticPolicy):
         action_space: Any,
         lr_schedule: Any,
         convolutions: Sequence[int] = USUAL_CONVOLUTIONS,
+        gated: bool = False,
         activation_fn: type[nn.Module] = nn.ReLU,
         **keywords: Any,
     ) -> None:
@@ -58,7 +74,8 @@ class ConvPolicy(MaskableActorCriticPolicy):
             )
         self._actions_a_space = action_space.n // (shape[1] * shape[2])
         keywords.setdefault("features_extractor_class", Convolutions)
-        keywords.setdefault("features_extractor_kwargs", {"widths": convolutions, "activation_fn": activation_fn})
+        shape_of_layers = {"widths": convolutions, "activation_fn": activation_fn, "gated": gated}
+        keywords.setdefault("features_extractor_kwargs", shape_of_layers)
         super().__init__(observation_space, action_space, lr_schedule, activation_fn=activation_fn, **keywords)
 
     def _build_mlp_extractor(self) -> None:

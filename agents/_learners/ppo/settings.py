@@ -14,7 +14,8 @@ USUAL_CONVOLUTIONS = (32, 32, 32)
 
 
 class _ConvKeywords(Checked):
-    convolutions: Layers
+    convolutions: Layers = USUAL_CONVOLUTIONS
+    gated: Annotated[bool, FLAG] = False
 
 
 def _number_or_schedule(value: object) -> float | str:
@@ -29,9 +30,8 @@ def _policy_keywords(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise InputError(f"must be a section of keys and values, not {shown(value)}")
     keywords = {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
-    if "convolutions" in keywords:
-        keywords |= _ConvKeywords.read({"convolutions": keywords["convolutions"]}).model_dump(mode="json")
-    return keywords
+    of_convolutions = {key: keywords[key] for key in _ConvKeywords.model_fields if key in keywords}
+    return keywords | _ConvKeywords.read(of_convolutions).model_dump(mode="json", include=set(of_convolutions))
 
 
 Schedule = Annotated[float | str, BeforeValidator(_number_or_schedule)]
