@@ -44,11 +44,12 @@ SHARED_RUNS = {"ppo-conv": "ppo-one-hot"}  # in a game for which it has no setti
 def tune(baseline: str, task: Task) -> None:
     tuning = tomllib.loads(TRIES.read_text())[baseline].get(task.game, {})
     learner, own = BASELINES[baseline]
-    for change in tuning["tries"] if task.name in tuning.get("tasks", ()) else ():
+    for number, change in enumerate(tuning["tries"] if task.name in tuning.get("tasks", ()) else ()):
         name = " ".join(f"{key}={value}" for key, value in change.items()) or "usual"
+        steps = STEPS * change.pop("budget", tuning["budget"])
         settings = own[task.game] | change | {"evaluation.times": 1}
-        options = {"learner": learner, "seed": TUNING_SEED, "steps": STEPS * tuning["budget"], "set": settings}
-        out = folder_of(FOLDER / "tuning" / baseline / task.name, name[-80:])
+        options = {"learner": learner, "seed": TUNING_SEED, "steps": steps, "set": settings}
+        out = FOLDER / "tuning" / baseline / task.name / f"try={number}"
         result = train(task_config(task), out, resume=True, quiet=True, **options)
         print(f"{baseline}, {task.name}, {name}: {task.regret(result.mean):.4f} in {result.seconds:.0f} s", flush=True)
 
