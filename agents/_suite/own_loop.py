@@ -163,7 +163,8 @@ def start(
     tasks = all_tasks()
     found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
     caller = inspect.stack(0)[1].frame.f_globals.get("__name__", "")
-    how = {"settings": _read_settings({} if settings is None else settings), "source": digest_of([caller])}
+    how: dict[str, Any] = {"settings": _read_settings({} if settings is None else settings)}
+    how["source"] = digest_of([caller])
     how["game_knowledge"] = flag(game_knowledge, "game_knowledge")
     result = Result.read({"learner": name, "task": found.name, "seed": seed, **how})
     folder = make_folder(folder_of(out, name) / found.name / f"seed={seed}")
