@@ -26,8 +26,8 @@ from dungeon_envs._api import (
 
 from .._common.progress import tracked
 from .._common.signals import StopSignals
+from .env import portable_env
 from .npz import FORMAT_VERSION, Columns
-from .opponents import portable_env
 from .seeds import seed_of
 
 _DATA, _HDF5_FILE = "data", "main_data.hdf5"  # a dataset's folder holds data/main_data.hdf5
