@@ -6,6 +6,7 @@ Kernels import their tools from `_jit`. A game's own folder among the agents may
 from ._adapters.each_game import EachGame
 from ._adapters.makers import openspiel_game
 from ._adapters.render import METADATA, png
+from ._adapters.single import Env
 from ._adapters.vector import VectorEnv, batched_box
 from ._core import planning
 from ._core.batch import Endings, GameBatch, Outputs

@@ -12,9 +12,8 @@ from helpers import DATA, DICE, SMALL_SET, TILES, json_of, python
 
 import dungeon_agents
 from dungeon_agents import collect
-from dungeon_agents._datasets.seeds import seed_of
 from dungeon_agents._players.pretrained import shipped_path
-from dungeon_envs._api import deal_seeds, find_game
+from dungeon_envs._api import find_game
 
 pytestmark = pytest.mark.slow
 
@@ -145,9 +144,13 @@ def assert_seeds_give_the_episodes_back(dataset):
         assert [step[1] for step in steps] == pytest.approx(episode.rewards)
 
 
-def test_any_deal_has_a_seed():
-    deals = [0, 2**64 - 1, *deal_seeds(5, 200).tolist()]
-    assert [deal_seeds(seed_of(deal), 1).item() for deal in deals] == deals
+def test_datasets_combine_and_a_small_seed_deals_as_in_the_registered_env(store):
+    for name in ("random", "heuristic"):
+        collect(TILES, name, episodes=4, minari=f"{name}-v0")
+    both = minari.combine_datasets(list(map(minari.load_dataset, ("random-v0", "heuristic-v0"))), "both-v0")
+    usual = gymnasium.make("MysteriousDungeons-v0")
+    assert both.total_episodes == 8
+    assert np.array_equal(both.recover_environment().reset(seed=7)[0], usual.reset(seed=7)[0])
 
 
 @pytest.mark.parametrize(

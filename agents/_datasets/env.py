@@ -1,6 +1,6 @@
-"""A Minari dataset's own copies of its opponents' policy files, and the env that plays against them.
+"""A Minari dataset's env, which takes its episodes' seeds, and its own copies of its opponents' policy files.
 
-Stored datasets name `make_env` and `make_vector_env` by their place, so those must stay where they are.
+Stored datasets name `DatasetEnv` and `make_vector_env` by their place, so those must stay where they are.
 """
 
 import hashlib
@@ -9,13 +9,16 @@ import re
 from typing import Any
 
 import gymnasium
+import numpy as np
 
-from dungeon_envs._api import Game, InputError, Rules, find_game
+from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, read_seed
 
 from .._evaluation.matches import as_list
 from .._players.names import code_behind, resolved, with_path
 from .._training.config.writing import policy_bytes
 
+# The seeds that stand for the deal of that number. An env's usual seed for a deal would need 128 bits, and HDF5 has 64.
+DEALS = range(2**32, 2**64)
 _COPY = re.compile(r"minari-opponent-[0-9a-f]{16}\.safetensors")
 
 
@@ -39,8 +42,7 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
     assert env.spec is not None
     env.spec.kwargs |= option([with_path(name, copied) for name in names])
-    if files:
-        env.spec.entry_point, env.spec.vector_entry_point = f"{__name__}:make_env", f"{__name__}:make_vector_env"
+    env.spec.entry_point, env.spec.vector_entry_point = f"{__name__}:DatasetEnv", f"{__name__}:make_vector_env"
     return env, files
 
 
@@ -64,9 +66,17 @@ def _found(opponents: Any) -> Any:
     return with_path(opponents, _path_of) if isinstance(opponents, str) else opponents
 
 
-def make_env(game: str, opponents: Any, **options: Any) -> gymnasium.Env[Any, Any]:
-    return gymnasium.make(find_game(game).env_id, opponents=_found(opponents), **options)
+class DatasetEnv(Env):
+    def __init__(self, game: str, opponents: Any = "heuristic", **options: Any) -> None:
+        super().__init__(game, opponents=_found(opponents), **options)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        first = super().reset(seed=seed, options=options)  # which seeds the opponents too
+        if seed is None or read_seed(seed) not in DEALS:
+            return first
+        self._batch.set_deals(np.array([seed], np.uint64))
+        return super().reset(options=options)
 
 
-def make_vector_env(game: str, opponents: Any, **options: Any) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
-    return gymnasium.make_vec(find_game(game).env_id, opponents=_found(opponents), **options)
+def make_vector_env(game: str, opponents: Any = "heuristic", **options: Any) -> VectorEnv:
+    return VectorEnv(game, opponents=_found(opponents), **options)

@@ -26,16 +26,15 @@ from dungeon_envs._api import (
 
 from .._common.progress import tracked
 from .._common.signals import StopSignals
-from .env import portable_env
+from .env import DEALS, portable_env
 from .npz import FORMAT_VERSION, Columns
-from .seeds import seed_of
 
 _DATA, _HDF5_FILE = "data", "main_data.hdf5"  # a dataset's folder holds data/main_data.hdf5
 _AT_ONCE = 256  # episodes, between two looks for a signal
 _INDEX_BYTES = 2**16  # more than HDF5 adds to an episode's arrays
 
 
-def _episodes(part: Columns, seeds: Iterator[str | None]) -> Iterator[Any]:
+def _episodes(part: Columns, seeds: Iterator[int | None]) -> Iterator[Any]:
     """Minari has one observation more than actions, and an info beside each observation."""
     from minari.data_collector import EpisodeBuffer
 
@@ -98,8 +97,7 @@ class MinariWriter:
         """`deals` has one for each episode, or is None if a deal does not give the episode back."""
         from minari.namespace import NAMESPACE_METADATA_FILENAME
 
-        # HDF5's numbers have 64 bits. Minari reads a seed with int(), so a longer one can be stored as text.
-        seeds = itertools.repeat(None) if deals is None else (str(seed_of(int(deal))) for deal in deals)
+        seeds = itertools.repeat(None) if deals is None else (one if one in DEALS else None for one in deals.tolist())
         with StopSignals() as signals, new_folder(self._folder) as folder:
             storage = self._new_storage(folder / _DATA, description, references)
             for part in tracked(parts, "writing"):

@@ -251,9 +251,12 @@ class GameBatch:
         finally:
             users.remove(thread)
 
-    def deal(self, out: Outputs, seeds: Array) -> None:
-        """Reset with each game's generator given: equal seeds give equal tiles and dice."""
+    def set_deals(self, seeds: Array) -> None:
+        """Give each game's generator, for its next episode: equal seeds give equal tiles and dice."""
         self.states["episode_rng"]["state"], self._seeded = seeds, True
+
+    def deal(self, out: Outputs, seeds: Array) -> None:
+        self.set_deals(seeds)
         self.reset(out, None, None)
 
     def step_rows(self, out: Outputs, rows: Array, actions: Array) -> None:
