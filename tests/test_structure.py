@@ -24,7 +24,7 @@ def texts_outside(folder, pattern):
 
 
 def test_outside_the_games_folders_no_code_names_a_game():
-    assert texts_outside("_games", r"(?i)dice|mysterious|\btiles?(_set)?\b") == []
+    assert texts_outside("_games", r"(?i)(?<!in)dice|mysterious|\btiles?(_set)?\b") == []
 
 
 def test_outside_the_learners_folders_no_code_asks_for_a_learner_by_name():

@@ -70,7 +70,7 @@ class ConvPolicy(MaskableActorCriticPolicy):
         if len(shape) != 3 or action_space.n % (shape[1] * shape[2]):
             raise InputError(
                 f"ConvPolicy needs a board as channels, rows and columns, with as many actions on each space, but the "
-                f'observations are shaped {shape}. For the tile game, set encoding to "planes".'
+                f'observations are shaped {shape}. Where the game has a board, set encoding to "planes".'
             )
         self._actions_a_space = action_space.n // (shape[1] * shape[2])
         keywords.setdefault("features_extractor_class", Convolutions)
