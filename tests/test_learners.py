@@ -392,7 +392,9 @@ def test_another_learner_sets_the_configs_own_tables_aside(caplog):
     config = resolve("dice-duel", {"learner": "ppo", "gamma": "0.5"})
     assert (config.hyperparameters["gamma"], "ppo" in config.stored(), "set aside" in caplog.text) == (0.5, False, True)
     back = resolve(config.stored() | {"encoding": "moves"}, {"learner": "move-ppo", "gamma": 0.25, "num_envs": 3})
-    assert (back.ppo.gamma, back.ppo.envs, back.hyperparameters, back.encoding) == (0.25, 3, {}, "raw")
+    stored = back.stored()
+    assert (stored["ppo"]["gamma"], stored["ppo"]["envs"], back.encoding) == (0.25, 3, "raw")
+    assert "hyperparameters" not in stored
 
 
 @pytest.mark.parametrize("learner", SMALL)
@@ -464,6 +466,7 @@ def test_conv_policy_reads_a_spaces_actions_from_around_that_space(gated):
 
 def test_conv_policy_trains_on_planes_alone_and_its_run_loads(tmp_path):
     settings = {"policy": "ConvPolicy", "tile_set": SMALL_SET, "times": 1, "num_envs": 4, "batch_size": 16}
+    settings["evaluation.exact"] = True
     options = {"steps": 128, "learner": "ppo", "quiet": True}
     with pytest.raises(ValueError, match='set encoding to "planes"'):
         dungeon_agents.train("tiles-solo", tmp_path / "raw", set=settings, **options)

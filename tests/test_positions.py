@@ -130,6 +130,8 @@ def test_a_dice_afterstate_says_whose_chance_it_is():
 @pytest.mark.parametrize(("variant", "name"), [("dice", "optimal"), ("tiles-own", "pretrained"), ("tiles", "search")])
 def test_our_players_take_an_afterstate_for_a_position_with_no_move(variant, name):
     games = mixed(variant, 1, 20).draw(0).expand().positions
+    while not games.is_chance.any():  # at a table, chance is due once all have placed
+        games = games[:20].expand().positions
     after = games[games.is_chance][:4]
     player = dungeon_agents.load(name, VARIANTS[variant][0])
     assert player.act(after.observations(), np.ones_like(after.masks())).tolist() == [0] * 4

@@ -158,7 +158,7 @@ def test_what_belongs_to_a_task_cannot_be_set(dungeon, setting, tmp_path):
 
 
 def test_the_interquartile_mean_and_its_interval(tmp_path):
-    regrets = np.arange(len(TASKS))[:, None] / 10 + np.random.default_rng(0).normal(0, 0.02, (len(TASKS), 5))
+    regrets = np.arange(1, len(TASKS) + 1)[:, None] / 10 + np.random.default_rng(0).normal(0, 0.02, (len(TASKS), 5))
     write_made_up(tmp_path, "mine", dict(zip(TASKS, regrets, strict=True)))
     report = suite.report([tmp_path, tmp_path / "mine"], tmp_path / "report")
     (row,) = own_rows(report.overall)
@@ -174,7 +174,8 @@ def test_the_interquartile_mean_and_its_interval(tmp_path):
 def test_intervals_cover_the_truth_in_runs_that_are_simulated_from_the_references(seeds):
     """Each task's seeds are drawn from a normal distribution with the mean and the spread of a reference's."""
     generator, covered = np.random.default_rng(0), []
-    tables = [np.array([one.regrets(task) for task in TASKS]) for one in entrants(reference_results())[:: seeds - 1]]
+    references = [one for one in entrants(reference_results()) if one.name in ("dqn", "move-ppo", "ppo", "ppo-one-hot")]
+    tables = [np.array([one.regrets(task) for task in TASKS]) for one in references]
 
     def draw(table, count):
         return generator.normal(table.mean(axis=1), table.std(axis=1, ddof=1), (count, len(TASKS))).T

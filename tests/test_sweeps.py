@@ -108,13 +108,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_sweep(dungeo
 
 
 def test_the_suite_on_a_cluster_gives_the_local_result(dungeon, cluster, monkeypatch):
-    monkeypatch.setattr("dungeon_agents._suite.running.STEPS", 2**14)
+    monkeypatch.setattr("dungeon_agents._training.config.tasks.STEPS", 2**14)
     command = ["suite", "run", "--task", "dice-alone", "--seeds", 1, "--set", "times=1", "--json"]
     local, remote = (
         json_of(dungeon(*command, "--out", "local")),
         json_of(dungeon(*command, "--out", "far", "--ray", cluster)),
     )
-    assert (remote["ran"], remote["results"]) == (1, local["results"])
+    (far,), (near,) = remote["results"], local["results"]
+    assert (remote["ran"], far | {"seconds": None}) == (1, near | {"seconds": None})
 
 
 def test_a_sweep_that_is_run_again_does_only_what_is_missing(dungeon, tmp_path):
