@@ -32,9 +32,8 @@ def styles_of(entrants: Sequence[Entrant], references: Sequence[Entrant]) -> lis
     order, styles = list(dict.fromkeys(everyone)), []
     for entrant in entrants:
         place, width = order.index((entrant.name, entrant.is_reference)), 1.2 if entrant.is_reference else 2.4
-        colour = (
-            "black" if place == len(references) else f"C{place}"
-        )  # C7 is a grey like the lines of the scripted players
+        # C7 is a grey like the lines of the scripted players.
+        colour = "black" if place == len(references) else f"C{place}"
         styles.append({"color": colour, "marker": MARKERS[place % len(MARKERS)], "markersize": 3.5, "linewidth": width})
     return styles
 
@@ -85,9 +84,8 @@ def draw_overall(rows: Sequence[Mapping[str, Any]], tasks: Sequence[str], styles
     axes = figure.subplots()
     for number, row in enumerate(rows):
         if row["iqm"] is None:
-            axes.annotate(
-                f"missing {len(row['missing'])} tasks", (0, number), (6, 0), textcoords="offset points", va="center"
-            )
+            words = f"missing {len(row['missing'])} of {len(tasks)} tasks"
+            axes.annotate(words, (0, number), (6, 0), textcoords="offset points", va="center")
             continue
         axes.barh(number, row["iqm"], 0.6, color=styles[number]["color"], alpha=0.6)
         axes.plot(row["interval"], [number] * 2, "|-", color="black")
