@@ -239,7 +239,7 @@ def replay(
 @app.command()
 def bench(
     part: Annotated[
-        Texts, option("steps, threads, scale and start-up, or also memory, training and search.", "NAME")
+        Texts, option("steps, threads, scale, planning and start-up, or also memory, training and search.", "NAME")
     ] = None,
     seconds: Annotated[Text, option("The length of one timing (0.3).")] = None,
     repeats: Annotated[Text, option("Timings to take the median of (7).")] = None,
