@@ -14,7 +14,7 @@ from scipy import stats
 import dungeon_agents
 from dungeon_agents import suite
 from dungeon_agents._evaluation.intervals import interquartile_estimate
-from dungeon_agents._suite.flags import flags
+from dungeon_agents._suite.flags import doubts, flags
 from dungeon_agents._suite.own_loop import score_of
 from dungeon_agents._suite.results import RESULT_FILE, Result, find_results, folder_of, reference_results, write_results
 from dungeon_agents._suite.summary import entrants
@@ -312,10 +312,16 @@ def test_a_result_file_of_version_2_still_opens(tmp_path):
 
 def test_the_reference_results_are_whole(dungeon, tmp_path):
     results = reference_results()
-    runs = sorted((result.learner, result.task, result.seed) for result in results)
-    assert runs == sorted(itertools.product(BASELINES, TASKS, range(5)))
+    seeds = {
+        (one.name, task): [run.seed for run in runs] for one in entrants(results) for task, runs in one.runs.items()
+    }
+    assert set(seeds) == set(itertools.product(BASELINES, TASKS))
+    assert all(found == list(range(len(found))) for found in seeds.values())
+    short = {name for (name, _), found in seeds.items() if len(found) < 5}
+    assert short == {"afterstate-td", "dqn-one-hot", "ppo-conv"}  # as the manual says
+    assert [words for one in entrants(results) for words in doubts(one)] == []
     assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
     assert {result.learner for result in results if result.uses_simulator} == {"afterstate-td"}
     status, shown, _ = dungeon("suite", "report")
-    assert (status, "missing" in shown, ") has " in shown) == (0, False, False)
+    assert (status, "missing" in shown, shown.count("has too few seeds")) == (0, False, len(short))
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
