@@ -204,6 +204,12 @@ def test_a_difference_is_from_the_best_reference_of_the_entrants_kind(tmp_path):
     assert report.overall[0]["difference"] == pytest.approx(0.33 - stats.trim_mean(references[best], 0.25))
 
 
+def test_a_table_does_not_show_one_tasks_seeds_as_those_of_all(tmp_path):
+    write_made_up(tmp_path / "results", "mine", {"dice-alone": [0.1] * 5, "dice-long": [0.3]})
+    suite.report(tmp_path / "results", tmp_path, task=["dice-alone", "dice-long"], learner="mine")
+    assert "| seeds | 0 to 4 or 0 |" in (tmp_path / "table.md").read_text("utf-8")
+
+
 def test_a_report_can_be_limited_and_says_so(dungeon, tmp_path):
     write_made_up(tmp_path / "results", "mine", {"dice-alone": [0.1, 0.2], "dice-long": [0.3, 0.4], "tiles-small": [1]})
     limits = ["--task", "dice-alone", "--task", "dice-long", "--learner", "mine", "--learner", "dqn"]

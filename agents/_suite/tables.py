@@ -74,7 +74,7 @@ def _costs(costs: Sequence[float | None], form: str) -> str:
 def _what_made(rows: Sequence[Row]) -> dict[str, str]:
     return {
         "encoding": ", ".join(dict.fromkeys(row["encoding"] or _UNKNOWN for row in rows)),
-        "seeds": _seeds(sorted({seed for row in rows for seed in row["seed_list"]})),
+        "seeds": " or ".join(dict.fromkeys(_seeds(row["seed_list"]) for row in rows)),
         "simulator calls a run": _costs([row["simulator_calls"] for row in rows], ",.0f"),
         "seconds a run": _costs([row["seconds"] for row in rows], ",.0f"),
     }
