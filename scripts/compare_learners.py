@@ -1,4 +1,4 @@
-"""Print the tables of docs/move-ppo.md and docs/learners.md. It takes about 45 minutes of one core.
+"""Print the table of docs/move-ppo.md. It takes about 35 minutes of one core.
 
 The runs stay in runs/comparison, and a second call does only what is missing. Name rows to run only those.
 """
@@ -11,7 +11,6 @@ from dungeon_agents import sweep
 
 SEEDS, STEPS = [1, 2, 3], 1_000_000  # these seeds played no part in tuning
 FOLDER = Path("runs", "comparison")
-AGAINST_OPTIMAL = {"opponents": "optimal", "evaluation.against": "optimal"}
 
 # A config, and what each row changes in it.
 ROWS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -25,9 +24,6 @@ ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "duel-no-move-values": ("dice-duel", {"move_values": False}),
     "duel-ppo-moves": ("dice-duel", {"learner": "ppo", "encoding": "moves"}),
     "duel-ppo": ("dice-duel", {"learner": "ppo"}),
-    "solo-ppo-one-hot": ("dice-solo", {"learner": "ppo", "encoding": "one-hot"}),
-    "optimal-dqn": ("dice-duel", {"learner": "dqn", **AGAINST_OPTIMAL}),
-    "optimal-dqn-one-hot": ("dice-duel", {"learner": "dqn", "encoding": "one-hot", **AGAINST_OPTIMAL}),
 }
 
 if __name__ == "__main__":
