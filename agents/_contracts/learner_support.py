@@ -41,6 +41,10 @@ class LearnerSupport:
     def source(self) -> str:
         return f"revision {self.revision}"
 
+    def knows_the_game(self, encoding: str) -> bool:
+        """Whether it sees features that were made for the game: its own, or those of the encoding."""
+        return self.has_own_features or encoding == "moves"
+
     def check_fits(self, game: Game[Any], rules: Rules, hyperparameters: Mapping[str, Any]) -> None:
         """Raise an InputError if it cannot learn this game with these settings."""
 

@@ -64,7 +64,7 @@ class Recipe:
             self._check_methods()
         self.encoding = find_encoding(encoding, game, rules, objects)
         self.uses_simulator, self.training_usage = bool(getattr(self.kind, "uses_simulator", False)), Usage()
-        self.training_usage.knows_the_game = self._support.has_own_features or encoding == "moves"
+        self.training_usage.knows_the_game = self._support.knows_the_game(encoding)
         # A learner that plans needs the envs' own observations, and encodes what it likes through its simulator.
         self.shown_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
         self._keywords = self._read_keywords(hyperparameters)

@@ -108,7 +108,7 @@ def _result_of(trial: Trial, task: Task, name: str, game_knowledge: bool) -> Res
     ]
     if "game_knowledge" not in ending:  # it is from before runs were watched
         points = [Point(*point[:3]) for point in points]
-        game_knowledge |= trial.config.support.has_own_features or trial.config.encoding == "moves"
+        game_knowledge |= trial.config.support.knows_the_game(trial.config.encoding)
     marks = {"game_knowledge": game_knowledge or ending.get("game_knowledge", False)}
     marks["uses_simulator"] = "simulator_calls" in ending
     result = _unscored(name, task, trial.config, facts).with_points(points)
