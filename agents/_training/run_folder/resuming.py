@@ -61,7 +61,8 @@ def check_same_code(run: RunFolder, facts: dict[str, Any]) -> None:
         )
     if not run.has_trained():
         return
-    for name in changed("defaults"):
+    if names := changed("defaults"):
+        name = names[0]
         raise InputError(
             f"{run.path}: cannot resume with other settings: the default of {name} was {stored['defaults'][name]} and "
             f"is now {facts['defaults'][name]}. Put that back, or choose another --out."
