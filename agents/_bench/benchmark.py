@@ -15,6 +15,7 @@ import gymnasium
 from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
 from .._common.reports import Report
+from .._common.spelling import spelt
 from .._contracts.benchmarks import Row, Workload
 from .._contracts.registry import support_for
 from .._players.encodings import encoding
@@ -187,9 +188,11 @@ def bench(
     known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
     if chart is not None and "steps" not in parts:
-        raise InputError("the chart shows the part steps. Add --part steps.")
+        raise InputError(f"the chart shows the part steps. Add {spelt('part', 'steps')}.")
     if baseline is not None and not set(_WAITING) & set(parts):
-        raise InputError("only the parts training and search compare with a baseline. Add --part training.")
+        raise InputError(
+            f"only the parts training and search compare with a baseline. Add {spelt('part', 'training')}."
+        )
     if "training" in parts:
         require("train", "timing training")
     seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")

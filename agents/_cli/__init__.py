@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 
+from .._common.spelling import for_the_command_line
 from .commands import app
 from .threads import use_one_thread_unless_told
 
@@ -17,7 +18,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="dungeon")
+        with for_the_command_line():
+            app(arguments, prog_name="dungeon")
     except Exception as error:
         from .._common.errors import explain  # not at the top, so that `dungeon --help` needs no Numba
 

@@ -16,6 +16,8 @@ import numpy as np
 
 from dungeon_envs._api import InputError, name_of, shown
 
+from .spelling import spelt
+
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # module:callable
 # Also what can be named but not imported, such as __main__:<lambda>.
 CODE_NAME = re.compile(r"[^\W\d][\w.]*:(?![\d.])[\w.<>#]+")
@@ -25,7 +27,7 @@ PLAYER_OBJECT = "<object> "  # starts the name of a player that was given as an 
 def require_consent(names: Iterable[str], source: object, allowed: bool) -> None:
     for name in () if allowed else names:
         raise InputError(
-            f"{source} names {shown(name)}, which runs code. If you trust it, add --allow-code (allow_code=True)."
+            f"{source} names {shown(name)}, which runs code. If you trust it, add {spelt('allow_code', True)}."
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, InputError, Rules, choose
 
+from .._common.spelling import spelt, spelt_command
 from .benchmarks import Benchmarks
 from .moves import MoveFeatures
 from .scenes import Button, Picture, Scene, image_address
@@ -109,7 +110,7 @@ class GameSupport(Generic[R]):
 
     def fitting_policy(self, rules: R) -> str:
         """The shipped policy that `pretrained` stands for."""
-        raise InputError(f"no pretrained policy fits {self.game.name}. Train one with `dungeon train`.")
+        raise InputError(f"no pretrained policy fits {self.game.name}. Train one with {spelt_command('train')}.")
 
     def search_guide(self, rules: R) -> str | None:
         """The shipped policy that guides `search`, if the game has one."""
@@ -140,7 +141,7 @@ class GameSupport(Generic[R]):
         self, rules: R, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
     ) -> ExactEvaluator:
         """`opponents` has one for all the other seats, or one for each. `between_batches` may raise, to give up."""
-        raise NotExact(f"{self.game.name} has no exact evaluation. Leave out --exact to sample it.")
+        raise NotExact(f"{self.game.name} has no exact evaluation. Leave out {spelt('exact')} to sample it.")
 
     def analyse(self, rules: R, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         """The first player's result, with `unit`, `total_cost` and `mistakes`."""

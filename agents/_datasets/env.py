@@ -13,6 +13,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, read_seed
 
+from .._common.spelling import spelt
 from .._evaluation.matches import as_list
 from .._players.names import code_behind, resolved, with_path
 from .._training.config.writing import policy_bytes
@@ -37,7 +38,9 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
         return {"opponents": names if len(names) > 1 else names[0]} if names else {}
 
     if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
-        raise InputError("a Minari dataset names its env's opponents, so they cannot be objects or code. Use --out.")
+        raise InputError(
+            f"a Minari dataset names its env's opponents, so they cannot be objects or code. Use {spelt('out')}."
+        )
     names = [resolved(os.fspath(one), game, rules) for one in as_list(against)]
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
     assert env.spec is not None

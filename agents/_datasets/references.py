@@ -8,6 +8,7 @@ import numpy as np
 from dungeon_envs._api import Array, Game, Rules, deal_seeds
 
 from .._common.notes import note
+from .._common.spelling import spelt
 from .._evaluation.matches import Watcher, play_out, rotating
 from .._players.base import searches
 from .._players.loading import find_player
@@ -61,7 +62,8 @@ def reference_scores(
     """As Minari's metadata, for a dataset of `collected` episodes."""
     is_slow = any(map(searches, opponents))
     if is_slow and collected < _SEARCHED_EPISODES:
-        note(f"there are no reference scores: against a search, they need --episodes {_SEARCHED_EPISODES} or more.")
+        enough = spelt("episodes", _SEARCHED_EPISODES)
+        note(f"there are no reference scores: against a search, they need {enough} or more.")
         return {}
     random, (name, expert) = find_player("random", game, rules), _expert(game, rules, best_values)
     count = _SEARCHED_EPISODES if is_slow else _affordable_episodes(game, rules, [random, *opponents])

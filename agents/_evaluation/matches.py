@@ -19,6 +19,7 @@ from dungeon_envs._api import (
     whole,
 )
 
+from .._common.spelling import spelt
 from .._players.base import observation_size, searches
 
 MAX_EPISODES = 10**7
@@ -56,7 +57,7 @@ def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
     opponents = len(as_list(against))
     rules = read_with_players(game, options, 1 + opponents, beside)
     if not opponents and rules.players > 1:
-        raise InputError(f'players={rules.players} needs an opponent: add --against heuristic, or against="heuristic"')
+        raise InputError(f"players={rules.players} needs an opponent: add {spelt('against', 'heuristic')}")
     if opponents and rules.players == 1:
         raise InputError("players=1 leaves no seat for an opponent: leave out one of the two")
     if isinstance(against, list | tuple) and opponents != rules.players - 1:

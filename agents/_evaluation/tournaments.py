@@ -24,6 +24,7 @@ from .._cluster.jobs import Failure, Job, on_ray
 from .._common import progress
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
+from .._common.spelling import spelt
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.names import module_of, picked
@@ -179,7 +180,7 @@ def tournament(
     names = [f"{name} ({given[:n].count(name) + 1})" if name in given[:n] else name for n, name in enumerate(given)]
     count = -(-episode_count(episodes, players, 4000) // checked.players)
     if out is not None and any((make_folder(out) / f"tournament.{kind}").exists() for kind in ("json", "csv")):
-        raise InputError(f"{out}: holds a tournament already. Choose another --out.")
+        raise InputError(f"{out}: holds a tournament already. Choose another {spelt('out')}.")
     note_unused_budget(budget, players)
     groups = _groups(len(players), checked.players)
     matches = [(found, checked, [players[number] for number in group], count, seed) for group in groups]

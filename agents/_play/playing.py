@@ -15,6 +15,7 @@ from dungeon_envs._api import (
 )
 
 from .._common import progress
+from .._common.spelling import spelt
 from .._contracts.registry import support_for
 from .._evaluation.matches import as_list, read_with_players
 from .._players.loading import Loading, find_player
@@ -51,7 +52,7 @@ def play(
     if free_seats < len(names) or (free_seats > len(names) and (not names or isinstance(against, list | tuple))):
         raise InputError(
             f"players={checked.players} does not fit {people} at the keyboard and "
-            f"{len(names) or 'no'} in --against. Change --humans, --against or --rule players."
+            f"{len(names) or 'no'} in {spelt('against')}. Change that, {spelt('humans')} or the rule players."
         )
     first = whole(seat, 0, checked.players - 1, "seat")
     opponents = [

@@ -11,6 +11,7 @@ from typing import Any
 from dungeon_envs._api import InputError, flag, parse_json, require, whole
 
 from .._common.errors import explain, is_a_refusal
+from .._common.spelling import spelt
 
 Answer = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -82,7 +83,7 @@ def _application(site: Site, port: int) -> Any:
 
 def check_port(browser: object, port: object) -> None:
     if not flag(browser, "browser") and port is not None:
-        raise InputError("a port is for the browser. Add --browser.")
+        raise InputError(f"a port is for the browser. Add {spelt('browser', True)}.")
 
 
 def listen(port: int | None) -> socket.socket:
@@ -93,7 +94,9 @@ def listen(port: int | None) -> socket.socket:
         return socket.create_server((HOST, number))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise InputError(f"port {number} cannot be used: {reason}. Choose another, or leave out --port.") from None
+        raise InputError(
+            f"port {number} cannot be used: {reason}. Choose another, or leave out {spelt('port')}."
+        ) from None
 
 
 @contextlib.contextmanager

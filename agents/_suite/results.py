@@ -28,6 +28,7 @@ from dungeon_envs._api import (
 )
 
 from .._common.notes import note
+from .._common.spelling import spelt, spelt_command
 from .._training.config.tasks import MOST_CALLS, MOST_CALLS_A_DECISION, STEPS, all_tasks
 from .tasks import SUITE_VERSION
 
@@ -168,14 +169,14 @@ def find_results(folders: Sequence[PathLike]) -> list[Result]:
         paths = [place] if place.is_file() else list(result_files(place))
         if not paths:
             why = f"has no {RESULT_FILE} in it or below it" if place.is_dir() else "does not exist"
-            raise InputError(f"{folder}: {why}. Name the --out of `dungeon suite run`.")
+            raise InputError(f"{folder}: {why}. Name the {spelt('out')} of {spelt_command('suite.run')}.")
         for path in paths:
             for result in read_results(path):
                 first, where = found.setdefault((result.learner, result.task, result.seed), (result, path))
                 if first.scores != result.scores or first.differences(result):
                     raise InputError(
                         f"{where} and {path} are different runs of {shown(result.learner)} on {result.task} with seed "
-                        f"{result.seed}. Report on one of the two, or run one again under another --name."
+                        f"{result.seed}. Report on one of the two, or run one again under another {spelt('name')}."
                     )
     return [result for result, _ in found.values()]
 

@@ -10,6 +10,7 @@ from .._common.notes import each_note_once, note
 from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.sources import sources_differ
+from .._common.spelling import spelt, spelt_command
 from .._common.user_code import UserObjects
 from .._contracts.tasks import SELF_PLAY, Task
 from .._training.config.allow_code import code_in
@@ -31,7 +32,6 @@ from .tasks import DEALS, SUITE_VERSION, find_tasks
 _FIXED = ("game", "rules", "seed", "steps", "seconds", "stay_within_steps", "init", "opponents", "evaluation")
 _FREE = "evaluation.times"
 _UNKNOWN = {"defaults": None, "source": None}
-_ADVICE = "Choose another --name or --out."
 
 
 def _unscored(name: str, task: Task, config: Config, made_by: Mapping[str, Any]) -> Result:
@@ -43,10 +43,10 @@ def _unscored(name: str, task: Task, config: Config, made_by: Mapping[str, Any])
     return Result.read({"learner": name, "task": task.name, "seed": config.seed, **how})
 
 
-def _made_by(config: Config) -> dict[str, Any]:
+def _made_by(config: Config, objects: UserObjects | None) -> dict[str, Any]:
     """A built-in learner is not imported, since with a cluster this machine needs no torch."""
     if code_in(config):
-        return provenance(config, recipe_of(config, UserObjects()))
+        return provenance(config, recipe_of(config, objects or UserObjects()))
     return _UNKNOWN | {"source": config.support.source}
 
 
@@ -66,7 +66,9 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list
     names = {key: setting_name(key, task.game, learner) for key in given}
     for key, name in names.items():
         if name.partition(".")[0] in _FIXED and name != _FREE:
-            raise InputError(f"{shown(key)} is fixed by the suite. To change it, use `dungeon sweep {task.name}`.")
+            raise InputError(
+                f"{shown(key)} is fixed by the suite. To change it, use {spelt_command('sweep', task.name)}."
+            )
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
     }
@@ -80,24 +82,24 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list
 
 def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list[Result]) -> None:
     """Against the results that this name has already, which may be of other tasks and seeds, and unfinished trials."""
-    config = trials[0].config
-    wanted = _unscored(name, task, config, _made_by(config))
+    config, advice = trials[0].config, f"Choose another {spelt('name')} or {spelt('out')}."
+    wanted = _unscored(name, task, config, _made_by(config, trials[0].objects))
     for result in _of_the_game(earlier, task):
         if changed := result.differences(wanted):
             raise InputError(
                 f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
-                f"set of settings serves all of a game's tasks. {_ADVICE}"
+                f"set of settings serves all of a game's tasks. {advice}"
             )
         if sources_differ(result.source, wanted.source):
             raise InputError(
                 f"{shown(name)} has results on {result.task} from other source code: {result.source} then, and "
-                f"{wanted.source} now. Results of two versions are not mixed. {_ADVICE}"
+                f"{wanted.source} now. Results of two versions are not mixed. {advice}"
             )
         if result.source is None:
             note(f"earlier results of {shown(name)} have no digest of their source, so a change in it would go unseen.")
     for run in (trial.run for trial in trials if trial.run.holds_a_run() and trial.run.has_trained()):
         if sources_differ(run.facts()["source"], wanted.source) and (run.facts()["resumable"] or run.result()):
-            raise InputError(f"{run.path}: was begun by other source code. Delete it to train it afresh. {_ADVICE}")
+            raise InputError(f"{run.path}: was begun by other source code. Delete it to train it afresh. {advice}")
 
 
 def _result_of(trial: Trial, task: Task, name: str, game_knowledge: bool) -> Result:

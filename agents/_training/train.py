@@ -17,6 +17,7 @@ from .._common.notes import each_note_once
 from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.signals import StopSignals
+from .._common.spelling import spelt
 from .._common.user_code import UserObjects
 from .._contracts.tasks import Task
 from .config.allow_code import check_consent
@@ -30,14 +31,13 @@ from .devices import on_this_machine
 from .participants import CallbackRaised, Participants, find_participants, provenance
 from .run_folder.commands import how_to_go_on, train_command
 from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
-from .run_folder.resuming import check_same_code, continued
+from .run_folder.resuming import check_same_code, continued, fits_as_begun
 
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
-@each_note_once()
 def train(
     config: PathLike | Mapping[str, Any],
     out: PathLike | None = None,
@@ -59,11 +59,26 @@ def train(
     {"ppo.epochs": 2}. `callback` gets each row of metrics. `allow_code` lets the config name code to import.
     The report has the folder as `out`, and the last policy's result on fresh deals.
     """
-    began, objects = time.monotonic(), UserObjects()
-    require("train", "training")
     if callback is not None and not callable(callback):
         raise InputTypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
     overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds, learner=learner, opponents=opponents)
+    return train_with(UserObjects(), config, out, overrides, resume, allow_code, quiet, callback)
+
+
+@each_note_once()
+def train_with(
+    objects: UserObjects,
+    config: PathLike | Mapping[str, Any],
+    out: PathLike | None,
+    overrides: Mapping[str, Any],
+    resume: bool,
+    allow_code: bool,
+    quiet: bool,
+    callback: Callable[[dict[str, Any]], object] | None = None,
+) -> Report:
+    """`objects` has any that the config names, and that cannot be imported."""
+    began = time.monotonic()
+    require("train", "training")
     wanted = resolve(config, overrides, objects)
     note_if_shipped(config)
     check_consent(wanted, overrides, objects, allow_code)
@@ -75,7 +90,8 @@ def train(
         facts |= {"fingerprints": participants.recipe.fingerprints(), **provenance(wanted, participants.recipe)}
 
         with StopSignals() as signals, _claimed(run, wanted, resume):
-            if resume and run.holds_a_run() and (run.path / CONFIG_FILE).exists():
+            is_new = not run.holds_a_run() or (run.is_blank() and not (resume and fits_as_begun(run, wanted, facts)))
+            if not is_new and (run.path / CONFIG_FILE).exists():
                 # Without a new budget, by a flag or an edit of the config, the run keeps its own.
                 flagged = any(plain(key) in BUDGET for key in overrides)
                 asked_for = wanted
@@ -86,14 +102,15 @@ def train(
                 if not any(plain(key) == "device" for key in overrides):
                     wanted = on_this_machine(wanted)
                 if spent:
-                    log.warning("%s has spent its budget. To go on, give it a larger --steps or --seconds.", run.path)
+                    budgets = " or ".join(map(spelt, BUDGET))
+                    log.warning("%s has spent its budget. To go on, give it a larger %s.", run.path, budgets)
                     return _report(run.result() or {}, run, wanted, named_task(config))
                 if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
                     participants = find_participants(wanted, objects)  # the run's own copies and policies
             advice = how_to_go_on(run, wanted, participants.recipe.can_resume)
             participants = participants._replace(callback=callback, wait_for_kernels=wait)
             with _failures_explained(run, advice):
-                report = _run(run, wanted, facts, participants, began, quiet, signals)
+                report = _run(run, wanted, facts if is_new else None, participants, began, quiet, signals)
     if report is None:
         log.warning("Stopped and saved. %s", advice)
         signals.leave()
@@ -135,7 +152,7 @@ def _claimed(run: RunFolder, config: Config, resume: bool) -> Iterator[None]:
     new = not run.path.exists()
     with run.locked():
         try:
-            if not (resume and run.holds_a_run()):
+            if not (run.holds_a_run() and (resume or run.is_blank())):
                 run.check_free(config)
             yield
         finally:
@@ -148,12 +165,13 @@ def _claimed(run: RunFolder, config: Config, resume: bool) -> Iterator[None]:
 def _run(
     run: RunFolder,
     config: Config,
-    facts: dict[str, Any],
+    new_facts: dict[str, Any] | None,
     participants: Participants,
     began: float,
     quiet: bool,
     signals: StopSignals,
 ) -> Report | None:
+    """`new_facts` is None for a run that goes on."""
     from .devices import using_threads
     from .loop import Loop
     from .progress_bar import ProgressBar
@@ -161,10 +179,10 @@ def _run(
 
     with using_threads(config.threads), globals_kept():
         loop = Loop(config, run, participants, began)
-        if not run.holds_a_run():
+        if new_facts is not None:
             versions = {"python": platform.python_version(), "dungeon-envs": __version__}
             versions |= {name: metadata.version(name) for name in _LIBRARIES}
-            run.write_facts(facts | {"versions": versions})
+            run.write_facts(new_facts | {"versions": versions})
         elif not run.has_trained():  # its learner may have been mended since
             run.write_facts(run.facts() | provenance(config, participants.recipe))
         (run.path / RESULT_FILE).unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
 from ..._common.notes import LIMIT_MATTERS
+from ..._common.spelling import spelt_command
 from ..._contracts.benchmarks import Benchmarks
 from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
 from ..._contracts.scenes import Scene
@@ -50,7 +51,7 @@ class DiceSupport(GameSupport[DiceRules]):
             raise InputError(
                 f"no pretrained policy fits {GAME.name} with {settings}: "
                 'they were trained on the default rules. Use "optimal" or "equilibrium", or train one with '
-                "`dungeon train`."
+                f"{spelt_command('train')}."
             )
         return _POLICIES[rules.players]
 

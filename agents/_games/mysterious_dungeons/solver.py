@@ -25,6 +25,7 @@ from dungeon_envs._games.mysterious_dungeons.state import FIRST_SIDES, POINTS, R
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
 from ..._common.progress import tracked
+from ..._common.spelling import spelt_command
 from ..._contracts.game_support import NotExact, Solution
 from ..._players.base import OwnPlayer
 from .expectimax import LIST_HEAD, LISTED_ROUNDS, MEMORY, MOVE, PLACEMENT, SLOTS_IN_A_BUCKET, Work, action_gains
@@ -53,7 +54,7 @@ def require_small(params: Any) -> None:
     if params["generated"]:
         raise NotExact(
             "a generated set is new for each episode, so it has no exact values. Write one out with "
-            "`dungeon tiles generate`, and name that file."
+            f"{spelt_command('tiles.generate')}, and name that file."
         )
     if position_estimate(params) > MAX_POSITIONS:
         raise NotExact(

@@ -7,6 +7,7 @@ from typing import Any
 from dungeon_envs._api import InputError, choose, find_game, plain, shown
 
 from ..._common.pairs import Overrides, read_pairs
+from ..._common.spelling import spelt
 from ..._contracts.learner_support import HYPERPARAMETERS
 from ..._contracts.registry import LEARNERS, learner_support
 from .settings import Config, Evaluation, SelfPlay
@@ -18,8 +19,8 @@ OWNERS = {
 
 # Settings of RL Zoo, SB3 and CleanRL whose nearest spelling here is another setting.
 _OTHER_LIBRARIES_NAMES = {
-    "n_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
-    "total_timesteps": "Here the budget is steps, at the top of a config, or --steps.",
+    "n_timesteps": "Here the budget is steps, which is an option and a setting at the top of a config.",
+    "total_timesteps": "Here the budget is steps, which is an option and a setting at the top of a config.",
     "n_envs": "Here that is num_envs, at the top of a config.",
     "normalize": "Observations are not normalised here. Choose an encoding instead.",
     "exploration_final_eps": "For dqn, that is final_epsilon.",
@@ -34,10 +35,10 @@ def refuse_other_libraries_names(keys: Iterable[object]) -> None:
 
 
 def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
-    pairs = read_pairs(overrides, "--set")
+    pairs = read_pairs(overrides, spelt("set"))
     for name, value in flags.items():
         if value is not None and name in pairs:
-            raise InputError(f"{name} is given twice, by --{name} and by --set. Keep one.")
+            raise InputError(f"{name} is given twice, by {spelt(name)} and by {spelt('set')}. Keep one.")
     return pairs | {name: value for name, value in flags.items() if value is not None}
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dungeon_envs._api import Array, InputError, NewerFormat
 
-from ..._common.shell import command_line
+from ..._common.spelling import spelt
 from ..._common.tensor_files import read_tensors, write_tensors
 from .learner_state import put_together, take_apart
 
@@ -68,7 +68,9 @@ def exist(folder: Path) -> bool:
 
 
 def warm_start_advice(run: Path) -> str:
-    return f"For a warm start from its policy, train into another --out with --set {command_line([f'init={run}'])}"
+    return (
+        f"For a warm start from its policy, train into another {spelt('out')} with {spelt('set', {'init': str(run)})}"
+    )
 
 
 def restore_newest(folder: Path, restore: Callable[[Checkpoint], object]) -> bool:

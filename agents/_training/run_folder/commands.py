@@ -6,6 +6,7 @@ from typing import Any
 from dungeon_envs._api import PathLike, user_path
 
 from ..._common.shell import command_line
+from ..._common.spelling import on_the_command_line
 from ..._common.user_code import PLAYER_OBJECT, UserObjects, can_be_imported
 from ..._players.sb3 import SB3_PREFIX
 from ..config.allow_code import code_in
@@ -37,6 +38,9 @@ def how_to_go_on(run: RunFolder, config: Config, can_resume: bool) -> str:
     passed_objects = [name for name in players if name.startswith(PLAYER_OBJECT)]
     if passed_objects or not all(name.startswith(SB3_PREFIX) or can_be_imported(name) for name in code):
         return f"To resume, call train again with the same objects, out={str(run.path)!r} and resume=True."
+    if not on_the_command_line():
+        consent = ", allow_code=True" if code else ""
+        return f"Resume with:\n  dungeon_agents.train({str(run.path)!r}, resume=True{consent})"
     folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
     return "Resume with:\n  " + command_line(
         ["dungeon", "train", folder, "--resume", *(["--allow-code"] if code else [])]

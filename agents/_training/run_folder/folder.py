@@ -16,11 +16,13 @@ from dungeon_envs._api import InputError, PathLike, check_version, make_folder, 
 
 from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
+from ..._common.spelling import spelt
 from ..._players.names import POLICY_FILE
 from ..._players.policy_files import read_policy
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.reading import resolve
 from ..config.settings import Config
+from . import checkpoints
 
 FORMAT_VERSION = 1
 RESULT_FILE, METRICS_FILE, CURVE_FILE = "result.json", "metrics.csv", "curve.png"
@@ -82,11 +84,14 @@ class RunFolder:
     def check_free(self, config: Config) -> None:
         game, rules = config.game_and_rules()
         if self.holds_a_run():
-            raise InputError(f"{self.path}: already holds a run. Add --resume to continue it, or choose another --out.")
+            raise InputError(
+                f"{self.path}: already holds a run. Add {spelt('resume', True)} to continue it, or choose "
+                f"another {spelt('out')}."
+            )
         for name in (*_OURS, *(name for name, _ in game.rule_files(rules).values())):
             if (self.path / name).exists():
                 raise InputError(
-                    f"{self.path}: already has a {name}, which a run would overwrite. Choose another --out."
+                    f"{self.path}: already has a {name}, which a run would overwrite. Choose another {spelt('out')}."
                 )
 
     def config(self) -> Config:
@@ -110,6 +115,12 @@ class RunFolder:
         """Whether starting again from step 0 would overwrite something. A policy is written after its checkpoint."""
         policy = self.path / POLICY_FILE
         return self.result() is not None or (policy.exists() and read_policy(policy)[0].training.get("steps") != 0)
+
+    def is_blank(self) -> bool:
+        """Whether it holds a run that ended before its first update, so that a new one may take its place."""
+        if not self.holds_a_run() or checkpoints.exist(self.path / CHECKPOINTS) or self.has_trained():
+            return False
+        return not (self.path / METRICS_FILE).exists() or not any(row["steps"] for row in self.metrics())
 
     def clear_if_stranded(self) -> None:
         """For a sweep: an unfinished trial whose learner cannot resume has to start again."""

@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from dungeon_envs._api import InputError, Metric, PathLike, choose, flag, user_path
 
 from ..._common.figures import MARKERS, save_figure
+from ..._common.spelling import spelt
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
 from .curves import Curve, Series, find_series, folder_names
 from .folder import CURVE_FILE, RunFolder
@@ -81,7 +82,7 @@ def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
     if bound is None:
         raise InputError(
             "regret needs the best possible result, which is known only for an exact curve that max_turns does not "
-            "change, or a ceiling. Leave out --regret."
+            f"change, or a ceiling. Leave out {spelt('regret')}."
         )
 
     def gap(results: Any) -> Any:

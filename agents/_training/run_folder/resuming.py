@@ -7,7 +7,9 @@ from dungeon_envs._api import InputError
 
 from ..._common.notes import note
 from ..._common.sources import sources_differ
+from ..._common.spelling import spelt
 from ..._players.names import resolved
+from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, MACHINE, Config
 from ..config.writing import with_own_files
 from . import checkpoints
@@ -47,25 +49,35 @@ def differences(stored: Config, wanted: Config) -> list[str]:
     ]
 
 
+def _changed(run: RunFolder, facts: dict[str, Any], part: str) -> list[str]:
+    return [name for name, value in (run.facts()[part] or {}).items() if facts[part].get(name, value) != value]
+
+
+def fits_as_begun(run: RunFolder, config: Config, facts: dict[str, Any]) -> bool:
+    """For a run that has made no update. If it does not fit, it starts afresh."""
+    if not (run.path / CONFIG_FILE).exists():
+        return False
+    changes = differences(run.config(), config) + [f"{name} differs" for name in _changed(run, facts, "fingerprints")]
+    if changes:
+        note(f"{run.path} had made no update, so it starts afresh with the new settings: {'; '.join(changes)}.")
+    return not changes
+
+
 def check_same_code(run: RunFolder, facts: dict[str, Any]) -> None:
     """A learner's code may be mended in mid-run, as long as its settings stay."""
     stored = run.facts()
-
-    def changed(part: str) -> list[str]:
-        return [name for name, value in (stored[part] or {}).items() if facts[part].get(name, value) != value]
-
-    if names := changed("fingerprints"):
+    if names := _changed(run, facts, "fingerprints"):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {' and '.join(names)} is not the function or object "
-            "that the run began with. Put that back, or choose another --out."
+            f"that the run began with. Put that back, or choose another {spelt('out')}."
         )
     if not run.has_trained():
         return
-    if names := changed("defaults"):
+    if names := _changed(run, facts, "defaults"):
         name = names[0]
         raise InputError(
             f"{run.path}: cannot resume with other settings: the default of {name} was {stored['defaults'][name]} and "
-            f"is now {facts['defaults'][name]}. Put that back, or choose another --out."
+            f"is now {facts['defaults'][name]}. Put that back, or choose another {spelt('out')}."
         )
     if sources_differ(stored["source"], facts["source"]):
         note(f"the learner's code has changed since {run.path} began.")
@@ -81,7 +93,7 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
     if changed := differences(stored, config):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
-            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another --out."
+            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another {spelt('out')}."
         )
     changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
     config = stored.model_copy(update=changes)

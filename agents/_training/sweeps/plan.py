@@ -12,6 +12,7 @@ import numpy as np
 from dungeon_envs._api import InputError, plain, shown, whole
 
 from ..._common.pairs import read_value
+from ..._common.spelling import spelt
 from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import check_consent, code_in
 from ..config.paths import CONFIG_FILE
@@ -49,29 +50,27 @@ def plan_trials(
     if not 0 < count <= MAX_TRIALS:
         raise InputError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
     for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if plain(key) == "seed"}:
-        raise InputError(f"{shown(key)} is given twice: seeds go in --seeds, and a setting in --grid or in --set")
+        raise InputError(
+            f"{shown(key)} is given twice: seeds go in {spelt('seeds')}, and a setting in {spelt('grid')} or "
+            f"in {spelt('set')}"
+        )
     trials: dict[str, Trial] = {}
     for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
         settings = dict(zip(grid, values, strict=True))
         objects = UserObjects()
         resolved = resolve(config, overrides | settings | {"seed": seed}, objects)
         check_consent(resolved, overrides | settings, objects, allow_code)
-        for name in objects.given:
-            if not can_be_imported(name):
-                raise InputError(
-                    f"a sweep's trials run in processes of their own, which cannot import {shown(name)}. Put it at the "
-                    "top of a module, and name it as module:callable."
-                )
         if seed == seeds[0] and code_in(resolved):
             find_participants(
                 resolved, objects
             )  # finds a fault before any trial starts, and imports all that they will need
+        only_here = None if all(map(can_be_imported, objects.given)) else objects
         settings = {key: _stated(value, objects) for key, value in settings.items()}
         words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
         if name in trials:
             raise InputError(f"two trials would share the folder {name}. Give each value of the grid once.")
-        trials[name] = Trial(settings, resolved, RunFolder(folder / name))
+        trials[name] = Trial(settings, resolved, RunFolder(folder / name), only_here)
     return list(trials.values())
 
 
@@ -79,7 +78,7 @@ def is_done(trial: Trial) -> bool:
     run = trial.run
     if not run.holds_a_run():
         run.check_free(trial.config)
-    if not (run.path / CONFIG_FILE).exists():
+    if not (run.path / CONFIG_FILE).exists() or run.is_blank():
         return False
     try:
         return continued(run, trial.config, budget_is_new=True)[1]

@@ -5,24 +5,36 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from dungeon_envs._api import free_bytes, usable_cores, whole
+from dungeon_envs._api import InputError, free_bytes, shown, usable_cores, whole
 
 from ..._common.errors import TrainingFailed
 from ..._common.notes import note
 from ..._common.signals import Interrupted, StopSignals
+from ..._common.user_code import can_be_imported
 from .plan import is_done
-from .trials import Trial, in_processes, on_cluster
+from .trials import Trial, in_processes, in_this_process, on_cluster
 
 log = logging.getLogger(__name__)
 
+_MOST_WORKERS = 1024
 _BYTES_OF_A_TRIAL = 10**9  # Python with torch, and a rollout of the usual size
 
 
 def worker_count(workers: object, ray: str | None, trials: list[Trial]) -> int:
+    if names := [
+        name for trial in trials if trial.objects for name in trial.objects.given if not can_be_imported(name)
+    ]:
+        why = f"another process cannot import {shown(names[0])}"
+        mend = "Put it at the top of a module, and name it as module:callable."
+        if ray is not None:
+            raise InputError(f"the trials cannot run on a cluster, since {why}. {mend}")
+        if workers is None or whole(workers, 1, _MOST_WORKERS, "workers") > 1:
+            note(f"the trials run one at a time, since {why}. For more at once: {mend}")
+        return 1
     if workers is not None and ray is not None:
         note("workers has no effect, since the cluster decides how many trials run at once.")
     if workers is not None:
-        return whole(workers, 1, 1024, "workers")
+        return whole(workers, 1, _MOST_WORKERS, "workers")
     threads = max(trial.config.threads for trial in trials)
     return max(min(usable_cores() // threads, free_bytes() // _BYTES_OF_A_TRIAL), 1)
 
@@ -40,7 +52,10 @@ def run_missing(
     log.info("%d of %d trials to run, in %s", len(missing), len(trials), folder)
     if not missing:
         return 0, []
-    outcomes = in_processes(workers, missing) if ray is None else on_cluster(ray, missing)
+    if any(trial.objects for trial in missing):
+        outcomes = in_this_process(missing)
+    else:
+        outcomes = in_processes(workers, missing) if ray is None else on_cluster(ray, missing)
     with StopSignals() as signals:
         try:
             with contextlib.closing(outcomes), signals.droppable():

@@ -9,6 +9,7 @@ from dungeon_envs._api import PathLike, require
 from ..._common.notes import each_note_once
 from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
+from ..._common.spelling import spelt
 from ..config.overrides import with_flags
 from ..config.paths import config_name, named_task, note_if_shipped
 from ..run_folder.folder import RunFolder
@@ -38,7 +39,7 @@ def sweep(
     if ray is None:
         require("train", "training")
     folder = RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
-    axes = {key: read_values(values) for key, values in read_pairs(grid, "--grid", str).items()}
+    axes = {key: read_values(values) for key, values in read_pairs(grid, spelt("grid"), str).items()}
     with each_note_once():
         trials = plan_trials(
             config,

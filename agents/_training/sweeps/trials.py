@@ -1,4 +1,4 @@
-"""Running a sweep's trials, each in a process of its own: on this machine, or on a Ray cluster."""
+"""Running a sweep's trials, each in a process of its own on this machine or on a Ray cluster, or else in this one."""
 
 import contextlib
 import json
@@ -22,13 +22,16 @@ from dungeon_envs._api import InputError, make_folder, shown, write_atomically
 from ..._cluster.jobs import RETRIES, Failure, Job, on_ray
 from ..._cluster.user_code import import_roots
 from ..._common.errors import explain
+from ..._common.notes import each_note_once
+from ..._common.spelling import for_the_command_line, on_the_command_line
+from ..._common.user_code import UserObjects
 from ..._players.names import module_of
 from ..config.allow_code import code_in
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.settings import BUDGET, Config
 from ..config.writing import config_files_of
 from ..run_folder.folder import CHECKPOINTS, RESULT_FILE, RunFolder
-from ..train import train
+from ..train import train_with
 
 Files = dict[str, bytes]
 _RUN = "run"  # a trial's folder within a worker's scratch folder
@@ -39,6 +42,7 @@ class Trial(NamedTuple):
     settings: dict[str, Any]
     config: Config
     run: RunFolder
+    objects: UserObjects | None = None  # those that were passed, if another process could not import them all
 
 
 class Outcome(NamedTuple):
@@ -60,8 +64,10 @@ def _packed(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _budget(trial: Trial) -> dict[str, Any]:
-    return trial.config.model_dump(include=set(BUDGET))
+def _request(trial: Trial) -> dict[str, Any]:
+    """What a trial must be told beside its config."""
+    budget = trial.config.model_dump(include=set(BUDGET), exclude_none=True)
+    return {"budget": budget, "on_the_command_line": on_the_command_line()}
 
 
 class _Notes(logging.Handler):
@@ -77,12 +83,15 @@ def _users_modules(trial: Trial) -> list[str]:
     return list(filter(None, map(module_of, code_in(trial.config))))
 
 
-def _train(config: Path, out: Path, budget: dict[str, Any]) -> Outcome:
+def _train(config: Path, out: Path, request: dict[str, Any], objects: UserObjects | None = None) -> Outcome:
     log, notes = logging.getLogger("dungeon_agents"), _Notes()
     log.addHandler(notes)
     try:
         RunFolder(out).clear_if_stranded()
-        train(config, out, **budget, resume=True, allow_code=True, quiet=True)
+        with for_the_command_line(request["on_the_command_line"]):
+            train_with(
+                objects or UserObjects(), config, out, request["budget"], resume=True, allow_code=True, quiet=True
+            )
     except Exception as error:
         return Outcome(explain(error)[0], notes.texts)
     finally:
@@ -90,11 +99,11 @@ def _train(config: Path, out: Path, budget: dict[str, Any]) -> Outcome:
     return Outcome(None, notes.texts)
 
 
-def _train_on_worker(config_files: Files, run_files: Files, budget: dict[str, Any]) -> tuple[Outcome, Files]:
+def _train_on_worker(config_files: Files, run_files: Files, request: dict[str, Any]) -> tuple[Outcome, Files]:
     with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
         _unpack(config_files, Path(scratch))
         _unpack(run_files, Path(scratch, _RUN))
-        outcome = _train(Path(scratch, CONFIG_FILE), Path(scratch, _RUN), budget)
+        outcome = _train(Path(scratch, CONFIG_FILE), Path(scratch, _RUN), request)
         return outcome, {} if outcome.failure else _packed(Path(scratch, _RUN))
 
 
@@ -102,7 +111,7 @@ def _job(trial: Trial) -> Job:
     """Ray shows a job only the GPU that it gave it, so a device loses its number."""
     kind = trial.config.device.partition(":")[0]
     files = config_files_of(trial.config.model_copy(update={"device": kind}))
-    arguments = (files, _packed(trial.run.path), _budget(trial))
+    arguments = (files, _packed(trial.run.path), _request(trial))
     return Job(arguments, trial.config.threads, gpus=int(kind in ("cuda", "xpu")), wants_a_gpu=kind == "auto")
 
 
@@ -135,23 +144,23 @@ def _stop_with_the_sweep(sweep: int, stop_file: Path) -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _child(config: str, out: str, budget: str, sweep: str, stop_file: str) -> None:
+def _child(config: str, out: str, request: str, sweep: str, stop_file: str) -> None:
     """A local trial. It leaves its outcome beside its config, so a process that leaves none was killed."""
     threading.Thread(target=_stop_with_the_sweep, args=(int(sweep), Path(stop_file)), daemon=True).start()
     try:
-        outcome = _train(Path(config), Path(out), json.loads(budget))
+        outcome = _train(Path(config), Path(out), json.loads(request))
     except KeyboardInterrupt:  # Ctrl-C reaches every process of the terminal, and may reach this one first
         outcome = Outcome("it was stopped with Ctrl-C.", [])
     Path(config).with_suffix(".json").write_text(json.dumps(outcome))
 
 
-def _train_in_a_process(trial: Trial, stop_file: Path) -> Outcome:
+def _train_in_a_process(trial: Trial, request: dict[str, Any], stop_file: Path) -> Outcome:
     """A process that is killed is started again from its checkpoint."""
     with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
         _unpack(config_files_of(trial.config), Path(scratch))
         config, errors = Path(scratch, CONFIG_FILE), Path(scratch, "errors.txt")
         code = f"import sys, {__name__} as here; here._child(*sys.argv[1:])"
-        arguments = [config, trial.run.path, json.dumps(_budget(trial)), os.getpid(), stop_file]
+        arguments = [config, trial.run.path, json.dumps(request), os.getpid(), stop_file]
         paths = [*map(str, import_roots(_users_modules(trial))), os.environ.get("PYTHONPATH", "")]
         variables = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
         for _ in range(1 + RETRIES):
@@ -170,10 +179,20 @@ def in_processes(workers: int, trials: list[Trial]) -> Generator[tuple[Trial, Ou
     with tempfile.TemporaryDirectory(prefix="dungeon-sweep-") as scratch, ThreadPoolExecutor(workers) as pool:
         stop_file = Path(scratch, "stop")
         try:
-            jobs = {pool.submit(_train_in_a_process, trial, stop_file): trial for trial in trials}
+            jobs = {pool.submit(_train_in_a_process, trial, _request(trial), stop_file): trial for trial in trials}
             while jobs:  # on Windows, Ctrl-C cannot interrupt a wait, so each one is short
                 for job in wait(jobs, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
                     yield jobs.pop(job), job.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             stop_file.touch()
+
+
+def in_this_process(trials: list[Trial]) -> Generator[tuple[Trial, Outcome], None, None]:
+    """One at a time, for classes and functions that exist only here, as those of a notebook do."""
+    with each_note_once():
+        for trial in trials:
+            with tempfile.TemporaryDirectory(prefix="dungeon-trial-") as scratch:
+                _unpack(config_files_of(trial.config), Path(scratch))
+                outcome = _train(Path(scratch, CONFIG_FILE), trial.run.path, _request(trial), trial.objects)
+            yield trial, outcome._replace(notes=[])  # they have been shown
