@@ -14,6 +14,8 @@ import gymnasium
 
 from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
+from .._common.display import Parts, displayed
+from .._common.display import Table as ShownTable
 from .._common.reports import Report
 from .._common.spelling import spelt
 from .._contracts.benchmarks import Row, Workload
@@ -173,6 +175,13 @@ def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None
     save_figure(figure, path)
 
 
+def _parts(report: Report) -> Parts:
+    yield f"{report['machine']}\n"
+    for table in report["tables"]:
+        yield ShownTable(table["title"], table["columns"], table["rows"])
+    yield ("\n".join(report["notes"]))
+
+
 def bench(
     part: str | Sequence[str] = ("steps", "threads", "scale", "planning", "start-up"),
     *,
@@ -205,4 +214,4 @@ def bench(
                 tables.append(getattr(run, name)())
     if chart is not None:
         _draw(run.ours, run.rates, chart)
-    return Report(machine=_machine(), steps_a_second=run.rates, tables=tables, notes=run.notes)
+    return displayed(Report(machine=_machine(), steps_a_second=run.rates, tables=tables, notes=run.notes), _parts)

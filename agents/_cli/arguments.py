@@ -64,14 +64,12 @@ def call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> A
     return function(*arguments, **rules, **{name: value for name, value in options.items() if value is not None})
 
 
-def report_on(printer: str, as_json: bool, command: str, *arguments: Any, **options: Any) -> None:
-    """`printer` is the function of `printing` that shows the report."""
-    from . import printing
+def report_on(as_json: bool, command: str, *arguments: Any, **options: Any) -> None:
+    from .._common.display import parts_of, print_parts
 
     with contextlib.redirect_stdout(sys.stderr):  # a user's own player may print
         report = call(command, *arguments, **options)
-    report = report.as_dict() if command == "solve" else report
     if as_json:
-        print(json.dumps(report, allow_nan=False))
+        print(json.dumps(report.as_dict() if command == "solve" else report, allow_nan=False))
     else:
-        getattr(printing, printer)(report)
+        print_parts(parts_of(report))

@@ -74,7 +74,7 @@ def train(
 ) -> None:
     """Train a policy."""
     options = {"seed": seed, "steps": steps, "seconds": seconds, "learner": learner, "set": set_, "resume": resume}
-    report_on("training", json_, "train", config, out, allow_code=allow_code, quiet=quiet, **options)
+    report_on(json_, "train", config, out, allow_code=allow_code, quiet=quiet, **options)
 
 
 @app.command()
@@ -94,15 +94,13 @@ def evaluate(
 ) -> None:
     """Measure a player, alone or against another."""
     options = {"episodes": episodes, "seed": seed, "exact": exact, "sample": sample, "budget": budget, "record": record}
-    report_on(
-        "evaluation", json_, "evaluate", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options
-    )
+    report_on(json_, "evaluate", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options)
 
 
 @app.command()
 def solve(game: GameName, rule: Rule = None, json_: Json = False) -> None:
     """Solve a game, and print its strategy."""
-    report_on("solution", json_, "solve", game, rule=rule)
+    report_on(json_, "solve", game, rule=rule)
 
 
 @app.command()
@@ -122,9 +120,7 @@ def analyse(
 ) -> None:
     """List the decisions that cost a player most."""
     options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
-    report_on(
-        "analysis", json_, "analyse", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options
-    )
+    report_on(json_, "analyse", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options)
 
 
 @app.command()
@@ -142,7 +138,7 @@ def tournament(
 ) -> None:
     """Compare players on the same deals: in pairs, alone, or each among copies of each other."""
     options = {"episodes": episodes, "seed": seed, "budget": budget, "out": out, "ray": ray}
-    report_on("tournament", json_, "tournament", game, players, rule=rule, allow_code=allow_code, **options)
+    report_on(json_, "tournament", game, players, rule=rule, allow_code=allow_code, **options)
 
 
 @app.command()
@@ -173,7 +169,7 @@ def collect(
         "sample": sample,
     }
     options |= {"budget": budget, "rule": rule, "allow_code": allow_code}
-    report_on("collection", json_, "collect", game, player, one_or_all(against), **options)
+    report_on(json_, "collect", game, player, one_or_all(against), **options)
 
 
 @app.command()
@@ -193,7 +189,7 @@ def sweep(
 ) -> None:
     """Train over seeds and a grid of settings."""
     options = {"seeds": seeds, "grid": grid, "steps": steps, "seconds": seconds, "set": set_, "workers": workers}
-    report_on("sweep", json_, "sweep", config, out, learner=learner, ray=ray, allow_code=allow_code, **options)
+    report_on(json_, "sweep", config, out, learner=learner, ray=ray, allow_code=allow_code, **options)
 
 
 @app.command()
@@ -248,4 +244,4 @@ def bench(
     json_: Json = False,
 ) -> None:
     """Measure speed beside whichever peers are installed."""
-    report_on("benchmark", json_, "bench", part=part, seconds=seconds, repeats=repeats, chart=chart, baseline=baseline)
+    report_on(json_, "bench", part=part, seconds=seconds, repeats=repeats, chart=chart, baseline=baseline)

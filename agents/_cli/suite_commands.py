@@ -13,7 +13,7 @@ suite = command_group("Run the benchmark suite, and compare with its reference r
 @suite.command("list")
 def list_tasks(json_: Json = False) -> None:
     """List the tasks."""
-    report_on("suite_tasks", json_, "suite.list")
+    report_on(json_, "suite.list")
 
 
 @suite.command()
@@ -35,7 +35,7 @@ def run(
     """Train a learner on the tasks. The same command again does only what is missing."""
     options: dict[str, Any] = {"learner": learner, "set": set_, "name": name, "task": task, "seeds": seeds}
     options["game_knowledge"] = game_knowledge
-    report_on("suite_run", json_, "suite.run", out, workers=workers, ray=ray, allow_code=allow_code, **options)
+    report_on(json_, "suite.run", out, workers=workers, ray=ray, allow_code=allow_code, **options)
 
 
 @suite.command()
@@ -47,4 +47,4 @@ def report(
     json_: Json = False,
 ) -> None:
     """Put your results beside the reference results."""
-    report_on("suite_report", json_, "suite.report", folders or [], out=out, task=task, learner=learner)
+    report_on(json_, "suite.report", folders or [], out=out, task=task, learner=learner)

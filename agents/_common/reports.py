@@ -10,10 +10,11 @@ from typing import Any
 
 from dungeon_envs._api import write_atomically
 
+from .display import Displayed
 from .notes import note
 
 
-class Report(dict[str, Any]):
+class Report(Displayed, dict[str, Any]):
     """The JSON object that a command prints. Its keys are also attributes."""
 
     def __getattr__(self, name: str) -> Any:

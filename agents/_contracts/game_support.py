@@ -11,6 +11,7 @@ import numpy as np
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, Game, InputError, Rules, choose
 
+from .._common.display import Displayed
 from .._common.spelling import spelt, spelt_command
 from .benchmarks import Benchmarks
 from .moves import MoveFeatures
@@ -26,7 +27,7 @@ class NotExact(InputError):
     """There are no exact values for these rules or players. Sampling still works."""
 
 
-class Solution(ABC):
+class Solution(Displayed, ABC):
     """Perfect play or an equilibrium, from `solve`. Its values are for the game with no limit on turns."""
 
     @property

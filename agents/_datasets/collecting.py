@@ -28,9 +28,11 @@ from dungeon_envs._api import (
 )
 
 from .._common import progress
+from .._common.display import Parts, displayed
 from .._common.notes import note
 from .._common.reports import Report
 from .._common.sampling import sample_rows
+from .._common.spelling import spelt
 from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
 from .._evaluation.evaluating import contestants, heading
@@ -98,6 +100,13 @@ def _deals_give_episodes_back(opponents: Sequence[Any], budget: int | None) -> b
     return True
 
 
+def _parts(report: Report) -> Parts:
+    where = report["out"] if "out" in report else f"the Minari dataset {report['minari']}"
+    yield f"Wrote {report['rows']:,} decisions from {report['episodes']:,} episodes to {where}"
+    values = "Each row has" if report["best_action_values"] else "This game is too large for"
+    yield f"Their mean return is {report['mean_return']:.4f}. {values} the exact values of best play."
+
+
 @progress.shown()
 def collect(
     game: str,
@@ -121,7 +130,9 @@ def collect(
     found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
     checked = match_rules(found, rules, against, beside=collect)
     if (out is None) == (minari is None):
-        raise InputError("say where the dataset goes, with one of --out FILE.npz and --minari ID")
+        raise InputError(
+            f"say where the dataset goes, with one of {spelt('out', 'FILE.npz')} and {spelt('minari', 'ID')}"
+        )
     writer = NpzWriter(out) if out is not None else MinariWriter(str(minari), found, checked, against)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     players = contestants(found, checked, player, against, how)
@@ -151,4 +162,4 @@ def collect(
         writer.write(parts, json.dumps(report))
     rows, rewards = sum(len(part["rewards"]) for part in parts), sum(part["rewards"].sum(dtype=float) for part in parts)
     made = {"rows": rows, "mean_return": float(rewards / count), "best_action_values": best_values is not None}
-    return Report(report | made | writer.where)
+    return displayed(Report(report | made | writer.where), _parts)

@@ -5,11 +5,13 @@ from typing import Any
 from dungeon_envs._api import find_game, flag, read_seed, whole
 
 from .._common import progress
+from .._common.display import displayed
 from .._common.notes import each_note_once
 from .._common.reports import Report
 from .._contracts.game_support import AnalysisRequest
 from .._contracts.registry import support_for
 from .._players.loading import Loading
+from .display import analysis_parts
 from .evaluating import contestants, heading
 from .matches import match_rules
 
@@ -40,4 +42,4 @@ def analyse(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     )
     findings = support_for(found).analyse(checked, players, AnalysisRequest(top, seed, episodes, rounds))
-    return Report(heading(found, checked, player, against) | findings)
+    return displayed(Report(heading(found, checked, player, against) | findings), analysis_parts)

@@ -20,6 +20,7 @@ from dungeon_envs._api import (
 )
 
 from .._common import progress
+from .._common.display import displayed
 from .._common.notes import each_note_once, note
 from .._common.reports import Report
 from .._contracts.registry import support_for
@@ -28,6 +29,7 @@ from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.move_network.player import PolicyPlayer
 from .._players.names import picked
+from .display import evaluation_parts
 from .intervals import mean_interval, rate_interval, ratio_interval
 from .matches import Episodes, Watcher, as_list, episode_count, match_rules, play_out, rotating
 from .metrics import WIN_RATE, metric_of
@@ -147,7 +149,9 @@ def evaluate(
         results = support_for(found).exact_evaluator(checked, players[1:]).results(players[0])
         if episodes is not None:
             note("episodes has no effect, since exact evaluation plays no games.")
-        return Report(report | results | {"interval": [results["mean"]] * 2, "episodes": 0})
+        return displayed(
+            Report(report | results | {"interval": [results["mean"]] * 2, "episodes": 0}), evaluation_parts
+        )
     recorder = None if record is None else Recorder(record, count)
     results = sampled(found, checked, players, count, seed, recorder.watch if recorder else None)
     if recorder:
@@ -155,4 +159,4 @@ def evaluate(
             rotating(count, checked.players, len(players) - 1)
         ]
         recorder.write(found, checked, deal_seeds(seed, count), names.tolist())
-    return Report(report | results)
+    return displayed(Report(report | results), evaluation_parts)

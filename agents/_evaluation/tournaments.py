@@ -22,12 +22,14 @@ from dungeon_envs._api import (
 
 from .._cluster.jobs import Failure, Job, on_ray
 from .._common import progress
+from .._common.display import displayed
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
 from .._common.spelling import spelt
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.names import module_of, picked
+from .display import tournament_parts
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
@@ -215,4 +217,4 @@ def tournament(
     )
     if out is not None:
         _write(report, out)
-    return report
+    return displayed(report, tournament_parts)

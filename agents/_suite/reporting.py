@@ -6,10 +6,12 @@ from typing import Any
 
 from dungeon_envs._api import PathLike, choose, make_folder
 
+from .._common.display import displayed
 from .._common.figures import save_figure
 from .._common.notes import note
 from .._common.reports import Report, write_csv, write_even_if_open, write_json
 from . import pictures, tables
+from .display import suite_report_parts
 from .flags import flags
 from .results import FORMAT_VERSION, Result, find_results, reference_results
 from .summary import Entrant, entrants, overall_row, task_rows
@@ -83,4 +85,4 @@ def report(
     for name, figure in figures.items():
         for suffix in ("png", "pdf"):
             save_figure(figure, folder / f"{name}.{suffix}", even_if_open=True)
-    return made
+    return displayed(made, suite_report_parts)

@@ -6,6 +6,7 @@ from typing import Any
 
 from dungeon_envs._api import InputError, PathLike, flag, plain, require, shown
 
+from .._common.display import displayed
 from .._common.notes import each_note_once, note
 from .._common.pairs import Overrides
 from .._common.reports import Report
@@ -23,6 +24,7 @@ from .._training.run_folder.folder import RunFolder
 from .._training.sweeps.plan import plan_trials, read_seeds
 from .._training.sweeps.running import raise_failures, run_missing, worker_count
 from .._training.sweeps.trials import Trial
+from .display import suite_run_parts
 from .flags import doubts
 from .results import RESULT_FILE, Point, Result, folder_of, read_name, read_results, result_files, write_results
 from .summary import entrants, task_rows
@@ -165,4 +167,5 @@ def run(
     for entrant in (own := entrants(results)):
         for words in doubts(entrant):
             note(words)
-    return Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=task_rows(own))
+    report = Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=task_rows(own))
+    return displayed(report, suite_run_parts)

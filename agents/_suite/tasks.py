@@ -5,10 +5,12 @@ from typing import Any
 
 from dungeon_envs._api import choose
 
+from .._common.display import displayed
 from .._common.reports import Report
 from .._contracts.registry import GAMES
 from .._contracts.tasks import Task
 from .._training.config.tasks import STEPS, all_tasks, score_metric, test_rules, training_rules
+from .display import suite_tasks_parts
 
 SUITE_VERSION = 1
 DEALS = 20_261_001  # the seed of the games behind a sampled score
@@ -41,4 +43,5 @@ def _described(task: Task) -> dict[str, Any]:
 
 def list_tasks() -> Report:
     """The suite's tasks, each with its rules, its budget of steps, and the two scores that scale its regret."""
-    return Report(suite_version=SUITE_VERSION, tasks=[_described(task) for task in all_tasks().values()])
+    tasks = [_described(task) for task in all_tasks().values()]
+    return displayed(Report(suite_version=SUITE_VERSION, tasks=tasks), suite_tasks_parts)

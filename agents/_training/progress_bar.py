@@ -13,7 +13,9 @@ from .._evaluation.metrics import result_words
 class ProgressBar(Progress):
     def __init__(self, quiet: bool) -> None:
         text = TextColumn("{task.description}", markup=False)
-        console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        console = Console(
+            stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True, force_jupyter=False
+        )
         super().__init__(
             BarColumn(20), TaskProgressColumn(), text, console=console, transient=True, refresh_per_second=2
         )

@@ -12,6 +12,7 @@ from typing import Any
 from dungeon_envs import __version__
 from dungeon_envs._api import InputTypeError, PathLike, find_game, plain, require, shown
 
+from .._common.display import displayed
 from .._common.errors import TrainingFailed
 from .._common.notes import each_note_once
 from .._common.pairs import Overrides
@@ -28,6 +29,7 @@ from .config.settings import BUDGET, Config
 from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
 from .devices import on_this_machine
+from .display import training_parts
 from .participants import CallbackRaised, Participants, find_participants, provenance
 from .run_folder.commands import how_to_go_on, train_command
 from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
@@ -121,7 +123,7 @@ def _report(result: Mapping[str, Any], run: RunFolder, config: Config, task: Tas
     report = Report(result, out=str(run.path))
     if task and is_scored_as(task, config) and (score := result.get(score_key(task))) is not None:
         report["regret"] = task.regret(score)
-    return report
+    return displayed(report, training_parts)
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from dungeon_envs._api import InputError, Metric, PathLike, choose, flag, user_path
 
+from ..._common.display import PicturePath
 from ..._common.figures import MARKERS, save_figure
 from ..._common.spelling import spelt
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
@@ -137,4 +138,5 @@ def plot(
         raise InputError("name at least one run folder")
     names = folder_names([user_path(path) for path in paths])
     all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
-    return save_figure(_draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")), out)
+    figure = _draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret"))
+    return PicturePath(save_figure(figure, out))

@@ -6,12 +6,14 @@ from typing import Any
 
 from dungeon_envs._api import PathLike, require
 
+from ..._common.display import displayed
 from ..._common.notes import each_note_once
 from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
 from ..._common.spelling import spelt
 from ..config.overrides import with_flags
 from ..config.paths import config_name, named_task, note_if_shipped
+from ..display import sweep_parts
 from ..run_folder.folder import RunFolder
 from .plan import plan_trials, read_seeds, read_values
 from .running import raise_failures, run_missing, worker_count
@@ -55,4 +57,4 @@ def sweep(
         ran, failures = run_missing(folder.path, trials, count, ray)
         report = write_summary(folder.path, trials, ran, named_task(config))
     raise_failures(failures)
-    return report
+    return displayed(report, sweep_parts)

@@ -1,0 +1,133 @@
+"""How evaluations, analyses, solutions and tournaments are shown."""
+
+from dungeon_envs._api import find_game
+
+from .._common.display import Drawing, Parts, Table
+from .._common.notes import LIMIT_MATTERS
+from .._common.reports import Report
+from .._contracts.game_support import Solution
+from .metrics import (
+    WIN_RATE,
+    interval_words,
+    metric_named,
+    number_words,
+    rules_words,
+)
+
+
+def _setting(report: Report) -> str:
+    return rules_words(report["game"], report["rules"])
+
+
+def _who(report: Report) -> str:
+    against = report["against"]
+    if against is None:
+        return f"{report['player']} alone"
+    return f"{report['player']} against {against if isinstance(against, str) else ', '.join(against)}"
+
+
+def _without_limit(report: Report) -> str:
+    """Words for the exact figures that ignore `max_turns`, where that matters."""
+    return ", with no limit on turns" if report.get("truncated_chance", 0) > LIMIT_MATTERS else ""
+
+
+def result_rows(report: Report) -> list[tuple[str, str]]:
+    metric, rows = metric_named(report["metric"]), []
+    if report["mean"] is None and "never_ends" not in report:
+        rows.append((metric.unit, "not measured: no game could be finished in the time"))
+    elif report["mean"] is None:
+        rows.append((metric.unit, f"infinite: it {metric.endless}"))
+    elif report.get("episodes"):
+        rows.append((metric.unit, number_words(metric, report["mean"])))
+        rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
+    else:
+        rows.append((metric.unit, f"{report['mean']:.6f} (exact)"))
+    if "by_seat" in report:
+        rows.append(("from each seat", ", ".join(number_words(metric, mean) for mean in report["by_seat"])))
+
+    if unlimited := _without_limit(report):
+        rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:.6f}"))
+        if report["mean_unlimited"] is not None:
+            rows.append((metric.unit + unlimited, f"{report['mean_unlimited']:.6f}"))
+    names = {
+        "best_possible": "best possible",
+        "worst_case": "against its best response",
+        "exploitability": "exploitability",
+    }
+    for key, name in names.items():
+        if key in report:
+            rows.append((name + unlimited, f"{report[key]:.6f}"))
+    if report.get("never_ends"):
+        counted_as = " (counted as ties)" if metric == WIN_RATE else ""
+        rows.append((f"chance that it never ends{unlimited}", f"{report['never_ends']:.4f}{counted_as}"))
+    if report.get("truncated"):
+        rows.append(("cut off at max_turns", f"{report['truncated']:,} episodes"))
+
+    if report.get("ceiling"):
+        tally = find_game(report["game"]).tally
+        if metric != tally:
+            rows.append((tally.unit, number_words(tally, report["score"])))
+        rows.append(("share of the ceiling", f"{report['ceiling_share']:.1%} of {report['ceiling']:.2f}"))
+    return rows
+
+
+def _picked(report: Report) -> str:
+    return "".join(f"\n{name} stands for {meant} here." for name, meant in report["picked"].items())
+
+
+def evaluation_parts(report: Report) -> Parts:
+    yield Table(f"{_who(report)} at {_setting(report)}{_picked(report)}", ["", ""], result_rows(report))
+
+
+def solution_parts(solution: Solution) -> Parts:
+    report = Report(solution.as_dict())
+    metric, value = metric_named(report["metric"]), f"{report['value']:.9f}"
+    result = f"seat 0 wins with chance {value}" if metric == WIN_RATE else f"{value} {metric.unit} on average"
+    if "exploitability" in report:
+        yield f"An equilibrium of {_setting(report)}. There may be others."
+        yield f"Its seats win with chances {', '.join(f'{value:.6f}' for value in report['values'])}."
+        yield f"Its exploitability, by the exact evaluator, is {report['exploitability']:.1e}.\n"
+    else:
+        yield f"Perfect play of {_setting(report)}: {result}.\n"
+    for table in report["strategy"]:
+        yield Table(table["title"], table["columns"], table["rows"])
+
+
+def analysis_parts(report: Report) -> Parts:
+    yield from evaluation_parts(report)
+    where = f" in the last {report['rounds']} rounds" if "rounds" in report else ""
+    if report.get("too_deep"):
+        yield f"{report['too_deep']} positions were too deep to solve, and are left out."
+    if not report["mistakes"]:
+        yield f"No mistakes{where}."
+        return
+    rows = [
+        (one["position"], one["played"], one["best"], *(f"{one[key]:.4f}" for key in ("loss", "times_a_game", "cost")))
+        for one in report["mistakes"]
+    ]
+    cost = f"{report['total_cost']:.4f} {report['unit']} a game{_without_limit(report)}"
+    title = f"Mistakes{where} cost {cost}. The costliest:"
+    yield Table(title, ["position", "played", "best", "loss", "times a game", "cost"], rows)
+    if "table" in report["mistakes"][0]:
+        yield "The first of them:"
+        yield Drawing(report["mistakes"][0]["table"])
+
+
+def tournament_parts(report: Report) -> Parts:
+    yield f"{_setting(report)}: {report['episodes']:,} games each, on the same deals{_picked(report)}\n"
+    if report["rules"]["players"] > 2:
+        yield (
+            f"Each player sits among copies of each other one. A fair share is {1 / report['rules']['players']:.4f}.\n"
+        )
+    for table, names in (("standings", ["player"]), ("pairs", ["player", "against"])):
+        metric_name, paired, _ = report[f"{table}_metric"].partition("_difference")
+        metric = metric_named(metric_name)
+        rows = [
+            (*(row[name] for name in names), number_words(metric, row["mean"]), interval_words(metric, row["interval"]))
+            for row in report[table]
+        ]
+        columns = [*names, f"difference in {metric.unit}" if paired else metric.unit, "95% interval"]
+        if any(row["truncated"] for row in report[table]):
+            columns.append("games cut off at max_turns")
+            rows = [(*cells, f"{row['truncated']:,}") for cells, row in zip(rows, report[table], strict=True)]
+        yield Table(table.capitalize(), columns, rows)
