@@ -64,12 +64,55 @@ def test_the_same_seed_gives_the_same_file(dungeon, tmp_path):
     assert a == b != c
 
 
-def test_the_stored_sample_is_what_its_command_still_gives(tmp_path):
-    stored = arrays(DATA / "dataset-v1.npz")
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_sample_is_what_its_command_still_gives(version, tmp_path):
+    stored = arrays(DATA / f"dataset-v{version}.npz")
     fresh = arrays(collect(DICE, "heuristic", "random", episodes=3, goal=2, out=tmp_path / "a.npz").out)
-    assert fresh.keys() >= stored.keys()
-    for name in stored.keys() - {"description"}:
+    assert (fresh.keys() >= stored.keys(), stored["format_version"]) == (True, version)
+    for name in stored.keys() - {"description", "format_version"}:
         np.testing.assert_allclose(fresh[name], stored[name], atol=1e-6, strict=True)
+
+
+def test_rows_say_their_episode_and_seat_and_importance_weights_give_another_players_value():
+    data = collect(DICE, "random", "heuristic", episodes=20_000, goal=1, values=False).arrays
+    ended, rows = data["terminated"] | data["truncated"], np.arange(len(data["actions"]))
+    assert np.array_equal(data["episodes"], ended.cumsum() - ended)
+    target = dungeon_agents.load("noisy:0.5:optimal", DICE, goal=1).probabilities(data["observations"], data["masks"])
+    ratios = target[rows, data["actions"]] / data["probabilities"][rows, data["actions"]]
+    weighted_wins = np.exp(np.bincount(data["episodes"], np.log(ratios))) * (data["rewards"][ended] > 0)
+    by_seat = [weighted_wins[data["seats"][ended] == seat].mean() for seat in (0, 1)]
+    exact = dungeon_agents.evaluate(DICE, "noisy:0.5:optimal", "heuristic", exact=True, goal=1)
+    assert (by_seat, "best_action_values" in data) == (pytest.approx(exact.by_seat, abs=0.025), False)
+
+
+class Secretive:
+    def __init__(self):
+        self.act = dungeon_agents.load("random", DICE, seed=0).act
+
+
+class Misstating:
+    def __init__(self):
+        self.act = dungeon_agents.load("heuristic", DICE).act
+        self.probabilities = dungeon_agents.load("random", DICE).probabilities
+
+
+@pytest.mark.parametrize(("kind", "words"), [(Secretive, "chose differently"), (Misstating, "does not draw from")])
+def test_probabilities_that_are_not_known_are_left_out(kind, words, caplog):
+    report = collect(DICE, kind(), episodes=200, noise=0.1, goal=2)
+    assert (report.probabilities, "probabilities" in report.arrays, words in caplog.text) == (False, False, True)
+
+
+def test_a_long_solve_is_announced_and_can_be_left_out(dungeon, monkeypatch):
+    def refuse(*_):
+        raise ValueError("the solve began")
+
+    monkeypatch.setattr("dungeon_agents._games.dungeon_dice.support.DiceSupport.best_action_values", refuse)
+    command = (
+        f"collect {DICE} random --against random --rule players=4 --rule goal=14 --episodes 10 --out a.npz".split()
+    )
+    errors = dungeon(*command)[2]
+    assert errors.index("add --no-values") < errors.index("the solve began")
+    assert dungeon(*command, "--no-values")[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -83,6 +126,8 @@ def test_a_minari_dataset_has_the_same_games_and_gives_its_env_back(game, agains
     assert (dataset.total_episodes, dataset.total_steps) == (5, len(data["actions"]))
     assert np.array_equal(np.vstack([episode.observations[1:] for episode in dataset]), data["next_observations"])
     assert np.array_equal(np.vstack([episode.infos["action_mask"][:-1] for episode in dataset]), data["masks"])
+    for name in ("probabilities", "episodes", "seats"):
+        assert np.array_equal(np.concatenate([episode.infos[name][:-1] for episode in dataset]), data[name])
     env = dataset.recover_environment()
     assert (env.observation_space, env.spec.kwargs.get("opponents")) == (dataset.observation_space, against)
     assert np.array_equal(env.reset(seed=0)[0][:5], data["observations"][0, :5])  # the rules

@@ -8,12 +8,17 @@ from helpers import ROOT
 pytestmark = pytest.mark.slow
 
 NEEDS = {"alphazero": "mctx", "tianshou_dqn": "tianshou", "torchrl_ppo": "torchrl", "rllib_self_play": "ray.rllib"}
+MEASURING = {"advantage_estimators", "off_policy_evaluation"}  # these train no player
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "examples").glob("*.py")))
+def main_of(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]
+
+
+@pytest.mark.parametrize("name", sorted({path.stem for path in (ROOT / "examples").glob("*.py")} - MEASURING))
 def test_the_example_beats_random(name):
     pytest.importorskip(NEEDS.get(name, "torch"), exc_type=ImportError)
-    trained, baseline = runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]()
+    trained, baseline = main_of(name)()
     better, worse = (baseline, trained) if trained.metric == "turns" else (trained, baseline)
     assert better.interval[0] > worse.interval[1]
 
@@ -23,3 +28,15 @@ def test_search_with_the_solvers_values_loses_less_than_the_heuristic():
     losses = runpy.run_path(str(ROOT / "examples" / "alphazero.py"))["losses_with_perfect_leaves"](count=2_000)
     gains = losses["heuristic"] - losses["search"]
     assert gains.mean() > 2 * gains.std() / len(gains) ** 0.5
+
+
+def test_gae_has_no_bias_with_a_perfect_critic_and_more_variance_with_more_lambda(tmp_path):
+    results = main_of("advantage_estimators")(episodes=5000, out=tmp_path / "a.png")
+    perfect, learnt = results["GAE, perfect critic"], results["GAE, learnt critic"]
+    assert max(abs(bias) for bias, _, _ in perfect.values()) < learnt[0][0] / 3
+    assert perfect[0][2] < perfect[0.6][2] < perfect[1][2] == pytest.approx(learnt[1][2], abs=1e-6)
+
+
+def test_off_policy_errors_shrink_with_more_data(tmp_path):
+    errors = main_of("off_policy_evaluation")(episodes=10_000, out=tmp_path / "a.png")["heuristic"]
+    assert [name for name, by_size in errors.items() if not by_size[-1] < min(by_size[0] / 2, 0.04)] == []

@@ -35,3 +35,9 @@ def test_a_refusal_has_one_of_our_types():
     """Any other ValueError or TypeError is told to the user as a fault of ours."""
     raised = [(path.name, node) for path in PRIVATE for node in nodes_of(path) if isinstance(node, ast.Raise)]
     assert [name for name, node in raised if re.match(r"raise (Value|Type)Error", ast.unparse(node))] == []
+
+
+def test_outside_the_commands_no_advice_names_a_flag_by_itself():
+    """It goes through `spelt`, so that Python's users get keywords. These files write whole command lines."""
+    command_lines = {"spelling.py", "commands.py", "waiting.py"}
+    assert [found for found in texts_outside("_cli", r"(^|\s)--[a-z]") if found[0] not in command_lines] == []

@@ -16,8 +16,8 @@ from .._games import GAMES
 from .._learners import DEFAULT_LEARNER, LEARNERS
 
 PLAYERS = (
-    "random, heuristic, search, optimal, equilibrium, best-response:PLAYER, pretrained, a run folder or policy file, "
-    "module:callable, or sb3:ZIP."
+    "random, heuristic, search, optimal, equilibrium, best-response:PLAYER, noisy:0.3:PLAYER, pretrained, a run "
+    "folder or policy file, module:callable, or sb3:ZIP."
 )
 Text = str | None
 Texts = list[str] | None

@@ -109,7 +109,8 @@ def analyse(
     player: PlayerName,
     against: Against = None,
     top: Annotated[Text, option("How many mistakes to list (10).")] = None,
-    episodes: Episodes = None,
+    games: Annotated[Text, option("Judge only the decisions that are met in so many games.")] = None,
+    episodes: Annotated[Text, option("The same, in a game that is too large to analyse whole.")] = None,
     rounds: Annotated[Text, option("How many last rounds to judge, where the whole game is too large (5).")] = None,
     seed: Seed = None,
     rule: Rule = None,
@@ -118,8 +119,9 @@ def analyse(
     allow_code: AllowCode = False,
     json_: Json = False,
 ) -> None:
-    """List the decisions that cost a player most."""
+    """Say what each kind of mistake costs a player, and list the costliest."""
     options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
+    options["games"] = games
     report_on(json_, "analyse", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options)
 
 
@@ -152,6 +154,7 @@ def collect(
     ] = None,
     out: Annotated[Text, option("The .npz file to write.", "FILE")] = None,
     minari: Annotated[Text, option("The Minari dataset to write instead, such as mine/expert-v0.", "ID")] = None,
+    no_values: Annotated[bool, switch("--no-values", "Leave out the exact values, which may take long.")] = False,
     seed: Seed = None,
     rule: Rule = None,
     sample: Sample = False,
@@ -168,7 +171,7 @@ def collect(
         "seed": seed,
         "sample": sample,
     }
-    options |= {"budget": budget, "rule": rule, "allow_code": allow_code}
+    options |= {"values": not no_values, "budget": budget, "rule": rule, "allow_code": allow_code}
     report_on(json_, "collect", game, player, one_or_all(against), **options)
 
 
@@ -198,9 +201,10 @@ def plot(
     out: Annotated[Text, option("The picture to write (curves.png).", "FILE")] = None,
     x: Annotated[Text, option("The horizontal axis: steps (the default) or seconds.", "AXIS", "--x")] = None,
     regret: Annotated[bool, switch("--regret", "Draw the gap to the best possible, on a log axis.")] = False,
+    kinds: Annotated[bool, switch("--kinds", "Draw what each kind of mistake costs, on a log axis.")] = False,
 ) -> None:
     """Draw the learning curves of some runs or sweeps."""
-    print(f"Wrote {call('plot', runs, out=out, x=x, regret=regret)}")
+    print(f"Wrote {call('plot', runs, out=out, x=x, regret=regret, kinds=kinds)}")
 
 
 @app.command()

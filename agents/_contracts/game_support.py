@@ -50,6 +50,8 @@ class Solution(Displayed, ABC):
     def __getitem__(self, key: str) -> Any:
         return self.as_dict()[key]
 
+    _repr_pretty_ = Displayed._repr_pretty_
+
     def __repr__(self) -> str:
         return f"Solution(value={self.value:.9f})"
 
@@ -60,8 +62,8 @@ class ExactEvaluator(Protocol):
     def check(self, player: Player) -> None:
         """Raise `NotExact` if `results` would."""
 
-    def results(self, player: Player, value_error: bool = False) -> dict[str, Any]:
-        """At least `mean` and `best_possible`; and, if asked for, the error of the player's own `values`."""
+    def results(self, player: Player, diagnose: bool = False) -> dict[str, Any]:
+        """At least `mean` and `best_possible`. A diagnosis adds `kinds`, and the `value_error` of any `values`."""
 
 
 class AnalysisRequest(NamedTuple):
@@ -69,6 +71,7 @@ class AnalysisRequest(NamedTuple):
 
     top: int
     seed: int
+    games: int | None
     episodes: int | None
     rounds: int | None
 
@@ -93,6 +96,7 @@ class GameSupport(Generic[R]):
     policies: Path | None = None  # the folder of shipped policies
     policies_fit_any_size = False  # whether those play boards and tables of other sizes than they trained on
     own_players: Sequence[str] = ()  # built-in names besides random, heuristic and pretrained
+    mistake_kinds: Sequence[str] = ()
     move_help = "Type a move in the game's words."
     reviews_mistakes = False  # whether a game in the terminal ends with what each mistake cost
 
@@ -134,6 +138,10 @@ class GameSupport(Generic[R]):
     def solve(self, rules: R) -> Solution:
         raise NotExact(f"{self.game.name} has no solver")
 
+    def seconds_to_solve(self, rules: R) -> float:
+        """Roughly, on one core, for a best response. 0 where there is nothing to solve."""
+        return 0.0
+
     def position_count(self, rules: R) -> int | None:
         """About how many positions an exact curve asks a player about. None if a curve is sampled by default."""
         return None
@@ -145,7 +153,7 @@ class GameSupport(Generic[R]):
         raise NotExact(f"{self.game.name} has no exact evaluation. Leave out {spelt('exact')} to sample it.")
 
     def analyse(self, rules: R, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
-        """The first player's result, with `unit`, `total_cost` and `mistakes`."""
+        """The first player's result, with `unit`, `total_cost`, `kinds` and `mistakes`."""
         raise NotExact(f"{self.game.name} has no exact values to find mistakes with")
 
     def value_table(self, rules: R, player: Player, opponents: Sequence[Player]) -> ValueTable:

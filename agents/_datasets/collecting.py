@@ -28,29 +28,32 @@ from dungeon_envs._api import (
 )
 
 from .._common import progress
-from .._common.display import Parts, displayed
+from .._common.display import Parts, Table, displayed
 from .._common.notes import note
 from .._common.reports import Report
-from .._common.sampling import sample_rows
-from .._common.spelling import spelt
+from .._common.spelling import on_the_command_line, spelt
 from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
-from .._evaluation.evaluating import contestants, heading
+from .._evaluation.evaluating import contestants, heading, label
 from .._evaluation.matches import episode_count, games_at_once, match_rules
-from .._players.base import searches
+from .._players.asking import Inconsistent, probabilities_behind
+from .._players.base import is_slow, searches
 from .._players.loading import Loading, find_player
+from .._players.names import noisy_name
+from .._players.noisy import NoisyPlayer, noisy_actions, noisy_probabilities
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
 from .references import reference_scores
 
 _TRIAL_EPISODES = 64
+_LONG_WAIT = 3  # seconds
 _PARTS = 50  # of a long collection, for its progress
 
 
 def _play(
     game: Game[Any], rules: Rules, players: Sequence[Any], deals: Array, noise: float, generator: np.random.Generator
 ) -> Columns:
-    """The first player's steps in the Gymnasium env, one episode after another."""
+    """The first player's steps in the Gymnasium env, one episode after another. `chosen` is before any noise."""
     first, *others = players
     opponents = others if len(others) > 1 else others[0] if others else "heuristic"
     batch = GameBatch(game, rules, len(deals), on_illegal="raise", opponents=opponents, copy=False)
@@ -58,29 +61,48 @@ def _play(
     batch.deal(out, deals)
     while len(live):
         observations, masks = out.observations[live], out.masks[live] != 0
-        actions = ask(first, observations, masks)
-        at_random = generator.random(len(live)) < noise
-        actions[at_random] = sample_rows(masks[at_random], generator)
+        chosen, seats = ask(first, observations, masks), out.seats[live].astype(np.int64)
+        actions = noisy_actions(chosen, masks, noise, generator)
         batch.step_rows(out, live, actions)
-        step = {"observations": observations, "masks": masks, "actions": actions}
+        step = {"observations": observations, "masks": masks, "actions": actions, "chosen": chosen, "seats": seats}
         step |= {"next_observations": out.observations[live], "next_masks": out.masks[live] != 0}
         step |= {"terminated": out.flags[TERMINATED_ROW, live], "truncated": out.flags[TRUNCATED_ROW, live]}
-        steps.append(step | {"rewards": out.rewards[live, 0].astype(np.float32), "episode": live})
+        steps.append(step | {"rewards": out.rewards[live, 0].astype(np.float32), "episodes": live.astype(np.int64)})
         live = live[~(step["terminated"] | step["truncated"])]
-    order = np.concatenate([step.pop("episode") for step in steps]).argsort(kind="stable")
+    order = np.concatenate([step["episodes"] for step in steps]).argsort(kind="stable")
     return {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
 
 
 def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Callable[[Array], Array] | None:
+    if (seconds := support_for(game).seconds_to_solve(rules)) > _LONG_WAIT:
+        note(f"the exact values take about {seconds:.0f} s or more. To leave them out, add {spelt('values', False)}.")
     try:
         return support_for(game).best_action_values(rules, opponents)
     except NotExact:
         return None
 
 
+def _add_probabilities(parts: Sequence[Columns], player: Any, noise: float) -> bool:
+    """After all games are played, so that asking the player again changes none of them."""
+    chosen = [part.pop("chosen") for part in parts]
+    try:
+        found = [
+            noisy_probabilities(
+                probabilities_behind(player, part["observations"], part["masks"], actions), part["masks"], noise
+            ).astype(np.float32)
+            for part, actions in progress.tracked(list(zip(parts, chosen, strict=True)), "asking for probabilities")
+        ]
+    except Inconsistent as refusal:
+        note(f"the dataset has no probabilities: {refusal}")
+        return False
+    for part, probabilities in zip(parts, found, strict=True):
+        part["probabilities"] = probabilities
+    return True
+
+
 def _require_room(sample: Columns, times: float, episodes: int) -> None:
-    """For a dataset `times` as large as `sample`, with its exact values and its packed copy."""
-    size = sum(column.nbytes for column in sample.values()) + 4 * sample["masks"].size
+    """For a dataset `times` as large as `sample`, with its exact values, its probabilities and its packed copy."""
+    size = sum(column.nbytes for column in sample.values()) + 8 * sample["masks"].size
     require_memory(
         1.5 * size * times, f"a dataset of {episodes:,} episodes", "Collect fewer, or several with other seeds."
     )
@@ -101,10 +123,14 @@ def _deals_give_episodes_back(opponents: Sequence[Any], budget: int | None) -> b
 
 
 def _parts(report: Report) -> Parts:
-    where = report["out"] if "out" in report else f"the Minari dataset {report['minari']}"
-    yield f"Wrote {report['rows']:,} decisions from {report['episodes']:,} episodes to {where}"
-    values = "Each row has" if report["best_action_values"] else "This game is too large for"
-    yield f"Their mean return is {report['mean_return']:.4f}. {values} the exact values of best play."
+    size = f"{report['rows']:,} decisions from {report['episodes']:,} episodes"
+    if "arrays" in report:
+        rows = [(name, array.shape, array.dtype) for name, array in report["arrays"].items()]
+        yield Table(f"The arrays hold {size}.", ["array", "shape", "type"], rows)
+    else:
+        yield f"Wrote {size} to {report['out'] if 'out' in report else 'the Minari dataset ' + report['minari']}"
+    values = "Each row has the" if report["best_action_values"] else "It has no"
+    yield f"Their mean return is {report['mean_return']:.4f}. {values} exact values of best play."
 
 
 @progress.shown()
@@ -118,6 +144,7 @@ def collect(
     seed: int = 0,
     out: PathLike | None = None,
     minari: str | None = None,
+    values: bool = True,
     sample: bool = False,
     budget: int | None = None,
     allow_code: bool = False,
@@ -125,41 +152,56 @@ def collect(
 ) -> Report:
     """Write a player's games to the new file `out`, which is an `.npz`, or as the new Minari dataset `minari`.
 
-    With the chance `noise`, a random legal move takes the place of the player's. The rest is as for `evaluate`.
+    With neither, the result holds them as `arrays`. With the chance `noise`, a random legal move takes the place of the
+    player's. `values=False` leaves out the exact values. The rest is as for `evaluate`.
     """
     found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
     checked = match_rules(found, rules, against, beside=collect)
-    if (out is None) == (minari is None):
+    if None not in (out, minari) or (out is None and minari is None and on_the_command_line()):
         raise InputError(
             f"say where the dataset goes, with one of {spelt('out', 'FILE.npz')} and {spelt('minari', 'ID')}"
         )
-    writer = NpzWriter(out) if out is not None else MinariWriter(str(minari), found, checked, against)
+    writer = None if out is None else NpzWriter(out)
+    minari_writer = None if minari is None else MinariWriter(str(minari), found, checked, against)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     players = contestants(found, checked, player, against, how)
-    count, generator = episode_count(episodes, players, 10_000), np.random.default_rng(seed)
+    behaviour, all_noise = noisy_name(noise, label(player)) if noise else label(player), noise
+    while isinstance(players[0], NoisyPlayer):  # so that its name and the option give the same games
+        all_noise, players[0] = all_noise + (1 - all_noise) * players[0].noise, players[0].player
+    count, generator = episode_count(episodes, players, checked, 10_000), np.random.default_rng(seed)
 
     quick = [find_player("heuristic", found, checked, Loading(0))]  # its games are about as long as any
     trial = _play(found, checked, quick, deal_seeds(0, min(_TRIAL_EPISODES, count)), 0, np.random.default_rng(0))
     _require_room(trial, count / min(_TRIAL_EPISODES, count), count)
 
-    best_values, parts, deals = _exact_values(found, checked, players[1:]), [], deal_seeds(seed, count)
-    at_once = 1 if any(map(searches, players)) else min(max(count // _PARTS, 256), games_at_once(found, checked))
+    best_values = _exact_values(found, checked, players[1:]) if flag(values, "values") else None
+    parts, deals, at_once = [], deal_seeds(seed, count), min(max(count // _PARTS, 256), games_at_once(found, checked))
+    at_once = 1 if any(is_slow(one, checked) for one in players) else at_once
     seed_players(players, seed)
     for start in progress.tracked(range(0, count, at_once), "collecting"):
-        parts.append(part := _play(found, checked, players, deals[start : start + at_once], noise, generator))
+        parts.append(part := _play(found, checked, players, deals[start : start + at_once], all_noise, generator))
+        part["episodes"] += start
         if not start:
             _require_room(part, count / min(at_once, count), count)
         if best_values:
             part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
 
+    has_probabilities = _add_probabilities(parts, players[0], all_noise)
+
     report = heading(found, checked, player, against) | {"episodes": count, "noise": noise, "seed": seed}
+    report["behaviour"] = behaviour
     del report["metric"]
-    if isinstance(writer, MinariWriter):
+    description, rewards = json.dumps(report), sum(part["rewards"].sum(dtype=float) for part in parts)
+    report |= {"rows": sum(len(part["rewards"]) for part in parts), "mean_return": float(rewards / count)}
+    report |= {"best_action_values": best_values is not None, "probabilities": has_probabilities}
+    if minari_writer:
         references = reference_scores(found, checked, players[1:], best_values, count)
         has_seeds = _deals_give_episodes_back(players[1:], budget)
-        writer.write(parts, json.dumps(report), deals if has_seeds else None, references)
+        minari_writer.write(parts, description, deals if has_seeds else None, references)
+        report |= minari_writer.where
+    elif writer:
+        writer.write(parts, description)
+        report |= writer.where
     else:
-        writer.write(parts, json.dumps(report))
-    rows, rewards = sum(len(part["rewards"]) for part in parts), sum(part["rewards"].sum(dtype=float) for part in parts)
-    made = {"rows": rows, "mean_return": float(rewards / count), "best_action_values": best_values is not None}
-    return displayed(Report(report | made | writer.where), _parts)
+        report["arrays"] = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return displayed(Report(report), _parts)

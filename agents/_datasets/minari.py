@@ -42,8 +42,10 @@ def _episodes(part: Columns, seeds: Iterator[int | None]) -> Iterator[Any]:
     for first, end in zip([0, *ends], ends, strict=False):
         rows = {name: column[first:end] for name, column in part.items()}
         infos = {"action_mask": np.vstack([rows["masks"], rows["next_masks"][-1:]]).astype(np.int8)}
-        if "best_action_values" in rows:
-            infos["best_action_values"] = np.pad(rows["best_action_values"], ((0, 1), (0, 0)), constant_values=np.nan)
+        for name in ("best_action_values", "probabilities"):
+            if name in rows:
+                infos[name] = np.pad(rows[name], ((0, 1), (0, 0)), constant_values=np.nan)
+        infos |= {name: np.append(rows[name], rows[name][-1]) for name in ("episodes", "seats")}
         arrays: dict[str, Any] = {
             "observations": np.vstack([rows["observations"], rows["next_observations"][-1:]]),
             "actions": rows["actions"],

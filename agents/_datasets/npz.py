@@ -11,7 +11,7 @@ from dungeon_envs._api import Array, InputError, PathLike, make_folder, require_
 
 from .._common.progress import tracked
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Columns: TypeAlias = dict[str, Array]  # each has a row for each decision
 
 

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from dungeon_envs._api import find_game, flag, read_seed, whole
+from dungeon_envs._api import InputError, find_game, flag, read_seed, whole
 
 from .._common import progress
 from .._common.display import displayed
 from .._common.notes import each_note_once
 from .._common.reports import Report
+from .._common.spelling import spelt
 from .._contracts.game_support import AnalysisRequest
 from .._contracts.registry import support_for
 from .._players.loading import Loading
 from .display import analysis_parts
 from .evaluating import contestants, heading
-from .matches import match_rules
+from .matches import MAX_EPISODES, match_rules
 
 
 @progress.shown()
@@ -24,6 +25,7 @@ def analyse(
     against: Any = None,
     *,
     top: int = 10,
+    games: int | None = None,
     episodes: int | None = None,
     rounds: int | None = None,
     seed: int = 0,
@@ -32,14 +34,18 @@ def analyse(
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """The `top` mistakes, each with its `loss` when made and its `cost` in an average game.
+    """What each kind of mistake costs in an average game, and the `top` mistakes, each with its `loss` and `cost`.
 
-    A game with exact values is analysed whole. In one that is too large, the last `rounds` of some `episodes` are.
+    A game with exact values is analysed whole, unless `games` asks for only the decisions that are met in so many.
+    In one that is too large, the last `rounds` of some `games` are. There, `episodes` is another name for `games`.
     """
     found, seed, top = find_game(game), read_seed(seed), whole(top, 1, 10_000, "top")
     checked = match_rules(found, rules, against, beside=analyse)
+    if None not in (games, episodes):
+        raise InputError(f"{spelt('games')} and {spelt('episodes')} are both given. Keep the first.")
+    games = None if games is None else whole(games, 1, MAX_EPISODES, "games")
     players = contestants(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     )
-    findings = support_for(found).analyse(checked, players, AnalysisRequest(top, seed, episodes, rounds))
+    findings = support_for(found).analyse(checked, players, AnalysisRequest(top, seed, games, episodes, rounds))
     return displayed(Report(heading(found, checked, player, against) | findings), analysis_parts)

@@ -6,6 +6,7 @@ from .._common.display import Drawing, Parts, Table
 from .._common.notes import LIMIT_MATTERS
 from .._common.reports import Report
 from .._contracts.game_support import Solution
+from .intervals import Interval
 from .metrics import (
     WIN_RATE,
     interval_words,
@@ -31,12 +32,20 @@ def _without_limit(report: Report) -> str:
     return ", with no limit on turns" if report.get("truncated_chance", 0) > LIMIT_MATTERS else ""
 
 
+def _bounds(interval: Interval) -> str:
+    return "one sample" if None in interval else "95% interval: {:.4f} to {:.4f}".format(*interval)
+
+
 def result_rows(report: Report) -> list[tuple[str, str]]:
     metric, rows = metric_named(report["metric"]), []
     if report["mean"] is None and "never_ends" not in report:
         rows.append((metric.unit, "not measured: no game could be finished in the time"))
     elif report["mean"] is None:
         rows.append((metric.unit, f"infinite: it {metric.endless}"))
+    elif "regret_interval" in report:
+        for name, mean, interval in ((metric.unit, "mean", "interval"), ("regret", "regret", "regret_interval")):
+            rows.append((name, f"{report[mean]:.4f} ({_bounds(report[interval])})"))
+        rows.append(("sets", f"{report['episodes']:,}, each evaluated exactly"))
     elif report.get("episodes"):
         rows.append((metric.unit, number_words(metric, report["mean"])))
         rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
@@ -101,13 +110,15 @@ def analysis_parts(report: Report) -> Parts:
     if not report["mistakes"]:
         yield f"No mistakes{where}."
         return
-    rows = [
-        (one["position"], one["played"], one["best"], *(f"{one[key]:.4f}" for key in ("loss", "times_a_game", "cost")))
-        for one in report["mistakes"]
-    ]
     cost = f"{report['total_cost']:.4f} {report['unit']} a game{_without_limit(report)}"
-    title = f"Mistakes{where} cost {cost}. The costliest:"
-    yield Table(title, ["position", "played", "best", "loss", "times a game", "cost"], rows)
+    cost += f" ({_bounds(report['total_cost_interval'])})" if "total_cost_interval" in report else ""
+    kinds = [
+        (one["kind"], f"{one['cost']:.4f}", f"{one['cost'] / report['total_cost']:.0%}") for one in report["kinds"]
+    ]
+    yield Table(f"Mistakes{where} cost {cost}. By kind:", ["kind", "cost", "share"], kinds)
+    words, numbers = ("position", "played", "best", "kind"), ("loss", "times_a_game", "cost")
+    rows = [[*map(one.get, words), *(f"{one[key]:.4f}" for key in numbers)] for one in report["mistakes"]]
+    yield Table("The costliest:", [name.replace("_", " ") for name in words + numbers], rows)
     if "table" in report["mistakes"][0]:
         yield "The first of them:"
         yield Drawing(report["mistakes"][0]["table"])

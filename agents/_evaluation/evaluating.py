@@ -15,6 +15,8 @@ from dungeon_envs._api import (
     find_game,
     flag,
     name_of,
+    opening,
+    pinned_rules,
     read_seed,
     shown,
 )
@@ -30,10 +32,12 @@ from .._players.loading import Loading, find_player
 from .._players.move_network.player import PolicyPlayer
 from .._players.names import picked
 from .display import evaluation_parts
-from .intervals import mean_interval, rate_interval, ratio_interval
+from .intervals import loss_interval, mean_interval, rate_interval, ratio_interval
 from .matches import Episodes, Watcher, as_list, episode_count, match_rules, play_out, rotating
 from .metrics import WIN_RATE, metric_of
 from .records import Recorder
+
+_USUAL_SETS = 100
 
 
 def label(player: Any) -> str:
@@ -101,6 +105,27 @@ def sampled(
     }
 
 
+def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: int | None, seed: int) -> dict[str, Any]:
+    """Where each episode has rules of its own, those are sampled, and each is evaluated exactly."""
+
+    def under(fixed: Rules) -> dict[str, Any]:
+        return support_for(game).exact_evaluator(fixed, players[1:]).results(players[0])
+
+    count = episode_count(episodes, players, rules, _USUAL_SETS)
+    if not game.rules_vary(rules):
+        results = under(rules)
+        if episodes is not None:
+            note("episodes has no effect, since exact evaluation plays no games.")
+        return results | {"interval": [results["mean"]] * 2, "episodes": 0}
+    deals = progress.tracked(deal_seeds(seed, count).tolist(), f"evaluating on {count:,} sets")
+    each = [under(pinned_rules(opening(game, rules, deal))) for deal in deals]
+    means, best = (np.array([results[key] for results in each]) for key in ("mean", "best_possible"))
+    regrets = np.maximum(metric_of(game, rules).sign * (best - means), 0)
+    results = {"mean": float(means.mean()), "interval": mean_interval(means), "episodes": count, "seed": seed}
+    results |= {"best_possible": float(best.mean())}
+    return results | {"regret": float(regrets.mean()), "regret_interval": loss_interval(regrets)}
+
+
 def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
     if (
         hasattr(player, "description")
@@ -133,7 +158,8 @@ def evaluate(
     """Measure a player, given as an object or a name: alone, or with `against` in the other seats. Seats rotate.
 
     `against` is one player for all those seats, or a list with one for each, starting after the player's.
-    `exact` computes the result instead of sampling it, where the game allows. `record` is a folder for the games.
+    `exact` computes the result instead of sampling it, where the game allows: on generated sets, for `episodes` of
+    them. `record` is a folder for the games.
     """
     found, seed = find_game(game), read_seed(seed)
     checked = match_rules(found, rules, against, beside=evaluate)
@@ -142,16 +168,11 @@ def evaluate(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     )
     _note_other_rules(players[0], found, checked)
-    count = episode_count(episodes, players, 10_000 if record is None else 10)
     if report["exact"]:
         if record is not None:
             raise InputError("exact evaluation plays no games, so there is nothing to record")
-        results = support_for(found).exact_evaluator(checked, players[1:]).results(players[0])
-        if episodes is not None:
-            note("episodes has no effect, since exact evaluation plays no games.")
-        return displayed(
-            Report(report | results | {"interval": [results["mean"]] * 2, "episodes": 0}), evaluation_parts
-        )
+        return displayed(Report(report | _exactly(found, checked, players, episodes, seed)), evaluation_parts)
+    count = episode_count(episodes, players, checked, 10_000 if record is None else 10)
     recorder = None if record is None else Recorder(record, count)
     results = sampled(found, checked, players, count, seed, recorder.watch if recorder else None)
     if recorder:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
 from dungeon_envs._api import Array
 
@@ -43,6 +43,22 @@ def mean_estimate(samples: Array) -> Estimate:
 def mean_interval(samples: Array) -> Interval:
     """One sample has none."""
     return mean_estimate(samples).interval()
+
+
+def loss_interval(losses: Array) -> Interval:
+    """For the mean of samples that are never negative, and whose sum comes mostly from a few large ones.
+
+    Student's is too low for those. This is Fay and Feuer's, from the gamma distribution: its upper end allows for one
+    more sample as large as the largest.
+    """
+    if len(losses) < 2 or not losses.any():
+        return mean_interval(losses)
+    mean, variance, one_more = losses.mean(), losses.var(ddof=1) / len(losses), losses.max() / len(losses)
+
+    def quantile(share: float, mean: float, variance: float) -> float:
+        return float(gammaincinv(mean**2 / variance, share) * variance / mean if variance else mean)
+
+    return [quantile(0.025, mean, variance), quantile(0.975, mean + one_more, variance + one_more**2)]
 
 
 def rate_interval(shares: Array) -> Interval:

@@ -20,7 +20,7 @@ from dungeon_envs._api import (
 )
 
 from .._common.spelling import spelt
-from .._players.base import observation_size, searches
+from .._players.base import is_slow, observation_size
 
 MAX_EPISODES = 10**7
 _BATCH_BYTES, _MOST_IN_A_BATCH = 2**25, 8192
@@ -67,9 +67,9 @@ def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
     return rules
 
 
-def episode_count(episodes: object, players: Sequence[Any], usual: int) -> int:
+def episode_count(episodes: object, players: Sequence[Any], rules: Rules, usual: int) -> int:
     if episodes is None:
-        return min(usual, 100) if any(map(searches, players)) else usual
+        return min(usual, 100) if any(is_slow(player, rules) for player in players) else usual
     return whole(episodes, 1, MAX_EPISODES, "episodes")
 
 

@@ -180,7 +180,7 @@ def tournament(
         list(map(label, entrants)),
     )
     names = [f"{name} ({given[:n].count(name) + 1})" if name in given[:n] else name for n, name in enumerate(given)]
-    count = -(-episode_count(episodes, players, 4000) // checked.players)
+    count = -(-episode_count(episodes, players, checked, 4000) // checked.players)
     if out is not None and any((make_folder(out) / f"tournament.{kind}").exists() for kind in ("json", "csv")):
         raise InputError(f"{out}: holds a tournament already. Choose another {spelt('out')}.")
     note_unused_budget(budget, players)

@@ -23,57 +23,83 @@ class Inconsistent(NotExact):
 def is_consistent(player: Any) -> bool:
     """Whether it is known to give one position one answer, as all do that run none of the user's code."""
     player = player.player if isinstance(player, Watched) else player
-    return isinstance(player, OwnPlayer) or (isinstance(player, LearnedPlayer) and not player.code)
+    return (
+        player.is_consistent if isinstance(player, OwnPlayer) else isinstance(player, LearnedPlayer) and not player.code
+    )
+
+
+def _who(player: Any) -> str:
+    return f"the player {shown(name_of(player))}"
 
 
 def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -> Array:
+    if isinstance(player, OwnPlayer):  # whose refusals keep their types
+        return np.array(getattr(player, method)(observations, masks != 0), np.float64)
     answer = consult(player, method, observations, masks != 0)
     try:
         return np.asarray(without_torch(answer), np.float64)
     except (ValueError, TypeError, RuntimeError):
-        raise InputError(
-            f"{method}() of the player {shown(name_of(player))} must return one array or tensor, not {shown(answer)}"
-        ) from None
+        raise InputError(f"{method}() of {_who(player)} must return one array or tensor, not {shown(answer)}") from None
 
 
-def _acts_by(player: Any, probabilities: Array, observations: Array, masks: Array) -> bool:
-    """Whether `act` takes the likeliest action about as often as `probabilities` say, where they are most in doubt."""
-    rows = probabilities.max(axis=1).argsort(kind="stable")[:_ROWS_COMPARED]
-    likeliest, actions = probabilities[rows].max(axis=1), ask(player, observations[rows], masks[rows])
-    surplus = np.sum(actions == probabilities[rows].argmax(axis=1)) - likeliest.sum()
+def _are_drawn_from(probabilities: Array, actions: Array) -> bool:
+    """Whether they are all possible, and the likeliest about as often as they should be."""
+    likeliest = probabilities.max(axis=1)
+    surplus = np.sum(actions == probabilities.argmax(axis=1)) - likeliest.sum()
     spread = np.sqrt(likeliest @ (1 - likeliest))
-    return bool(abs(surplus) <= _DEVIATIONS * (spread + 1))
+    return bool(abs(surplus) <= _DEVIATIONS * (spread + 1) and probabilities[np.arange(len(actions)), actions].all())
 
 
-def probabilities_of(player: Any, observations: Array, masks: Array) -> Array:
-    who = f"the player {shown(name_of(player))}"
-    if not callable(getattr(player, "probabilities", None)):
-        actions = ask(player, observations, masks)
-        if not is_consistent(player) and (actions != ask(player, observations, masks)).any():
-            raise Inconsistent(
-                f"{who} answers inconsistently: asked twice about one position, it chose differently. Give it a method "
-                "probabilities(observations, masks), or evaluate it by sampling."
-            )
-        return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
-    probabilities = _numbers_from(player, "probabilities", observations, masks)
+def _has_probabilities(player: Any) -> bool:
+    return callable(getattr(player, "probabilities", None))
+
+
+def _stated_probabilities(player: Any, observations: Array, masks: Array) -> Array:
+    probabilities, who = _numbers_from(player, "probabilities", observations, masks), _who(player)
     if probabilities.shape != masks.shape:
         raise InputError(f"{who} returned probabilities shaped {probabilities.shape}, where {masks.shape} was needed")
     legal = probabilities * masks
     totals = legal.sum(axis=1, keepdims=True)
     if not ((probabilities >= 0).all() and np.allclose([totals[:, 0], probabilities.sum(axis=1)], 1, atol=1e-3)):
         raise InputError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
-    legal /= totals
-    if not is_consistent(player) and not _acts_by(player, legal, observations, masks):
-        note(
-            f"act() of {who} does not draw from its probabilities(). Exact figures are those of probabilities(), and "
-            "sampled ones those of act(). To measure act() exactly, take probabilities() away."
+    return np.asarray(legal / totals)
+
+
+def probabilities_behind(player: Any, observations: Array, masks: Array, actions: Array) -> Array:
+    """Those with which the player has just chosen these actions."""
+    if _has_probabilities(player):
+        probabilities = _stated_probabilities(player, observations, masks)
+        if not is_consistent(player) and not _are_drawn_from(probabilities, actions):
+            raise Inconsistent(f"act() of {_who(player)} does not draw from its probabilities().")
+        return probabilities
+    if not is_consistent(player) and (actions != ask(player, observations, masks)).any():
+        raise Inconsistent(
+            f"{_who(player)} answers inconsistently: asked twice about one position, it chose differently. Give it a "
+            "method probabilities(observations, masks)."
         )
-    return np.asarray(legal)
+    return np.asarray(actions[:, None] == np.arange(masks.shape[1]))
+
+
+def probabilities_of(player: Any, observations: Array, masks: Array) -> Array:
+    if not _has_probabilities(player):
+        try:
+            return probabilities_behind(player, observations, masks, ask(player, observations, masks))
+        except Inconsistent as refusal:
+            raise Inconsistent(f"{refusal} Or evaluate it by sampling.") from None
+    probabilities = _stated_probabilities(player, observations, masks)
+    if not is_consistent(player):
+        rows = probabilities.max(axis=1).argsort(kind="stable")[:_ROWS_COMPARED]  # those most in doubt
+        if not _are_drawn_from(probabilities[rows], ask(player, observations[rows], masks[rows])):
+            note(
+                f"act() of {_who(player)} does not draw from its probabilities(). Exact figures are those of "
+                "probabilities(), and sampled ones those of act(). To measure act() exactly, take probabilities() away."
+            )
+    return probabilities
 
 
 def values_of(player: Any, observations: Array, masks: Array) -> Array:
     """The return that the player expects from each row."""
     values = _numbers_from(player, "values", observations, masks)
     if values.size != len(masks) or not np.isfinite(values).all():
-        raise InputError(f"values() of the player {shown(name_of(player))} must give one finite number for each row")
+        raise InputError(f"values() of {_who(player)} must give one finite number for each row")
     return values.reshape(-1)

@@ -12,10 +12,14 @@ from .._common.sampling import sample_rows
 class OwnPlayer(BuiltInPlayer):
     """Unless it has `probabilities`, it gives one position one answer, so exact evaluation need not ask twice."""
 
-    searches = False  # and so is slow, and has a budget
+    searches = False  # and so has a budget
+    is_consistent = True  # whether it runs none of the user's code
 
     def __init__(self, name: str, game: Game[Any]) -> None:
         self.name, self.game = name, game
+
+    def is_slow(self, rules: Rules) -> bool:
+        return self.searches
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if game.name != self.game.name:
@@ -46,3 +50,8 @@ def observation_size(game: Game[Any], rules: Rules) -> int:
 
 def searches(player: object) -> bool:
     return isinstance(player, OwnPlayer) and player.searches
+
+
+def is_slow(player: object, rules: Rules) -> bool:
+    """Whether it gets fewer games by default."""
+    return isinstance(player, OwnPlayer) and player.is_slow(rules)

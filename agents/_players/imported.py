@@ -24,4 +24,6 @@ def import_player(name: str, offered: dict[str, Any]) -> Any:
             return FunctionPlayer(name, found)
         return call_with_offered(found, offered)
     except Exception as error:
-        raise InputError(f"the player {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+        hint = ". For noise, add its chance, as in noisy:0.3:heuristic" * (getattr(error, "name", None) == "noisy")
+        words = f"the player {shown(name)} could not be made: {type(error).__name__}: {error}{hint}"
+        raise InputError(words) from error

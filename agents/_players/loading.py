@@ -25,7 +25,8 @@ from .base import Sampling
 from .imported import import_player
 from .learned import LearnedPlayer
 from .move_network.player import PolicyPlayer
-from .names import BEST_RESPONSE, built_in, names_a_path, policy_path, runs_code
+from .names import BEST_RESPONSE, NOISY, built_in, names_a_path, policy_path, read_noisy, runs_code
+from .noisy import NoisyPlayer
 from .policy_files import read_player
 from .pretrained import shipped
 from .scripted import HeuristicPlayer, RandomPlayer
@@ -53,6 +54,9 @@ def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
     if kind == BEST_RESPONSE:
         opponent = find_player(detail, game, rules, how._replace(sample=False))
         return support.best_response(rules, name, opponent)
+    if kind == NOISY:
+        noise, player = read_noisy(detail)
+        return NoisyPlayer(name, game, _seeded(_make(player, game, rules, how), how.seed), noise)
     if kind and kind not in support.own_players:
         others = " or ".join(map(shown, support.own_players or _BASELINES))
         raise InputError(f'"{kind}" does not play {game.name}. Try {others}.')

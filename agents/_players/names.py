@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import Game, InputError, Rules, choose, looks_like_a_path, plain, shown, user_path
+from dungeon_envs._api import Game, InputError, Rules, choose, looks_like_a_path, plain, real, shown, user_path
 
 from .._common.user_code import IMPORT_PATH, PLAYER_OBJECT
 from .._contracts.registry import support_for
@@ -16,6 +16,7 @@ from .pretrained import shipped_path
 
 NAMES = ("random", "heuristic", "search", "optimal", "equilibrium", "pretrained")
 BEST_RESPONSE = "best_response"  # as `plain` spells it
+NOISY = "noisy"
 POLICY_FILE = "policy.safetensors"
 _PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
 
@@ -23,17 +24,37 @@ _PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")
 def built_in(name: str) -> tuple[str, str]:
     """ "search:runs/a" as ("search", "runs/a"); the first is empty if the name is no built-in player's."""
     head, colon, rest = name.partition(":")
-    return (
-        (plain(head), rest.strip())
-        if plain(head) in (("search", "pretrained", BEST_RESPONSE) if colon else NAMES)
-        else ("", name)
-    )
+    kinds = ("search", "pretrained", BEST_RESPONSE) if colon else NAMES
+    is_noisy = plain(head) == NOISY and colon and not IMPORT_PATH.fullmatch(name)  # the user may have such a module
+    return (plain(head), rest.strip()) if plain(head) in kinds or is_noisy else ("", name)
+
+
+def read_noisy(detail: str) -> tuple[float, str]:
+    """ "0.3:heuristic" as (0.3, "heuristic")."""
+    noise, _, player = map(str.strip, detail.partition(":"))
+    if not player:
+        raise InputError(f"{shown('noisy:' + detail)} needs a chance and a player, as in noisy:0.3:heuristic")
+    return real(noise, 0, 1, "the chance in noisy:CHANCE:PLAYER"), player
+
+
+def noisy_name(noise: float, player: str) -> str:
+    return f"{NOISY}:{noise!r}:{player}"
+
+
+def _unwrapped(name: str) -> tuple[str, str]:
+    """The prefixes that make one player from another, and that other player's name."""
+    prefixes = ""
+    while (parts := built_in(name))[0] in (BEST_RESPONSE, NOISY):
+        if parts[0] == NOISY:
+            noise, name = read_noisy(parts[1])
+            prefixes += noisy_name(noise, "")
+        else:
+            prefixes, name = prefixes + "best-response:", parts[1]
+    return prefixes, name
 
 
 def _innermost(name: str) -> str:
-    """The opponent that a best response is to, or the name itself."""
-    kind, detail = built_in(name)
-    return _innermost(detail) if kind == BEST_RESPONSE else name
+    return _unwrapped(name)[1]
 
 
 def runs_code(name: str) -> bool:
@@ -66,8 +87,9 @@ def with_path(name: str, change: Callable[[str], str]) -> str:
     kind, detail = built_in(name)
     if name.startswith(sb3.SB3_PREFIX):
         return sb3.SB3_PREFIX + "+".join(change(path) for path in sb3.sb3_files(name))
-    if kind == BEST_RESPONSE:
-        return f"best-response:{with_path(detail, change)}"
+    if kind in (BEST_RESPONSE, NOISY):
+        prefixes, player = _unwrapped(name)
+        return prefixes + with_path(player, change)
     if kind == "search" and detail:
         return f"search:{change(detail)}" if names_a_path(detail) else name
     return change(name) if names_a_path(name) else name
@@ -85,7 +107,7 @@ def policy_path(name: str) -> Path:
     """The policy file that a path stands for."""
     path = user_path(name)
     if not name.strip() or (not os.path.exists(path) and not looks_like_a_path(name)):
-        choose(name, (*NAMES, "best-response:PLAYER"), "player")
+        choose(name, (*NAMES, "best-response:PLAYER", "noisy:0.3:PLAYER"), "player")
     if file := _PYTHON_FILE.fullmatch(name):
         raise InputError(_module_hint(name, file))
     if path.suffix.lower() == ".zip":
@@ -117,8 +139,12 @@ def resolved(name: str, game: Game[Any], rules: Rules, policies: Mapping[str, st
     `policies` says what those two stand for, where that is not the game's choice of today.
     """
     (kind, detail), support, policies = built_in(name), support_for(game), policies or {}
-    if kind in (BEST_RESPONSE, "search") and detail:
-        return f"{kind.replace('_', '-')}:{resolved(detail, game, rules, policies)}"
+    if kind in (BEST_RESPONSE, NOISY):
+        prefixes, player = _unwrapped(name)
+        meant = resolved(player, game, rules, policies)
+        return name if kind == NOISY and meant == player else prefixes + meant
+    if kind == "search" and detail:
+        return f"search:{resolved(detail, game, rules, policies)}"
     if kind == "search" and (guide := policies.get(kind) or support.search_guide(rules)):
         return f"search:pretrained:{guide}"
     if kind == "pretrained" and not detail:

@@ -1,4 +1,4 @@
-"""How the suite's tasks and results are shown."""
+"""How the suite's results are shown."""
 
 from pathlib import Path
 
@@ -11,21 +11,6 @@ from .._evaluation.metrics import (
     number_words,
 )
 from .tables import as_text, table_of
-
-
-def suite_tasks_parts(report: Report) -> Parts:
-    rows = [
-        (
-            task["name"],
-            task["metric"].replace("_", " "),
-            f"{task['random']:.4g}",
-            f"{task['reference']:.4g} ({'exact' if task['exact'] else 'best known'})",
-            task["probes"],
-        )
-        for task in report["tasks"]
-    ]
-    title = f"Version {report['suite_version']} of the suite. Each task allows {report['tasks'][0]['steps']:,} steps."
-    yield Table(title, ["task", "measure", "random", "reference", "what it probes"], rows)
 
 
 def suite_run_parts(report: Report) -> Parts:

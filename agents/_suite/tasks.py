@@ -5,12 +5,11 @@ from typing import Any
 
 from dungeon_envs._api import choose
 
-from .._common.display import displayed
+from .._common.display import Parts, Table, displayed
 from .._common.reports import Report
 from .._contracts.registry import GAMES
 from .._contracts.tasks import Task
 from .._training.config.tasks import STEPS, all_tasks, score_metric, test_rules, training_rules
-from .display import suite_tasks_parts
 
 SUITE_VERSION = 1
 DEALS = 20_261_001  # the seed of the games behind a sampled score
@@ -41,7 +40,22 @@ def _described(task: Task) -> dict[str, Any]:
     }
 
 
+def _parts(report: Report) -> Parts:
+    rows = [
+        (
+            task["name"],
+            task["metric"].replace("_", " "),
+            f"{task['random']:.4g}",
+            f"{task['reference']:.4g} ({'exact' if task['exact'] else 'best known'})",
+            task["probes"],
+        )
+        for task in report["tasks"]
+    ]
+    title = f"Version {report['suite_version']} of the suite. Each task allows {report['tasks'][0]['steps']:,} steps."
+    yield Table(title, ["task", "measure", "random", "reference", "what it probes"], rows)
+
+
 def list_tasks() -> Report:
     """The suite's tasks, each with its rules, its budget of steps, and the two scores that scale its regret."""
     tasks = [_described(task) for task in all_tasks().values()]
-    return displayed(Report(suite_version=SUITE_VERSION, tasks=tasks), suite_tasks_parts)
+    return displayed(Report(suite_version=SUITE_VERSION, tasks=tasks), _parts)

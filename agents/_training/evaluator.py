@@ -88,11 +88,13 @@ class Evaluator:
         exact.check(learner)
         return exact
 
-    def measure(self, player: Any, episodes: int, seed: int, seconds: float | None = None) -> dict[str, Any]:
+    def measure(
+        self, player: Any, episodes: int, seed: int, seconds: float | None = None, diagnose: bool = True
+    ) -> dict[str, Any]:
         """A sample is of fewer `episodes` if they take more than `seconds`, which is `seconds_each` by default."""
         if self._exact is None:
             return self._sample(player, episodes, seed, seconds) | {"exact": False}
-        results = self._exact.results(player, value_error=hasattr(player, "values"))
+        results = self._exact.results(player, diagnose)
         return results | {"interval": [results["mean"]] * 2, "exact": True}
 
     def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
@@ -130,7 +132,7 @@ class Evaluator:
         for name in ("random", "heuristic"):
             player = find_player(name, self._game, self._rules, Loading(seed))
             try:
-                results = self.measure(player, episodes, seed)
+                results = self.measure(player, episodes, seed, diagnose=False)
             except NotExact:  # not every exact evaluation takes a player that acts at random
                 results = self._sample(player, episodes, seed, None)
             lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))

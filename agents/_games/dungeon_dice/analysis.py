@@ -5,21 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array
+from dungeon_envs._api import Array, position_from
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import DICE, TOOLS
-from dungeon_envs._games.dungeon_dice.words import action_words, position_words
+from dungeon_envs._games.dungeon_dice.words import View, action_words, position_words
 
 from ..._common.notes import note
 from ..._common.progress import tracked
+from ..._common.spelling import spelt
 from ..._contracts.game_support import NO_LOSS, AnalysisRequest
+from ..._evaluation.mistakes import figures, in_some_games, kind_costs
+from ..._players.asking import Inconsistent
 from .asking import blocks_of, positions, sum_over_edges
 from .chain import Chain
-from .exact import Block, Evaluator, Study
+from .exact import Evaluator, Study
+from .mistakes import KINDS, kind_numbers
 
 
-def _kinds(chain: Chain) -> Array:
+def _groups(chain: Chain) -> Array:
     """A number for each decision; those that differ only in which tool is which share one."""
     states = chain.graph.decisions
     wall_and_roll = states["wall"].astype(int) * (DICE + 1) + states["roll"]  # of each face, as one number
@@ -30,49 +34,70 @@ def _kinds(chain: Chain) -> Array:
     return np.asarray(np.unique(keys, axis=0, return_inverse=True)[1].ravel())
 
 
-def _losses(chain: Chain, block: Block) -> tuple[Array, Array]:
-    """What the player gives away by each edge, and by each decision, in the units that are reported."""
-    values = chain.as_reported(block.best_edge_values)
-    best = np.fmax.reduceat(values, chain.graph.links.first_edge[:-1], axis=1)
-    by_edge = np.nan_to_num(block.choices * (best[:, chain.graph.owners] - values))
-    by_decision = sum_over_edges(chain, by_edge)
-    return by_edge, by_decision * (by_decision >= NO_LOSS)
+def _words(view: View, played: int, best: int) -> dict[str, str]:
+    return {"position": position_words(view), "played": action_words(view, played), "best": action_words(view, best)}
 
 
 def _mistake(study: Study, score: int, alike: Array) -> dict[str, Any]:
-    """For the decisions of one kind at one score, with the costliest as their example."""
+    """For the decisions of one group at one score, with the costliest as their example."""
     chain, graph, block = study.chain, study.chain.graph, study.block(slice(score, score + 1))
-    (by_edge,), (losses,) = _losses(chain, block)
+    by_edge, (best_actions,), _ = study.losses(block)
+    (losses,) = sum_over_edges(chain, by_edge)
     visits = block.visits[0] * (alike & (losses > 0))
     example = np.array([np.argmax(visits * losses)])
     view = GAME.view(GAME.pack(chain.rules)[0], positions(chain, np.array([score]), example)[0])
-    edges, cost = graph.edges_of(example)[1], float(visits @ losses)
-    return {
-        "position": position_words(view),
-        "played": action_words(view, int(graph.actions[edges[by_edge[edges].argmax()]])),
-        "best": action_words(view, int(graph.actions[edges[np.nanargmax(block.best_edge_values[0, edges])]])),
-        "loss": cost / float(visits.sum()),
-        "times_a_game": float(visits.sum()),
-        "cost": cost,
-    }
+    edges = graph.edges_of(example)[1]
+    played, best = graph.actions[edges[by_edge[0, edges].argmax()]], best_actions[example[0]]
+    times = float(visits.sum())
+    return _words(view, int(played), int(best)) | figures(
+        KINDS[kind_numbers(played, best)], float(visits @ losses) / times, times
+    )
+
+
+def _in_every_game(study: Study, top: int) -> dict[str, Any]:
+    chain, groups, by_kind = study.chain, _groups(study.chain), np.zeros(len(KINDS))
+    costs = np.empty((chain.size, groups.max() + 1))  # of each group of decisions at each score
+    for scores in tracked(blocks_of(chain), "summing the losses"):
+        block = study.block(scores)
+        losses = study.losses(block)
+        costs[scores] = [np.bincount(groups, row) for row in block.visits * sum_over_edges(chain, losses.by_edge)]
+        by_kind += losses.kind_costs
+    costliest = np.argsort(-costs, axis=None, kind="stable")[: min(top, np.sum(costs > NO_LOSS**2))]
+    places = np.transpose(np.unravel_index(costliest, costs.shape))
+    mistakes = sorted(
+        (_mistake(study, score, groups == group) for score, group in places), key=lambda one: -one["cost"]
+    )
+    return study.results | {"total_cost": float(costs.sum()), "kinds": kind_costs(KINDS, by_kind), "mistakes": mistakes}
+
+
+class _Judge:
+    kinds: Sequence[str] = KINDS
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._values_of = evaluator.best_action_values()
+
+    def action_values(self, observations: Array) -> Array:
+        return self._values_of(observations)
+
+    def sort(self, observations: Array, played: Array, values: Array) -> tuple[Array, Array]:
+        best = (values >= np.nanmax(values, axis=1, keepdims=True) - NO_LOSS).argmax(axis=1)
+        return best, kind_numbers(played, best)
+
+    def words(self, observation: Array, played: int, best: int, game: int | None) -> dict[str, str]:
+        return _words(position_from(GAME, observation, 0).view(), played, best)
 
 
 def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     if request.episodes is not None or request.rounds is not None:
-        note("episodes and rounds have no effect, since this game is analysed exactly.")
-    study = Study(Evaluator(rules, players[1:], lambda: None), players[0])
-    chain, kinds = study.chain, _kinds(study.chain)
-    costs = np.empty((chain.size, kinds.max() + 1))  # of each kind of decision at each score
-    for scores in tracked(blocks_of(chain), "summing the losses"):
-        block = study.block(scores)
-        costs[scores] = [np.bincount(kinds, row) for row in block.visits * _losses(chain, block)[1]]
-    costliest = np.argsort(-costs, axis=None, kind="stable")[: min(request.top, np.sum(costs > NO_LOSS**2))]
-    mistakes = [
-        _mistake(study, score, kinds == kind) for score, kind in np.transpose(np.unravel_index(costliest, costs.shape))
-    ]
-    mistakes.sort(key=lambda mistake: -mistake["cost"])
-    return study.results | {
-        "unit": "turns" if chain.lone else "win rate",
-        "total_cost": float(costs.sum()),
-        "mistakes": mistakes,
-    }
+        note(f"episodes and rounds have no effect in this game. To judge only some games, use {spelt('games')}.")
+    evaluator, unit = (
+        Evaluator(rules, players[1:], lambda: None),
+        {"unit": "win rate" if rules.players > 1 else "turns"},
+    )
+    if request.games is None:
+        try:
+            return _in_every_game(Study(evaluator, players[0]), request.top) | unit
+        except Inconsistent as refusal:
+            raise Inconsistent(f"{refusal} To judge the moves that it makes, use {spelt('games')}.") from None
+    findings = in_some_games(GAME, rules, players, _Judge(evaluator), request.games, request)
+    return findings | unit | {"best_possible": evaluator.best_possible()}

@@ -8,11 +8,16 @@ import numpy as np
 
 from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.options import DiceRules
+from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
+from ..._contracts.game_support import NO_LOSS
+from ..._evaluation.mistakes import kind_costs
 from ..._players.asking import is_consistent
 from ..._players.base import OwnPlayer
 from .asking import answers_of, blocks_of, possible, sum_over_edges, turns_of, visits_of
 from .chain import LEAK, BestPlay, Chain, chain_for
+from .mistakes import KINDS, kind_numbers
+from .strategies import Strategy
 from .turns import chosen_values
 
 _NEGLIGIBLE = 1e-6  # a probability of never finishing that is below this is the solver's own leak
@@ -62,11 +67,27 @@ class Evaluator:
         if not is_consistent(player):
             turns_of(player, self.chain)
 
-    def results(self, player: Any, value_error: bool = False) -> dict[str, Any]:
-        if not value_error:
+    def results(self, player: Any, diagnose: bool = False) -> dict[str, Any]:
+        if not diagnose:
             return self.results_of(turns_of(player, self.chain))
-        study = Study(self, player, with_values=True)
-        return study.results | {"value_error": study.value_error()}
+        has_values = hasattr(player, "values")
+        study = Study(self, player, has_values)
+        costs = np.sum([study.losses(study.block(scores)).kind_costs for scores in blocks_of(self.chain)], axis=0)
+        return (
+            study.results
+            | {"kinds": kind_costs(KINDS, costs)}
+            | ({"value_error": study.value_error()} if has_values else {})
+        )
+
+    def best_possible(self) -> float:
+        if self.chain.lone:
+            return -float(self.best_reply.values[0, 0])
+        return _best_win_rate(self.chain, self.against, self.best_reply)
+
+    def best_action_values(self) -> Callable[[Array], Array]:
+        """From observations, in the units that are reported."""
+        reply = Strategy(self.chain, self.best_reply)
+        return lambda observations: self.chain.as_reported(reply.action_values(observations))
 
     def results_of(self, turns: Array) -> dict[str, Any]:
         lineup = [turns, *self.against]
@@ -82,7 +103,7 @@ class Evaluator:
             "mean": None if endless else float(to_come[0] - cut_off @ to_come),
             "mean_unlimited": None if endless else float(to_come[0]),
             "truncated_chance": float(cut_off.sum()),
-            "best_possible": -float(self.best_reply.values[0, 0]),
+            "best_possible": self.best_possible(),
         }
 
     def _among_rivals(self, lineup: list[Array]) -> dict[str, Any]:
@@ -102,7 +123,7 @@ class Evaluator:
             "truncated_chance": float(np.mean(cut_offs)),
             **({"worst_case": 0.5 - gap} if chain.players == 2 else {}),
             "exploitability": gap,
-            "best_possible": _best_win_rate(chain, self.against, self.best_reply),
+            "best_possible": self.best_possible(),
         }
 
 
@@ -115,6 +136,14 @@ class Block(NamedTuple):
     choices: Array  # for each edge
     edge_values: Array  # when the player goes on playing
     best_edge_values: Array  # when the best response does
+
+
+class Losses(NamedTuple):
+    """What the player gives away in a `Block`, in the units that are reported."""
+
+    by_edge: Array  # its loss, times the probability that the player takes it
+    best_actions: Array  # for each decision
+    kind_costs: Array  # in an average game
 
 
 class Study:
@@ -147,6 +176,18 @@ class Study:
             edge_values=np.where(legal, own[:, links.target], np.nan),
             best_edge_values=np.where(legal, self._evaluator.best_reply.values[scores][:, links.target], np.nan),
         )
+
+    def losses(self, block: Block) -> Losses:
+        graph, values = self.chain.graph, self.chain.as_reported(block.best_edge_values)
+        firsts = graph.links.first_edge[:-1]
+        losses = np.fmax.reduceat(values, firsts, axis=1)[:, graph.owners] - values
+        by_edge = np.where(losses > NO_LOSS, block.choices * losses, 0)
+        best = np.minimum.reduceat(np.where(losses <= NO_LOSS, graph.actions, ACTIONS), firsts, axis=1)
+        scores, edges = by_edge.nonzero()
+        decisions = graph.owners[edges]
+        kinds = kind_numbers(graph.actions[edges], best[scores, decisions])
+        costs = np.bincount(kinds, block.visits[scores, decisions] * by_edge[scores, edges], len(KINDS))
+        return Losses(by_edge, best, costs)
 
     def value_error(self) -> float | None:
         """The root mean square, weighted by visits. None where the true return is infinite."""

@@ -19,9 +19,11 @@ from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
 from ..._players.pretrained import estimates, shipped
 from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
+from .mistakes import KINDS
 from .strategies import Strategy
 from .suite import TASKS
 
+_POSITIONS_A_SECOND = 3e6
 _POLICIES = {1: "dice-solo", 2: "dice-self-play", 3: "dice-three-self-play", 4: "dice-four-self-play"}
 
 
@@ -34,6 +36,7 @@ class DiceSupport(GameSupport[DiceRules]):
     encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
     own_players = ("optimal", "equilibrium")
+    mistake_kinds = KINDS
     move_help = typed_moves.HELP
     reviews_mistakes = True
 
@@ -61,6 +64,10 @@ class DiceSupport(GameSupport[DiceRules]):
     def solve(self, rules: DiceRules) -> Solution:
         return solution.solve(rules)
 
+    def seconds_to_solve(self, rules: DiceRules) -> float:
+        positions = chain.position_count(rules)
+        return positions / _POSITIONS_A_SECOND if positions <= chain.MAX_POSITIONS else 0.0
+
     def position_count(self, rules: DiceRules) -> int:
         return chain.position_count(rules)
 
@@ -76,9 +83,7 @@ class DiceSupport(GameSupport[DiceRules]):
         return value_table.value_table(rules, player, opponents)
 
     def best_action_values(self, rules: DiceRules, opponents: Sequence[Player]) -> Callable[[Array], Array]:
-        evaluator = exact.Evaluator(rules, opponents, lambda: None)
-        reply = Strategy(evaluator.chain, evaluator.best_reply)
-        return lambda observations: evaluator.chain.as_reported(reply.action_values(observations))
+        return exact.Evaluator(rules, opponents, lambda: None).best_action_values()
 
     def read_move(self, position: Position, text: str) -> int:
         return typed_moves.read_move(position, text)
@@ -115,7 +120,7 @@ class DiceSupport(GameSupport[DiceRules]):
 
     def compile_for_training(self) -> None:
         optimal = solvers.OptimalPlayer("optimal")
-        exact.Study(exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None), optimal).block(slice(0, 1))
+        exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None).results(optimal, diagnose=True)
 
     def suite_tasks(self) -> Sequence[Task]:
         return TASKS

@@ -9,88 +9,79 @@ import numpy as np
 from dungeon_envs._api import Array, position_from, unpack, whole
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
+from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
-from ..._contracts.game_support import NO_LOSS, AnalysisRequest, NotExact
-from ..._evaluation.evaluating import sampled
-from ..._evaluation.intervals import mean_interval
+from ..._contracts.game_support import AnalysisRequest, NotExact
 from ..._evaluation.matches import episode_count
+from ..._evaluation.mistakes import figures, in_some_games
 from ..._players.base import searches
 from .endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
-from .exact import Games, best_action_values
-from .solver import is_small, solution_for
+from .exact import Games, mistakes_in
+from .mistakes import KINDS, sort
+from .solver import each_is_small, gains_on_any_sets, solution_for
+
+_USUAL_GAMES = 30
 
 
-def _mistake(
-    rules: TileRules, where: str, observation: Array, action: int, values: Array, times: float
-) -> dict[str, Any]:
-    position, loss = position_from(GAME, observation, 0), float(np.nanmax(values) - values[action])
-    view, (params,) = position.view(), unpack(GAME, observation)[0]
-    tile = GAME.tile_set(None if GAME.rules_vary(rules) else rules, params).tiles[view["tile"]]
-    return {
-        "position": f"{where}round {view['round'] + 1}: to place {tile_words(tile)}",
-        "played": position.describe(action),
-        "best": position.describe(int(np.nanargmax(values))),
-        "loss": loss,
-        "times_a_game": times,
-        "cost": loss * times,
-        "table": str(position),
-    }
+class _Judge:
+    """Of the last `rounds`, which are solved one by one; or with None, of all rounds of a small set."""
+
+    kinds: Sequence[str] = KINDS
+
+    def __init__(self, rules: TileRules, rounds: int | None) -> None:
+        self._rules, self._rounds, self.too_deep = rules, rounds, 0
+
+    def action_values(self, observations: Array) -> Array:
+        if self._rounds is None:
+            return gains_on_any_sets(observations)
+        fields = GAME.decode_any(observations)
+        spaces = int(fields["rows"][0] * fields["columns"][0])
+        values = np.full((len(observations), spaces * ROTATIONS), np.nan)
+        for row in np.flatnonzero(spaces - fields["round"] <= self._rounds):
+            if (scores := final_scores(*unpack(GAME, observations[row]), ONE_SECOND)) is None:
+                self.too_deep += 1
+            else:
+                values[row] = scores
+        return values
+
+    def sort(self, observations: Array, played: Array, values: Array) -> tuple[Array, Array]:
+        return sort(observations, played, values)
+
+    def words(self, observation: Array, played: int, best: int, game: int | None) -> dict[str, str]:
+        position, where = position_from(GAME, observation, 0), "" if game is None else f"game {game}, "
+        view, (params,) = position.view(), unpack(GAME, observation)[0]
+        tile = GAME.tile_set(None if GAME.rules_vary(self._rules) else self._rules, params).tiles[view["tile"]]
+        return {
+            "position": f"{where}round {view['round'] + 1}: to place {tile_words(tile)}",
+            "played": position.describe(played),
+            "best": position.describe(best),
+            "table": str(position),
+        }
 
 
 def _in_every_game(rules: TileRules, player: Any, top: int) -> dict[str, Any]:
     mean, reached = Games(rules, player).from_the_start()
-    values = best_action_values(rules, reached.observations)
-    losses = np.nanmax(values, axis=1) - values[np.arange(len(values)), reached.actions]
-    costs = reached.visits * losses * (losses > NO_LOSS)
+    found, judge = mistakes_in(reached), _Judge(rules, None)
+    flawed, costs = found.reached, found.reached.visits * found.losses
     mistakes = [
-        _mistake(
-            rules, "", reached.observations[row], int(reached.actions[row]), values[row], float(reached.visits[row])
-        )
-        for row in np.argsort(-costs, kind="stable")[: min(top, np.count_nonzero(costs))]
+        judge.words(flawed.observations[row], int(flawed.actions[row]), int(found.best[row]), None)
+        | figures(KINDS[found.kinds[row]], float(found.losses[row]), float(flawed.visits[row]))
+        for row in np.argsort(-costs, kind="stable")[:top]
     ]
-    results = {"mean": mean, "best_possible": solution_for(rules).value}
-    return results | {"unit": "points", "total_cost": float(costs.sum()), "mistakes": mistakes}
-
-
-def _in_some_games(rules: TileRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
-    episodes, (params,) = episode_count(request.episodes, players, 30), GAME.pack(rules)
-    solved = request.rounds is None and is_small(params)
-    usual_rounds = int(params["rows"] * params["columns"]) if solved else QUICK_ROUNDS
-    rounds = usual_rounds if request.rounds is None else whole(request.rounds, 1, 8, "rounds")
-    mistakes: list[dict[str, Any]] = []
-    totals, too_deep = np.zeros(episodes), []
-
-    def judge(episode: int, observation: Array, action: int) -> None:
-        all_params, states = unpack(GAME, observation)
-        if params["rows"] * params["columns"] - states["round"][0] > rounds:
-            return
-        values = (
-            solution_for(rules).action_values(observation) if solved else final_scores(all_params, states, ONE_SECOND)
-        )
-        if values is None:
-            too_deep.append(episode)
-        elif np.nanmax(values) - values[action] > NO_LOSS:
-            mistakes.append(_mistake(rules, f"game {episode}, ", observation, action, values, 1 / episodes))
-            totals[episode] += mistakes[-1]["loss"]
-
-    def watch(numbers: Array, seats: Array, observations: Array, actions: Array) -> None:
-        for row in np.flatnonzero(seats == numbers % rules.players):  # the player moves a seat on with each episode
-            judge(int(numbers[row]), observations[row], int(actions[row]))
-
-    return sampled(GAME, rules, players, episodes, request.seed, watch) | {
-        "unit": "points",
-        "rounds": rounds,
-        "too_deep": len(too_deep),
-        "total_cost": float(totals.mean()),
-        "total_cost_interval": mean_interval(totals),
-        "mistakes": sorted(mistakes, key=lambda mistake: -mistake["loss"])[: request.top],
-    }
+    results = {"mean": mean, "best_possible": solution_for(rules).value, "unit": "points"}
+    return results | {"total_cost": float(costs.sum()), "kinds": found.kind_costs(), "mistakes": mistakes}
 
 
 def analyse(rules: TileRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     """Games are sampled where the user asks for some, or where the set or the player allows nothing else."""
-    if request.episodes is None and request.rounds is None and not searches(players[0]):
+    games, (params,) = request.episodes if request.games is None else request.games, GAME.pack(rules)
+    if games is None and request.rounds is None and not searches(players[0]):
         with contextlib.suppress(NotExact):
             return _in_every_game(rules, players[0], request.top)
-    return _in_some_games(rules, players, request)
+    rounds = None if each_is_small(params) else QUICK_ROUNDS
+    rounds = rounds if request.rounds is None else whole(request.rounds, 1, 8, "rounds")
+    judge, count = _Judge(rules, rounds), episode_count(games, players, rules, _USUAL_GAMES)
+    findings = in_some_games(GAME, rules, players, judge, count, request)
+    rounds = rounds or int(params["rows"] * params["columns"])
+    return findings | {"unit": "points", "rounds": rounds, "too_deep": judge.too_deep}

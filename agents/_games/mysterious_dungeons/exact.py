@@ -12,10 +12,13 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 
 from ..._common.notes import note
 from ..._common.progress import tracked
+from ..._common.spelling import spelt_command
 from ..._contracts.game_support import NotExact
 from ..._contracts.value_tables import ValueTable, empty_columns
+from ..._evaluation.mistakes import kind_costs, losses_of
 from ..._players.asking import is_consistent, probabilities_of, values_of
-from .solver import OptimalPlayer, require_small, solution_for
+from .mistakes import KINDS, on_the_same_space, sort
+from .solver import OptimalPlayer, gains_on_any_sets, require_small, solution_for
 
 MAX_REACHED = 500_000
 _POSITIONS_AT_ONCE = 1024
@@ -55,20 +58,23 @@ class Games:
         require_few_orders(rules)
         self._rules, self._player = rules, player
 
+    def mean(self, rows: list[Reached] | None = None) -> float:
+        """`rows` collects the positions."""
+        firsts = positions_from(GAME, opening(GAME, self._rules).observation()).expand()
+        doing = f"playing every order of the tiles with {shown(name_of(self._player))}"
+        tiles = tracked(range(len(firsts.parents)), doing)
+        return float(
+            np.mean([self._decide(firsts.positions[[tile]], firsts.probabilities[[tile]], rows) for tile in tiles])
+        )
+
     def from_the_start(self) -> tuple[float, Reached]:
         """The mean score, and each position once."""
-        firsts, rows = positions_from(GAME, opening(GAME, self._rules).observation()).expand(), list[Reached]()
-        doing = f"playing every order of the tiles with {shown(name_of(self._player))}"
-        means = [
-            self._decide(firsts.positions[[tile]], firsts.probabilities[[tile]], rows)
-            for tile in tracked(range(len(firsts.parents)), doing)
-        ]
-
+        mean = self.mean(rows := list[Reached]())
         every = Reached._make(np.concatenate(column) for column in zip(*rows, strict=True))
         as_bytes = every.observations.view(f"V{every.observations[0].nbytes}").ravel()
         _, first_rows, which = np.unique(as_bytes, return_index=True, return_inverse=True)
         once = Reached._make(column[first_rows] for column in every)._replace(visits=np.bincount(which, every.visits))
-        return float(np.mean(means)), once
+        return mean, once
 
     def action_values(self, reached: Reached) -> Array:
         """The mean final score after each action, when the player goes on from there."""
@@ -105,7 +111,7 @@ class Games:
         if (probabilities.max(axis=1) < 1).any():
             raise NotExact(
                 f"the player {shown(name_of(self._player))} acts at random, and so reaches too many positions of this "
-                "game. Evaluate it by sampling."
+                f"game. Evaluate it by sampling, or find its regret with {spelt_command('analyse')}."
             )
         return np.asarray(probabilities.argmax(axis=1))
 
@@ -116,22 +122,50 @@ class Evaluator:
         self._rules = rules
 
     def check(self, player: Any) -> None:
-        Games(self._rules, player).from_the_start()
+        Games(self._rules, player).mean()
 
-    def results(self, player: Any, value_error: bool = False) -> dict[str, Any]:
+    def results(self, player: Any, diagnose: bool = False) -> dict[str, Any]:
         try:
-            mean, reached = Games(self._rules, player).from_the_start()
+            games = Games(self._rules, player)
+            mean, reached = games.from_the_start() if diagnose else (games.mean(), None)
         except NotExact:
             if not isinstance(player, OptimalPlayer):
                 raise
             note(f"there are too many games to play out, so the mean of {shown(player.name)} is the solver's value.")
             return dict.fromkeys(("mean", "best_possible"), solution_for(self._rules).value)
-        results = {"mean": mean, "best_possible": solution_for(self._rules).value}
-        if value_error:
+        results: dict[str, Any] = {"mean": mean, "best_possible": solution_for(self._rules).value}
+        if reached is not None:
+            results["kinds"] = mistakes_in(reached).kind_costs()
+        if reached is not None and hasattr(player, "values"):
             to_come = reached.values - GAME.decode_any(reached.observations)["scores"][:, 0]
             errors = values_of(player, reached.observations, reached.masks) - to_come
             results["value_error"] = float(np.sqrt(np.average(errors**2, weights=reached.visits)))
         return results
+
+
+class Mistakes(NamedTuple):
+    """A row for each."""
+
+    reached: Reached
+    losses: Array
+    best: Array
+    kinds: Array
+
+    def kind_costs(self) -> list[dict[str, Any]]:
+        return kind_costs(KINDS, np.bincount(self.kinds, self.reached.visits * self.losses, len(KINDS)))
+
+
+def mistakes_in(reached: Reached) -> Mistakes:
+    """Only the best actions, and those on the played space, need to be solved."""
+    same_space = on_the_same_space(reached.actions, reached.masks.shape[1])
+    values = np.fmax(
+        gains_on_any_sets(reached.observations, best_only=True), gains_on_any_sets(reached.observations, same_space)
+    )
+    losses = losses_of(values, reached.actions)
+    rows = np.flatnonzero(losses)
+    flawed = Reached._make(column[rows] for column in reached)
+    best, kinds = sort(flawed.observations, flawed.actions, values[rows]) if len(rows) else (rows, rows)
+    return Mistakes(flawed, losses[rows], best, kinds)
 
 
 def best_action_values(rules: TileRules, observations: Array) -> Array:

@@ -1,6 +1,7 @@
 """Perfect play of a small tile set, for a lone player."""
 
 import functools
+import itertools
 import math
 import threading
 from typing import Any
@@ -44,23 +45,32 @@ def position_estimate(params: Any) -> int:
     return round(sum(math.comb(spaces, laid) * math.comb(tiles, laid) * (spaces / 2) ** laid for laid in range(spaces)))
 
 
+def each_is_small(params: Any) -> bool:
+    """Whether its set can be solved, or each of its generated sets."""
+    return bool(params["players"] == 1 and position_estimate(params) <= MAX_POSITIONS)
+
+
 def is_small(params: Any) -> bool:
-    return bool(params["players"] == 1 and not params["generated"] and position_estimate(params) <= MAX_POSITIONS)
+    return each_is_small(params) and not params["generated"]
 
 
-def require_small(params: Any) -> None:
+def require_each_small(params: Any) -> None:
     if params["players"] > 1:
         raise NotExact(f"{GAME.name} has exact values for a lone player only, not for players={params['players']}")
-    if params["generated"]:
-        raise NotExact(
-            "a generated set is new for each episode, so it has no exact values. Write one out with "
-            f"{spelt_command('tiles.generate')}, and name that file."
-        )
     if position_estimate(params) > MAX_POSITIONS:
         raise NotExact(
             f"this tile set is too large to solve: its {params['rows'] * params['columns']} spaces and "
             f"{params['tiles']} tiles make about {position_estimate(params):.2g} positions, and the limit is "
-            f'{MAX_POSITIONS:.0e}. Try tile_set="small".'
+            f'{MAX_POSITIONS:.0e}. Try tile_set="small", or a generated set with board="2x3".'
+        )
+
+
+def require_small(params: Any) -> None:
+    require_each_small(params)
+    if params["generated"]:
+        raise NotExact(
+            "a generated set is new for each episode, so it has no one solution. Write one out with "
+            f"{spelt_command('tiles.generate')}, and name that file."
         )
 
 
@@ -116,16 +126,12 @@ def _set_of(observations: Array, all_params: Array) -> Array:
 _SOLVERS: dict[bytes, Solver] = {}
 
 
-def solver_for(observations: Any) -> Solver:
+def solver_for(observation: Array) -> Solver:
     """The two latest are kept."""
     mark_game_knowledge()
-    batch = GAME.read_observations(observations)[0]
-    all_params = unpack(GAME, batch[0])[0]
+    all_params = unpack(GAME, observation)[0]
     require_small(all_params[0])
-    stated = _set_of(batch, all_params)
-    if (stated != stated[0]).any():
-        raise InputError("these observations are not all of one tile set")
-    key = batch[0, :2].tobytes() + stated[0].tobytes()
+    key = observation[:2].tobytes() + _set_of(observation[None], all_params).tobytes()
     if key not in _SOLVERS:
         for old in list(_SOLVERS)[:-1]:
             del _SOLVERS[old]
@@ -133,12 +139,23 @@ def solver_for(observations: Any) -> Solver:
     return _SOLVERS[key]
 
 
+def gains_on_any_sets(observations: Array, masks: Any = None, best_only: bool = False) -> Array:
+    """`Solver.gains`, where each row may have a set of its own."""
+    batch, all_params = GAME.read_observations(observations)
+    out, stated = np.empty((len(batch), GAME.action_count(all_params[0]))), _set_of(batch, all_params)
+    allowed = GAME.read_masks(np.ones(out.shape, bool) if masks is None else masks, len(batch), all_params[0])
+    starts = [0, *(1 + np.flatnonzero((stated[1:] != stated[:-1]).any(axis=1))), len(batch)]
+    for rows in tracked(list(itertools.starmap(slice, itertools.pairwise(starts))), "solving each set"):
+        out[rows] = solver_for(batch[rows.start]).gains(batch[rows], allowed[rows], best_only)
+    return out
+
+
 class TileSolution(Solution):
     def __init__(self, rules: TileRules) -> None:
         require_small(GAME.pack(rules)[0])
         start = opening(GAME, rules)
         self._rules, self._firsts = rules, [start.copy().force(tile) for tile, _ in start.chance_outcomes()]
-        self._solver = solver_for(self._firsts[0].observation()[None])
+        self._solver = solver_for(self._firsts[0].observation())
         self._gains = [
             self._solver.gains(first.observation()[None], best_only=True)[0]
             for first in tracked(self._firsts, "solving for each first tile")
@@ -190,8 +207,14 @@ class OptimalPlayer(OwnPlayer):
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         super().check_fits(game, rules)
         assert isinstance(rules, TileRules)
-        solution_for(rules)
+        require_each_small(GAME.pack(rules)[0])
+        if not GAME.rules_vary(rules):
+            solution_for(rules)
+
+    def is_slow(self, rules: Rules) -> bool:
+        assert isinstance(rules, TileRules)
+        return GAME.rules_vary(rules)
 
     def act(self, observations: Array, masks: Array) -> Array:
-        gains = solver_for(observations).gains(observations, masks, best_only=True)
+        gains = gains_on_any_sets(observations, masks, best_only=True)
         return np.asarray(np.nan_to_num(gains, nan=-np.inf).argmax(axis=1))

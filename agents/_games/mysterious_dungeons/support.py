@@ -20,8 +20,11 @@ from ..._players.move_network.player import PolicyPlayer
 from ..._players.pretrained import estimates, shipped
 from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
 from .endgame import QUICK_ROUNDS, endgame_values
+from .mistakes import KINDS
 from .policies import is_standard, plain_policy, tile_policy
 from .suite import TASKS
+
+_POSITIONS_A_SECOND = 2e5
 
 
 class TileSupport(GameSupport[TileRules]):
@@ -30,6 +33,7 @@ class TileSupport(GameSupport[TileRules]):
     policies = Path(__file__).with_name("pretrained")
     policies_fit_any_size = True
     own_players = ("search", "optimal")
+    mistake_kinds = KINDS
     move_help = typed_moves.HELP
 
     def make_player(self, kind: str, name: str, guide: Player | None, budget: int | None) -> Player:
@@ -61,6 +65,10 @@ class TileSupport(GameSupport[TileRules]):
 
     def solve(self, rules: TileRules) -> Solution:
         return solver.solution_for(rules)
+
+    def seconds_to_solve(self, rules: TileRules) -> float:
+        (params,) = GAME.pack(rules)
+        return solver.position_estimate(params) / _POSITIONS_A_SECOND if solver.is_small(params) else 0.0
 
     def position_count(self, rules: TileRules) -> int | None:
         (params,) = GAME.pack(rules)

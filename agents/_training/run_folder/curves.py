@@ -10,7 +10,7 @@ import numpy as np
 from dungeon_envs._api import Array, PathLike, user_path
 
 from ..config.paths import RUN_FILE
-from .folder import METRICS_FILE, RunFolder
+from .folder import METRICS_FILE, RunFolder, cost_column
 
 _SEED_IN_A_NAME = re.compile(r",?seed=\d+$")
 
@@ -44,6 +44,18 @@ class Series(NamedTuple):
             for run in self.runs
         ]
         return curves[0] if len(curves) == 1 else mean_and_range([(curve.x, curve.mean) for curve in curves])
+
+    def costs(self, x: str, kinds: Sequence[str]) -> dict[str, Curve]:
+        """Of each kind of mistake."""
+        tables = [run.metrics(optional=list(map(cost_column, kinds))) for run in self.runs]
+
+        def column(rows: list[dict[str, float]], key: str) -> Array:
+            return np.array([row[key] for row in rows])
+
+        return {
+            kind: mean_and_range([(column(rows, x), column(rows, cost_column(kind))) for rows in tables])
+            for kind in kinds
+        }
 
 
 def find_series(path: PathLike, name: str) -> list[Series]:

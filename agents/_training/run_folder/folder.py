@@ -6,7 +6,7 @@ import errno
 import io
 import itertools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,11 @@ LOCK_FILE = ".lock"
 CALL_COLUMNS = ("simulator_calls", "calls_a_decision")  # of the metrics, from when a learner first uses the simulator
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 _MOST_TEXT = 16 * 2**20
+
+
+def cost_column(kind: str) -> str:
+    """The column of the metrics for a kind of mistake."""
+    return "cost_of_" + kind.replace(" ", "_")
 
 
 def default_folder(name: str, resume: bool) -> Path:
@@ -129,8 +134,8 @@ class RunFolder:
                 for name in (POLICY_FILE, BEST_FILE):
                     (self.path / name).unlink(missing_ok=True)
 
-    def metrics(self, *more_keys: str) -> list[dict[str, float]]:
-        """Also after a spreadsheet has saved them, with its own separator and decimal commas."""
+    def metrics(self, *more_keys: str, optional: Sequence[str] = ()) -> list[dict[str, float]]:
+        """Also after a spreadsheet has saved them, with its own separator and decimal commas. A gap is NaN."""
         path = self.path / METRICS_FILE
         path = stand_in(path) if stand_in(path).exists() else path
         text = read_text(path, _MOST_TEXT).strip()
@@ -141,6 +146,7 @@ class RunFolder:
             keys = ("steps", "seconds", "mean", "low", "high", *more_keys)
             return [
                 {key: float(row[key] or "nan") for key in keys}
+                | {key: float(row.get(key) or "nan") for key in optional}
                 | {key: float(row.get(key) or 0) for key in CALL_COLUMNS}
                 for row in rows
                 if any(row.values())

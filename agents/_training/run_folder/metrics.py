@@ -7,7 +7,7 @@ from typing import Any, Self
 from torch.utils.tensorboard import SummaryWriter
 
 from ..._common.reports import write_csv
-from .folder import CALL_COLUMNS, METRICS_FILE, TENSORBOARD
+from .folder import CALL_COLUMNS, METRICS_FILE, TENSORBOARD, cost_column
 
 _MEASURED = ("episodes", "worst_case", "exploitability", "ceiling_share", "value_error", *CALL_COLUMNS)
 _OUR_COLUMNS = ("steps", "seconds", "mean", "low", "high", *_MEASURED)
@@ -19,7 +19,10 @@ def with_logged(steps: int, seconds: float, results: dict[str, Any], logged: dic
     low, high = results["interval"]
     row = {"steps": steps, "seconds": round(seconds, 2), "mean": results["mean"], "low": low, "high": high}
     row |= {key: results[key] for key in _MEASURED if key in results}
-    return row | {f"learner_{key}" if key in _OUR_COLUMNS else key: value for key, value in logged.items()}
+    row |= dict(sorted((cost_column(one["kind"]), one["cost"]) for one in results.get("kinds", ())))
+    return row | {
+        f"learner_{key}" if key in _OUR_COLUMNS or key in row else key: value for key, value in logged.items()
+    }
 
 
 def _wait_for_a_later_name(folder: Path) -> None:
@@ -53,7 +56,10 @@ class Metrics:
         for row in rows:
             for key, value in row.items():
                 if value is not None and key not in _NOT_CHARTED:
-                    self._writer.add_scalar(f"{'eval' if key in _OUR_COLUMNS else 'train'}/{key}", value, row["steps"])
+                    group = (
+                        "eval" if key in _OUR_COLUMNS else "mistakes" if key.startswith(cost_column("")) else "train"
+                    )
+                    self._writer.add_scalar(f"{group}/{key}", value, row["steps"])
         self._writer.flush()
         if self.rows:
             write_csv(self._csv, self.rows)

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from dungeon_envs._api import InputError, Metric, PathLike, choose, flag, user_path
+from dungeon_envs._api import InputError, Metric, PathLike, choose, find_game, flag, user_path
 
 from ..._common.display import PicturePath
 from ..._common.figures import MARKERS, save_figure
-from ..._common.spelling import spelt
+from ..._common.spelling import spelt, spelt_command
+from ..._contracts.registry import support_for
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
 from .curves import Curve, Series, find_series, folder_names
 from .folder import CURVE_FILE, RunFolder
@@ -21,6 +23,8 @@ from .folder import CURVE_FILE, RunFolder
 _LINES = {"random": ":", "heuristic": "--"}
 _BOUNDS = ("best possible", "ceiling")  # what regret is measured from, in order of preference
 _LEAST_REGRET = 1e-7  # a log axis has no place for 0
+_SHARE_OF_COSTS_IN_VIEW = 1e-5
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "frameon": False}
 
 
 def _task(run: RunFolder) -> str:
@@ -94,12 +98,43 @@ def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
     for name in _LINES:
         if name in baselines and gap(baselines[name]) > _LEAST_REGRET:
             entries[_draw_baseline(axes, name, gap(baselines[name]))] = f"{name}: {gap(baselines[name]):.3g}"
-    axes.set(yscale="log", ylabel=f"{metric.unit}: gap to the {bound}, {number_words(metric, baselines[bound])}")
+    _log_axis(axes, f"{metric.unit}: gap to the {bound}, {number_words(metric, baselines[bound])}")
+    return entries
+
+
+def _log_axis(axes: Any, label: str) -> None:
+    axes.set(yscale="log", ylabel=label)
     bottom, top = axes.get_ylim()
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if top < 1000 * bottom else (1,)))
     axes.yaxis.set_major_formatter("{x:g}")  # the usual labels are formulas, and no text of ours is read as one
     axes.yaxis.set_minor_formatter(NullFormatter())
-    return entries
+
+
+def _seeds_words(series: Series) -> str:
+    return f" ({len(series.runs)} seeds)" if len(series.runs) > 1 else ""
+
+
+def _draw_kinds(all_series: Sequence[Series], x: str) -> Figure:
+    """A panel for each series. A kind keeps its colour and its marker in all of them."""
+    figure = Figure((11, 4 * len(all_series)), layout="constrained")
+    for axes, series in zip(figure.subplots(len(all_series), squeeze=False)[:, 0], all_series, strict=True):
+        run, task = series.runs[0], _task(series.runs[0])
+        costs = series.costs(x, support_for(find_game(run.config().game)).mistake_kinds)
+        if not any(np.isfinite(curve.mean).any() for curve in costs.values()):
+            raise InputError(
+                f"{run.path}: has no kinds of mistake to draw. A run logs them where its curve is exact, from version "
+                f"0.3 on. For its last policy, use {spelt_command('analyse')}."
+            )
+        least = max(max(np.nanmax(curve.high) for curve in costs.values()) * _SHARE_OF_COSTS_IN_VIEW, _LEAST_REGRET)
+        curves = [Curve(curve.x, *(np.maximum(part, least) for part in curve[1:])) for curve in costs.values()]
+        axes.set_prop_cycle(color=[*TABLEAU_COLORS, "black", "navy"])
+        lines = dict(zip(costs, _draw_curves(axes, curves, x), strict=True))
+        _log_axis(axes, f"cost in {metric_named(run.facts()['metric']).unit} (at least {least:.1g} is drawn)")
+        ranked = sorted(costs, key=lambda kind: -costs[kind].mean[-1])
+        labels = [f"{kind}: {costs[kind].mean[-1]:.2g}" for kind in ranked]
+        axes.legend(map(lines.get, ranked), labels, title="kind of mistake: its last cost", **_BESIDE)
+        axes.set_title(textwrap.fill(f"{series.name}{_seeds_words(series)}: {task}", 90), loc="left")
+    return figure
 
 
 def _draw(all_series: Sequence[Series], x: str = "steps", regret: bool = False) -> Figure:
@@ -112,12 +147,9 @@ def _draw(all_series: Sequence[Series], x: str = "steps", regret: bool = False) 
         metric, curves = metric_named(group[0].runs[0].facts()["metric"]), [series.curve(x) for series in group]
         entries = (_regrets if regret else _results)(row, curves, _baselines(group), metric, x)
         for line, series in zip(entries, group, strict=False):
-            seeds = f" ({len(series.runs)} seeds)" if len(series.runs) > 1 else ""
-            entries[line] = textwrap.fill(series.name + seeds, 44)
+            entries[line] = textwrap.fill(series.name + _seeds_words(series), 44)
         bands = "mean, and lowest to highest seed" if any(len(series.runs) > 1 for series in group) else None
-        row.axes[-1].legend(
-            entries, entries.values(), loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, title=bands
-        )
+        row.axes[-1].legend(entries, entries.values(), title=bands, **_BESIDE)
         row.suptitle(textwrap.fill(task, 110), x=0.01, ha="left")
     return figure
 
@@ -127,16 +159,23 @@ def draw_run(run: RunFolder) -> None:
 
 
 def plot(
-    runs: PathLike | Sequence[PathLike], out: PathLike = "curves.png", *, x: str = "steps", regret: bool = False
+    runs: PathLike | Sequence[PathLike],
+    out: PathLike = "curves.png",
+    *,
+    x: str = "steps",
+    regret: bool = False,
+    kinds: bool = False,
 ) -> Path:
     """Draw the learning curves of some run or sweep folders into one picture, against `steps` or `seconds`.
 
     A sweep gets a curve for each of its settings. With `regret`, the gap to the best possible is drawn on a log axis.
+    With `kinds`, that gap is drawn for each kind of mistake.
     """
     paths = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
     if not paths:
         raise InputError("name at least one run folder")
     names = folder_names([user_path(path) for path in paths])
     all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
-    figure = _draw(all_series, choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret"))
+    x, regret = choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")
+    figure = _draw_kinds(all_series, x) if flag(kinds, "kinds") else _draw(all_series, x, regret)
     return PicturePath(save_figure(figure, out))

@@ -1,0 +1,80 @@
+"""The project in a real Jupyter kernel, which is reached through local sockets only."""
+
+import nbformat
+import pytest
+from helpers import ROOT
+from jupyter_client import KernelManager
+from nbclient import NotebookClient
+
+pytestmark = pytest.mark.slow
+
+CELLS = {
+    "start": f"""
+import sys
+sys.path.append({str(ROOT / "tests")!r})
+import dungeon_agents as agents
+import own_learners
+
+class InACell(own_learners.Mine):
+    pass
+
+class Broken(InACell):
+    def update(self, progress):
+        raise RuntimeError("not yet")
+
+class Named:
+    name, act = "<b>$x$</b>", agents.load("heuristic", "dungeon-dice").act
+
+small = dict(steps=600, set=dict(goal=2, times=1))
+""",
+    "evaluate": 'agents.evaluate("dungeon-dice", Named(), "random", episodes=10)',
+    "analyse": 'agents.analyse("dungeon-dice", "random", goal=2)',
+    "solve": 'agents.solve("dungeon-dice", goal=2)',
+    "collect": 'agents.collect("dungeon-dice", "random", episodes=2, goal=2)',
+    "check": 'agents.tiles.check("small")',
+    "failed": 'agents.train("dice-duel", "run", learner=Broken, **small)',
+    "train": 'agents.train("dice-duel", "run", learner=InACell, **small)',
+    "taken": 'agents.train("dice-duel", "run", learner=InACell, **small)',
+    "plot": 'agents.plot("run", kinds=True)',
+    "sweep": 'agents.sweep("dice-duel", "sweep", seeds=2, learner=InACell, workers=1, **small)',
+    "suite": """
+class Quick(InACell):
+    num_envs = 4096
+
+agents.suite.run("results", learner=Quick, task="dice-alone", seeds=1, set=dict(times=1), name="mine")
+""",
+    "report": 'agents.suite.report("results", task="dice-alone")',
+}
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notebook")
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for code in CELLS.values()])
+    kernel = KernelManager(transport="ipc", ip=str(folder / "kernel"))
+    client = NotebookClient(notebook, kernel, allow_errors=True, resources={"metadata": {"path": str(folder)}})
+    client.execute(cleanup_kc=True)
+    return {name: cell.outputs for name, cell in zip(CELLS, notebook.cells, strict=True)}
+
+
+@pytest.mark.parametrize(
+    "cell", ["evaluate", "analyse", "solve", "collect", "check", "train", "sweep", "suite", "report"]
+)
+def test_a_result_is_a_table(outputs, cell):
+    shown = outputs[cell][-1]["data"]
+    assert ("<table>" in shown["text/html"], shown["text/plain"].count("\n") > 2) == (True, True)
+
+
+@pytest.mark.parametrize("cell", ["train", "plot", "sweep", "report"])
+def test_what_was_drawn_is_shown(outputs, cell):
+    assert 'src="data:image/png;base64,' in outputs[cell][-1]["data"]["text/html"]
+
+
+def test_a_name_stays_text(outputs):
+    assert "&lt;b&gt;$x$&lt;/b&gt;" in outputs["evaluate"][-1]["data"]["text/html"]
+
+
+def test_only_a_run_that_has_trained_blocks_its_folder_and_the_advice_names_keywords(outputs):
+    assert "not yet" in outputs["failed"][-1]["evalue"]
+    assert "Add resume=True to continue it, or choose another `out`" in outputs["taken"][-1]["evalue"]
+    assert "Warning" not in "".join(output.get("text", "") for output in outputs["train"])
