@@ -38,7 +38,7 @@ lint: .venv/has-dev
 test-examples:
 	$(PYTHON) -m venv .venv-examples
 	.venv-examples/bin/$(INSTALL) $(TORCH)
-	.venv-examples/bin/$(INSTALL) -e ".[dev]" "ray[rllib]" mctx tianshou torchrl
+	.venv-examples/bin/$(INSTALL) -e ".[dev]" "ray[rllib]" mctx tianshou torchrl trl
 	.venv-examples/bin/pytest -rs tests/test_examples.py
 
 # The whole suite on the lowest version of each dependency that pyproject.toml admits.

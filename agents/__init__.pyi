@@ -1,4 +1,5 @@
 from . import suite as suite
+from . import text as text
 from . import tiles as tiles
 from ._bench.benchmark import bench as bench
 from ._contracts.game_support import Solution as Solution

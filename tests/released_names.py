@@ -35,7 +35,14 @@ def our_members(thing):
 
 def public_names():
     names = {}
-    for module in (dungeon_envs, *MODULES.values(), dungeon_agents, dungeon_agents.tiles, dungeon_agents.suite):
+    for module in (
+        dungeon_envs,
+        *MODULES.values(),
+        dungeon_agents,
+        dungeon_agents.tiles,
+        dungeon_agents.suite,
+        dungeon_agents.text,
+    ):
         for name in module.__all__:
             thing = getattr(module, name)
             names[f"{module.__name__}.{name}"] = arguments(thing) if inspect.isroutine(thing) else None

@@ -8,7 +8,7 @@ from helpers import ROOT
 pytestmark = pytest.mark.slow
 
 NEEDS = {"alphazero": "mctx", "tianshou_dqn": "tianshou", "torchrl_ppo": "torchrl", "rllib_self_play": "ray.rllib"}
-MEASURING = {"advantage_estimators", "off_policy_evaluation"}  # these train no player
+MEASURING = {"advantage_estimators", "off_policy_evaluation", "trl_grpo"}  # these give no player to evaluate
 
 
 def main_of(name):
@@ -40,3 +40,11 @@ def test_gae_has_no_bias_with_a_perfect_critic_and_more_variance_with_more_lambd
 def test_off_policy_errors_shrink_with_more_data(tmp_path):
     errors = main_of("off_policy_evaluation")(episodes=10_000, out=tmp_path / "a.png")["heuristic"]
     assert [name for name, by_size in errors.items() if not by_size[-1] < min(by_size[0] / 2, 0.04)] == []
+
+
+def test_trl_takes_the_questions_and_the_reward_as_they_are(monkeypatch):
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    pytest.importorskip("trl")
+    before, after, history = main_of("trl_grpo")(steps=2, tests=4)
+    rewards = [*before, *after, *(entry["reward"] for entry in history if "reward" in entry)]
+    assert (len(rewards), min(rewards) >= -2, max(rewards) <= 0) == (10, True, True)

@@ -5,7 +5,7 @@ Numbers arrive as text, so that 1e6 reads here as it does in a config.
 
 import contextlib
 import json
-import operator
+import pkgutil
 import sys
 from typing import Annotated, Any
 
@@ -50,10 +50,8 @@ def one_or_all(names: Texts) -> str | Texts:
 
 
 def call(command: str, *arguments: Any, rule: Texts = None, **options: Any) -> Any:
-    """Call the function of the same name, with the options that were given."""
-    import dungeon_agents
-
-    function = operator.attrgetter(command)(dungeon_agents)
+    """Call the function of the same name, or one at module:function, with the options that were given."""
+    function = pkgutil.resolve_name(command if ":" in command else f"dungeon_agents:{command}")
     rules = {}
     if rule:
         from dungeon_envs._api import find_game, known_keys

@@ -176,6 +176,24 @@ def collect(
 
 
 @app.command()
+def questions(
+    game: GameName,
+    out: Annotated[str, option("The .jsonl file to write.", "FILE")],
+    count: Annotated[Text, option("How many questions (1000).")] = None,
+    split: Annotated[Text, option("train or test (test). They share no position.", "NAME")] = None,
+    against: Against = None,
+    seed: Seed = None,
+    rule: Rule = None,
+    allow_code: AllowCode = False,
+    json_: Json = False,
+) -> None:
+    """Write questions for a language model, with the exact value of each answer."""
+    options = {"count": count, "split": split, "against": one_or_all(against), "seed": seed}
+    command = "dungeon_agents._text.questions:write_questions"
+    report_on(json_, command, game, out, rule=rule, allow_code=allow_code, **options)
+
+
+@app.command()
 def sweep(
     config: ConfigName,
     out: Folder = None,

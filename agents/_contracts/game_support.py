@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from dungeon_envs import Player, Position
-from dungeon_envs._api import Array, Game, InputError, Rules, choose
+from dungeon_envs._api import Array, Game, InputError, Rules, choose, position_from, positions_from
 
 from .._common.display import Displayed
 from .._common.spelling import spelt, spelt_command
@@ -96,6 +96,7 @@ class GameSupport(Generic[R]):
     policies: Path | None = None  # the folder of shipped policies
     policies_fit_any_size = False  # whether those play boards and tables of other sizes than they trained on
     own_players: Sequence[str] = ()  # built-in names besides random, heuristic and pretrained
+    solved_player = "optimal"  # the name of the one that plays as `solve` does, at any table
     mistake_kinds: Sequence[str] = ()
     move_help = "Type a move in the game's words."
     reviews_mistakes = False  # whether a game in the terminal ends with what each mistake cost
@@ -163,6 +164,47 @@ class GameSupport(Generic[R]):
         """From observations to each action's value, when the best response to `opponents` goes on playing."""
         return self.solve(rules).action_values
 
+    def known_action_values(self, rules: R, opponents: Sequence[Player] | None) -> Callable[[Array], Array]:
+        """The same, where some rows may be all NaN. With None, the opponents are the `solved_player`."""
+        return self.solve(rules).action_values if opponents is None else self.best_action_values(rules, opponents)
+
+    def may_be_known(self, observation: Array, rules: R) -> bool:
+        """A quick look at whether those values are worth asking for."""
+        return True
+
+    def noticeable_loss(self, rules: R) -> float:
+        """A choice matters if its worst move loses this much."""
+        return 0.01
+
+    # Words, for prompts, the page and the terminal
+
+    @property
+    def title(self) -> str:
+        return self.game.name.replace("-", " ").title()
+
+    def rules_words(self, position: Position) -> list[str]:
+        """The rules that the position's observation states, in short paragraphs."""
+        return []
+
+    def table_words(self, position: Position) -> list[str]:
+        """All that seat 0 may know."""
+        return str(position).splitlines()
+
+    def effects(self, position: Position, actions: list[int]) -> list[str]:
+        """What each of some legal actions does."""
+        return [""] * len(actions)
+
+    def identity(self, observation: Array) -> str:
+        """The same for positions that differ only in their names for things."""
+        return "\n".join(self.table_words(position_from(self.game, observation, 0)))
+
+    def distinct_actions(self, position: Position, actions: list[int] | None = None) -> list[int]:
+        """Of some legal actions, or of all, the first with each result."""
+        if not (actions := position.legal_actions() if actions is None else actions):
+            return []
+        results = positions_from(self.game, position.observation())[[0] * len(actions)].play(actions).keys()
+        return [actions[first] for first in np.sort(np.unique(results, return_index=True)[1])]
+
     # Playing in the terminal and the browser
 
     def read_move(self, position: Position, text: str) -> int:
@@ -172,10 +214,6 @@ class GameSupport(Generic[R]):
 
     def advise(self, position: Position, rules: R) -> Advice | None:
         return None
-
-    def distinct_actions(self, position: Position) -> list[int]:
-        """The legal actions, without those that only repeat another."""
-        return position.legal_actions()
 
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
         return self.game.chance_words(outcome)

@@ -1,6 +1,6 @@
 """Finding a game's or a learner's support by name.
 
-This is the one place that reaches up to a higher floor. It reads the two lists of locations, and imports an entry only
+This is the one place that reaches up to a higher floor. It reads the lists there, and imports an entry only
 when it is asked for.
 """
 
@@ -15,6 +15,8 @@ from .game_support import GameSupport
 from .learner_support import LearnerSupport
 
 GAMES: dict[str, str] = resolve_name("dungeon_agents._games:GAMES")
+USUAL_TEXT_GAME: str = resolve_name("dungeon_agents._games:USUAL_TEXT_GAME")
+REPLY_WORDS: dict[str, str] = resolve_name("dungeon_agents._games:REPLY_WORDS")
 LEARNERS: dict[str, str] = resolve_name("dungeon_agents._learners:LEARNERS")
 DEFAULT_LEARNER: str = resolve_name("dungeon_agents._learners:DEFAULT_LEARNER")
 

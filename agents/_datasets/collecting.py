@@ -36,8 +36,9 @@ from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
 from .._evaluation.evaluating import contestants, heading, label
 from .._evaluation.matches import episode_count, games_at_once, match_rules
+from .._evaluation.solving import note_a_long_solve
 from .._players.asking import Inconsistent, probabilities_behind
-from .._players.base import is_slow, searches
+from .._players.base import counted_replies, searches
 from .._players.loading import Loading, find_player
 from .._players.names import noisy_name
 from .._players.noisy import NoisyPlayer, noisy_actions, noisy_probabilities
@@ -46,7 +47,6 @@ from .npz import Columns, NpzWriter
 from .references import reference_scores
 
 _TRIAL_EPISODES = 64
-_LONG_WAIT = 3  # seconds
 _PARTS = 50  # of a long collection, for its progress
 
 
@@ -74,8 +74,7 @@ def _play(
 
 
 def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Callable[[Array], Array] | None:
-    if (seconds := support_for(game).seconds_to_solve(rules)) > _LONG_WAIT:
-        note(f"the exact values take about {seconds:.0f} s or more. To leave them out, add {spelt('values', False)}.")
+    note_a_long_solve(game, rules)
     try:
         return support_for(game).best_action_values(rules, opponents)
     except NotExact:
@@ -176,15 +175,16 @@ def collect(
 
     best_values = _exact_values(found, checked, players[1:]) if flag(values, "values") else None
     parts, deals, at_once = [], deal_seeds(seed, count), min(max(count // _PARTS, 256), games_at_once(found, checked))
-    at_once = 1 if any(is_slow(one, checked) for one in players) else at_once
+    at_once = 1 if any(map(searches, players)) else at_once
     seed_players(players, seed)
-    for start in progress.tracked(range(0, count, at_once), "collecting"):
-        parts.append(part := _play(found, checked, players, deals[start : start + at_once], all_noise, generator))
-        part["episodes"] += start
-        if not start:
-            _require_room(part, count / min(at_once, count), count)
-        if best_values:
-            part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
+    with counted_replies(players) as replies:
+        for start in progress.tracked(range(0, count, at_once), "collecting"):
+            parts.append(part := _play(found, checked, players, deals[start : start + at_once], all_noise, generator))
+            part["episodes"] += start
+            if not start:
+                _require_room(part, count / min(at_once, count), count)
+            if best_values:
+                part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
 
     has_probabilities = _add_probabilities(parts, players[0], all_noise)
 
@@ -193,7 +193,7 @@ def collect(
     del report["metric"]
     description, rewards = json.dumps(report), sum(part["rewards"].sum(dtype=float) for part in parts)
     report |= {"rows": sum(len(part["rewards"]) for part in parts), "mean_return": float(rewards / count)}
-    report |= {"best_action_values": best_values is not None, "probabilities": has_probabilities}
+    report |= {"best_action_values": best_values is not None, "probabilities": has_probabilities} | replies
     if minari_writer:
         references = reference_scores(found, checked, players[1:], best_values, count)
         has_seeds = _deals_give_episodes_back(players[1:], budget)

@@ -69,6 +69,8 @@ def result_rows(report: Report) -> list[tuple[str, str]]:
     if report.get("never_ends"):
         counted_as = " (counted as ties)" if metric == WIN_RATE else ""
         rows.append((f"chance that it never ends{unlimited}", f"{report['never_ends']:.4f}{counted_as}"))
+    if replies := report.get("replies"):
+        rows += [(name.replace("_", " "), f"{count:,}") for name, count in replies.items()]
     if report.get("truncated"):
         rows.append(("cut off at max_turns", f"{report['truncated']:,} episodes"))
 

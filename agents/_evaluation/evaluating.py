@@ -26,7 +26,7 @@ from .._common.display import displayed
 from .._common.notes import each_note_once, note
 from .._common.reports import Report
 from .._contracts.registry import support_for
-from .._players.base import searches
+from .._players.base import counted_replies, searches
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.move_network.player import PolicyPlayer
@@ -83,13 +83,13 @@ def sampled(
     game: Game[Any], rules: Rules, players: Sequence[Any], episodes: int, seed: int, watch: Watcher | None = None
 ) -> dict[str, Any]:
     seating, metric = rotating(episodes, rules.players, len(players) - 1), metric_of(game, rules)
-    played, seats = (
-        play_out(game, rules, players, seating, deal_seeds(seed, episodes), seed, watch),
-        seating.argmin(axis=1),
-    )
+    with counted_replies(players) as replies:
+        played = play_out(game, rules, players, seating, deal_seeds(seed, episodes), seed, watch)
+    seats = seating.argmin(axis=1)
     samples = samples_of(played, metric, seats)
     interval = (rate_interval if metric == WIN_RATE else mean_interval)(samples)
     results: dict[str, Any] = {"mean": float(samples.mean()), "interval": interval, "episodes": episodes, "seed": seed}
+    results |= replies
     if rules.players > 1:
         results["by_seat"] = [
             float(samples[seats == seat].mean()) if seat < episodes else None for seat in range(rules.players)
@@ -113,10 +113,11 @@ def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: in
 
     count = episode_count(episodes, players, rules, _USUAL_SETS)
     if not game.rules_vary(rules):
-        results = under(rules)
+        with counted_replies(players) as replies:
+            results = under(rules)
         if episodes is not None:
             note("episodes has no effect, since exact evaluation plays no games.")
-        return results | {"interval": [results["mean"]] * 2, "episodes": 0}
+        return results | replies | {"interval": [results["mean"]] * 2, "episodes": 0}
     deals = progress.tracked(deal_seeds(seed, count).tolist(), f"evaluating on {count:,} sets")
     each = [under(pinned_rules(opening(game, rules, deal))) for deal in deals]
     means, best = (np.array([results[key] for results in each]) for key in ("mean", "best_possible"))

@@ -2,13 +2,23 @@
 
 from typing import Any
 
-from dungeon_envs._api import find_game, mark_game_knowledge
+from dungeon_envs._api import Game, Rules, find_game, mark_game_knowledge
 
 from .._common import progress
 from .._common.display import displayed
+from .._common.notes import note
+from .._common.spelling import spelt
 from .._contracts.game_support import Solution
 from .._contracts.registry import support_for
 from .display import solution_parts
+
+_LONG_WAIT = 3  # seconds
+
+
+def note_a_long_solve(game: Game[Any], rules: Rules) -> None:
+    """For work that can do without exact values."""
+    if (seconds := support_for(game).seconds_to_solve(rules)) > _LONG_WAIT:
+        note(f"the exact values take about {seconds:.0f} s or more. To leave them out, add {spelt('values', False)}.")
 
 
 @progress.shown()

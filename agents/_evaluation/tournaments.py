@@ -26,6 +26,7 @@ from .._common.display import displayed
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
 from .._common.spelling import spelt
+from .._players.base import counted_replies
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.names import module_of, picked
@@ -186,7 +187,10 @@ def tournament(
     note_unused_budget(budget, players)
     groups = _groups(len(players), checked.players)
     matches = [(found, checked, [players[number] for number in group], count, seed) for group in groups]
-    played = list(itertools.starmap(_match, matches)) if ray is None else _on_cluster(ray, matches, entrants, players)
+    with counted_replies(players):
+        played = (
+            list(itertools.starmap(_match, matches)) if ray is None else _on_cluster(ray, matches, entrants, players)
+        )
     results, metric = np.array([result for result, _ in played]), metric_of(found, checked)
     if checked.players <= 2:
         standings, pairs = _alone(names, results) if checked.players == 1 else _duels(names, results, seed)

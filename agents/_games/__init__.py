@@ -6,3 +6,7 @@ GAMES = {
     "mysterious-dungeons": f"{__name__}.mysterious_dungeons.support:SUPPORT",
 }
 COMMANDS = {"tiles": f"{__name__}.mysterious_dungeons.commands:tiles"}
+
+# For language models: the game of Inspect's tasks by default, and how some words of a reply are read. "" says nothing.
+USUAL_TEXT_GAME = "dungeon-dice"
+REPLY_WORDS = {"dice": "", "die": "", "reroll": "roll", "place": "", "tile": "", "rotation": "turn", "rotate": "turn"}

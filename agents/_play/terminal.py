@@ -1,12 +1,14 @@
 """A game in the terminal."""
 
+import textwrap
+
 from dungeon_envs._api import plain
 
 from .._contracts.game_support import NO_LOSS
 from .sitting import Sitting
 
 _HINTS = 5
-_COMMANDS = 'Also: "hint", "help", "quit".'
+_COMMANDS = 'Also: "rules", "moves", "hint", "help", "quit".'
 
 
 def play_in_terminal(sitting: Sitting) -> None:
@@ -32,6 +34,10 @@ def _typed_move(sitting: Sitting) -> int:
             raise EOFError
         if plain(text) in ("help", "?", ""):
             print(sitting.support.move_help, _COMMANDS)
+        elif plain(text) == "rules":
+            print(*map(textwrap.fill, sitting.support.rules_words(sitting.position)), sep="\n\n")
+        elif plain(text) == "moves":
+            _list_moves(sitting)
         elif plain(text) == "hint":
             _hint(sitting)
         else:
@@ -39,6 +45,12 @@ def _typed_move(sitting: Sitting) -> int:
                 return sitting.support.read_move(sitting.position, text)
             except ValueError as error:
                 print(error)
+
+
+def _list_moves(sitting: Sitting) -> None:
+    actions = sitting.support.distinct_actions(sitting.position)
+    for action, effect in zip(actions, sitting.support.effects(sitting.position, actions), strict=True):
+        print(f"  {sitting.position.describe(action)}" + f" ({effect})" * bool(effect))
 
 
 def _hint(sitting: Sitting) -> None:

@@ -1,11 +1,15 @@
 """What the project's own players share."""
 
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, read_seed
+from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, read_seed, shown
 
+from .._common.notes import note
 from .._common.sampling import sample_rows
 
 
@@ -27,6 +31,35 @@ class OwnPlayer(BuiltInPlayer):
 
     def __repr__(self) -> str:
         return f"<player {self.name}>"
+
+
+class ReplyingPlayer(OwnPlayer):
+    """A language model. `replies` counts its `decisions`, and the `second_tries` and `random_moves` among them."""
+
+    is_consistent = False
+
+    def __init__(self, name: str, game: Game[Any]) -> None:
+        super().__init__(name, game)
+        self.replies = Counter(decisions=0, second_tries=0, random_moves=0)
+
+
+@contextlib.contextmanager
+def counted_replies(players: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    """Gives a dict that gets the first player's `replies` in the block, if it has any. Anyone's bad ones get a note."""
+    before, results = (
+        {id(one): (one, one.replies.copy()) for one in players if isinstance(one, ReplyingPlayer)},
+        dict[str, Any](),
+    )
+    yield results
+    for player, earlier in before.values():
+        counts = {name: count - earlier[name] for name, count in player.replies.items()}
+        if player is players[0]:
+            results["replies"] = counts
+        if counts["second_tries"]:
+            note(
+                f"{shown(player.name)} needed a second try in {counts['second_tries']:,} of {counts['decisions']:,} "
+                f"decisions, and got a random move in {counts['random_moves']:,}."
+            )
 
 
 class Sampling:

@@ -191,6 +191,10 @@ def draw_outcome(position: Position) -> Hashable:
     return outcome
 
 
+def game_of(position: Position) -> Game[Any]:
+    return position._game
+
+
 def pinned_rules(position: Position) -> Rules:
     """Rules that give this very position, where an opening's own would give another in each episode."""
     rules: Rules = position._game.pinned(position._rules, position._all_params[0])

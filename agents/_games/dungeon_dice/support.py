@@ -18,7 +18,20 @@ from ..._contracts.scenes import Scene
 from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
 from ..._players.pretrained import estimates, shipped
-from . import analysis, benchmark, chain, encodings, exact, features, scene, solution, solvers, typed_moves, value_table
+from . import (
+    analysis,
+    benchmark,
+    chain,
+    encodings,
+    exact,
+    features,
+    scene,
+    solution,
+    solvers,
+    typed_moves,
+    value_table,
+    wording,
+)
 from .mistakes import KINDS
 from .strategies import Strategy
 from .suite import TASKS
@@ -36,6 +49,7 @@ class DiceSupport(GameSupport[DiceRules]):
     encodings = encodings.ENCODINGS
     policies = Path(__file__).with_name("pretrained")
     own_players = ("optimal", "equilibrium")
+    solved_player = "equilibrium"
     mistake_kinds = KINDS
     move_help = typed_moves.HELP
     reviews_mistakes = True
@@ -84,6 +98,23 @@ class DiceSupport(GameSupport[DiceRules]):
 
     def best_action_values(self, rules: DiceRules, opponents: Sequence[Player]) -> Callable[[Array], Array]:
         return exact.Evaluator(rules, opponents, lambda: None).best_action_values()
+
+    def noticeable_loss(self, rules: DiceRules) -> float:
+        return 0.01 if rules.players > 1 else 0.05  # a chance of winning, or turns
+
+    def rules_words(self, position: Position) -> list[str]:
+        return wording.rules_words(wording.rules_of(position))
+
+    def table_words(self, position: Position) -> list[str]:
+        return wording.table_words(position)
+
+    def effects(self, position: Position, actions: list[int]) -> list[str]:
+        return wording.effects(position, actions)
+
+    def identity(self, observation: Array) -> str:
+        fields = GAME.decode_any(observation)
+        *tools, guards = zip(fields["wall"].tolist(), fields["roll"].tolist(), strict=True)
+        return str([sorted(tools), guards, fields["at_stake"], fields["cards"].tolist(), fields["challenged"].tolist()])
 
     def read_move(self, position: Position, text: str) -> int:
         return typed_moves.read_move(position, text)

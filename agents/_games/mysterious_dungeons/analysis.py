@@ -9,14 +9,13 @@ import numpy as np
 from dungeon_envs._api import Array, position_from, unpack, whole
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
-from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
 from ..._contracts.game_support import AnalysisRequest, NotExact
 from ..._evaluation.matches import episode_count
 from ..._evaluation.mistakes import figures, in_some_games
 from ..._players.base import searches
-from .endgame import ONE_SECOND, QUICK_ROUNDS, final_scores
+from .endgame import QUICK_ROUNDS, last_rounds_scores
 from .exact import Games, mistakes_in
 from .mistakes import KINDS, sort
 from .solver import each_is_small, gains_on_any_sets, solution_for
@@ -35,14 +34,8 @@ class _Judge:
     def action_values(self, observations: Array) -> Array:
         if self._rounds is None:
             return gains_on_any_sets(observations)
-        fields = GAME.decode_any(observations)
-        spaces = int(fields["rows"][0] * fields["columns"][0])
-        values = np.full((len(observations), spaces * ROTATIONS), np.nan)
-        for row in np.flatnonzero(spaces - fields["round"] <= self._rounds):
-            if (scores := final_scores(*unpack(GAME, observations[row]), ONE_SECOND)) is None:
-                self.too_deep += 1
-            else:
-                values[row] = scores
+        values, too_deep = last_rounds_scores(observations, self._rounds)
+        self.too_deep += too_deep
         return values
 
     def sort(self, observations: Array, played: Array, values: Array) -> tuple[Array, Array]:

@@ -127,6 +127,19 @@ def final_scores(all_params: Array, states: Array, budget: int, best_only: bool 
     return out if works["left"][0] > 0 else None
 
 
+def last_rounds_scores(observations: Array, rounds: int) -> tuple[Array, int]:
+    """`final_scores` for each row that has at most so many rounds left, or NaN; and how many of those were too deep."""
+    fields, too_deep = GAME.decode_any(observations), 0
+    spaces = int(fields["rows"][0] * fields["columns"][0])
+    values = np.full((len(observations), spaces * ROTATIONS), np.nan)
+    for row in np.flatnonzero(spaces - fields["round"] <= rounds):
+        if (scores := final_scores(*unpack(GAME, observations[row]), ONE_SECOND)) is None:
+            too_deep += 1
+        else:
+            values[row] = scores
+    return values, too_deep
+
+
 def endgame_values(observation: Any, *, budget: int = ONE_SECOND) -> Array | None:
     """Each action's mean score at the end of this game with perfect play after it, or NaN if it is illegal.
 

@@ -1,30 +1,39 @@
 """Mysterious Dungeons, as the agents see it."""
 
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dungeon_envs import Player, Position
-from dungeon_envs._api import unpack, whole
+from dungeon_envs._api import Array, unpack, whole
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.scene import headline
-from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 
 from ..._contracts.benchmarks import Benchmarks
-from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, Solution
+from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, GameSupport, NotExact, Solution
 from ..._contracts.scenes import Scene
 from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
 from ..._players.move_network.player import PolicyPlayer
 from ..._players.pretrained import estimates, shipped
-from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves
-from .endgame import QUICK_ROUNDS, endgame_values
+from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves, wording
+from .endgame import QUICK_ROUNDS, endgame_values, last_rounds_scores
 from .mistakes import KINDS
 from .policies import is_standard, plain_policy, tile_policy
 from .suite import TASKS
 
 _POSITIONS_A_SECOND = 2e5
+
+
+def _known_scores(is_small: bool, observations: Array) -> Array:
+    """Each action's mean score at the end of this game: in any round of a small set, and in the last ones of others."""
+    if is_small:
+        return np.asarray(solver.gains_on_any_sets(observations) + GAME.decode_any(observations)["scores"][:, :1])
+    return last_rounds_scores(observations, QUICK_ROUNDS)[0]
 
 
 class TileSupport(GameSupport[TileRules]):
@@ -87,6 +96,27 @@ class TileSupport(GameSupport[TileRules]):
     def analyse(self, rules: TileRules, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         return analysis.analyse(rules, players, request)
 
+    def known_action_values(self, rules: TileRules, opponents: Sequence[Player] | None) -> Callable[[Array], Array]:
+        if rules.players > 1:
+            raise NotExact(f"{GAME.name} has exact values for a lone player only, not for players={rules.players}")
+        return functools.partial(_known_scores, solver.each_is_small(GAME.pack(rules)[0]))
+
+    def may_be_known(self, observation: Array, rules: TileRules) -> bool:
+        (params,), (state,) = unpack(GAME, observation)
+        return solver.each_is_small(params) or params["rows"] * params["columns"] - state["round"] <= QUICK_ROUNDS
+
+    def noticeable_loss(self, rules: TileRules) -> float:
+        return 0.25
+
+    def rules_words(self, position: Position) -> list[str]:
+        return wording.rules_words(unpack(GAME, position.observation())[0][0])
+
+    def table_words(self, position: Position) -> list[str]:
+        return wording.table_words(position)
+
+    def effects(self, position: Position, actions: list[int]) -> list[str]:
+        return wording.effects(position, actions)
+
     def read_move(self, position: Position, text: str) -> int:
         return typed_moves.read_move(position, text)
 
@@ -108,10 +138,6 @@ class TileSupport(GameSupport[TileRules]):
 
     def position_words(self, position: Position) -> str:
         return headline(position.view()).lower()
-
-    def distinct_actions(self, position: Position) -> list[int]:
-        (params,), (state,) = unpack(GAME, position.observation())
-        return [action for action in position.legal_actions() if action % ROTATIONS < params["looks"][state["tile"]]]
 
     def suite_tasks(self) -> Sequence[Task]:
         return TASKS

@@ -27,7 +27,7 @@ def action_words(view: View, action: int) -> str:
     then = "bank" if action >= BANK else "roll"
     if view["roll"] is None:
         return then
-    tools = [SYMBOLS[tool] for tool in range(TOOLS) if action >> tool & 1]
+    tools = [counted(view["roll"][tool], SYMBOLS[tool]) for tool in range(TOOLS) if action >> tool & 1]
     kept = "all six" if action & ALL_TOOLS == ALL_TOOLS else " and ".join(tools) or "no tools"
     return f"keep {kept}, {then}"
 
@@ -62,8 +62,10 @@ def position_text(view: View) -> str:
         marker = ">" if seat == view["to_move"] and not view["over"] else " "
         challenged = " (challenged)" if seat == view["challenged"] else ""
         lines.append(f"{marker} player {seat} [{path}] {cards}/{goal}{challenged}")
+    if view["roll"] is not None or any(view["wall"]):
+        lines.append(f"  wall:     {dice_words(view['wall'])}")
     if view["roll"] is not None:
-        lines += [f"  wall:     {dice_words(view['wall'])}", f"  pit:      {dice_words(view['roll'])}"]
-    if view["roll"] is not None or view["at_stake"]:
+        lines.append(f"  pit:      {dice_words(view['roll'])}")
+    if view["roll"] is not None or any(view["wall"]) or view["at_stake"]:
         lines.append(f"  at stake: {counted(view['at_stake'], 'card')}")
     return "\n".join(lines)
