@@ -16,7 +16,7 @@ from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from ._core.game import Game, Metric, Rules
 from ._core.machine import free_bytes, require_memory, usable_cores
 from ._core.players import BuiltInPlayer, ask, check_player, consult, name_of, seed_players
-from ._core.position import draw_outcome, game_of, opening, pinned_rules, position_from, unpack
+from ._core.position import draw_outcome, game_of, opening, pinned_rules, position_from, records_of, unpack, was_cut_off
 from ._core.positions import positions_from
 from ._core.registry import GAMES, find_game, read_env_id
 from ._core.rng import deal_seeds, read_seed

@@ -30,7 +30,7 @@ def run(tmp_path, monkeypatch):
         )
         assert log.status == "success", log.error
         return log, {
-            f"{score.name} {key}": one.value for score in log.results.scores for key, one in score.metrics.items()
+            f"{score.name} {one.name}": one.value for score in log.results.scores for one in score.metrics.values()
         }
 
     return run_task

@@ -81,6 +81,19 @@ class Advice(NamedTuple):
     unit: str
     sign: int  # what a value is multiplied by to be read in that unit; 0 where the values only rank the moves
     digits: int = 3  # to show on the page
+    noise: Array | None = None  # for estimates: how far behind the best each action may seem, and be as good
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.sign) and self.noise is None
+
+    def best(self) -> int:
+        return int(np.nanargmax(self.values))
+
+    def mistake(self, action: int) -> float:
+        """Its loss, or 0 if that is within the noise, too small to show, or not a number of anything."""
+        least = max(0 if self.noise is None else self.noise[action], 0.5 * 10**-self.digits)
+        return self.loss(action) if self.sign and self.loss(action) > least else 0.0
 
     def read(self, action: int) -> float:
         return float(self.sign * self.values[action] + 0)  # adding 0 takes the sign off a zero
@@ -182,8 +195,8 @@ class GameSupport(Generic[R]):
     def title(self) -> str:
         return self.game.name.replace("-", " ").title()
 
-    def rules_words(self, position: Position) -> list[str]:
-        """The rules that the position's observation states, in short paragraphs."""
+    def rules_words(self, position: Position, rules: R | None = None) -> list[str]:
+        """In short paragraphs: those that the position's observation states, and any others among `rules`."""
         return []
 
     def table_words(self, position: Position) -> list[str]:
@@ -215,6 +228,17 @@ class GameSupport(Generic[R]):
     def advise(self, position: Position, rules: R) -> Advice | None:
         return None
 
+    def standings(self, position: Position, rules: R, advice: Advice) -> list[float] | None:
+        """Where seats take turns: each one's value with best play from this decision on."""
+        return None
+
+    def results(self, position: Position) -> list[float]:
+        """The same at the end of a game."""
+        return position.returns()
+
+    def standings_unit(self, rules: R) -> str:
+        return ""
+
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
         return self.game.chance_words(outcome)
 
@@ -230,6 +254,10 @@ class GameSupport(Generic[R]):
 
     def passing_scene(self, before: Position, outcome: Any, after: Position, names: Sequence[str]) -> Scene | None:
         """For an outcome of chance that the position after it no longer shows."""
+        return None
+
+    def interval_scene(self, before: Position, action: int, rules: R, names: Sequence[str], seat: int) -> Scene | None:
+        """For a move that ends one game of several, which the position after it no longer shows."""
         return None
 
     # Benchmarks

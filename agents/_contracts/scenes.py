@@ -71,6 +71,7 @@ class Button:
     words: str
     action: int
     needs: int | None = None  # it is offered only while exactly this set is picked
+    effect: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Playing in the terminal."""
+"""Playing and studying games, in the terminal and the browser."""

@@ -2,16 +2,20 @@
 
 import contextlib
 import os
+import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from typing import Any
 
-from dungeon_envs._api import InputError, flag, parse_json, require, whole
+from dungeon_envs import Position
+from dungeon_envs._api import InputError, Rules, flag, parse_json, require, whole
 
 from .._common.errors import explain, is_a_refusal
 from .._common.spelling import spelt
+from .._contracts.game_support import GameSupport
+from .background import Adviser
 
 Answer = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -30,18 +34,30 @@ class OutOfDate(Exception):
 
 
 class Site:
-    """What the page may ask for, by name. Only an order, which is a POST, may change the game."""
+    """What the page may ask for, by name. Only an order, which is a POST, may make a person's move."""
 
     questions: Mapping[str, Answer]
     orders: Mapping[str, Answer]
 
+    def __init__(self, support: GameSupport[Any]) -> None:
+        self.support, self.adviser = support, Adviser(support)
+        self.name = secrets.token_hex(8)  # by which a tab that was left open learns that its port has a new site
 
-def _is_our_page(headers: Mapping[str, str], port: int) -> bool:
-    """Another site can make a browser send requests here, also under a name of its own that points to 127.0.0.1."""
+    def heading(self, position: Position, rules: Rules) -> dict[str, Any]:
+        return {"site": self.name, "title": self.support.title, "rules": self.support.rules_words(position, rules)}
+
+
+def _may_ask(headers: Mapping[str, str], port: int, is_for_the_page: bool) -> bool:
+    """Another site can make a browser send requests here, also under a name of its own that points to 127.0.0.1.
+
+    It may only have a link to the page, which then opens in a tab that it cannot read.
+    """
     hosts = {name + ("" if port == 80 else f":{port}") for name in (HOST, "localhost")}
     host = headers.get("host", "")
     same_origin = headers.get("origin", f"http://{host}") == f"http://{host}"
-    return host in hosts and same_origin and headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    is_ours = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    is_a_link = (headers.get("sec-fetch-mode"), headers.get("sec-fetch-dest")) == ("navigate", "document")
+    return host in hosts and same_origin and (is_ours or (is_a_link and is_for_the_page))
 
 
 def _application(site: Site, port: int) -> Any:
@@ -57,9 +73,9 @@ def _application(site: Site, port: int) -> Any:
         return JSONResponse({"error": words}, status, _HEADERS)
 
     async def respond(request: Request) -> Response:
-        """It never waits while it uses the game, so requests take effect one at a time."""
+        """It never gives way while it uses the game, so requests take effect one at a time."""
         name, is_order = request.path_params["name"] or "index.html", request.method == "POST"
-        if not _is_our_page(request.headers, port):
+        if not _may_ask(request.headers, port, is_for_the_page=name == "index.html" and not is_order):
             return refusal(403, f"Only its own page may use this server. Open http://{HOST}:{port}/")
         if name in files and not is_order:
             return Response(files[name], headers=_HEADERS, media_type=_KINDS[name.rpartition(".")[2]])
@@ -70,9 +86,11 @@ def _application(site: Site, port: int) -> Any:
             return refusal(400, "A move is a short JSON object.")
         try:
             asked = parse_json(await request.body(), "the request") if is_order else dict(request.query_params)
+            if asked.get("site", site.name) != site.name:
+                return refusal(410, "This address now serves another game.")
             return JSONResponse(answer(asked), headers=_HEADERS)
         except OutOfDate:
-            return refusal(409, "The game had moved on, so nothing was played. This is where it stands now.")
+            return refusal(409, "The game has moved on.")
         except Exception as error:
             if error.__cause__ or not is_a_refusal(error):  # a player's failure or our own, with its traceback
                 print(explain(error)[0], flush=True)
@@ -113,6 +131,7 @@ def serving(site: Site, listener: socket.socket) -> Iterator[threading.Thread]:
     finally:
         server.should_exit = True
         thread.join()
+        site.adviser.forget()
 
 
 def serve(site: Site, listener: socket.socket) -> None:

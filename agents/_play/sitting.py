@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dungeon_envs import Position
-from dungeon_envs._api import Rules, ask, draw_outcome, name_of, opening, pinned_rules
+from dungeon_envs._api import Rules, ask, draw_outcome, name_of, opening, pinned_rules, was_cut_off
 
 from .._contracts.game_support import NO_LOSS, Advice, GameSupport
 from .._evaluation.records import record_text
@@ -14,7 +12,8 @@ from .._evaluation.records import record_text
 
 class Event(NamedTuple):
     before: Position
-    outcome: Any  # None for a move
+    action: int | None  # None for chance
+    outcome: Any
     news: str  # what everyone may be told of it, if anything
 
 
@@ -22,14 +21,26 @@ class Decision(NamedTuple):
     position: Position
     action: int
 
+    def best(self, advice: Advice) -> int:
+        return self.action if advice.loss(self.action) <= NO_LOSS else advice.best()
+
     def words(self, advice: Advice) -> tuple[str, str]:
         """What was played, and what was best."""
-        best = self.action if advice.loss(self.action) <= NO_LOSS else int(np.nanargmax(advice.values))
-        return self.position.describe(self.action), self.position.describe(best)
+        return self.position.describe(self.action), self.position.describe(self.best(advice))
 
 
 def seat_names(players: Sequence[str | None]) -> list[str]:
     return [f"Player {seat}" + ("" if player is None else f" ({player})") for seat, player in enumerate(players)]
+
+
+def result_words(support: GameSupport[Any], end: Position, names: Sequence[str]) -> str:
+    if was_cut_off(end):
+        return "Cut off at the limit on turns, " + ("unfinished." if end.players == 1 else "as a tie.")
+    if end.players == 1:
+        metric = support.game.tally
+        return f"{metric.unit.capitalize()}: {metric.sign * end.returns()[0] + 0:g}."
+    winners = [name for name, result in zip(names, end.returns(), strict=True) if result > 0]
+    return f"Won by {' and '.join(winners)}." if winners else "A tie."
 
 
 class Sitting:
@@ -40,7 +51,7 @@ class Sitting:
         self.rules, self.people = pinned_rules(self.position), [seat for seat, one in enumerate(seats) if one is None]
         self.names = seat_names([None if player is None else name_of(player) for player in seats])
         self.events: list[dict[str, Any]] = []  # as a record has them
-        self._peoples_moves: list[Decision] = []
+        self.peoples_moves: list[Decision] = []
 
     @property
     def waits_for_a_person(self) -> bool:
@@ -51,38 +62,25 @@ class Sitting:
         self.position.play(action)
         self.events.append({"seat": before.to_move, "action": action})
         if before.to_move in self.people:
-            self._peoples_moves.append(Decision(before, action))
-        return self._event(before, None, "" if self.support.game.simultaneous else before.describe(action))
+            self.peoples_moves.append(Decision(before, action))
+        return self._event(before, action, None, "" if self.support.game.simultaneous else before.describe(action))
+
+    def players_choice(self) -> int:
+        """That of the player whose turn it is. It changes nothing here."""
+        position = self.position
+        return int(ask(self._seats[position.to_move], position.observation()[None], position.action_mask()[None])[0])
 
     def go_on(self) -> Event:
         """Let chance, or the player whose turn it is, decide."""
         before = self.position.copy()
         if not before.is_chance:
-            player = self._seats[before.to_move]
-            return self.play(int(ask(player, before.observation()[None], before.action_mask()[None])[0]))
+            return self.play(self.players_choice())
         outcome = draw_outcome(self.position)
         self.events.append({"chance": outcome})
-        return self._event(before, outcome, self.support.chance_words(before, outcome, self.position))
+        return self._event(before, None, outcome, self.support.chance_words(before, outcome, self.position))
 
-    def _event(self, before: Position, outcome: Any, words: str) -> Event:
-        return Event(before, outcome, words and f"{self.names[before.to_move]}: {words}")
-
-    def result_words(self) -> str:
-        if self.position.players == 1:
-            metric = self.support.game.tally
-            return f"{metric.unit.capitalize()}: {metric.sign * self.position.returns()[0] + 0:g}."
-        winners = [name for name, result in zip(self.names, self.position.returns(), strict=True) if result > 0]
-        return f"Won by {' and '.join(winners)}." if winners else "A tie."
-
-    def judged_moves(self) -> list[tuple[Decision, Advice]] | None:
-        """The people's moves, or None if the game has no numbers to judge them by."""
-        judged = []
-        for decision in self._peoples_moves:
-            advice = self.support.advise(decision.position, self.rules)
-            if advice is None or not advice.sign:
-                return None
-            judged.append((decision, advice))
-        return judged
+    def _event(self, before: Position, action: int | None, outcome: Any, words: str) -> Event:
+        return Event(before, action, outcome, words and f"{self.names[before.to_move]}: {words}")
 
     def record(self) -> str:
         players = ["person" if player is None else name_of(player) for player in self._seats]

@@ -4,8 +4,7 @@ import textwrap
 
 from dungeon_envs._api import plain
 
-from .._contracts.game_support import NO_LOSS
-from .sitting import Sitting
+from .sitting import Sitting, result_words
 
 _HINTS = 5
 _COMMANDS = 'Also: "rules", "moves", "hint", "help", "quit".'
@@ -23,7 +22,7 @@ def play_in_terminal(sitting: Sitting) -> None:
     if sitting.support.reviews_mistakes:
         _review_mistakes(sitting)
     elif sitting.position.players > 1:
-        print(sitting.result_words())
+        print(result_words(sitting.support, sitting.position, sitting.names))
 
 
 def _typed_move(sitting: Sitting) -> int:
@@ -35,7 +34,7 @@ def _typed_move(sitting: Sitting) -> int:
         if plain(text) in ("help", "?", ""):
             print(sitting.support.move_help, _COMMANDS)
         elif plain(text) == "rules":
-            print(*map(textwrap.fill, sitting.support.rules_words(sitting.position)), sep="\n\n")
+            print(*map(textwrap.fill, sitting.support.rules_words(sitting.position, sitting.rules)), sep="\n\n")
         elif plain(text) == "moves":
             _list_moves(sitting)
         elif plain(text) == "hint":
@@ -66,11 +65,12 @@ def _hint(sitting: Sitting) -> None:
 
 
 def _review_mistakes(sitting: Sitting) -> None:
-    judged = sitting.judged_moves() or []
+    advised = [(one, sitting.support.advise(one.position, sitting.rules)) for one in sitting.peoples_moves]
+    judged = [(decision, advice) for decision, advice in advised if advice and advice.sign]
     totals = {decision.position.to_move: 0.0 for decision, _ in judged}
     for decision, advice in judged:
-        seat, loss = decision.position.to_move, advice.loss(decision.action)
-        if loss > NO_LOSS:
+        seat, loss = decision.position.to_move, advice.mistake(decision.action)
+        if loss:
             if not any(totals.values()):
                 print(f"\nWhat each mistake cost ({advice.unit}):")
             totals[seat] += loss

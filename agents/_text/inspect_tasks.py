@@ -67,10 +67,10 @@ def decisions(
 def share(of: str) -> Metric:
     """Over all games' decisions or replies, so that a long game counts for more."""
 
-    def pooled(scores: list[SampleScore]) -> float:
+    def pooled(scores: list[SampleScore]) -> dict[str, float]:
         weights = [(one.score.metadata or {})[of] for one in scores]
         total = sum(weight * one.score.as_float() for weight, one in zip(weights, scores, strict=True))
-        return float(total / max(sum(weights), 1))
+        return {"share": total / max(sum(weights), 1)}  # a bare number would be shown under the package's name
 
     return pooled
 

@@ -12,7 +12,8 @@ from .._input.errors import InputError
 from .._jit.compiling import Array
 from . import planning
 from .batch import NO_FIXED_CHANCE, GameBatch
-from .contract import CHANCE, DECIDING, FINISHED
+from .contract import CHANCE, DECIDING, FINISHED, TRUNCATED
+from .copying import pick
 from .game import Game, Rules
 from .rng import read_seed
 from .usage import Usage
@@ -193,6 +194,15 @@ def draw_outcome(position: Position) -> Hashable:
 
 def game_of(position: Position) -> Game[Any]:
     return position._game
+
+
+def records_of(position: Position) -> tuple[Array, Array]:
+    """Copies of its params and its state, each as an array of one."""
+    return pick(position._all_params, np.zeros(1, np.int64)), position.copy()._states
+
+
+def was_cut_off(position: Position) -> bool:
+    return bool(position._states["status"][0] == TRUNCATED)
 
 
 def pinned_rules(position: Position) -> Rules:

@@ -20,7 +20,7 @@ from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 
 from ..._contracts.game_support import NotExact
 from .graph import build_graph, without_twins
-from .turns import best_turns
+from .turns import best_turns, chosen_values, greedy_choices
 
 # Each turn is given this probability of ending the game as a tie. It moves no value by more than about 1e-10, and
 # keeps the system solvable when nobody ever banks.
@@ -151,6 +151,14 @@ class Chain:
         values[:, self.junctions :] = ending_values
         best_turns(links, self.cards[scores], values, visits, np.empty(len(links.target)), np.empty(self.targets))
         return BestPlay(values.take(self.graph.twins, axis=1), visits)
+
+    def values_under(self, preferences: Array, ending_values: Array) -> Array:
+        """Of each target at each score, when the mover always goes for the target that it prefers."""
+        links, values = self._short_links, np.zeros((self.size, self.targets))
+        values[:, self.junctions :], choices = ending_values, np.empty((self.size, len(links.target)))
+        greedy_choices(links, self.cards, preferences, choices)
+        chosen_values(links, self.cards, values, choices)
+        return values.take(self.graph.twins, axis=1)
 
     def as_reported(self, values: Any) -> Any:
         """Values as users read them: minus the turns still needed, or the win rate, with a tie's share."""

@@ -11,6 +11,9 @@ from dungeon_envs._games.dungeon_dice.state import ALL_TOOLS, BANK, CHALLENGE, F
 from dungeon_envs._games.dungeon_dice.words import View, counted, headline
 
 from ..._contracts.scenes import Button, Scene, Thing, Track, Tray, image_address
+from .wording import effects
+
+_WALL, _PIT = "Wall: the dice that are kept", "Pit: the dice just rolled"
 
 
 @functools.cache
@@ -54,7 +57,7 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         tools, taken = functools.reduce(operator.or_, keeps), _guards_move(position) << GUARD
         if len(keeps) > 1:
             pit, needs = _dice(view["roll"], tools, taken), {action: action & ALL_TOOLS for action in legal}
-            prompt = "Pick the matching dice to keep. Then roll the rest, or bank your cards."
+            prompt = "Pick matching dice for the wall, where three of a tool are worth a card. Then roll, or bank."
         else:
             pit, prompt = _dice(view["roll"], taken=taken | tools), "The marked dice have to go to the wall."
     if any(action >= CHALLENGE for action in legal):
@@ -63,13 +66,16 @@ def scene(position: Position, names: Sequence[str]) -> Scene:
         headline(view),
         prompt,
         tracks=_tracks(view, names),
-        trays=[Tray("Wall", _dice(view["wall"])), Tray("Pit", pit)],
-        buttons=[Button(position.describe(action).capitalize(), action, needs.get(action)) for action in legal],
+        trays=[Tray(_WALL, _dice(view["wall"])), Tray(_PIT, pit)],
+        buttons=[
+            Button(position.describe(action).capitalize(), action, needs.get(action), effect)
+            for action, effect in zip(legal, effects(position, legal), strict=True)
+        ],
     )
 
 
 def lost_roll(before: Position, faces: Any, names: Sequence[str]) -> Scene:
     """The position no longer shows a roll that lost the turn. The outcome of a challenge has no faces to show."""
     view, counts = before.view(), [list(faces).count(face) for face in range(FACES)]
-    trays = [Tray("Wall", _dice(view["wall"])), Tray("Pit", _dice(counts))]
+    trays = [Tray(_WALL, _dice(view["wall"])), Tray(_PIT, _dice(counts))]
     return Scene(headline(view), tracks=_tracks(view, names), trays=trays)

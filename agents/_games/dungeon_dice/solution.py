@@ -14,7 +14,7 @@ from ..._contracts.game_support import Solution
 from ..._evaluation.metrics import metric_of
 from .chain import Chain, chain_for
 from .exact import exploitability, seat_values
-from .solvers import reply_to_solved_play, solved_play
+from .solvers import reply_to_solved_play, solved_play, values_for_each_seat
 from .strategy_tables import mixed_tables, perfect_tables
 
 
@@ -34,6 +34,11 @@ class DiceSolution(Solution):
         array = observed_array(observations)
         values = reply_to_solved_play(self._chain).action_values(np.atleast_2d(array))
         return np.asarray(self._chain.as_reported(values[0] if array.ndim == 1 else values))
+
+    def chances_after(self, observation: Array, action: int) -> list[float]:
+        """Each seat's chance of winning, counted from the mover's, who goes on with a best turn."""
+        values = [seat.action_values(observation[None])[0, action] for seat in values_for_each_seat(self._chain)]
+        return [float(self._chain.as_reported(value)) for value in values]
 
     def strategy(self) -> list[dict[str, Any]]:
         return perfect_tables(self._chain, self._play.values)

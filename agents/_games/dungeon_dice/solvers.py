@@ -11,7 +11,7 @@ from dungeon_envs._games.dungeon_dice.options import DiceRules
 
 from ..._contracts.game_support import NotExact
 from ..._players.base import OwnPlayer, Sampling
-from .chain import Chain, chain_for
+from .chain import BestPlay, Chain, chain_for
 from .equilibrium import find_equilibrium
 from .strategies import Strategy
 
@@ -29,6 +29,19 @@ def reply_to_solved_play(chain: Chain) -> Strategy:
     """Its values are those of each action against solved play."""
     solved = solved_play(chain)
     return solved if chain.players <= 2 else Strategy(chain, chain.best_play([solved.turns] * (chain.players - 1)))
+
+
+@functools.lru_cache(maxsize=4)
+def values_for_each_seat(chain: Chain) -> list[Strategy]:
+    """For each seat, counted from the mover's: what the mover's actions are worth to it. They are not for playing."""
+    seats = [reply := reply_to_solved_play(chain)]
+    by_mover = chain.values([solved_play(chain).turns] * chain.players)
+    for seat in range(1, chain.players):
+        next_mover = (1 - seat) % chain.players  # as this seat counts it
+        endings = np.where(chain.escapes, chain.loss, by_mover[next_mover][chain.next_score])
+        values = chain.values_under(reply.values, endings)
+        seats.append(Strategy(chain, BestPlay(values, np.zeros_like(values))))
+    return seats
 
 
 class StrategyPlayer(OwnPlayer):

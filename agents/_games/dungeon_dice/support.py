@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, InputError
 from dungeon_envs._games.dungeon_dice import words
@@ -102,8 +104,9 @@ class DiceSupport(GameSupport[DiceRules]):
     def noticeable_loss(self, rules: DiceRules) -> float:
         return 0.01 if rules.players > 1 else 0.05  # a chance of winning, or turns
 
-    def rules_words(self, position: Position) -> list[str]:
-        return wording.rules_words(wording.rules_of(position))
+    def rules_words(self, position: Position, rules: DiceRules | None = None) -> list[str]:
+        limit = [] if rules is None else [f"A game that nobody has won after {rules.max_turns:,} turns is cut off."]
+        return wording.rules_words(wording.rules_of(position)) + limit
 
     def table_words(self, position: Position) -> list[str]:
         return wording.table_words(position)
@@ -137,7 +140,24 @@ class DiceSupport(GameSupport[DiceRules]):
         return Advice(values, f"chance of winning against {others}, {kind}", 1)
 
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
-        return GAME.chance_words(outcome) + (", and the turn is lost" if _turn_ended(before, after) else "")
+        return GAME.chance_words(outcome) + (wording.why_lost(before, outcome) if _turn_ended(before, after) else "")
+
+    def standings(self, position: Position, rules: DiceRules, advice: Advice) -> list[float]:
+        if rules.players == 1:
+            return [position.view()["turns"] - 1 + advice.read(advice.best())]
+        chances = solution.solution_for(rules).chances_after(position.observation(), advice.best())
+        return list(np.roll(chances, position.to_move).tolist())
+
+    def results(self, position: Position) -> list[float]:
+        returns = position.returns()
+        if position.players == 1:
+            return [-returns[0]]
+        return [float(one > 0) if any(returns) else 1 / position.players for one in returns]
+
+    def standings_unit(self, rules: DiceRules) -> str:
+        if rules.players == 1:
+            return "Turns in all, with perfect play from here on (fewer is better)"
+        return f"Chance of winning, with {'perfect play' if rules.players == 2 else 'the equilibrium'} from here on"
 
     def scene(self, position: Position, rules: DiceRules, names: Sequence[str], seat: int) -> Scene:
         return scene.scene(position, names)

@@ -29,7 +29,7 @@ _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the tim
 _ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
 _ROOT_WIDTH, _WIDTH = 6, 2
 _BATCH = 512  # positions that are described at once
-_LOOKS = 3  # about how many rotations of a tile differ
+LOOKS = 3  # about how many rotations of a tile differ
 
 
 class Level(NamedTuple):
@@ -119,7 +119,7 @@ def best_placement(all_params: Array, states: Array, network: Packed, budget: in
             followed = _followed(levels, contenders)
             unseen_tiles = all_params["tiles"][0] - states["round"][0] - len(levels)
             empty_spaces = rounds - len(levels)
-            cost = levels[-1].deals @ followed.sum(axis=1) * unseen_tiles * empty_spaces * _LOOKS
+            cost = levels[-1].deals @ followed.sum(axis=1) * unseen_tiles * empty_spaces * LOOKS
             if tree.judged + cost <= budget:
                 break
             contenders[np.where(contenders, values, np.inf).argmin()] = False

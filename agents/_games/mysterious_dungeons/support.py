@@ -18,15 +18,22 @@ from ..._contracts.game_support import Advice, AnalysisRequest, ExactEvaluator, 
 from ..._contracts.scenes import Scene
 from ..._contracts.tasks import Task
 from ..._contracts.value_tables import ValueTable
+from ..._players.move_network.packing import Packed
 from ..._players.move_network.player import PolicyPlayer
-from ..._players.pretrained import estimates, shipped
+from ..._players.pretrained import shipped
 from . import analysis, benchmark, encodings, exact, features, scene, search, solver, typed_moves, wording
 from .endgame import QUICK_ROUNDS, endgame_values, last_rounds_scores
 from .mistakes import KINDS
+from .playouts import estimated_scores
 from .policies import is_standard, plain_policy, tile_policy
 from .suite import TASKS
 
 _POSITIONS_A_SECOND = 2e5
+
+
+@functools.cache
+def _network(policy: str) -> Packed:
+    return shipped(GAME, policy).network
 
 
 def _known_scores(is_small: bool, observations: Array) -> Array:
@@ -108,7 +115,7 @@ class TileSupport(GameSupport[TileRules]):
     def noticeable_loss(self, rules: TileRules) -> float:
         return 0.25
 
-    def rules_words(self, position: Position) -> list[str]:
+    def rules_words(self, position: Position, rules: TileRules | None = None) -> list[str]:
         return wording.rules_words(unpack(GAME, position.observation())[0][0])
 
     def table_words(self, position: Position) -> list[str]:
@@ -129,9 +136,20 @@ class TileSupport(GameSupport[TileRules]):
         solved = endgame_values(observation) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
         if solved is not None:
             return Advice(solved, f"{unit}{own_points}, exact", 1, 2)
-        player = shipped(GAME, tile_policy(params))
-        at_best = view["scores"][position.to_move] + features.treasure_left_in_this_game(observation)
-        return Advice(at_best + estimates(player, position).clip(max=0), f"{unit}{own_points}, estimated", 1, 2)
+        values, noise = estimated_scores(observation, _network(tile_policy(params)))
+        return Advice(values, f"{unit}{own_points}, estimated", 1, 2, noise)
+
+    def results(self, position: Position) -> list[float]:
+        return list(map(float, position.view()["scores"]))
+
+    def standings_unit(self, rules: TileRules) -> str:
+        whole_series = rules.series == 1 or solver.is_small(GAME.pack(rules)[0])
+        return f"Mean score {'at the end' if whole_series else 'after the game in hand'}, with good play from here on"
+
+    def interval_scene(
+        self, before: Position, action: int, rules: TileRules, names: Sequence[str], seat: int
+    ) -> Scene | None:
+        return scene.finished_game(before, action, rules, names, seat)
 
     def scene(self, position: Position, rules: TileRules, names: Sequence[str], seat: int) -> Scene:
         return scene.scene(position, rules, names, seat)

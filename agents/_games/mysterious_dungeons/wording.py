@@ -14,7 +14,7 @@ from dungeon_envs._games.mysterious_dungeons.scene import (
     ShownBoard,
     ShownRoom,
     headline,
-    points_words,
+    score_words,
     shown_boards,
     shown_rooms,
     space_name,
@@ -92,7 +92,7 @@ def table_words(position: Position) -> list[str]:
     view, tile_set = position.view(), unpack_set(unpack(GAME, position.observation(0))[0][0])
     lines = [] if view["over"] else [f"{headline(view)}."]
     for seat, board in enumerate(shown_boards(tile_set, view)):
-        lines.append(f"{f'Player {seat}' if seat else 'You'}: {points_words(view['scores'][seat])}, on this board:")
+        lines.append(f"{f'Player {seat}' if seat else 'You'}: {score_words(board, view, seat)}, on this board:")
         lines += [f"  {line}" for line in board_words(board)]
     unseen = collections.Counter(rooms_words(shown_rooms(tile_set.tiles[tile])) for tile in view["unseen"])
     lines.append("Unseen tiles, before turning:" if unseen else "No tile is unseen.")

@@ -3,7 +3,7 @@
 export const byId = (id) => document.getElementById(id);
 
 export function make(tag, attributes = {}, ...children) {
-  const isDrawn = ["svg", "line", "polyline", "circle", "text"].includes(tag);
+  const isDrawn = ["svg", "line", "polyline", "circle", "rect", "text"].includes(tag);
   const element = isDrawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.append(...children);
@@ -17,18 +17,39 @@ export function say(words) {
   byId("message").hidden = !words;
 }
 
-// Gives the server's answer. Otherwise it says why there is none, and gives null, or {outOfDate: true}.
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+let site = {}; // the server's name for what this tab shows
+
+// Gives the server's answer, or {outOfDate: true}. Otherwise it says why there is none, and gives null.
 export async function ask(name, fields = {}, isOrder = false) {
-  const order = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
+  const sent = { ...fields, ...site };
+  const order = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(sent) };
   try {
-    const response = await (isOrder ? fetch(name, order) : fetch(`${name}?${new URLSearchParams(fields)}`));
+    const response = await (isOrder ? fetch(name, order) : fetch(`${name}?${new URLSearchParams(sent)}`));
     const answer = await response.json();
+    if (answer.site) site = { site: answer.site };
     if (response.ok) return answer;
+    if (response.status === 409) return { outOfDate: true };
     say(answer.error);
-    return response.status === 409 ? { outOfDate: true } : null;
+    if (response.status === 410) {
+      history.replaceState(null, "", "/");
+      location.reload();
+    }
   } catch {
     say("The server has stopped. Run the command again, and open the address that it prints.");
-    return null;
+  }
+  return null;
+}
+
+// Asks until the answer is whole, or no longer wanted. Each answer on the way is shown.
+export async function follow(name, fields, show, isWanted = () => true) {
+  while (isWanted()) {
+    const answer = await ask(name, fields);
+    if (!answer || !isWanted()) return;
+    show(answer);
+    if (!answer.pending) return;
+    await sleep(300);
   }
 }
 

@@ -11,13 +11,15 @@ let played = null; // in a replay, the action that was taken
 let hints = null;
 let turn = 0; // of the piece
 let picked = 0; // the set of things that are picked
+let clicks = new Map(); // for each kind of thing: see `pick`
+let usesKeys = false; // whether the last input was a key
 
-const hintFor = (action) => hints?.moves.find((move) => move.action === action);
+const hintFor = (action) => hints?.moves?.find((move) => move.action === action);
 const allSpots = () => scene.pictures.flatMap((picture) => picture.spots);
 const showsMoves = () => play !== null || played !== null;
 
 export function showScene(next, onMove = null, action = null) {
-  [scene, play, played, hints, turn, picked] = [next, onMove, action, null, 0, 0];
+  [scene, play, played, hints, turn, picked, clicks] = [next, onMove, action, null, 0, 0, new Map()];
   if (played !== null) prepare(played);
   draw();
 }
@@ -31,23 +33,54 @@ export function showHints(next) {
 function prepare(action) {
   turn = allSpots().find((spot) => spot.actions.includes(action))?.actions.indexOf(action) ?? 0;
   picked = scene.buttons.find((button) => button.action === action)?.needs ?? 0;
+  clicks.clear();
 }
 
+// The piece as an action would place it, in a list of one; or of none, if the action places nothing.
+export function pieceFor(action) {
+  const spot = allSpots().find((one) => one.actions.includes(action));
+  return spot ? [make("img", { src: scene.piece.images[spot.actions.indexOf(action)], alt: "" })] : [];
+}
+
+// One click picks all things of a kind. A person may well click each of them, and means the same: so the first click on
+// each of the others changes nothing. Whoever picked them that way may also unpick them that way.
+function pick(thing, number) {
+  const earlier = clicks.get(thing.bit);
+  if (earlier?.expectsMore && !earlier.numbers.has(number)) return earlier.numbers.add(number);
+  picked ^= thing.bit;
+  clicks.set(thing.bit, { numbers: new Set([number]), expectsMore: !!(picked & thing.bit) || earlier?.numbers.size > 1 });
+}
+
+const valueOf = (hint, kind) => make("span", { class: `value ${kind}` }, hint.value + (hint.is_best ? " ★" : ""));
+
 // The second click of a double click, or a key that is held down, would land on the next position's button.
-function moveButton(id, action, label, ...children) {
-  const hint = hintFor(action);
-  const marks = [hint?.is_best && "best", action === played && "played"].filter(Boolean);
-  const button = make("button", { id, class: ["move", ...marks].join(" ") }, ...children);
-  button.setAttribute("aria-label", [label, hint?.value, ...marks].filter(Boolean).join(", "));
-  if (hint) button.append(make("span", { class: "value" }, hint.value + (hint.is_best ? " ★" : "")));
+function moveButton(id, action, label, hint, isPlayed) {
+  const marks = [hint?.is_best && "best", isPlayed && "played"].filter(Boolean);
+  const button = make("button", { id, class: ["move", ...marks].join(" "), "aria-label": [label, ...marks].join(", ") });
   button.addEventListener("click", (event) => event.detail <= 1 && play?.(action));
   button.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   return button;
 }
 
+function drawButton({ action, words, effect }) {
+  const hint = hintFor(action);
+  const button = moveButton(`move-${action}`, action, [words, effect, hint?.value].filter(Boolean).join(", "), hint, action === played);
+  button.append(words, ...(hint ? [valueOf(hint, "")] : []), make("small", {}, effect));
+  return button;
+}
+
+// With hints, a spot has a small picture of the piece in its best turn there, and that turn's value.
 function drawSpot(spot) {
-  const preview = make("img", { src: scene.piece.images[turn], alt: "" });
-  const button = moveButton(`spot-${spot.name}`, spot.actions[turn], `${spot.name}, turn ${turn}`, preview);
+  const shownTurn = spot.actions.includes(played) ? spot.actions.indexOf(played) : turn;
+  const [own, best] = [hintFor(spot.actions[shownTurn]), hints?.moves?.find((move) => spot.actions.includes(move.action))];
+  const label = `${spot.name}, turn ${shownTurn}` + (best ? `, ${own.value}; best here is ${best.words}, ${best.value}` : "");
+  const button = moveButton(`spot-${spot.name}`, spot.actions[turn], label, best, spot.actions.includes(played));
+  button.append(make("img", { class: "preview", src: scene.piece.images[shownTurn], alt: "" }));
+  if (best) {
+    const [small] = pieceFor(best.action);
+    small.className = "best-turn";
+    button.append(small, valueOf(best, "best-value"), valueOf(own, "own-value"));
+  }
   const [left, top, width, height] = spot.box.map(percent);
   Object.assign(button.style, { left, top, width, height });
   button.classList.add("spot");
@@ -96,7 +129,7 @@ function drawThing(thing, number) {
   if (!thing.bit || !showsMoves()) return make("span", { class: thing.is_taken ? "thing taken" : "thing" }, ...parts);
   const button = make("button", { id: `thing-${number}`, class: "thing", "aria-pressed": !!(picked & thing.bit) }, ...parts);
   button.addEventListener("click", () => {
-    picked ^= thing.bit;
+    pick(thing, number);
     draw();
   });
   return button;
@@ -116,6 +149,9 @@ function drawHint(move) {
 
 function draw() {
   const focused = document.activeElement.id;
+  const main = document.querySelector("main");
+  // New pictures have no height until they have loaded, and a page that shrinks would scroll the window.
+  main.style.minHeight = `${Math.min(main.offsetHeight, scrollY + innerHeight - main.offsetTop)}px`;
   const offered = showsMoves() ? scene.buttons.filter((one) => one.needs === null || one.needs === picked) : [];
   const tray = (one) => make("div", { class: "tray" }, make("h3", {}, one.title), ...one.things.map(drawThing));
   byId("headline").textContent = scene.headline;
@@ -123,17 +159,26 @@ function draw() {
   byId("tracks").replaceChildren(...scene.tracks.map(drawTrack));
   byId("trays").replaceChildren(...scene.trays.map(tray));
   byId("piece").replaceChildren(...(scene.piece && showsMoves() ? drawPiece(scene.piece) : []));
-  byId("moves").replaceChildren(...offered.map((one) => moveButton(`move-${one.action}`, one.action, one.words, one.words)));
+  byId("moves").replaceChildren(...offered.map(drawButton));
   byId("pictures").replaceChildren(...scene.pictures.map(drawPicture));
   byId("advice").hidden = !hints;
-  byId("unit").textContent = hints?.unit ?? "";
-  const ranking = hints?.moves.filter((move) => !move.is_repeat).slice(0, LISTED_HINTS) ?? [];
+  byId("unit").textContent = hints?.pending ? "Working out the values…" : (hints?.unit ?? "");
+  const ranking = hints?.moves?.filter((move) => !move.is_repeat).slice(0, LISTED_HINTS) ?? [];
   byId("ranking").replaceChildren(...ranking.map(drawHint));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
+// Only for a person at the keys, since a spot that has the focus shows the piece.
 export function focusFirstMove() {
-  document.querySelector("button.thing, button.move")?.focus({ preventScroll: true });
+  if (usesKeys) document.querySelector("button.thing, button.move")?.focus({ preventScroll: true });
 }
 
+document.addEventListener("pointerdown", () => (usesKeys = false));
+document.addEventListener("keydown", (event) => {
+  usesKeys = true;
+  if (play && event.key in ARROWS && scene.piece && !document.activeElement.matches(".spot") && !event.defaultPrevented) {
+    event.preventDefault();
+    focusFirstMove();
+  }
+});
 onKey("r", "turn");

@@ -1,11 +1,11 @@
 """A position as its text and its picture show it: rooms with their items, turned and lit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Any
 
 from .state import SIDE_NAMES, SIDES
-from .tile_sets import Tile, TileSet
+from .tile_sets import Tile, TileSet, points_of
 
 _COLUMN_NAMES = [*ascii_lowercase, *(f"a{letter}" for letter in ascii_lowercase)]
 
@@ -66,12 +66,19 @@ def points_words(score: int) -> str:
     return f"{score} {'point' if abs(score) == 1 else 'points'}"
 
 
+def score_words(board: ShownBoard, view: dict[str, Any], seat: int) -> str:
+    """In a series, a seat's score has the earlier games in it, which its board no longer shows."""
+    if view["series"] == 1:
+        return points_words(view["scores"][seat])
+    places: list[ShownRoom | ShownDoor] = [*board.doors, *(room for rooms in board.spaces for room in rooms or ())]
+    own = sum(points_of(place.items or ()) for place in places if place.reached)
+    return f"{points_words(own)}, {view['scores'][seat]} in all"
+
+
 def shown_boards(tile_set: TileSet, view: dict[str, Any]) -> list[ShownBoard]:
+    boards = [shown_board(tile_set, "", *seat) for seat in zip(view["boards"], view["reached"], strict=True)]
     return [
-        shown_board(tile_set, f"Player {seat}: {points_words(score)}", placed, reached)
-        for seat, (score, placed, reached) in enumerate(
-            zip(view["scores"], view["boards"], view["reached"], strict=True)
-        )
+        replace(board, title=f"Player {seat}: {score_words(board, view, seat)}") for seat, board in enumerate(boards)
     ]
 
 
