@@ -19,7 +19,8 @@ MAX_DESCRIPTION_BYTES = 100_000_000  # safetensors' own limit on what it writes;
 def _checksum(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for name in sorted(arrays):
-        digest.update(name.encode() + arrays[name].tobytes())
+        digest.update(name.encode())
+        digest.update(arrays[name].ravel().view(np.uint8).data)
     return digest.hexdigest()
 
 
