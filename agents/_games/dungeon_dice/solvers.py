@@ -50,6 +50,7 @@ class StrategyPlayer(OwnPlayer):
     def __init__(self, name: str, strategy: Strategy | None = None) -> None:
         super().__init__(name, GAME)
         self._strategy = strategy
+        self._latest: tuple[bytes, Strategy] | None = None  # the rules that it was last shown, and its play under them
 
     def strategy_for(self, chain: Chain) -> Strategy:
         if self._strategy is not None and self._strategy.chain.rules != chain.rules:
@@ -66,8 +67,17 @@ class StrategyPlayer(OwnPlayer):
 
     def _observed(self, observations: Array) -> Strategy:
         mark_game_knowledge()
-        first = GAME.read_observations(np.asarray(observations)[:1])[0][0]
-        return self._strategy or self.strategy_for(chain_for(GAME.observed_rules(first)))
+        if self._strategy:
+            return self._strategy
+        first = np.asarray(observations)[:1]
+        stated = bytes(str(first.shape), "ascii") + first[..., : GAME.rules_size].tobytes()
+        if self._latest is None or self._latest[0] != stated:
+            rules = GAME.observed_rules(GAME.read_observations(first)[0][0])
+            self._latest = stated, self.strategy_for(chain_for(rules))
+        return self._latest[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
 
 
 class OptimalPlayer(StrategyPlayer):
