@@ -16,13 +16,15 @@ import torch
 from helpers import DATA, DICE, ROOT, SMALL_SET, TILES, json_of, make_vec
 from own_learners import Convolutions, Forgetful, Mine, Preferences
 from safetensors.numpy import load_file
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from stable_baselines3.common.utils import LinearSchedule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dungeon_agents
-from dungeon_agents._learners.dqn.learner import ReplayBuffer, Transitions, double_q_targets
+from dungeon_agents._learners.dqn.learner import QNetwork, ReplayBuffer, Transitions, double_q_targets
 from dungeon_agents._learners.dqn.settings import DQNSettings
 from dungeon_agents._learners.ppo.conv_policy import ConvPolicy
+from dungeon_agents._learners.ppo.distribution import LeanDistribution
 from dungeon_agents._learners.ppo.learner import PPO
 from dungeon_agents._learners.ppo.settings import PPOSettings
 from dungeon_agents._training.config.reading import resolve
@@ -493,11 +495,32 @@ def test_a_run_of_ppo_samples_on_request_and_opens_as_a_model(tmp_path):
 
 def test_dqns_target_is_the_slow_networks_value_of_the_fast_ones_best_legal_action():
     def network(*values):
-        return lambda observations, masks: torch.tensor([values]).masked_fill(~masks, -torch.inf)
+        made = QNetwork(gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(3), ())
+        made.load_arrays(
+            {"value.weight": [[0.0]], "value.bias": [0.0], "advantages.weight": [[0.0]] * 3, "advantages.bias": values}
+        )
+        return made
 
-    masks, one = torch.tensor([[False, True, True]]), torch.ones(1)
-    batch = Transitions(None, None, None, rewards=one, discounts=one / 2, next_observations=None, next_masks=masks)
-    assert double_q_targets(network(9.0, 2.0, 1.0), network(100.0, 10.0, 50.0), batch).item() == 1 + 10 / 2
+    legal, ones = torch.tensor([[0.0, 1, 1], [0, 0, 1]]), torch.ones(2)
+    batch = Transitions(None, None, None, ones, discounts=ones / 2, next_observations=ones[:, None], next_legal=legal)
+    targets = double_q_targets(network(9.0, 2.0, 1.0), network(100.0, 10.0, 50.0), batch)
+    assert targets.tolist() == [1 + (10 - 30) / 2, 1 + (50 - 50) / 2]  # an advantage counts from the mean legal one
+
+
+def test_ppos_lean_distribution_is_sb3s_own():
+    logits, masks = torch.randn(6, 9, generator=torch.Generator().manual_seed(0)), np.tri(6, 9, 1, dtype=bool)
+    results = []
+    for kind in (MaskableCategoricalDistribution, LeanDistribution):
+        made = kind(9).proba_distribution(own := logits.clone().requires_grad_())
+        made.apply_masking(masks)
+        figures = torch.stack([made.log_prob(torch.arange(6)), made.entropy()])
+        results.append([figures, made.mode(), made.distribution.probs, torch.autograd.grad(figures.sum(), own)[0]])
+    torch.testing.assert_close(*results)
+    many = LeanDistribution(9).proba_distribution(logits[2].repeat(20_000, 1))
+    many.apply_masking(masks[[2] * 20_000])
+    torch.manual_seed(0)
+    shares = many.sample().bincount(minlength=9) / 20_000
+    assert (shares[4:].sum(), shares.tolist()) == (0, pytest.approx(results[0][2][2].tolist(), abs=0.015))
 
 
 def test_dqns_replay_sums_rewards_up_to_the_end_of_a_game_and_never_across_the_ring():

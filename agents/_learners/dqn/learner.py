@@ -15,6 +15,12 @@ from ..._common.sampling import sample_rows
 from .settings import DQNSettings
 
 _STEPS_AN_UPDATE = 16
+_PENALTY = 1e30  # on an illegal action
+
+
+def _best(advantages: Tensor, legal: Tensor) -> Tensor:
+    """Adding a penalty is several times as quick as a choice by the mask, and `max` is quicker than `argmax`."""
+    return advantages.add(legal - 1, alpha=_PENALTY).max(dim=1).indices
 
 
 class QNetwork(nn.Module):
@@ -23,31 +29,35 @@ class QNetwork(nn.Module):
     def __init__(self, observation_space: Any, action_space: Any, layers: Sequence[int]) -> None:
         super().__init__()
         widths = [int(np.prod(observation_space.shape)), *layers]
-        hidden = [part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
+        hidden = [part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU(inplace=True))]
         self.body = nn.Sequential(nn.Flatten(), *hidden)
         self.value, self.advantages = nn.Linear(widths[-1], 1), nn.Linear(widths[-1], int(action_space.n))
         for weight in self.advantages.parameters():  # so that an action that is seldom legal starts as an average one
             nn.init.zeros_(weight)
 
-    def forward(self, observations: Tensor, masks: Tensor) -> Tensor:
-        """Minus infinity for an illegal action."""
+    def forward(self, observations: Tensor, legal: Tensor, actions: Tensor | None = None) -> Tensor:
+        """The value of one action in each row, by default the best. `legal` is 1.0 for a legal action, or else 0.0."""
         hidden = self.body(observations.float())
         advantages = self.advantages(hidden)
-        mean = (advantages * masks).sum(dim=1, keepdim=True) / masks.sum(dim=1, keepdim=True).clamp(min=1)
-        values: Tensor = self.value(hidden) + advantages - mean
-        return values.masked_fill(~masks, -torch.inf)
+        actions = _best(advantages, legal) if actions is None else actions
+        mean = (advantages * legal).sum(dim=1) / legal.sum(dim=1).clamp(min=1)
+        values: Tensor = self.value(hidden)[:, 0] + advantages.gather(1, actions[:, None])[:, 0] - mean
+        return values
+
+    @torch.inference_mode()
+    def best_actions(self, observations: Tensor, legal: Tensor) -> Tensor:
+        return _best(self.advantages(self.body(observations.float())), legal)
 
     def act(self, observations: Array, masks: Array) -> Array:
-        return np.asarray(self._action_values(observations, masks).argmax(axis=1))
+        return np.asarray(self.best_actions(*self._as_tensors(observations, masks)).cpu().numpy())
 
+    @torch.inference_mode()
     def values(self, observations: Array, masks: Array) -> Array:
-        return np.asarray(self._action_values(observations, masks).max(axis=1))
+        return np.asarray(self(*self._as_tensors(observations, masks)).cpu().numpy())
 
-    @torch.no_grad()
-    def _action_values(self, observations: Array, masks: Array) -> Array:
-        device = self.value.weight.device
-        values = self(torch.tensor(observations, device=device), torch.tensor(masks != 0, device=device))
-        return np.asarray(values.cpu().numpy())
+    def _as_tensors(self, observations: Array, masks: Array) -> tuple[Tensor, Tensor]:
+        device, legal = self.value.weight.device, (masks != 0).astype(np.float32)
+        return torch.tensor(observations, device=device), torch.as_tensor(legal, device=device)
 
     def load_arrays(self, weights: Mapping[str, Array]) -> None:
         self.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
@@ -55,12 +65,12 @@ class QNetwork(nn.Module):
 
 class Transitions(NamedTuple):
     observations: Any
-    masks: Any
+    legal: Any  # 1.0 for a legal action
     actions: Any
     rewards: Any  # the discounted sum over up to `n_step` steps
     discounts: Any  # of what follows those steps: 0 if the game ended among them
     next_observations: Any
-    next_masks: Any
+    next_legal: Any
 
 
 class ReplayBuffer:
@@ -93,25 +103,52 @@ class ReplayBuffer:
         games = generator.integers(columns["ended"].shape[1], size=settings.batch_size)
 
         def at(name: str, steps_later: int) -> Array:
-            return np.asarray(columns[name][(steps + steps_later) % self.length, games])
+            rows = columns[name].reshape(-1, *columns[name].shape[2:])
+            places = (steps + steps_later) % self.length * columns[name].shape[1] + games
+            return np.asarray(rows.take(places, axis=0))
+
+        def position(steps_later: int) -> tuple[Array, Array]:
+            return at("observations", steps_later), at("masks", steps_later).astype(np.float32)
 
         rewards, discounts = np.zeros(len(steps), np.float32), np.ones(len(steps), np.float32)
         for later in range(settings.n_step):
             rewards += discounts * at("rewards", later)
             discounts *= settings.gamma * ~at("ended", later)
-        now = (at(name, 0) for name in ("observations", "masks", "actions"))
-        return Transitions._make(
-            [*now, rewards, discounts, at("observations", settings.n_step), at("masks", settings.n_step)]
-        )
+        return Transitions(*position(0), at("actions", 0), rewards, discounts, *position(settings.n_step))
 
 
 @torch.no_grad()
 def double_q_targets(online: QNetwork, target: QNetwork, batch: Transitions) -> Tensor:
     """The trained network picks the best legal action, and the slow copy says what that is worth."""
-    best = online(batch.next_observations, batch.next_masks).argmax(dim=1, keepdim=True)
-    ahead = target(batch.next_observations, batch.next_masks).gather(1, best)[:, 0]
-    targets: Tensor = batch.rewards + batch.discounts * ahead
+    legal = batch.next_legal
+    # The network is asked only where there is a choice. Elsewhere, this product is the one legal action.
+    best = (legal @ torch.arange(legal.shape[1]).to(legal)).long()
+    choosing = (legal.sum(dim=1) > 1).nonzero()[:, 0]
+    best[choosing] = online.best_actions(
+        batch.next_observations.index_select(0, choosing), legal.index_select(0, choosing)
+    )
+    targets: Tensor = batch.rewards + batch.discounts * target(batch.next_observations, legal, best)
     return targets
+
+
+def _as_one_vector(network: nn.Module) -> Any:
+    """Make its weights and their gradients views of one vector and its gradient, so that one operation reaches all."""
+    weights = list(network.parameters())
+    vector = nn.utils.parameters_to_vector(weights).detach()
+    vector.grad, sizes = torch.zeros_like(vector), [weight.numel() for weight in weights]
+    for weight, part, gradient in zip(weights, vector.split(sizes), vector.grad.split(sizes), strict=True):
+        weight.data, weight.grad = part.view_as(weight), gradient.view_as(weight)
+    return vector
+
+
+def _figures(history: Tensor) -> dict[str, float]:
+    """Means over an update's gradient steps, from the values and the targets of each."""
+    values, targets = history
+    errors = targets - values
+    if not (loss := errors.square().mean()).isfinite():
+        raise FloatingPointError("the loss is NaN or infinite")
+    explained = 1 - errors.var(dim=1, correction=0) / targets.var(dim=1, correction=0).clamp(min=1e-12)
+    return {"value_loss": loss.item(), "mean_q": values.mean().item(), "explained_variance": explained.mean().item()}
 
 
 class DQN:
@@ -120,6 +157,7 @@ class DQN:
         self._buffer, self._generator = ReplayBuffer(env, self._settings), np.random.default_rng(seed)
         self._online = QNetwork(env.single_observation_space, env.single_action_space, self._settings.layers).to(device)
         self._target = copy.deepcopy(self._online)
+        self._trained, self._slow = _as_one_vector(self._online), _as_one_vector(self._target)
         self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
         self._observations, self._info = env.reset()
 
@@ -134,8 +172,7 @@ class DQN:
                 history += [self._learn() for _ in range(settings.gradient_steps)]
             if self._env.budget_is_spent:
                 break
-        names = ("value_loss", "mean_q", "explained_variance")
-        return {"epsilon": epsilon} | (dict(zip(names, np.mean(history, axis=0), strict=True)) if history else {})
+        return {"epsilon": epsilon} | (_figures(torch.stack(history, dim=1)) if history else {})
 
     def _step(self, epsilon: float) -> None:
         """A truncated game counts as ended: the rules call it a tie."""
@@ -145,23 +182,20 @@ class DQN:
         self._observations, rewards, terminated, truncated, self._info = self._env.step(actions)
         self._buffer.add(observations=seen, masks=masks, actions=actions, rewards=rewards, ended=terminated | truncated)
 
-    def _learn(self) -> tuple[float, float, float]:
+    def _learn(self) -> Tensor:
+        """One gradient step. Gives the values and the targets that it saw."""
         arrays = self._buffer.sample(self._generator)
         batch = Transitions._make(torch.as_tensor(column, device=self._device) for column in arrays)
         targets = double_q_targets(self._online, self._target, batch)
-        values = self._online(batch.observations, batch.masks).gather(1, batch.actions[:, None])[:, 0]
+        values = self._online(batch.observations, batch.legal, batch.actions)
         loss = nn.functional.mse_loss(values, targets)
-        if not loss.isfinite():
-            raise FloatingPointError("the loss is NaN or infinite")
-        self._optimiser.zero_grad()
+        gradient = self._trained.grad
+        gradient.zero_()
         loss.backward()
-        nn.utils.clip_grad_norm_(self._online.parameters(), self._settings.max_grad_norm)
+        gradient *= (self._settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
         self._optimiser.step()
-        with torch.no_grad():
-            for slow, trained in zip(self._target.parameters(), self._online.parameters(), strict=True):
-                slow.lerp_(trained, self._settings.tau)
-            explained = 1 - (targets - values).var(correction=0) / targets.var(correction=0).clamp(min=1e-12)
-        return loss.item(), values.mean().item(), explained.item()
+        self._slow.lerp_(self._trained, self._settings.tau)
+        return torch.stack([values.detach(), targets])
 
     def weights(self) -> dict[str, Tensor]:
         return self._online.state_dict()

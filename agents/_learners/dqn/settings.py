@@ -23,6 +23,7 @@ class DQNSettings(Checked):
 
 class DQNSupport(LearnerSupport):
     location = f"{__package__}.learner:DQN"
+    revision = 2
 
 
 SUPPORT = DQNSupport({HYPERPARAMETERS: DQNSettings})

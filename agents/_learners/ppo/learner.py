@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecEnv
@@ -14,6 +15,7 @@ from dungeon_envs._api import Array, InputError, choose, require_memory
 
 from ..._players.sb3 import SamplingSB3Player, SB3Player
 from .conv_policy import ConvPolicy
+from .distribution import LeanDistribution
 from .settings import SUPPORT
 
 # From SB3's name for each number that is logged to ours.
@@ -39,10 +41,11 @@ class _AsVecEnv(VecEnv):
     def step_wait(self) -> Any:
         """SB3 is not told which games were truncated, or it would bootstrap where the rules have ended the game."""
         self._observations, rewards, terminated, truncated, self._info = self._env.step(self._actions)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        return self._observations, rewards.astype(np.float32), terminated | truncated, infos
+        return self._observations, rewards.astype(np.float32), terminated | truncated, [{}] * self.num_envs
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        if method_name == "action_masks":
+            return self._info["action_mask"]
         return self._env.call(method_name, *args, **kwargs)
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
@@ -78,6 +81,18 @@ def _build_model(env: VecEnv, device: str, settings: Mapping[str, Any]) -> Maska
     return MaskablePPO(env=env, device=device, **keywords)
 
 
+def _trim(model: Any) -> None:
+    """Take out work that changes nothing in the algorithm."""
+    policy = model.policy
+    if type(policy.action_dist) is MaskableCategoricalDistribution:
+        policy.action_dist = LeanDistribution(policy.action_dist.action_dim)
+    if type(policy.optimizer) is torch.optim.Adam and model.device.type in ("cpu", "cuda"):
+        for group in policy.optimizer.param_groups:
+            if group["fused"] is None and group["foreach"] is None:  # unless the user has chosen
+                group["fused"] = True
+    model._update_info_buffer = lambda infos, dones: None  # noqa: SLF001 (these infos have no episodes to note)
+
+
 def _load_model(model: MaskablePPO, state: Mapping[str, Any]) -> None:
     model.policy.load_state_dict({name: torch.tensor(weight) for name, weight in state["weights"].items()})
     if "optimiser" in state:
@@ -98,16 +113,12 @@ class PPO:
             )
         self._model, self._settings = _build_model(_AsVecEnv(env), device, settings), settings
         self._model.set_logger(Logger(None, []))
+        _trim(self._model)
 
     def update(self, progress: float) -> dict[str, float]:
         model = self._model
         self._set_schedules(remaining=1 - progress)
-        try:
-            model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        except ValueError as error:
-            if "logits" in str(error):  # torch's check of a distribution's arguments
-                raise FloatingPointError("the policy's output is not a finite number") from None
-            raise
+        model.learn(model.n_steps * model.n_envs, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
         recorded = model.logger.name_to_value
         logged = {ours: float(recorded[f"train/{theirs}"]) for theirs, ours in _LOGGED.items()}
         if np.isnan(logged["explained_variance"]):  # SB3's mark for returns that are all the same

@@ -63,7 +63,7 @@ class PPOSettings(Checked):
 class PPOSupport(LearnerSupport):
     location = f"{__package__}.learner:PPO"
     sb3_model = f"{__package__}.learner:to_sb3"
-    revision = 2
+    revision = 3
     takes_code = True
     schedules = ("learning_rate", "clip_range", "clip_range_vf")
 
