@@ -200,12 +200,12 @@ def test_a_run_without_its_checkpoints_is_not_started_again(dice, dungeon, tmp_p
 def test_a_signal_cuts_an_evaluation_short_and_loses_nothing(dice, evaluation, dungeon, tmp_path, monkeypatch):
     measure, calls = Evaluator.measure, []
 
-    def signalled(*arguments):
+    def signalled(*arguments, **keywords):
         calls.append(arguments)
         if len(calls) == evaluation:
             signal.raise_signal(signal.SIGTERM)
             pytest.fail("the evaluation went on")
-        return measure(*arguments)
+        return measure(*arguments, **keywords)
 
     monkeypatch.setattr(Evaluator, "measure", signalled)
     assert dungeon("train", dice[0], "--out", "run")[0] == 128 + signal.SIGTERM
