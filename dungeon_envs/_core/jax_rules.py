@@ -65,9 +65,5 @@ def random_below(key: Tensor, count: Tensor, shape: tuple[int, ...] = ()) -> Ten
 
 
 def joined(*fields: Tensor) -> Tensor:
-    """`jnp.concatenate` of flattened fields, as floats. On a CPU, writing them in place is several times as quick."""
-    out, start = jnp.zeros(sum(field.size for field in fields), jnp.float32), 0
-    for field in fields:
-        out = jax.lax.dynamic_update_slice(out, jnp.ravel(field).astype(jnp.float32), (start,))
-        start += field.size
-    return out
+    """`jnp.concatenate` of small, flattened fields, as floats. On a CPU, stacking single numbers is quicker."""
+    return jnp.stack([number for field in fields for number in jnp.ravel(field).astype(jnp.float32)])

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..._core.contract import CHANCE, DECIDING, FINISHED, TRUNCATED
-from ..._core.jax_rules import Tensor, joined, random_below, select, share
+from ..._core.jax_rules import Tensor, joined, select, share
 from . import observation as seen
 from .chance import A_CHALLENGE, OUTCOMES, PROBABILITIES, challenge_outcomes
 from .observation import CARD_SCALE, PHASES
@@ -36,7 +36,6 @@ _KEEPS, _STEPS = (
     _ACTIONS & ALL_TOOLS,
     (_ACTIONS - CHALLENGE + 1).clip(0),
 )  # what each action keeps, or whom it challenges
-_DIGITS = np.indices((FACES,) * 3, np.int32).reshape(3, -1).T
 
 
 class GameState(NamedTuple):
@@ -130,10 +129,11 @@ class DiceInJax:
 
     def draw(self, state: GameState, key: Tensor) -> Tensor:
         """Three dice are the digits of one number in base 6. A challenge can share the key: it has no roll."""
-        numbers = jnp.repeat(random_below(key, FACES**3, (2,)), 3)
-        faces = jnp.asarray(_DIGITS)[numbers, np.arange(DICE) % 3]
-        roll = ((np.arange(DICE) < DICE - state.wall.sum()) << COUNT_BITS * faces).sum()
-        return jnp.where(state.phase == CHALLENGING, jax.random.bernoulli(key, challenge_outcomes()[1][1]), roll)
+        bits, rolled = jax.random.bits(key, (2,), jnp.uint32), DICE - state.wall.sum()
+        numbers = jnp.int32(bits % FACES**3)
+        faces = [jax.lax.rem(jax.lax.div(number, FACES**digit), FACES) for number in numbers for digit in (2, 1, 0)]
+        roll = ((np.arange(DICE) < rolled) << COUNT_BITS * jnp.stack(faces)).sum()
+        return jnp.where(state.phase == CHALLENGING, bits[0] < np.uint32(challenge_outcomes()[1][1] * 2**32), roll)
 
     def outcomes(self, state: GameState) -> tuple[Tensor, Tensor]:
         dice = jnp.where(state.phase == CHALLENGING, A_CHALLENGE, DICE - state.wall.sum())
@@ -144,7 +144,9 @@ class DiceInJax:
         won = entering(self._give(state, opponent, -taken), CHALLENGE_WON)._replace(carried=state.carried + taken)
         rolled = entering(state, KEEPING)._replace(roll=outcome >> COUNT_BITS * _FACES & (1 << COUNT_BITS) - 1)
         guards = self._moving_guards(rolled)
-        roll_loses = ~matching(rolled)[:TOOLS].any() & (guards == 0) | (state.wall[GUARD] + guards >= FATAL_GUARDS)
+        # Ending in a reduction makes XLA work this out once. Otherwise it does so again for each field of the state.
+        may_move = jnp.where(_FACES == GUARD, guards > 0, matching(rolled))
+        roll_loses = ~(may_move & (state.wall[GUARD] + guards < FATAL_GUARDS)).any()
         challenged = state.phase == CHALLENGING
         lost = self._end_turn(self._give(state, opponent, state.carried * challenged))
         return select(jnp.where(challenged, outcome == 0, roll_loses), lost, select(challenged, won, rolled))

@@ -58,8 +58,7 @@ def place(board: Board, space: Tensor, face: Tensor, rim_points: Tensor) -> Boar
         labels = jnp.where(board.labels == before[side], merged[side], labels)
     in_rooms = face[POINTS:FACE_SIZE] * (face[FIRST_SIDES] >> np.arange(SIDES, dtype=np.int8) & 1)
     points = (in_rooms.astype(jnp.int16) + rim_points[space]) * face[OPENS:JOINS]
-    here = (jnp.arange(len(labels)) == space)[:, None]
-    return Board(jnp.where(here, face[:FACE_SIZE], board.faces), labels, jnp.where(here, points, board.points))
+    return Board(board.faces.at[space].set(face[:FACE_SIZE]), labels, board.points.at[space].set(points))
 
 
 def place_all(board: Board, shown: Tensor, rim_points: Tensor) -> Board:
@@ -147,7 +146,8 @@ class TilesInJax:
 
     def draw(self, state: GameState, key: Tensor) -> Tensor:
         wanted = random_below(key, self._tiles - state.round)
-        unseen_so_far = state.unseen @ np.triu(np.ones((self._tiles,) * 2, np.float32))  # quicker than cumsum
+        # Quicker than cumsum. A matrix from NumPy would be copied for each game inside a `lax.cond`.
+        unseen_so_far = state.unseen @ jnp.tri(self._tiles, dtype=jnp.float32).T
         return (unseen_so_far <= wanted).sum()
 
     def outcomes(self, state: GameState) -> tuple[Tensor, Tensor]:
