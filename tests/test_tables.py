@@ -1,11 +1,14 @@
 """Exact results for three and four dice players, and their equilibria."""
 
+import time
+
 import numpy as np
 import pytest
 from helpers import DICE, json_of, make_vec
 
 import dungeon_agents
 from dungeon_agents import analyse, evaluate, solve
+from dungeon_agents._common import progress
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_agents._training.run_folder.resuming import continued
@@ -160,3 +163,28 @@ def test_long_work_shows_its_progress(dungeon, monkeypatch):
     monkeypatch.setattr("dungeon_agents._common.progress._QUIET_SECONDS", 0)
     status, output, errors = dungeon("evaluate", DICE, "random", "--exact", "--rule", "goal=2", "--json")
     assert (status, output[0], "about every position: 0%" in errors) == (0, "{", True)
+    assert "at every score: step 1" in dungeon("solve", DICE, "--rule", "goal=17")[2]
+
+
+def test_progress_shows_in_the_middle_of_a_long_part(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.05)
+    with progress.shown():
+        for _ in progress.tracked(["the only part"], "working"):
+            time.sleep(0.5)
+    assert capsys.readouterr().err == "working: 0%\n"
+
+
+def test_a_long_search_for_an_equilibrium_is_announced_before_it_starts(monkeypatch, caplog):
+    monkeypatch.setattr("dungeon_agents._games.dungeon_dice.equilibrium.tracked", None)
+    with pytest.raises(TypeError, match="not callable"):
+        solve(DICE, players=4, goal=14, challenge_cards=1)
+    assert "finding the equilibrium takes roughly 5 minutes" in caplog.text
+
+
+def test_a_table_keeps_the_value_that_earlier_releases_found():
+    assert solve(DICE, players=3, goal=16, challenge_cards=1).value == pytest.approx(0.3463328988, abs=1e-9)
+
+
+def test_the_way_to_a_large_tables_equilibrium_also_ends_at_one(monkeypatch):
+    monkeypatch.setattr("dungeon_agents._games.dungeon_dice.equilibrium._LARGE", 0)
+    assert solve(DICE, players=3, goal=9, challenge_cards=1).exploitability < 1e-9

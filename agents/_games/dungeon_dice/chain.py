@@ -18,6 +18,7 @@ from dungeon_envs._api import Array, require_memory
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 
+from ..._common.progress import counted
 from ..._contracts.game_support import NotExact
 from .graph import build_graph, without_twins
 from .turns import best_turns, chosen_values, greedy_choices
@@ -124,7 +125,7 @@ class Chain:
         """Policy iteration: against the turns of the other seats, or, for one or two players, against best play."""
         values = (self.cards[:, 0] - self.rules.goal) * float(self.lone)
         replies = [(self.passes(turns), self.loss * self.escape(turns)) for turns in against or ()]
-        for step in range(_MAX_STEPS):
+        for step in counted(_MAX_STEPS, "improving the play at every score"):
             handed_on = values if self.lone or against else -values
             for passes, losses in replies[::-1]:
                 handed_on = losses + passes @ handed_on

@@ -22,7 +22,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dungeon_envs._api import Array
 
-from ..._common.progress import tracked
+from ..._common.progress import announce, tracked
 from .chain import LEAK, Chain
 from .linear_game import nearby_equilibrium
 
@@ -33,6 +33,7 @@ _LARGE = 500  # scores in a group
 _ROUGH_STEPS = (1, 1, 0.7, 0.5, 0.5, 0.4, 0.3, 0.3)  # each as a share of the way
 _NEGLIGIBLE = 0.1  # a weight, in those steps
 _SAME_PLAN = 1e-12
+_SECONDS_FOR_A_CUBED_SCORE = 4e-9  # a group's time grows with the cube of its size
 
 
 class Plans(NamedTuple):
@@ -186,6 +187,7 @@ def find_equilibrium(chain: Chain) -> Plans:
     """In the order of their scores."""
     values, groups = np.zeros((chain.size, chain.players)), _groups(chain)
     is_large = max(map(len, groups)) > _LARGE
+    announce(sum(len(scores) ** 3 for scores in groups) * _SECONDS_FOR_A_CUBED_SCORE, "finding the equilibrium")
     parts = [_Group(chain, scores, values, is_large).solve() for scores in tracked(groups, "solving groups of scores")]
     plans = Plans._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
     return plans.only(np.argsort(plans.scores, kind="stable"))
