@@ -71,6 +71,16 @@ def test_the_benchmark_times_work_beside_another_version():
         find_pythons("nowhere")
 
 
+def test_the_benchmark_stops_a_baseline_that_takes_far_longer(tmp_path):
+    from dungeon_agents._bench.waiting import Waiting
+
+    slow = tmp_path / "slow"
+    slow.write_text("#!/bin/sh\nexec sleep 600\n")
+    slow.chmod(0o755)
+    table = Waiting({"this version": sys.executable, "baseline": str(slow)}, 1).waits({}, {"nothing": "pass"})
+    assert (table["columns"][-1], table["rows"][0][-1]) == ("times as fast", "over 12")
+
+
 @pytest.mark.slow
 def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tmp_path):
     helper = "from dungeon_agents._learners.move_ppo.compiling_ahead import _compile; _compile('dungeon-dice')"

@@ -25,7 +25,7 @@ from . import peers, processes
 from .waiting import Waiting, find_pythons
 from .workloads import BATCH, Table, batch_of, encoding_all, expanding, some_observations, speed_words, vector
 
-_WAITING = ("training", "search")
+_WAITING = ("training", "search", "waits")
 
 
 def _machine() -> str:
@@ -154,6 +154,14 @@ class _Bench:
         jobs = {name: job for offer in self.games.values() for name, job in offer.searches.items()}
         return [waiting.rates("Games", jobs), waiting.side_by_side(jobs)]
 
+    def waits(self, waiting: Waiting) -> list[Table]:
+        commands = {name: wait for offer in self.games.values() for name, wait in offer.waits.items()}
+        first_uses = {
+            f"the first step of a first use, {name}": processes.FIRST_STEP.format(env_id)
+            for env_id, name in self._names.items()
+        }
+        return [waiting.waits(commands, first_uses)]
+
 
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
@@ -192,7 +200,7 @@ def bench(
 ) -> Report:
     """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB.
 
-    "training" and "search" take some minutes, and compare with `baseline`: the Python of another installed version.
+    "training", "search" and "waits" take minutes, and compare with `baseline`: the Python of another installed version.
     """
     known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
@@ -200,9 +208,9 @@ def bench(
         raise InputError(f"the chart shows the part steps. Add {spelt('part', 'steps')}.")
     if baseline is not None and not set(_WAITING) & set(parts):
         raise InputError(
-            f"only the parts training and search compare with a baseline. Add {spelt('part', 'training')}."
+            f"only the parts training, search and waits compare with a baseline. Add {spelt('part', 'training')}."
         )
-    if "training" in parts:
+    if {"training", "waits"} & set(parts):
         require("train", "timing training")
     seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")
     run, waiting, tables = _Bench(seconds, repeats), Waiting(find_pythons(baseline), repeats), []

@@ -1,7 +1,9 @@
-"""What users wait for, which is training and search, beside another installed version in the same run."""
+"""What users wait for, such as training, search and solving, beside another installed version in the same run."""
 
 import contextlib
+import functools
 import json
+import math
 import os
 import shutil
 import statistics
@@ -15,11 +17,13 @@ from typing import Any
 
 from dungeon_envs._api import InputError, PathLike, user_path
 
-from .._contracts.benchmarks import Job
+from .._contracts.benchmarks import Job, Wait
 from .processes import pinned
 from .workloads import Table, speed_words
 
 Timer = Callable[[Job], float]
+_DUNGEON = ["-m", "dungeon_agents"]
+_PATIENCE = 12  # a baseline is stopped after so many times this version's seconds
 
 
 def _variables(python: str) -> dict[str, str]:
@@ -53,16 +57,25 @@ def _timer(python: str) -> Iterator[Timer]:
         yield rate
 
 
-def _seconds(python: str, arguments: list[str], copies: int = 1, cache: str | None = None) -> float:
-    """Until all copies of a command have ended."""
+def _seconds(
+    python: str, arguments: list[str], copies: int = 1, cache: str | None = None, limit: float | None = None
+) -> float:
+    """Until all copies of a command have ended. Infinite if they had to be stopped at the limit."""
     variables = _variables(python) | ({"NUMBA_CACHE_DIR": cache} if cache else {})
     with tempfile.TemporaryDirectory() as folder:
-        began, command = time.perf_counter(), [python, "-m", "dungeon_agents", *arguments]
+        began, command = time.perf_counter(), [python, *arguments]
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         children = [subprocess.Popen(command, cwd=folder, env=variables, **quiet) for _ in range(copies)]
-        if any([child.wait() for child in children]):  # noqa: C419
-            raise InputError(f"{' '.join(command)} failed")
-        return time.perf_counter() - began
+        try:
+            if any(child.wait(limit) for child in children):
+                raise InputError(f"{' '.join(command)} failed")
+            return time.perf_counter() - began
+        except subprocess.TimeoutExpired:
+            return math.inf
+        finally:
+            for child in children:
+                child.kill()
+                child.wait()
 
 
 class Waiting:
@@ -98,7 +111,7 @@ class Waiting:
 
     def cold_cache(self, configs: list[str]) -> Table:
         def added(python: str, config: str) -> float:
-            arguments = ["train", config, "--steps", "1", "--set", "evaluation.episodes=2"]
+            arguments = [*_DUNGEON, "train", config, "--steps", "1", "--set", "evaluation.episodes=2"]
             with pinned(2), tempfile.TemporaryDirectory() as cache:
                 return _seconds(python, arguments, cache=cache) - _seconds(python, arguments, cache=cache)
 
@@ -107,7 +120,7 @@ class Waiting:
 
     def side_by_side(self, jobs: Mapping[str, Job]) -> Table:
         def slowing(python: str, job: Job) -> float:
-            arguments = ["evaluate", job["game"], job["player"], "--episodes", str(job["episodes"])]
+            arguments = [*_DUNGEON, "evaluate", job["game"], job["player"], "--episodes", str(job["episodes"])]
             with pinned(2):
                 return _seconds(python, arguments, copies=2) / _seconds(python, arguments)
 
@@ -116,3 +129,33 @@ class Waiting:
             for name, job in jobs.items()
         }
         return self._table("Time for two commands at once, against one, on two cores", turns, "{:.2f}".format)
+
+    def _wait_row(self, name: str, seconds: Callable[[str, float | None], float]) -> list[str]:
+        """`seconds` takes a Python and a limit."""
+        this, *baseline = self._pythons.values()
+        turns = []
+        for _ in range(min(self._repeats, 3)):
+            ours = seconds(this, None)
+            turns.append([ours, *(seconds(python, _PATIENCE * ours) for python in baseline)])
+        medians = [statistics.median(column) for column in zip(*turns, strict=True)]
+        if math.inf in medians:
+            return [name, f"{medians[0]:.1f}", f"over {_PATIENCE * medians[0]:.0f}", f"over {_PATIENCE}"]
+        speed_up = [f"{statistics.median(theirs / ours for ours, theirs in turns):.2f}"] if baseline else []
+        return [name, *(f"{median:.1f}" for median in medians), *speed_up]
+
+    def waits(self, commands: Mapping[str, Wait], first_uses: Mapping[str, str]) -> Table:
+        """`first_uses` has Python code, which runs with no kernel compiled."""
+
+        def warm(wait: Wait, python: str, limit: float | None) -> float:
+            _seconds(python, [*_DUNGEON, *wait.warm_up.split()])
+            return _seconds(python, [*_DUNGEON, *wait.command.split()], limit=limit)
+
+        def cold(code: str, python: str, limit: float | None) -> float:
+            with tempfile.TemporaryDirectory() as cache:
+                return _seconds(python, ["-c", code], cache=cache, limit=limit)
+
+        with pinned(1):
+            rows = [self._wait_row(name, functools.partial(warm, wait)) for name, wait in commands.items()]
+            rows += [self._wait_row(name, functools.partial(cold, code)) for name, code in first_uses.items()]
+        columns = ["work", *self._pythons, "times as fast"][: len(rows[0])]
+        return {"title": "Seconds of a whole command on one core", "columns": columns, "rows": rows}

@@ -15,6 +15,13 @@ class Row(NamedTuple):
     peers: Sequence[str]
 
 
+class Wait(NamedTuple):
+    """A `dungeon` command that users wait for, and a quick one that compiles the same kernels."""
+
+    command: str
+    warm_up: str
+
+
 class Benchmarks(NamedTuple):
     """What a game adds to the benchmark."""
 
@@ -24,3 +31,4 @@ class Benchmarks(NamedTuple):
     own_peers: Mapping[str, Callable[[], Workload]] = {}
     searches: Mapping[str, Job] = {}
     planning: Mapping[str, Mapping[str, Any]] = {}  # the rules to time `Positions` and the encodings under, by name
+    waits: Mapping[str, Wait] = {}
