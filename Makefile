@@ -8,7 +8,7 @@ BIN = .venv/bin
 INSTALL = pip install -q --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check quick-pytest pytest lint test-examples test-lowest soak fuzz
+.PHONY: demo test check quick-pytest pytest lint test-examples test-lowest check-gpu soak fuzz
 
 demo: .venv/has-train
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
@@ -40,6 +40,13 @@ test-examples:
 	.venv-examples/bin/$(INSTALL) $(TORCH)
 	.venv-examples/bin/$(INSTALL) -e ".[dev]" "ray[rllib]" mctx tianshou torchrl trl
 	.venv-examples/bin/pytest -rs tests/test_examples.py
+
+# For a machine with an NVIDIA GPU. Without one, it runs small on the CPU.
+check-gpu:
+	$(PYTHON) -m venv .venv-gpu
+	.venv-gpu/bin/$(INSTALL) $(TORCH)
+	.venv-gpu/bin/$(INSTALL) -e ".[dev]" mctx $(if $(shell command -v nvidia-smi),"jax[cuda13]")
+	.venv-gpu/bin/python scripts/check_device.py
 
 # The whole suite on the lowest version of each dependency that pyproject.toml admits.
 test-lowest:

@@ -1,6 +1,8 @@
 """Each example beats random play. Those for libraries that are not installed run in `make test-examples`."""
 
 import runpy
+import subprocess
+import sys
 
 import pytest
 from helpers import ROOT
@@ -48,3 +50,9 @@ def test_trl_takes_the_questions_and_the_reward_as_they_are(monkeypatch):
     before, after, history = main_of("trl_grpo")(steps=2, tests=4)
     rewards = [*before, *after, *(entry["reward"] for entry in history if "reward" in entry)]
     assert (len(rewards), min(rewards) >= -2, max(rewards) <= 0) == (10, True, True)
+
+
+def test_the_check_of_a_gpu_also_runs_without_one():
+    pytest.importorskip("mctx")
+    done = subprocess.run([sys.executable, ROOT / "scripts" / "check_device.py"], capture_output=True, text=True)
+    assert (done.returncode, "steps a second of the mctx example: dice" in done.stdout) == (0, True), done.stdout
