@@ -162,9 +162,11 @@ class _Group:
         jacobian = np.zeros((count, count))
         # Who hands a score on sits last. Each seat that the move passes brings them one nearer to the mover.
         for seats in range(self._chain.players):
-            jacobian += (hands_on @ arrivals)[:, choosers] * pays[:, -1 - seats]
-            arrivals = passing.passes @ arrivals
-        jacobian -= drag * np.eye(count)
+            arrivals = passing.passes @ arrivals if seats else arrivals
+            effects = (hands_on @ arrivals).take(choosers, axis=1)  # indexing would give columns, which add slowly
+            effects *= pays[:, -1 - seats]
+            jacobian += effects
+        jacobian[np.diag_indices(count)] -= drag
         found = nearby_equilibrium(choosers, options.weights, pays[:, 0], jacobian, _TURNS_FOR_EACH_PLAN * len(places))
         if found is None:
             return None
