@@ -46,7 +46,12 @@ class QNetwork(nn.Module):
 
     @torch.inference_mode()
     def best_actions(self, observations: Tensor, legal: Tensor) -> Tensor:
-        return _best(self.advantages(self.body(observations.float())), legal)
+        """The network is asked only where there is a choice."""
+        best = (legal @ torch.arange(legal.shape[1]).to(legal)).long()  # elsewhere, this is the one legal action
+        choosing = (legal.sum(dim=1) > 1).nonzero()[:, 0]
+        hidden = self.body(observations.index_select(0, choosing).float())
+        best[choosing] = _best(self.advantages(hidden), legal.index_select(0, choosing))
+        return best
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self.best_actions(*self._as_tensors(observations, masks)).cpu().numpy())
@@ -120,14 +125,8 @@ class ReplayBuffer:
 @torch.no_grad()
 def double_q_targets(online: QNetwork, target: QNetwork, batch: Transitions) -> Tensor:
     """The trained network picks the best legal action, and the slow copy says what that is worth."""
-    legal = batch.next_legal
-    # The network is asked only where there is a choice. Elsewhere, this product is the one legal action.
-    best = (legal @ torch.arange(legal.shape[1]).to(legal)).long()
-    choosing = (legal.sum(dim=1) > 1).nonzero()[:, 0]
-    best[choosing] = online.best_actions(
-        batch.next_observations.index_select(0, choosing), legal.index_select(0, choosing)
-    )
-    targets: Tensor = batch.rewards + batch.discounts * target(batch.next_observations, legal, best)
+    best = online.best_actions(batch.next_observations, batch.next_legal)
+    targets: Tensor = batch.rewards + batch.discounts * target(batch.next_observations, batch.next_legal, best)
     return targets
 
 
