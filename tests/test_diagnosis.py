@@ -194,3 +194,10 @@ def test_a_noisy_name_keeps_the_rules_of_the_name_inside_it():
 def test_a_wrong_noisy_name_says_how_to_write_one(name, words):
     with pytest.raises(ValueError, match=words):
         load(name, DICE)
+
+
+def test_a_mistake_and_its_table_name_the_same_items():
+    mistakes = analyse(TILES, "random", tile_set="small", games=10, top=30).mistakes
+    tiles = [one["position"].split("to place ")[1] for one in mistakes]
+    assert "NE (coins)" in tiles
+    assert [tile for tile, one in zip(tiles, mistakes, strict=True) if f"To place: {tile}\n" not in one["table"]] == []

@@ -9,7 +9,7 @@ import numpy as np
 from dungeon_envs._api import Array, position_from, unpack, whole
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
-from dungeon_envs._games.mysterious_dungeons.words import tile_words
+from dungeon_envs._games.mysterious_dungeons.words import position_text, tile_words
 
 from ..._contracts.game_support import AnalysisRequest, NotExact
 from ..._evaluation.matches import episode_count
@@ -44,12 +44,12 @@ class _Judge:
     def words(self, observation: Array, played: int, best: int, game: int | None) -> dict[str, str]:
         position, where = position_from(GAME, observation, 0), "" if game is None else f"game {game}, "
         view, (params,) = position.view(), unpack(GAME, observation)[0]
-        tile = GAME.tile_set(None if GAME.rules_vary(self._rules) else self._rules, params).tiles[view["tile"]]
+        tile_set = GAME.tile_set(self._rules, params)  # with the items' own names, which an observation lacks
         return {
-            "position": f"{where}round {view['round'] + 1}: to place {tile_words(tile)}",
+            "position": f"{where}round {view['round'] + 1}: to place {tile_words(tile_set.tiles[view['tile']])}",
             "played": position.describe(played),
             "best": position.describe(best),
-            "table": str(position),
+            "table": position_text(tile_set, view),
         }
 
 
