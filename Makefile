@@ -49,11 +49,16 @@ check-gpu:
 	.venv-gpu/bin/python scripts/check_device.py
 
 # The whole suite on the lowest version of each dependency that pyproject.toml admits.
+# Inspect needs a later pydantic than the rest does, so its tests run before pydantic is lowered.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/lowest.txt
-	.venv-lowest/bin/$(INSTALL) -c .venv-lowest/lowest.txt -e ".[dev]"
-	.venv-lowest/bin/pytest -n 2 --dist loadfile
+	grep -v pydantic .venv-lowest/lowest.txt > .venv-lowest/beside-inspect.txt
+	.venv-lowest/bin/$(INSTALL) -c .venv-lowest/beside-inspect.txt -e ".[dev]"
+	.venv-lowest/bin/pytest tests/test_inspect.py
+	.venv-lowest/bin/pip uninstall -q -y inspect-ai
+	.venv-lowest/bin/$(INSTALL) -c .venv-lowest/lowest.txt -e .
+	.venv-lowest/bin/pytest -n 2 --dist loadfile --ignore tests/test_inspect.py
 
 soak: .venv/has-dev
 	SOAK_STEPS=1e8 $(BIN)/pytest -n 2 tests/test_soak.py
