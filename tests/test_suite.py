@@ -322,12 +322,10 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
         (one.name, task): [run.seed for run in runs] for one in entrants(results) for task, runs in one.runs.items()
     }
     assert set(seeds) == set(itertools.product(BASELINES, TASKS))
-    assert all(found == list(range(len(found))) for found in seeds.values())
-    short = {name for (name, _), found in seeds.items() if len(found) < 5}
-    assert short == {"afterstate-td", "dqn-one-hot", "ppo-conv"}  # as the manual says
+    assert all(found == [0, 1, 2, 3, 4] for found in seeds.values())
     assert [words for one in entrants(results) for words in doubts(one)] == []
     assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
     assert {result.learner for result in results if result.uses_simulator} == {"afterstate-td"}
     status, shown, _ = dungeon("suite", "report")
-    assert (status, "missing" in shown, shown.count("has too few seeds")) == (0, False, len(short))
+    assert (status, "missing" in shown, "has too few seeds" in shown) == (0, False, False)
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
