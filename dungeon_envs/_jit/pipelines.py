@@ -50,9 +50,21 @@ class PartCompiler(Compiler):  # type: ignore[misc]
         super().__init__(typing_context, target_context, _PartLibrary(target_context.codegen(), "part"), *others)
 
 
+class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """Numba would first run a round of passes to prune reference counts, and kernels have none."""
+        if numba.version_info.short < (0, 62):  # its pass managers are of an older kind
+            super()._optimize_final_module()
+            return
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
 class EntryCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         """The garbage collector pauses, or it would go through all of torch's objects again and again."""
+        self.state.library = _EntryLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         was_enabled = gc.isenabled()
         gc.disable()
         try:
