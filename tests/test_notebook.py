@@ -31,6 +31,10 @@ small = dict(steps=600, set=dict(goal=2, times=1))
     "analyse": 'agents.analyse("dungeon-dice", "random", goal=2)',
     "solve": 'agents.solve("dungeon-dice", goal=2)',
     "collect": 'agents.collect("dungeon-dice", "random", episodes=2, goal=2)',
+    "human": """
+import gymnasium
+_ = gymnasium.make("DungeonDice-v0", render_mode="human").reset(seed=0)
+""",
     "check": 'agents.tiles.check("small")',
     "failed": 'agents.train("dice-duel", "run", learner=Broken, **small)',
     "train": 'agents.train("dice-duel", "run", learner=InACell, **small)',
@@ -68,6 +72,10 @@ def test_a_result_is_a_table(outputs, cell):
 @pytest.mark.parametrize("cell", ["train", "plot", "sweep", "report"])
 def test_what_was_drawn_is_shown(outputs, cell):
     assert 'src="data:image/png;base64,' in outputs[cell][-1]["data"]["text/html"]
+
+
+def test_an_env_draws_in_the_cell(outputs):
+    assert "image/png" in outputs["human"][-1]["data"]
 
 
 def test_a_name_stays_text(outputs):

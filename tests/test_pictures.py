@@ -1,3 +1,5 @@
+import importlib
+
 import numpy as np
 import pytest
 from helpers import VARIANTS, any_legal, make, tile_set
@@ -42,5 +44,6 @@ def test_a_reached_room_is_lighter_than_one_that_is_not():
 
 
 def test_human_mode_prints_the_table_where_there_is_no_display(capsys):
+    importlib.import_module("ipykernel")  # as some libraries do outside a notebook
     make("dice", render_mode="human", seat=0).reset()
     assert "Turn 1: player 0 to move" in capsys.readouterr().out

@@ -14,6 +14,11 @@ RENDER_MODES = ["human", "ansi", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 
 
+def _in_a_notebook() -> bool:
+    """Of IPython's shells, only a notebook's has a kernel."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def png(picture: Array) -> bytes:
     from PIL import Image
 
@@ -59,7 +64,7 @@ class Rendering:
 
     def _show(self) -> None:
         """The picture in a notebook's cell or in a window; with no display, the text."""
-        if "ipykernel" in sys.modules:
+        if _in_a_notebook():
             from IPython import display
 
             image = display.Image(png(self._picture()))
