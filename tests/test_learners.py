@@ -555,8 +555,12 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
     picture = (tmp_path / "s.svg").read_text()
     assert all(words in picture for words in ("s: rate=-1 (2 seeds)", "goal=2", "gap to the best possible", "seconds"))
     assert "mathdefault" not in picture  # the source of a formula, as a label of the log axis
-    with pytest.raises(ValueError, match="top of a module"):
-        dungeon_agents.sweep("dice-duel", "t", learner=type("Local", (Mine,), {"__module__": "__main__"}))
+
+
+def test_a_sweep_of_a_class_that_no_worker_can_import_runs_one_trial_at_a_time(caplog):
+    local = type("Local", (Mine,), {"__module__": "__main__"})
+    report = dungeon_agents.sweep("dice-duel", "s", learner=local, seeds=2, workers=2, steps=256, set=QUICK)
+    assert (report["ran"], "one at a time" in caplog.text, "top of a module" in caplog.text) == (2, True, True)
 
 
 @pytest.mark.parametrize("sample", ["run-v2", "run-v3"])
