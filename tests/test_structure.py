@@ -39,5 +39,5 @@ def test_a_refusal_has_one_of_our_types():
 
 def test_outside_the_commands_no_advice_names_a_flag_by_itself():
     """It goes through `spelt`, so that Python's users get keywords. These files write whole command lines."""
-    command_lines = {"spelling.py", "commands.py", "waiting.py"}
+    command_lines = {"spelling.py", "commands.py", "benchmark.py", "waiting.py"}
     assert [found for found in texts_outside("_cli", r"(^|\s)--[a-z]") if found[0] not in command_lines] == []
