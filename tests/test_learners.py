@@ -557,9 +557,9 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
     assert "mathdefault" not in picture  # the source of a formula, as a label of the log axis
 
 
-def test_a_sweep_of_a_class_that_no_worker_can_import_runs_one_trial_at_a_time(caplog):
+def test_a_sweep_of_a_class_that_no_worker_can_import_runs_one_trial_at_a_time(caplog, tmp_path):
     local = type("Local", (Mine,), {"__module__": "__main__"})
-    report = dungeon_agents.sweep("dice-duel", "s", learner=local, seeds=2, workers=2, steps=256, set=QUICK)
+    report = dungeon_agents.sweep("dice-duel", tmp_path, learner=local, seeds=2, workers=2, steps=256, set=QUICK)
     assert (report["ran"], "one at a time" in caplog.text, "top of a module" in caplog.text) == (2, True, True)
 
 
