@@ -19,7 +19,7 @@ def texts_outside(folder, pattern):
         nodes = nodes_of(path)
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
-        found += [(path.name, text) for text in texts if re.search(pattern, text)]
+        found += [(path.relative_to(ROOT).as_posix(), text) for text in texts if re.search(pattern, text)]
     return found
 
 
@@ -39,5 +39,11 @@ def test_a_refusal_has_one_of_our_types():
 
 def test_outside_the_commands_no_advice_names_a_flag_by_itself():
     """It goes through `spelt`, so that Python's users get keywords. These files write whole command lines."""
-    command_lines = {"spelling.py", "commands.py", "benchmark.py", "waiting.py"}
+    command_lines = {
+        "agents/_bench/waiting.py",
+        "agents/_common/spelling.py",
+        "agents/_games/dungeon_dice/benchmark.py",
+        "agents/_games/mysterious_dungeons/commands.py",
+        "agents/_training/run_folder/commands.py",
+    }
     assert [found for found in texts_outside("_cli", r"(^|\s)--[a-z]") if found[0] not in command_lines] == []
