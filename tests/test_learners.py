@@ -561,6 +561,8 @@ def test_a_sweep_of_a_class_that_no_worker_can_import_runs_one_trial_at_a_time(c
     local = type("Local", (Mine,), {"__module__": "__main__"})
     report = dungeon_agents.sweep("dice-duel", tmp_path, learner=local, seeds=2, workers=2, steps=256, set=QUICK)
     assert (report["ran"], "one at a time" in caplog.text, "top of a module" in caplog.text) == (2, True, True)
+    with pytest.raises(ValueError, match=r"cannot run on a cluster.*top of a module"):
+        dungeon_agents.sweep("dice-duel", tmp_path / "cluster", learner=local, ray="local", steps=256, set=QUICK)
 
 
 @pytest.mark.parametrize("sample", ["run-v2", "run-v3"])
