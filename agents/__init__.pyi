@@ -2,7 +2,7 @@ from . import suite as suite
 from . import text as text
 from . import tiles as tiles
 from ._bench.benchmark import bench as bench
-from ._contracts.game_support import Solution as Solution
+from ._contracts.solving import Solution as Solution
 from ._datasets.collecting import collect as collect
 from ._evaluation.analysing import analyse as analyse
 from ._evaluation.evaluating import evaluate as evaluate

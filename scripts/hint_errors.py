@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 import dungeon_agents
-from dungeon_agents._contracts.game_support import Advice
+from dungeon_agents._contracts.playing import Advice
 from dungeon_agents._contracts.registry import support_for
 from dungeon_agents._evaluation.intervals import mean_estimate
 from dungeon_envs import mysterious_dungeons_v0
@@ -17,7 +17,7 @@ SIX_LEFT = 10  # the round, counted from 0
 
 def advice_on(observation: Array) -> Advice:
     game = find_game(GAME)
-    advice = support_for(game).advise(mysterious_dungeons_v0.from_observation(observation), game.read_rules({}))
+    advice = support_for(game).playing.advise(mysterious_dungeons_v0.from_observation(observation), game.read_rules({}))
     assert advice is not None
     return advice
 

@@ -106,7 +106,7 @@ def test_a_long_solve_is_announced_and_can_be_left_out(dungeon, monkeypatch):
     def refuse(*_):
         raise ValueError("the solve began")
 
-    monkeypatch.setattr("dungeon_agents._games.dungeon_dice.support.DiceSupport.best_action_values", refuse)
+    monkeypatch.setattr("dungeon_agents._games.dungeon_dice.support.DiceSolving.best_action_values", refuse)
     command = (
         f"collect {DICE} random --against random --rule players=4 --rule goal=14 --episodes 10 --out a.npz".split()
     )

@@ -141,7 +141,7 @@ def test_results_say_which_policy_was_picked_and_old_runs_keep_theirs(rules, pol
     game = find_game(TILES)
     checked = game.read_rules(rules)
     in_old_runs = [
-        resolved(name, game, checked, support_for(game).version_1_policies(checked)) for name in result.picked
+        resolved(name, game, checked, support_for(game).players.version_1_policies(checked)) for name in result.picked
     ]
     assert in_old_runs == [f"pretrained:{first_policy}", f"search:pretrained:{first_policy}"]
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def advice_on(observation, **rules):
     game = find_game(TILES)
-    return support_for(game).advise(MODULES[TILES].from_observation(observation), game.read_rules(rules))
+    return support_for(game).playing.advise(MODULES[TILES].from_observation(observation), game.read_rules(rules))
 
 
 def test_with_six_rounds_left_the_losses_are_near_the_exact_ones_and_no_best_move_is_a_mistake():

@@ -271,9 +271,9 @@ def test_the_table_is_shown_while_a_player_thinks_and_values_are_worked_out(open
             return masks.argmax(axis=1)
 
     may_move, may_advise = threading.Event(), threading.Event()
-    advise = type(game_site(DICE).support).advise
+    advise = type(game_site(DICE).support.playing).advise
     monkeypatch.setattr(
-        type(game_site(DICE).support), "advise", lambda *arguments: may_advise.wait() and advise(*arguments)
+        type(game_site(DICE).support.playing), "advise", lambda *arguments: may_advise.wait() and advise(*arguments)
     )
     dungeon_agents.evaluate(DICE, "random", "random", episodes=1, record=tmp_path, goal=3)
     with (

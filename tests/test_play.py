@@ -27,7 +27,7 @@ def test_every_move_can_be_typed_as_a_hint_words_it(variant):
         position = env.position(seed=seed)
         while not position.is_over:
             legal = position.legal_actions()
-            assert [support.read_move(position, position.describe(action)) for action in legal] == legal
+            assert [support.playing.read_move(position, position.describe(action)) for action in legal] == legal
             position.play(generator.choice(legal)).draw()
 
 

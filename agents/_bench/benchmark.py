@@ -38,7 +38,7 @@ def _machine() -> str:
 class _Bench:
     def __init__(self, seconds: float, repeats: int) -> None:
         self._seconds, self._repeats = seconds, repeats
-        offers = {game.env_id: support_for(game).benchmarks() for game in map(find_game, GAMES)}
+        offers = {game.env_id: support_for(game).training.benchmarks() for game in map(find_game, GAMES)}
         self.games = {env_id: offer for env_id, offer in offers.items() if offer}
         self._names = {env_id: offer.short_name for env_id, offer in self.games.items()}
         self.ours = {name: row for offer in self.games.values() for name, row in offer.rows.items()}
@@ -104,7 +104,7 @@ class _Bench:
                 game, env = find_game(env_id), gymnasium.make_vec(env_id, BATCH, **rules)
                 observations = some_observations(env)
                 workloads = {"step": vector(env), "a child": expanding(game, observations)}
-                for own in support_for(game).encodings:
+                for own in support_for(game).players.encodings:
                     workloads[own] = encoding_all(encoding(own, game.name, **rules), observations)
                 rates = self._medians(workloads)
                 step = rates.pop("step")

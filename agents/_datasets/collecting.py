@@ -32,8 +32,8 @@ from .._common.display import Parts, Table, displayed
 from .._common.notes import note
 from .._common.reports import Report
 from .._common.spelling import on_the_command_line, spelt
-from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
+from .._contracts.solving import NotExact
 from .._evaluation.evaluating import contestants, heading, label
 from .._evaluation.matches import episode_count, games_at_once, match_rules
 from .._evaluation.solving import note_a_long_solve
@@ -76,7 +76,7 @@ def _play(
 def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Callable[[Array], Array] | None:
     note_a_long_solve(game, rules)
     try:
-        return support_for(game).best_action_values(rules, opponents)
+        return support_for(game).solving.best_action_values(rules, opponents)
     except NotExact:
         return None
 

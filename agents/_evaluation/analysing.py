@@ -9,8 +9,8 @@ from .._common.display import displayed
 from .._common.notes import each_note_once
 from .._common.reports import Report
 from .._common.spelling import spelt
-from .._contracts.game_support import AnalysisRequest
 from .._contracts.registry import support_for
+from .._contracts.solving import AnalysisRequest
 from .._players.loading import Loading
 from .display import analysis_parts
 from .evaluating import contestants, heading
@@ -47,5 +47,5 @@ def analyse(
     players = contestants(
         found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     )
-    findings = support_for(found).analyse(checked, players, AnalysisRequest(top, seed, games, episodes, rounds))
+    findings = support_for(found).solving.analyse(checked, players, AnalysisRequest(top, seed, games, episodes, rounds))
     return displayed(Report(heading(found, checked, player, against) | findings), analysis_parts)

@@ -5,7 +5,7 @@ from dungeon_envs._api import find_game
 from .._common.display import Drawing, Parts, Table
 from .._common.notes import LIMIT_MATTERS
 from .._common.reports import Report
-from .._contracts.game_support import Solution
+from .._contracts.solving import Solution
 from .intervals import Interval
 from .metrics import (
     WIN_RATE,

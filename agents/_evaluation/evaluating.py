@@ -109,7 +109,7 @@ def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: in
     """Where each episode has rules of its own, those are sampled, and each is evaluated exactly."""
 
     def under(fixed: Rules) -> dict[str, Any]:
-        return support_for(game).exact_evaluator(fixed, players[1:]).results(players[0])
+        return support_for(game).solving.exact_evaluator(fixed, players[1:]).results(players[0])
 
     count = episode_count(episodes, players, rules, _USUAL_SETS)
     if not game.rules_vary(rules):
@@ -134,7 +134,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
         and not player.name.startswith("pretrained")
     ):
         trained = player.description["rules"]
-        tested, usual = rules.as_dict(), support_for(game).training_rules(rules).as_dict()
+        tested, usual = rules.as_dict(), support_for(game).training.training_rules(rules).as_dict()
         others = [name for name in tested | trained if trained.get(name) not in (tested.get(name), usual.get(name))]
         if others:
             note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')

@@ -34,6 +34,6 @@ def exact_values(
     checked = match_rules(found, rules, against, beside=exact_values)
     how = Loading(0, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     first, *opponents = contestants(found, checked, player, against, how)
-    table = support_for(found).value_table(checked, first, opponents)
+    table = support_for(found).solving.value_table(checked, first, opponents)
     table.description = dict(heading(found, checked, player, against))
     return table

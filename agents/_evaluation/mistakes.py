@@ -8,7 +8,7 @@ import numpy as np
 from dungeon_envs._api import Array, Game, Rules
 
 from .._common.notes import note
-from .._contracts.game_support import NO_LOSS, AnalysisRequest
+from .._contracts.solving import NO_LOSS, AnalysisRequest
 from .evaluating import sampled
 from .intervals import loss_interval
 

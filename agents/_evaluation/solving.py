@@ -8,8 +8,8 @@ from .._common import progress
 from .._common.display import displayed
 from .._common.notes import note
 from .._common.spelling import spelt
-from .._contracts.game_support import Solution
 from .._contracts.registry import support_for
+from .._contracts.solving import Solution
 from .display import solution_parts
 
 _LONG_WAIT = 3  # seconds
@@ -17,7 +17,7 @@ _LONG_WAIT = 3  # seconds
 
 def note_a_long_solve(game: Game[Any], rules: Rules) -> None:
     """For work that can do without exact values."""
-    if (seconds := support_for(game).seconds_to_solve(rules)) > _LONG_WAIT:
+    if (seconds := support_for(game).solving.seconds_to_solve(rules)) > _LONG_WAIT:
         note(f"the exact values take about {seconds:.0f} s or more. To leave them out, add {spelt('values', False)}.")
 
 
@@ -26,4 +26,4 @@ def solve(game: str, **rules: Any) -> Solution:
     """The value of a game, and of each action in each of its positions."""
     mark_game_knowledge()
     found = find_game(game)
-    return displayed(support_for(found).solve(found.read_rules(rules)), solution_parts)
+    return displayed(support_for(found).solving.solve(found.read_rules(rules)), solution_parts)

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from dungeon_envs import Position
 from dungeon_envs._api import Rules
 
-from .._contracts.game_support import Advice, GameSupport
+from .._contracts.game_support import GameSupport
+from .._contracts.playing import Advice
 
 T = TypeVar("T")
 
@@ -70,8 +71,10 @@ class Adviser:
             self._waiting.clear()
 
     def _judge(self, position: Position, rules: Rules) -> Judgement:
-        advice = self._support.advise(position, rules)
-        return Judgement(advice, self._support.standings(position, rules, advice) if advice and advice.sign else None)
+        advice = self._support.playing.advise(position, rules)
+        return Judgement(
+            advice, self._support.playing.standings(position, rules, advice) if advice and advice.sign else None
+        )
 
     def _work(self) -> None:
         while True:

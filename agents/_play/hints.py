@@ -4,7 +4,9 @@ from typing import Any
 
 from dungeon_envs import Position
 
-from .._contracts.game_support import NO_LOSS, Advice, GameSupport
+from .._contracts.game_support import GameSupport
+from .._contracts.playing import Advice
+from .._contracts.solving import NO_LOSS
 
 
 def figure(advice: Advice, number: float) -> str:
@@ -15,7 +17,7 @@ def hints_for(support: GameSupport[Any], position: Position, advice: Advice | No
     """`moves` has each legal action, the best first. `is_repeat` marks one that only repeats another."""
     if advice is None:
         return {"unit": "This game has no hints.", "moves": []}
-    distinct, moves = set(support.distinct_actions(position)), []
+    distinct, moves = set(support.words.distinct_actions(position)), []
     for rank, action in enumerate(sorted(position.legal_actions(), key=advice.loss), 1):
         value = figure(advice, advice.read(action)) if advice.sign else f"no. {rank}"
         marks = {"is_best": advice.loss(action) <= NO_LOSS, "is_repeat": action not in distinct}

@@ -48,7 +48,7 @@ class LiveGame(Site):
     def _scene(self) -> Scene:
         sitting = self.sitting
         seat = sitting.position.to_move if sitting.waits_for_a_person else self._last_person
-        return sitting.support.scene(sitting.position, sitting.rules, sitting.names, seat)
+        return sitting.support.playing.scene(sitting.position, sitting.rules, sitting.names, seat)
 
     def _add_frame(self, scene: Scene, kind: str) -> None:
         self._frames.append({"scene": dataclasses.asdict(scene), "log": self._log, "kind": kind})
@@ -59,11 +59,11 @@ class LiveGame(Site):
         if event.news:
             self._log = [*self._log, event.news][-_LOG_LINES:]
         if event.action is not None:
-            passing = support.interval_scene(
+            passing = support.playing.interval_scene(
                 event.before, event.action, sitting.rules, sitting.names, self._last_person
             )
         else:
-            passing = support.passing_scene(event.before, event.outcome, sitting.position, sitting.names)
+            passing = support.playing.passing_scene(event.before, event.outcome, sitting.position, sitting.names)
         if passing and event.action is not None:
             self._add_frame(passing, "interval")
         elif passing and event.before.to_move in sitting.people:
@@ -144,9 +144,8 @@ class LiveGame(Site):
             return review | {"title": "No values are known to judge the moves by."}
         for decision, advice in sorted(judged, key=lambda pair: -pair[1].mistake(pair[0].action))[:_MISTAKES]:
             if advice.mistake(decision.action):
-                where = (
-                    f"{sitting.names[decision.position.to_move]}, {sitting.support.position_words(decision.position)}"
-                )
+                mover = sitting.names[decision.position.to_move]
+                where = f"{mover}, {sitting.support.playing.position_words(decision.position)}"
                 played, best = decision.words(advice)
                 loss = f"{figure(advice, advice.mistake(decision.action))} ({advice.unit})"
                 review["mistakes"].append({"where": where, "played": played, "best": best, "loss": loss})

@@ -44,7 +44,11 @@ class Site:
         self.name = secrets.token_hex(8)  # by which a tab that was left open learns that its port has a new site
 
     def heading(self, position: Position, rules: Rules) -> dict[str, Any]:
-        return {"site": self.name, "title": self.support.title, "rules": self.support.rules_words(position, rules)}
+        return {
+            "site": self.name,
+            "title": self.support.words.title,
+            "rules": self.support.words.rules_words(position, rules),
+        }
 
 
 def _may_ask(headers: Mapping[str, str], port: int, is_for_the_page: bool) -> bool:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from dungeon_envs import Position
 from dungeon_envs._api import Rules, ask, draw_outcome, name_of, opening, pinned_rules, was_cut_off
 
-from .._contracts.game_support import NO_LOSS, Advice, GameSupport
+from .._contracts.game_support import GameSupport
+from .._contracts.playing import Advice
+from .._contracts.solving import NO_LOSS
 from .._evaluation.records import record_text
 
 
@@ -77,7 +79,7 @@ class Sitting:
             return self.play(self.players_choice())
         outcome = draw_outcome(self.position)
         self.events.append({"chance": outcome})
-        return self._event(before, None, outcome, self.support.chance_words(before, outcome, self.position))
+        return self._event(before, None, outcome, self.support.playing.chance_words(before, outcome, self.position))
 
     def _event(self, before: Position, action: int | None, outcome: Any, words: str) -> Event:
         return Event(before, action, outcome, words and f"{self.names[before.to_move]}: {words}")

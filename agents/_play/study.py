@@ -38,14 +38,14 @@ class Study(Site):
             before = position.copy()
             if "chance" in event:
                 outcome = tuple(event["chance"]) if isinstance(event["chance"], list) else event["chance"]
-                words = support.chance_words(before, outcome, position.force(outcome))
+                words = support.playing.chance_words(before, outcome, position.force(outcome))
                 news += [f"{self._names[before.to_move]}: {words}"] if words else []
                 continue
             action = event["action"]
             self._steps.append(_Step(before, action, news))
             news = [f"{self._names[before.to_move]}: {before.describe(action)}"]
             position.play(action)
-            if support.interval_scene(before, action, self._rules, self._names, 0):
+            if support.playing.interval_scene(before, action, self._rules, self._names, 0):
                 self._steps.append(_Step(position.copy(), None, news, Decision(before, action)))
                 news = []
         self._steps.append(_Step(position, None, news))
@@ -69,7 +69,7 @@ class Study(Site):
         """Each seat's value at a step. Where all move at once, it is that of the seat's own decision in this round."""
         step = self._steps[number]
         if step.action is None:
-            return {"values": self.support.results(step.position), "is_exact": True}
+            return {"values": self.support.playing.results(step.position), "is_exact": True}
         if not self.support.game.simultaneous:
             one = judgements[number]
             return (
@@ -100,7 +100,9 @@ class Study(Site):
                 mistakes.append({"step": number, "seat": position.to_move, "loss": loss} | words)
         has_values = judged < decisions or any(point for point, one in zip(points, judgements, strict=True) if one)
         return {
-            "unit": self.support.standings_unit(self._rules) if has_values else "No values are known for this game.",
+            "unit": self.support.playing.standings_unit(self._rules)
+            if has_values
+            else "No values are known for this game.",
             "points": points if has_values else [],
             "mistakes": sorted(mistakes, key=lambda mistake: -mistake["loss"]),
             "pending": f"Judging the moves: {judged:,} of {decisions:,}…" if judged < decisions else None,
@@ -109,8 +111,8 @@ class Study(Site):
     def _step(self, request: dict[str, Any]) -> dict[str, Any]:
         number = whole(request.get("number", 0), 0, len(self._steps) - 1, "the step")
         position, action, news, ended_by = self._steps[number]
-        interval = ended_by and self.support.interval_scene(*ended_by, self._rules, self._names, 0)
-        scene = interval or self.support.scene(
+        interval = ended_by and self.support.playing.interval_scene(*ended_by, self._rules, self._names, 0)
+        scene = interval or self.support.playing.scene(
             position, self._rules, self._names, 0 if action is None else position.to_move
         )
         answer: dict[str, Any] = {"scene": dataclasses.asdict(scene), "log": news, "action": action, "hints": None}

@@ -7,7 +7,7 @@ import numpy as np
 from dungeon_envs._api import Array, InputError, ask, consult, name_of, shown, without_torch
 
 from .._common.notes import note
-from .._contracts.game_support import NotExact
+from .._contracts.solving import NotExact
 from .base import OwnPlayer
 from .learned import LearnedPlayer
 from .watching import Watched

@@ -88,7 +88,7 @@ class _GamesOwn:
     """A game's encoding is made once for each set of rules that observations state."""
 
     def __init__(self, game: Game[Any], rules: Rules, name: str) -> None:
-        self._game, self._make = game, functools.partial(support_for(game).encodings[name], rules)
+        self._game, self._make = game, functools.partial(support_for(game).players.encodings[name], rules)
         self._made: dict[bytes, Callable[[Array], Array]] = {}
 
     def __call__(self, observations: Array) -> Array:
@@ -117,8 +117,8 @@ def read_encoding_name(name: object) -> str:
 def find_encoding(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -> Encoding:
     support = support_for(game)
     functions: dict[str, Callable[[Array], Any]] = {RAW: np.asarray}
-    functions |= {own: _GamesOwn(game, rules, own) for own in support.encodings}
-    if support.moves:
+    functions |= {own: _GamesOwn(game, rules, own) for own in support.players.encodings}
+    if support.players.moves:
         functions["moves"] = functools.partial(_moves, game, rules.players > 1)
     if name in NAMES and name not in functions:
         raise InputError(f'{game.name} has no encoding "{name}". It has {", ".join(functions)}.')

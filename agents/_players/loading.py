@@ -50,21 +50,21 @@ def _make(name: str, game: Game[Any], rules: Rules, how: Loading) -> Any:
     if kind in _BASELINES:
         return _BASELINES[kind](kind, game)
     if kind == "pretrained":
-        return shipped(game, detail or support.fitting_policy(rules), name, how.sample)
+        return shipped(game, detail or support.players.fitting_policy(rules), name, how.sample)
     if kind == BEST_RESPONSE:
         opponent = find_player(detail, game, rules, how._replace(sample=False))
-        return support.best_response(rules, name, opponent)
+        return support.players.best_response(rules, name, opponent)
     if kind == NOISY:
         noise, player = read_noisy(detail)
         return NoisyPlayer(name, game, _seeded(_make(player, game, rules, how), how.seed), noise)
-    if kind and kind not in support.own_players:
-        others = " or ".join(map(shown, support.own_players or _BASELINES))
+    if kind and kind not in support.players.own_players:
+        others = " or ".join(map(shown, support.players.own_players or _BASELINES))
         raise InputError(f'"{kind}" does not play {game.name}. Try {others}.')
     if kind:
         guide = None if not detail or runs_code(detail) else _make(detail, game, rules, Loading())
         if detail and not (isinstance(guide, PolicyPlayer) and guide.game.name == game.name):
             raise InputError(f"{shown(detail)} cannot guide a search: name a policy of {game.name}")
-        return support.make_player(kind, name, guide, how.budget)
+        return support.players.make_player(kind, name, guide, how.budget)
     if names_a_path(name):
         return read_player(name, policy_path(name), how.sample, allow_code=how.allow_code, learner=how.learner)
     if name.startswith(PLAYER_OBJECT):

@@ -123,7 +123,7 @@ def weights_path(name: str, game: Game[Any], rules: Rules) -> Path:
     """The policy file behind `pretrained` or a path."""
     kind, detail = built_in(name)
     if kind == "pretrained":
-        return shipped_path(game, detail or support_for(game).fitting_policy(rules))
+        return shipped_path(game, detail or support_for(game).players.fitting_policy(rules))
     if not names_a_path(name):
         raise InputError(f"{shown(name)} has no weights. Name pretrained, a run folder or a policy file.")
     return policy_path(name)
@@ -145,10 +145,10 @@ def resolved(name: str, game: Game[Any], rules: Rules, policies: Mapping[str, st
         return name if kind == NOISY and meant == player else prefixes + meant
     if kind == "search" and detail:
         return f"search:{resolved(detail, game, rules, policies)}"
-    if kind == "search" and (guide := policies.get(kind) or support.search_guide(rules)):
+    if kind == "search" and (guide := policies.get(kind) or support.players.search_guide(rules)):
         return f"search:pretrained:{guide}"
     if kind == "pretrained" and not detail:
-        return f"pretrained:{policies.get(kind) or support.fitting_policy(rules)}"
+        return f"pretrained:{policies.get(kind) or support.players.fitting_policy(rules)}"
     return name
 
 

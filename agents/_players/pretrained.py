@@ -17,7 +17,7 @@ from .policy_files import read_policy
 
 
 def shipped_path(game: Game[Any], policy: str) -> Path:
-    folder = support_for(game).policies
+    folder = support_for(game).players.policies
     paths = {path.stem: path for path in sorted(folder.glob("*.safetensors"))} if folder else {}
     return paths[choose(policy, paths, f"pretrained policy for {game.name}:")]
 
@@ -26,7 +26,7 @@ def shipped(game: Game[Any], policy: str, name: str | None = None, sample: bool 
     description, weights = read_policy(shipped_path(game, policy))
     assert isinstance(description, MoveDescription)
     kind = SamplingPolicyPlayer if sample else PolicyPlayer
-    return kind(name or policy, description, weights, any_shape=support_for(game).policies_fit_any_size)
+    return kind(name or policy, description, weights, any_shape=support_for(game).players.policies_fit_any_size)
 
 
 def estimates(player: PolicyPlayer, position: Position) -> Array:

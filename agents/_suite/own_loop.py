@@ -32,8 +32,8 @@ from .._common.notes import note
 from .._common.reports import Report
 from .._common.sources import digest_of
 from .._common.user_code import UserObjects, as_data
-from .._contracts.game_support import NotExact
 from .._contracts.policies import RAW
+from .._contracts.solving import NotExact
 from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.evaluating import evaluate
 from .._players.encodings import find_encoding

@@ -12,8 +12,8 @@ import numpy as np
 
 from dungeon_envs._api import Array, Env, Game, Rules, find_game, flag
 
-from .._contracts.game_support import NotExact
 from .._contracts.registry import support_for
+from .._contracts.solving import NotExact
 from .._evaluation.matches import as_list
 from .._evaluation.mistakes import losses_of
 from .._evaluation.solving import note_a_long_solve
@@ -47,7 +47,7 @@ class _Losses:
         if not any(is_slow(one, rules) for one in opponents):
             note_a_long_solve(game, rules)
             with contextlib.suppress(NotExact):
-                return support_for(game).known_action_values(rules, opponents)
+                return support_for(game).questions.known_action_values(rules, opponents)
         return None
 
     def of(self, observation: Array, action: int) -> dict[str, float]:

@@ -109,8 +109,8 @@ def games(game: str | None = None, count: int = 20, seed: int = 0, against: Any 
 
     found = _game(game)
     checked = found.read_rules(rules) if against is None else match_rules(found, rules, against, None)
-    support_for(found).known_action_values(checked, None)  # refuses rules under which no loss is known
-    opponents = against or (support_for(found).solved_player if checked.players > 1 else "heuristic")
+    support_for(found).questions.known_action_values(checked, None)  # refuses rules under which no loss is known
+    opponents = against or (support_for(found).players.solved_player if checked.players > 1 else "heuristic")
     first = dungeon_agents.text.env(found.name, opponents=opponents, **checked.as_dict())
 
     @solver

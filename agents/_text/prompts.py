@@ -25,7 +25,7 @@ class Decision:
     def __init__(self, game: Game[Any], observation: Array, mask: Array | None = None) -> None:
         self._support, self._position = support_for(game), position_from(game, observation, 0)
         self._legal = [action for action in self._position.legal_actions() if mask is None or mask[action]]
-        self._distinct = self._support.distinct_actions(self._position, self._legal)
+        self._distinct = self._support.words.distinct_actions(self._position, self._legal)
 
     @property
     def has_a_choice(self) -> bool:
@@ -38,7 +38,7 @@ class Decision:
 
     @functools.cached_property
     def _table(self) -> str:
-        return "\n".join(self._support.table_words(self._position))
+        return "\n".join(self._support.words.table_words(self._position))
 
     @functools.cached_property
     def actions(self) -> list[int]:
@@ -52,11 +52,11 @@ class Decision:
     @functools.cached_property
     def prompt(self) -> str:
         support, position = self._support, self._position
-        rules = "\n".join(f"- {line}" for line in support.rules_words(position))
-        parts = [f"You are playing {support.title}. The rules:\n{rules}", f"The table:\n{self._table}"]
+        rules = "\n".join(f"- {line}" for line in support.words.rules_words(position))
+        parts = [f"You are playing {support.words.title}. The rules:\n{rules}", f"The table:\n{self._table}"]
         if not self.actions:
             return "\n\n".join([*parts, "The game is over." if position.is_over else "Chance decides what comes next."])
-        effects = support.effects(position, self.actions)
+        effects = support.words.effects(position, self.actions)
         lines = [
             f"- {move} ({effect})" if effect else f"- {move}" for move, effect in zip(self.moves, effects, strict=True)
         ]
@@ -67,7 +67,7 @@ class Decision:
         return next(
             place
             for place, listed in enumerate(self.actions)
-            if len(self._support.distinct_actions(self._position, [listed, action])) == 1
+            if len(self._support.words.distinct_actions(self._position, [listed, action])) == 1
         )
 
     def second_prompt(self, refusal: Unreadable) -> str:

@@ -72,22 +72,24 @@ class _Source:
             if against is None
             else match_rules(self.game, options, against, questions)
         )
-        self.rules = rules = support.test_rules(rules) if self.is_test else support.training_rules(rules)
+        self.rules = rules = (
+            support.training.test_rules(rules) if self.is_test else support.training.training_rules(rules)
+        )
         how = Loading(0, allow_code=flag(allow_code, "allow_code"))
         opponents = [find_player(one, self.game, rules, how) for one in as_list(against)]
-        self._values_of = support.known_action_values(rules, opponents or None)
+        self._values_of = support.questions.known_action_values(rules, opponents or None)
         self._players = [
             find_player(_PLAUSIBLE, self.game, rules, how) for _ in range(1 if opponents else min(rules.players, 2))
         ] + opponents
 
     def _question(self, observation: Array) -> _Question | None:
         """None unless the position belongs to this split, and its choice is known to matter."""
-        if not self._support.may_be_known(observation, self.rules):
+        if not self._support.questions.may_be_known(observation, self.rules):
             return None
-        if (int(digest(self._support.identity(observation)), 16) % _TEST_ONE_IN == 0) != self.is_test:
+        if (int(digest(self._support.questions.identity(observation)), 16) % _TEST_ONE_IN == 0) != self.is_test:
             return None
         (values,) = self._values_of(observation[None])
-        if not np.fmax.reduce(values) - np.fmin.reduce(values) >= self._support.noticeable_loss(self.rules):
+        if not np.fmax.reduce(values) - np.fmin.reduce(values) >= self._support.questions.noticeable_loss(self.rules):
             return None
         decision = Decision(self.game, observation)
         row: dict[str, Any] = {

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dungeon_envs._api import InputError
 
-from .._contracts.game_support import NO_LOSS
+from .._contracts.solving import NO_LOSS
 from .replies import Unreadable, find_move
 
 UNREADABLE_REWARD = -2.0

@@ -7,8 +7,8 @@ from typing import Any
 from dungeon_envs._api import name_of
 
 from .._common.notes import LIMIT_MATTERS, note
-from .._contracts.game_support import ExactEvaluator, NotExact
 from .._contracts.registry import support_for
+from .._contracts.solving import ExactEvaluator, NotExact
 from .._evaluation.evaluating import sampled
 from .._evaluation.metrics import metric_of
 from .._players.loading import Loading, find_player
@@ -53,7 +53,7 @@ class Evaluator:
         self._told_of_fewer = False
         self._exact: ExactEvaluator | None = None
         wanted = config.evaluation.exact
-        positions = support_for(self._game).position_count(self._rules)
+        positions = support_for(self._game).solving.position_count(self._rules)
         if wanted:
             self._exact = self._exact_evaluator(learner, math.inf)
         elif (
@@ -84,7 +84,7 @@ class Evaluator:
         return None
 
     def _exact_evaluator(self, learner: Any, seconds: float) -> ExactEvaluator:
-        exact = support_for(self._game).exact_evaluator(self._rules, self._against, _Stopwatch(seconds).check)
+        exact = support_for(self._game).solving.exact_evaluator(self._rules, self._against, _Stopwatch(seconds).check)
         exact.check(learner)
         return exact
 

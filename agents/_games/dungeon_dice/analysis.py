@@ -14,7 +14,7 @@ from dungeon_envs._games.dungeon_dice.words import View, action_words, position_
 from ..._common.notes import note
 from ..._common.progress import tracked
 from ..._common.spelling import spelt
-from ..._contracts.game_support import NO_LOSS, AnalysisRequest
+from ..._contracts.solving import NO_LOSS, AnalysisRequest
 from ..._evaluation.mistakes import figures, in_some_games, kind_costs
 from ..._players.asking import Inconsistent
 from .asking import blocks_of, positions, sum_over_edges

@@ -19,7 +19,7 @@ from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import MAX_TURNS
 
 from ..._common.progress import counted
-from ..._contracts.game_support import NotExact
+from ..._contracts.solving import NotExact
 from .graph import build_graph, without_twins
 from .turns import best_turns, chosen_values, greedy_choices
 

@@ -10,7 +10,7 @@ from dungeon_envs._api import Array
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
 
-from ..._contracts.game_support import NO_LOSS
+from ..._contracts.solving import NO_LOSS
 from ..._evaluation.mistakes import kind_costs
 from ..._players.asking import is_consistent
 from ..._players.base import OwnPlayer

@@ -10,7 +10,7 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
 from ..._common.notes import LIMIT_MATTERS, note
-from ..._contracts.game_support import Solution
+from ..._contracts.solving import Solution
 from ..._evaluation.metrics import metric_of
 from .chain import Chain, chain_for
 from .exact import exploitability, seat_values

@@ -9,7 +9,7 @@ from dungeon_envs._api import Array, Game, InputError, Rules, mark_game_knowledg
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
-from ..._contracts.game_support import NotExact
+from ..._contracts.solving import NotExact
 from ..._players.base import OwnPlayer, Sampling
 from .chain import BestPlay, Chain, chain_for
 from .equilibrium import find_equilibrium

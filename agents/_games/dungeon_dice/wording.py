@@ -9,6 +9,8 @@ from dungeon_envs._games.dungeon_dice.options import DiceRules
 from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, DICE, FATAL_GUARDS, GUARD
 from dungeon_envs._games.dungeon_dice.words import View, challenge_target, counted, dice_words
 
+from ..._contracts.words import WordSupport
+
 _ODDS = f"{challenge_outcomes()[1][1]:.4%}"
 
 
@@ -116,3 +118,15 @@ def why_lost(before: Position, outcome: Any) -> str:
         else "No die matches another, in the roll or on the wall"
     )
     return f". {why}, so the turn is lost" + f", with {stake} at stake" * bool(view["at_stake"])
+
+
+class DiceWords(WordSupport[DiceRules]):
+    def rules_words(self, position: Position, rules: DiceRules | None = None) -> list[str]:
+        limit = [] if rules is None else [f"A game that nobody has won after {rules.max_turns:,} turns is cut off."]
+        return rules_words(rules_of(position)) + limit
+
+    def table_words(self, position: Position) -> list[str]:
+        return table_words(position)
+
+    def effects(self, position: Position, actions: list[int]) -> list[str]:
+        return effects(position, actions)

@@ -11,7 +11,7 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.words import position_text, tile_words
 
-from ..._contracts.game_support import AnalysisRequest, NotExact
+from ..._contracts.solving import AnalysisRequest, NotExact
 from ..._evaluation.matches import episode_count
 from ..._evaluation.mistakes import figures, in_some_games
 from ..._players.base import searches

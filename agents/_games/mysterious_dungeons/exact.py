@@ -13,7 +13,7 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from ..._common.notes import note
 from ..._common.progress import tracked
 from ..._common.spelling import spelt_command
-from ..._contracts.game_support import NotExact
+from ..._contracts.solving import NotExact
 from ..._contracts.value_tables import ValueTable, empty_columns
 from ..._evaluation.mistakes import kind_costs, losses_of
 from ..._players.asking import is_consistent, probabilities_of, values_of

@@ -20,7 +20,7 @@ from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from dungeon_envs._jit.bits import count_bits
 from dungeon_envs._jit.compiling import entry, record
 
-from ..._contracts.game_support import NO_LOSS
+from ..._contracts.solving import NO_LOSS
 
 KINDS = (  # a mistake is of the first kind that fits it
     "letting a dark figure in",

@@ -27,7 +27,7 @@ from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
 from ..._common.progress import tracked
 from ..._common.spelling import spelt_command
-from ..._contracts.game_support import NotExact, Solution
+from ..._contracts.solving import NotExact, Solution
 from ..._players.base import OwnPlayer
 from .expectimax import LIST_HEAD, LISTED_ROUNDS, MEMORY, MOVE, PLACEMENT, SLOTS_IN_A_BUCKET, Work, action_gains
 from .twins import kinds_of

@@ -9,6 +9,7 @@ from dungeon_envs import Position
 from dungeon_envs._api import planning, unpack
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.mysterious_dungeons.game import GAME
+from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.packing import unpack_set
 from dungeon_envs._games.mysterious_dungeons.scene import (
     ShownBoard,
@@ -22,6 +23,8 @@ from dungeon_envs._games.mysterious_dungeons.scene import (
 from dungeon_envs._games.mysterious_dungeons.state import ROTATIONS
 from dungeon_envs._games.mysterious_dungeons.tile_sets import points_of
 from dungeon_envs._jit.compiling import Record
+
+from ..._contracts.words import WordSupport
 
 _SIDES = ("north", "east", "south", "west")
 
@@ -112,3 +115,14 @@ def effects(position: Position, actions: list[int]) -> list[str]:
     planning.move_all(all_params, after, np.array(actions, np.int64))
     gains = after["boards"]["score"][:, 0] - states["boards"]["score"][0, 0]
     return [f"scores {gain:+d} now" if gain else "scores 0 now" for gain in gains.tolist()]
+
+
+class TileWords(WordSupport[TileRules]):
+    def rules_words(self, position: Position, rules: TileRules | None = None) -> list[str]:
+        return rules_words(unpack(GAME, position.observation())[0][0])
+
+    def table_words(self, position: Position) -> list[str]:
+        return table_words(position)
+
+    def effects(self, position: Position, actions: list[int]) -> list[str]:
+        return effects(position, actions)

@@ -30,7 +30,7 @@ def _compile(name: str) -> None:
     scratch = scratch_for(network)
     add_gradient(network, moves.context, moves.owners, moves.features, moves.tokens, nothing, scratch, scratch, nothing)
     planning.heuristic_all(all_params, np.zeros(1, game.state_dtype), nothing, np.zeros(0, np.int64))
-    support_for(game).compile_for_training()
+    support_for(game).training.compile_for_training()
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ _MOVES_IN_A_PIECE = 2**14
 
 
 def features_of(game: Game[Any]) -> MoveFeatures:
-    features = support_for(game).moves
+    features = support_for(game).players.moves
     if features is None:
         raise InputError(f"{game.name} has no move features, which this learner needs. Choose another learner.")
     return features

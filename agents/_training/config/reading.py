@@ -111,7 +111,7 @@ def _set_aside(data: dict[str, Any], own: str, chosen: str) -> None:
 
 def _with_policies_named(config: Config, is_a_runs: bool) -> Config:
     game, rules = config.game_and_rules()
-    policies = support_for(game).version_1_policies(rules) if is_a_runs and config.format_version == 1 else None
+    policies = support_for(game).players.version_1_policies(rules) if is_a_runs and config.format_version == 1 else None
 
     def named(player: str) -> str:
         return resolved(player, game, rules, policies)

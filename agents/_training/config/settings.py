@@ -104,7 +104,7 @@ class Config(Checked):
 
     def evaluation_rules(self) -> Rules:
         game, rules = self.game_and_rules()
-        tested: Rules = support_for(game).test_rules(rules) if self.evaluation.held_out else rules
+        tested: Rules = support_for(game).training.test_rules(rules) if self.evaluation.held_out else rules
         return tested
 
     def learners_code(self) -> list[str]:

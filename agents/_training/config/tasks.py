@@ -22,7 +22,7 @@ _TUNED = Path(__file__).with_name("tuned.toml")
 
 
 def all_tasks() -> dict[str, Task]:
-    return {task.name: task for game in GAMES for task in support_for(find_game(game)).suite_tasks()}
+    return {task.name: task for game in GAMES for task in support_for(find_game(game)).training.suite_tasks()}
 
 
 def training_rules(task: Task) -> Rules:
@@ -31,7 +31,7 @@ def training_rules(task: Task) -> Rules:
 
 
 def test_rules(task: Task) -> Rules:
-    rules: Rules = support_for(find_game(task.game)).test_rules(training_rules(task))
+    rules: Rules = support_for(find_game(task.game)).training.test_rules(training_rules(task))
     return rules
 
 

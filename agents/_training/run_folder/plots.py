@@ -119,7 +119,7 @@ def _draw_kinds(all_series: Sequence[Series], x: str) -> Figure:
     figure = Figure((11, 4 * len(all_series)), layout="constrained")
     for axes, series in zip(figure.subplots(len(all_series), squeeze=False)[:, 0], all_series, strict=True):
         run, task = series.runs[0], _task(series.runs[0])
-        costs = series.costs(x, support_for(find_game(run.config().game)).mistake_kinds)
+        costs = series.costs(x, support_for(find_game(run.config().game)).solving.mistake_kinds)
         if not any(np.isfinite(curve.mean).any() for curve in costs.values()):
             raise InputError(
                 f"{run.path}: has no kinds of mistake to draw. A run logs them where its curve is exact, from version "
