@@ -29,6 +29,7 @@ from ._input.checks import (
     Checked,
     choose,
     flag,
+    is_list,
     known_keys,
     list_of,
     plain,

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from dungeon_envs._api import GameBatch, InputError, PathLike, find_game, require
+from dungeon_envs._api import GameBatch, InputError, PathLike, find_game, is_list, require
 
 from .._common.spelling import spelt
 from .._contracts.policies import RAW
@@ -42,7 +42,7 @@ def make_sb3_vec_env(
 
     found = find_game(game)
     checked = found.read_rules(rules, beside=make_sb3_vec_env)
-    listed = isinstance(opponents, list | tuple)
+    listed = is_list(opponents)
     players = [find_player(one, found, checked, Loading(seed)) for one in (opponents if listed else [opponents])]
     lineup = players if listed else players[0]
     batch = GameBatch(

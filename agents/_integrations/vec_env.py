@@ -20,6 +20,7 @@ from dungeon_envs._api import (
     GameBatch,
     InputError,
     Outputs,
+    is_list,
     read_seed,
 )
 
@@ -43,7 +44,7 @@ class NativeVecEnv(EachGame, VecEnv):
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Seed the next reset. One seed serves the batch, so that no two seeds share games; a list seeds each game."""
-        if isinstance(seed, list | tuple | range):
+        if is_list(seed):
             self._next_seed = seeds = [read_seed(one) for one in seed]
             return seeds
         self._next_seed = read_seed(super().seed()[0] if seed is None else seed)

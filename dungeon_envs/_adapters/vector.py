@@ -14,7 +14,7 @@ from .._core.opponents import Opponents
 from .._core.positions import Positions, positions_of
 from .._core.registry import find_game
 from .._core.rng import read_seed
-from .._input.checks import choose, flag
+from .._input.checks import choose, flag, is_list
 from .._input.errors import InputError
 from .._jit.compiling import Array
 from .each_game import EachGame
@@ -84,7 +84,7 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
 
     def set_attr(self, name: str, values: Any) -> None:
         """`values` is one value for all games, or a list with one for each."""
-        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        values = values if is_list(values) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise InputError(f"set_attr got {len(values)} values for {self.num_envs} games")
         self._set_each(name, dict(enumerate(values)))

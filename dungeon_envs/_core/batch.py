@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from .._input.arrays import read_action, whole_numbers
-from .._input.checks import choose, shown, whole
+from .._input.checks import choose, is_list, shown, whole
 from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, F, Record, bound_to
 from . import driver, planning
@@ -146,6 +146,8 @@ class GameBatch:
     @one_thread_at_a_time
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
         """For the next episode of all games, or of some."""
+        if is_list(opponents):
+            opponents = list(opponents)
         in_use = self.states["controllers"]
         if rows is not None:
             in_use = np.append(in_use, self._lineups())
@@ -305,7 +307,7 @@ class GameBatch:
         return NO_FIXED_CHANCE if values is None else self.game.read_script(self.all_params[0], values)
 
     def _seed(self, seed: Any, rows: Array) -> None:
-        listed = isinstance(seed, list | tuple | np.ndarray)
+        listed = is_list(seed) or isinstance(seed, np.ndarray)
         if listed and len(seed) != self.size:
             raise InputError(f"seed lists {len(seed)} seeds for {self.size} games")
         seeds = [None if one is None else read_seed(one) for one in (seed if listed else [seed])]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._input.arrays import observed_array, read_action
-from .._input.checks import plain, shown, whole
+from .._input.checks import is_list, plain, shown, whole
 from .._input.errors import InputError
 from .._jit.compiling import Array
 from . import planning
@@ -23,7 +23,7 @@ def _as_named(outcome: Any) -> Any:
     """An outcome as `chance_outcomes` would spell it."""
     if isinstance(outcome, np.ndarray):
         outcome = outcome.tolist()
-    if not isinstance(outcome, list | tuple):
+    if not is_list(outcome):
         return plain(outcome) if isinstance(outcome, str) else outcome
     for face in outcome:
         if not isinstance(face, Real):

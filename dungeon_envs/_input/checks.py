@@ -10,8 +10,8 @@ import math
 import numbers
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -88,16 +88,21 @@ def one_of(what: str, *choices: str) -> BeforeValidator:
     return BeforeValidator(functools.partial(choose, choices=choices, what=what))
 
 
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Tell whether a value can stand for a list: any sequence but text, such as a range or Hydra's `ListConfig`."""
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
 def list_of(what: str, most: int, least: int = 0) -> BeforeValidator:
     """A list of limited length; a lone entry counts as a list of one."""
 
     def check(value: object) -> list[Any]:
-        entries = list(value) if isinstance(value, list | tuple) else [value]
+        entries = value if is_list(value) else [value]
         if len(entries) > most:
             raise InputError(f"has {len(entries):,} {what}, and the limit is {most:,}")
         if len(entries) < least:
             raise InputError(f"has {len(entries)} {what}, and needs at least {least}")
-        return entries
+        return list(entries)
 
     return BeforeValidator(check)
 

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -110,7 +110,7 @@ def _parse(loads: Callable[[Any], Any], text: str | bytes, source: object, langu
     return data
 
 
-def check_version(data: dict[str, Any], newest: int, source: object) -> None:
+def check_version(data: Mapping[str, Any], newest: int, source: object) -> None:
     """Refuse data from a later release, before its unknown keys are blamed."""
     for key, version in data.items():
         if plain(str(key)) == "format_version" and isinstance(version, int) and version > newest:

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo, field_validator
 
 from ..._core.contract import MAX_PLAYERS
 from ..._core.game import Rules
-from ..._input.checks import FLAG, choose, plain, shown, whole_from
+from ..._input.checks import FLAG, choose, is_list, plain, shown, whole_from
 from ..._input.errors import InputError
 from ..._input.files import looks_like_a_path, user_path
 from .generating import LONGEST_SIDE, RANGES, SHORTEST_SIDE, USUAL_SIDE, tile_count
@@ -26,7 +27,7 @@ def find_tile_set(value: Any) -> str | TileSet:
     """The name of a built-in set, or the contents of a user's."""
     if isinstance(value, TileSet):
         return value
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return parse_tile_set(value)
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"must be a name or the path of a file, not {shown(value)}")
@@ -37,7 +38,7 @@ def find_tile_set(value: Any) -> str | TileSet:
 
 def read_board(value: object) -> tuple[int, int]:
     """Rows and columns, from text such as "6x6" or from a pair of numbers."""
-    text = "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    text = "x".join(map(str, value)) if is_list(value) else str(value)
     found = re.fullmatch(r"(\d\d?)\s*(?:x|×|\*|by)\s*(\d\d?)", text.strip().lower())
     if not found or not all(SHORTEST_SIDE <= int(side) <= LONGEST_SIDE for side in found.groups()):
         raise InputError(

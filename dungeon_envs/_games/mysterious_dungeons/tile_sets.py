@@ -3,12 +3,13 @@
 import functools
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ..._input.checks import Checked, choose, list_of, plain, shown, whole_from
+from ..._input.checks import Checked, choose, is_list, list_of, plain, shown, whole_from
 from ..._input.errors import InputError
 from ..._input.files import PathLike, check_version, read_toml
 from .state import (
@@ -38,7 +39,7 @@ def _item(name: object) -> str:
 
 def _sides(written: object) -> str:
     """ "sn", "N, S", "north south" and ["N", "S"] are all "NS"."""
-    parts: list[Any] = list(written) if isinstance(written, list | tuple) else [written]
+    parts: list[Any] = list(written) if is_list(written) else [written]
     if not all(isinstance(part, str) for part in parts):
         raise InputError(f'must be letters such as "NE", not {shown(written)}')
     letters = ""
@@ -164,7 +165,7 @@ class TileSet(Checked):
         return "\n".join(lines) + "\n"
 
 
-def parse_tile_set(data: dict[str, Any], source: object = "") -> TileSet:
+def parse_tile_set(data: Mapping[str, Any], source: object = "") -> TileSet:
     check_version(data, FORMAT_VERSION, source or "the tile set")
     return TileSet.read(data, source)
 
