@@ -8,7 +8,8 @@ from helpers import DICE, TILES, door, json_of, tile_set
 
 import dungeon_agents
 from dungeon_agents import analyse, collect, evaluate, exact_values, load
-from dungeon_agents._evaluation.intervals import loss_interval
+from dungeon_agents._evaluation.intervals import loss_interval, mean_interval
+from dungeon_agents._evaluation.mistakes import losses_of
 from dungeon_agents._evaluation.records import read_record
 from dungeon_agents._games.dungeon_dice import mistakes as dice_mistakes
 from dungeon_agents._games.mysterious_dungeons import mistakes as tile_mistakes
@@ -111,14 +112,52 @@ def test_the_decisions_that_were_met_give_the_regret_with_few_questions():
         analyse(DICE, player, "optimal", goal=4)
 
 
-@pytest.mark.parametrize(("player", "games"), [("heuristic", 30), ("heuristic", 200), ("noisy:0.03:optimal", 100)])
-def test_the_interval_of_the_summed_losses_covers_the_regret(player, games):
-    data = collect(DICE, player, "optimal", episodes=300 * games, goal=4).arrays
-    values = np.nan_to_num(data["best_action_values"], nan=-1)
-    losses = values.max(axis=1) - values[np.arange(len(values)), data["actions"]]
-    low, high = np.transpose([loss_interval(row) for row in np.bincount(data["episodes"], losses).reshape(-1, games)])
-    truth = analyse(DICE, player, "optimal", goal=4).total_cost
-    assert 0.93 <= np.mean((low <= truth) & (truth <= high)) < 0.995
+@pytest.mark.parametrize("player", ["heuristic", "pretrained", "noisy:0.01:optimal"])
+def test_the_interval_of_the_summed_losses_covers_the_regret_from_five_games_up(player):
+    data = collect(DICE, player, "optimal", episodes=10_000).arrays
+    values, episodes = data["best_action_values"], data["episodes"]
+    losses = np.bincount(episodes, losses_of(values, data["actions"]))
+    on_offer = np.zeros(len(losses))
+    np.maximum.at(on_offer, episodes, np.nanmax(values, axis=1) - np.nanmin(values, axis=1))
+    truth = analyse(DICE, player, "optimal").total_cost
+    for games in (5, 20, 100):
+        trials = zip(losses.reshape(-1, games), on_offer.reshape(-1, games).max(axis=1), strict=True)
+        low, high = np.transpose([loss_interval(*trial) for trial in trials])
+        assert np.mean((low <= truth) & (truth <= high)) >= 0.93
+
+
+def test_the_interval_of_the_summed_losses_is_narrow_after_200_games():
+    low, high = analyse(DICE, "heuristic", "optimal", games=200).total_cost_interval
+    assert high - low < 0.025
+
+
+def test_games_without_a_mistake_leave_room_for_one(dungeon):
+    command = ["analyse", DICE, "noisy:0.01:optimal", "--against", "optimal", "--games", 5, "--seed", 1]
+    report = json_of(dungeon(*command, "--json"))
+    assert report["mistakes"] == []
+    assert report["total_cost_interval"][1] > analyse(DICE, "noisy:0.01:optimal", "optimal").total_cost
+    assert f"0.0000 to {report['total_cost_interval'][1]:.4f}" in dungeon(*command)[1]
+
+
+def test_a_low_limit_on_turns_hides_no_mistakes():
+    short, usual = (analyse(DICE, "random", games=50, max_turns=turns) for turns in (2, 1000))
+    assert short.total_cost == usual.total_cost
+    assert short.mean == 2
+
+
+def test_a_player_that_stalls_gets_no_upper_bound_on_its_regret():
+    class BanksNothing:
+        def act(self, observations, masks):
+            return masks.argmax(axis=1)  # it rolls on until it must bank
+
+    report = analyse(DICE, BanksNothing(), games=3, goal=1000)
+    assert report.truncated == 3
+    assert report.total_cost_interval[1] is None
+
+
+def test_samples_that_are_all_equal_give_no_interval():
+    assert mean_interval(np.full(20, 3.0)) == [None, None]
+    assert evaluate(TILES, "optimal", exact=True, episodes=5, **GENERATED).regret_interval[1] > 0.1
 
 
 def test_generated_sets_are_evaluated_exactly_one_by_one(dungeon):

@@ -33,7 +33,12 @@ def _without_limit(report: Report) -> str:
 
 
 def _bounds(interval: Interval) -> str:
-    return "one sample" if None in interval else "95% interval: {:.4f} to {:.4f}".format(*interval)
+    low, high = interval
+    if low is None:
+        return "too few samples for an interval"
+    if high is None:
+        return f"95% interval: {low:z.4f} or more, since some games were cut off"
+    return f"95% interval: {low:z.4f} to {high:z.4f}"
 
 
 def result_rows(report: Report) -> list[tuple[str, str]]:
@@ -109,11 +114,13 @@ def analysis_parts(report: Report) -> Parts:
     where = f" in the last {report['rounds']} rounds" if "rounds" in report else ""
     if report.get("too_deep"):
         yield f"{report['too_deep']} positions were too deep to solve, and are left out."
-    if not report["mistakes"]:
-        yield f"No mistakes{where}."
-        return
     cost = f"{report['total_cost']:.4f} {report['unit']} a game{_without_limit(report)}"
-    cost += f" ({_bounds(report['total_cost_interval'])})" if "total_cost_interval" in report else ""
+    is_sampled = "total_cost_interval" in report
+    if is_sampled:
+        cost += f" ({_bounds(report['total_cost_interval'])})"
+    if not report["mistakes"]:
+        yield f"These games had no mistake{where}, for a cost of {cost}." if is_sampled else "No mistakes."
+        return
     kinds = [
         (one["kind"], f"{one['cost']:.4f}", f"{one['cost'] / report['total_cost']:.0%}") for one in report["kinds"]
     ]

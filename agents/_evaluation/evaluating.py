@@ -38,6 +38,7 @@ from .metrics import WIN_RATE, metric_of
 from .records import Recorder
 
 _USUAL_SETS = 100
+_REGRET_OF_A_HARD_SET = 0.5  # in points. A few easy sets do not show that there are no hard ones.
 
 
 def label(player: Any) -> str:
@@ -124,7 +125,7 @@ def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: in
     regrets = np.maximum(metric_of(game, rules).sign * (best - means), 0)
     results = {"mean": float(means.mean()), "interval": mean_interval(means), "episodes": count, "seed": seed}
     results |= {"best_possible": float(best.mean())}
-    return results | {"regret": float(regrets.mean()), "regret_interval": loss_interval(regrets)}
+    return results | {"regret": float(regrets.mean()), "regret_interval": loss_interval(regrets, _REGRET_OF_A_HARD_SET)}
 
 
 def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:

@@ -41,24 +41,30 @@ def mean_estimate(samples: Array) -> Estimate:
 
 
 def mean_interval(samples: Array) -> Interval:
-    """One sample has none."""
-    return mean_estimate(samples).interval()
+    """Return Student's interval. Samples that are all equal have none, since they say nothing of the spread."""
+    estimate = mean_estimate(samples)
+    return estimate.interval() if estimate.error else [None, None]
 
 
-def loss_interval(losses: Array) -> Interval:
-    """For the mean of samples that are never negative, and whose sum comes mostly from a few large ones.
+def _gamma_quantile(share: float, mean: float, variance: float) -> float:
+    if not variance:
+        return float(mean)
+    return float(gammaincinv(mean**2 / variance, share) * variance / mean)
 
-    Student's is too low for those. This is Fay and Feuer's, from the gamma distribution: its upper end allows for one
-    more sample as large as the largest.
+
+def loss_interval(losses: Array, largest_on_offer: float) -> Interval:
+    """Return an interval for the mean of samples that are never negative, and whose sum comes from a few large ones.
+
+    Student's is too low for those. This is Fay and Feuer's, from the gamma distribution. Its upper end allows for one
+    more sample, as large as the largest that was seen or that could have been.
     """
-    if len(losses) < 2 or not losses.any():
-        return mean_interval(losses)
-    mean, variance, one_more = losses.mean(), losses.var(ddof=1) / len(losses), losses.max() / len(losses)
-
-    def quantile(share: float, mean: float, variance: float) -> float:
-        return float(gammaincinv(mean**2 / variance, share) * variance / mean if variance else mean)
-
-    return [quantile(0.025, mean, variance), quantile(0.975, mean + one_more, variance + one_more**2)]
+    count = len(losses)
+    if count < 2:
+        return [None, None]
+    mean = losses.mean()
+    variance = losses.var(ddof=1) / count
+    one_more = max(losses.max(), largest_on_offer) / count
+    return [_gamma_quantile(0.025, mean, variance), _gamma_quantile(0.975, mean + one_more, variance + one_more**2)]
 
 
 def rate_interval(shares: Array) -> Interval:

@@ -1,18 +1,16 @@
 """A player's mistakes in some games: the exact loss of each decision that it met, by kind and one by one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from dungeon_envs._api import Array, Game, Rules
 
-from .._common.notes import note
 from .._contracts.solving import NO_LOSS, AnalysisRequest
 from .evaluating import sampled
 from .intervals import loss_interval
-
-_FEW_GAMES = 10  # with a mistake in them
 
 
 class Judge(Protocol):
@@ -40,42 +38,74 @@ def losses_of(values: Array, played: Array) -> Array:
     return np.where(losses > NO_LOSS, losses, 0.0)
 
 
+@dataclass
+class _Mistake:
+    """One wrong action in one position."""
+
+    observation: Array
+    played: int
+    best: int
+    kind: int
+    loss: float
+    first_game: int
+    times: int = 0
+
+
+class _LossTally:
+    """Judges the first player's decisions while its games are played."""
+
+    def __init__(self, judge: Judge, games: int, seats: int) -> None:
+        self._judge = judge
+        self._seats = seats
+        self.by_game = np.zeros(games)
+        self.by_kind = np.zeros(len(judge.kinds))
+        self.largest_on_offer = 0.0  # what the worst move of any of those decisions would have lost
+        self.mistakes: dict[tuple[bytes, int], _Mistake] = {}
+
+    def watch(self, games: Array, seats: Array, observations: Array, actions: Array) -> None:
+        is_own = seats == games % self._seats  # the player moves a seat on with each game
+        if not is_own.any():
+            return
+        games, observations, actions = games[is_own], observations[is_own], actions[is_own]
+        values = self._judge.action_values(observations)
+        on_offer = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
+        self.largest_on_offer = float(np.fmax.reduce(on_offer, initial=self.largest_on_offer))
+        losses = losses_of(values, actions)
+        is_wrong = losses > 0
+        if is_wrong.any():
+            self._add(games[is_wrong], observations[is_wrong], actions[is_wrong], values[is_wrong], losses[is_wrong])
+
+    def _add(self, games: Array, observations: Array, actions: Array, values: Array, losses: Array) -> None:
+        bests, kinds = self._judge.sort(observations, actions, values)
+        self.by_game[games] += losses
+        np.add.at(self.by_kind, kinds, losses / len(self.by_game))
+        for row, observation in enumerate(observations):
+            played = int(actions[row])
+            first = _Mistake(observation, played, int(bests[row]), int(kinds[row]), float(losses[row]), int(games[row]))
+            self.mistakes.setdefault((observation.tobytes(), played), first).times += 1
+
+
 def in_some_games(
     game: Game[Any], rules: Rules, players: Sequence[Any], judge: Judge, games: int, request: AnalysisRequest
 ) -> dict[str, Any]:
-    """The sum of a game's losses has the player's regret as its mean, and far less luck in it than its result has."""
-    totals, by_kind = np.zeros(games), np.zeros(len(judge.kinds))
-    met: dict[tuple[bytes, int], dict[str, Any]] = {}
-
-    def watch(numbers: Array, seats: Array, observations: Array, actions: Array) -> None:
-        own = np.flatnonzero(seats == numbers % rules.players)  # the player moves a seat on with each game
-        if not len(own):
-            return
-        values = judge.action_values(observations[own])
-        losses = losses_of(values, actions[own])
-        rows, values, losses = own[losses > 0], values[losses > 0], losses[losses > 0]
-        if not len(rows):
-            return
-        bests, kinds = judge.sort(observations[rows], actions[rows], values)
-        totals[numbers[rows]] += losses
-        np.add.at(by_kind, kinds, losses / games)
-        for row, best, kind, loss in zip(rows, bests.tolist(), kinds.tolist(), losses.tolist(), strict=True):
-            first = {"game": int(numbers[row]), "best": best, "kind": kind, "loss": loss, "times": 0}
-            met.setdefault((observations[row].tobytes(), int(actions[row])), first)["times"] += 1
-
-    results = sampled(game, rules, players, games, request.seed, watch)
-    if results.get("truncated"):
-        note("some games were cut off at max_turns, and the decisions that they did not reach are not counted.")
-    if (flawed := np.count_nonzero(totals)) < _FEW_GAMES:
-        note(f"{flawed} of {games} games had a mistake, so the cost's interval may be too narrow. Rare ones need more.")
-    costliest = sorted(met.items(), key=lambda pair: -pair[1]["loss"] * pair[1]["times"])[: request.top]
+    """Play some games, and sum the losses in each. That estimates the regret with far less variance than results do."""
+    tally = _LossTally(judge, games, rules.players)
+    results = sampled(game, rules, players, games, request.seed, tally.watch)
+    low, high = loss_interval(tally.by_game, tally.largest_on_offer)
+    if results.get("truncated"):  # a game that was cut off could have lost any amount more
+        high = None
+    costliest = sorted(tally.mistakes.values(), key=lambda mistake: -mistake.loss * mistake.times)
     mistakes = [
-        judge.words(np.frombuffer(observation, np.float32), played, one["best"], one["game"])
-        | figures(judge.kinds[one["kind"]], one["loss"], one["times"] / games)
-        for (observation, played), one in costliest
+        judge.words(mistake.observation, mistake.played, mistake.best, mistake.first_game)
+        | figures(judge.kinds[mistake.kind], mistake.loss, mistake.times / games)
+        for mistake in costliest[: request.top]
     ]
-    costs = {"total_cost": float(totals.mean()), "total_cost_interval": loss_interval(totals)}
-    return results | costs | {"kinds": kind_costs(judge.kinds, by_kind), "mistakes": mistakes}
+    return results | {
+        "total_cost": float(tally.by_game.mean()),
+        "total_cost_interval": [low, high],
+        "kinds": kind_costs(judge.kinds, tally.by_kind),
+        "mistakes": mistakes,
+    }
 
 
 def figures(kind: str, loss: float, times_a_game: float) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ..._common.notes import note
 from ..._common.progress import tracked
 from ..._common.spelling import spelt
 from ..._contracts.solving import NO_LOSS, AnalysisRequest
+from ..._evaluation.evaluating import sampled
 from ..._evaluation.mistakes import figures, in_some_games, kind_costs
 from ..._players.asking import Inconsistent
 from .asking import blocks_of, positions, sum_over_edges
@@ -87,17 +88,25 @@ class _Judge:
         return _words(position_from(GAME, observation, 0).view(), played, best)
 
 
+def _in_some_games(
+    rules: DiceRules, players: Sequence[Any], evaluator: Evaluator, games: int, request: AnalysisRequest
+) -> dict[str, Any]:
+    """The regret belongs to the game with no limit on turns, so a low limit holds only for the player's result."""
+    long_games = rules.model_copy(update={"max_turns": max(rules.max_turns, DiceRules().max_turns)})
+    findings = in_some_games(GAME, long_games, players, _Judge(evaluator), games, request)
+    if long_games != rules:
+        findings |= sampled(GAME, rules, players, games, request.seed)
+    return findings | {"best_possible": evaluator.best_possible()}
+
+
 def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     if request.episodes is not None or request.rounds is not None:
         note(f"episodes and rounds have no effect in this game. To judge only some games, use {spelt('games')}.")
-    evaluator, unit = (
-        Evaluator(rules, players[1:], lambda: None),
-        {"unit": "win rate" if rules.players > 1 else "turns"},
-    )
-    if request.games is None:
-        try:
-            return _in_every_game(Study(evaluator, players[0]), request.top) | unit
-        except Inconsistent as refusal:
-            raise Inconsistent(f"{refusal} To judge the moves that it makes, use {spelt('games')}.") from None
-    findings = in_some_games(GAME, rules, players, _Judge(evaluator), request.games, request)
-    return findings | unit | {"best_possible": evaluator.best_possible()}
+    evaluator = Evaluator(rules, players[1:], lambda: None)
+    unit = {"unit": "win rate" if rules.players > 1 else "turns"}
+    if request.games is not None:
+        return _in_some_games(rules, players, evaluator, request.games, request) | unit
+    try:
+        return _in_every_game(Study(evaluator, players[0]), request.top) | unit
+    except Inconsistent as refusal:
+        raise Inconsistent(f"{refusal} To judge the moves that it makes, use {spelt('games')}.") from None
