@@ -3,6 +3,7 @@
 import base64
 import io
 import mimetypes
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -13,6 +14,13 @@ from rich.console import Console
 from rich.text import Text
 
 _LONGEST_VALUE = 200  # characters, in the table of a result that has no display of its own
+# Control characters other than tab and newline, and the marks that reorder a line.
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def escape_controls(text: str) -> str:
+    """Write out each code that a terminal would obey, such as a colour's, as Python writes it."""
+    return _CONTROL_CODES.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
 
 
 class Table(NamedTuple):
@@ -37,10 +45,10 @@ def _print_table(part: Table, file: IO[str] | None) -> None:
         console.width = 10_000  # in a file or a pipe, a row stays on one line
     grid = table.Table(box=box.SIMPLE_HEAD, show_header=any(part.columns), show_edge=False)
     for column in part.columns:
-        grid.add_column(Text(column), overflow="fold")
+        grid.add_column(Text(escape_controls(column)), overflow="fold")
     for row in part.rows:
-        grid.add_row(*(Text(str(cell)) for cell in row))
-    print(part.title, file=file)
+        grid.add_row(*(Text(escape_controls(str(cell))) for cell in row))
+    print(escape_controls(part.title), file=file)
     console.print(grid)
     print(file=file)
 
@@ -49,8 +57,10 @@ def print_parts(parts: Parts, file: IO[str] | None = None) -> None:
     for part in parts:
         if isinstance(part, Table):
             _print_table(part, file)
-        elif not isinstance(part, Path):
-            print(part.text if isinstance(part, Drawing) else part, file=file)
+        elif isinstance(part, Drawing):
+            print(escape_controls(part.text), file=file)
+        elif isinstance(part, str):
+            print(escape_controls(part), file=file)
 
 
 def _picture_html(path: Path) -> str | None:

@@ -6,6 +6,8 @@ from pathlib import Path
 import dungeon_envs
 from dungeon_envs._api import InputError, InputTypeError, MissingExtra
 
+from .display import escape_controls
+
 
 class JobFailed(InputError):
     """Work that was sent to a cluster failed there."""
@@ -44,4 +46,5 @@ def explain(error: BaseException) -> tuple[str, int]:
     if not is_a_refusal(error):
         blame = "Error: this is a fault in dungeon-envs, not in your input. Please report it with the lines above."
         return "".join(traceback.format_exception(error)) + blame, 1
-    return f"{_players_traceback(error)}Error: {error}", 1 if isinstance(error, TrainingFailed) else 2
+    status = 1 if isinstance(error, TrainingFailed) else 2
+    return escape_controls(f"{_players_traceback(error)}Error: {error}"), status

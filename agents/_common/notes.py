@@ -4,11 +4,13 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
+from .display import escape_controls
+
 LIMIT_MATTERS = 1e-7  # a smaller chance that a game is cut off changes no figure that we print
 
 
 def note(text: str) -> None:
-    logging.getLogger("dungeon_agents").warning("Note: %s", text)
+    logging.getLogger("dungeon_agents").warning("Note: %s", escape_controls(text))
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 from dungeon_envs._api import write_atomically
 
-from .display import Displayed
+from .display import Displayed, escape_controls
 from .notes import note
 
 
@@ -51,16 +51,22 @@ def write_even_if_open(path: Path, data: bytes | str) -> None:
             stand_in(path).unlink()
 
 
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula, and a terminal from obeying codes in it."""
+    if not isinstance(value, str):
+        return value
+    is_a_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+    return escape_controls(f"'{value}" if is_a_formula else value)
+
+
 def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-
-    rows, text = list(rows), io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
-    writer.writerow({key: inert(key) for key in writer.fieldnames})
-    writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
+    """Return a CSV table with a column for each key that any row has."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writerow({key: _inert(key) for key in columns})
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
     return text.getvalue()
 
 

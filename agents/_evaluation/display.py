@@ -49,20 +49,20 @@ def result_rows(report: Report) -> list[tuple[str, str]]:
         rows.append((metric.unit, f"infinite: it {metric.endless}"))
     elif "regret_interval" in report:
         for name, mean, interval in ((metric.unit, "mean", "interval"), ("regret", "regret", "regret_interval")):
-            rows.append((name, f"{report[mean]:.4f} ({_bounds(report[interval])})"))
+            rows.append((name, f"{report[mean]:z.4f} ({_bounds(report[interval])})"))
         rows.append(("sets", f"{report['episodes']:,}, each evaluated exactly"))
     elif report.get("episodes"):
         rows.append((metric.unit, number_words(metric, report["mean"])))
         rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
     else:
-        rows.append((metric.unit, f"{report['mean']:.6f} (exact)"))
+        rows.append((metric.unit, f"{report['mean']:z.6f} (exact)"))
     if "by_seat" in report:
         rows.append(("from each seat", ", ".join(number_words(metric, mean) for mean in report["by_seat"])))
 
     if unlimited := _without_limit(report):
-        rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:.6f}"))
+        rows.append(("chance of reaching max_turns", f"{report['truncated_chance']:z.6f}"))
         if report["mean_unlimited"] is not None:
-            rows.append((metric.unit + unlimited, f"{report['mean_unlimited']:.6f}"))
+            rows.append((metric.unit + unlimited, f"{report['mean_unlimited']:z.6f}"))
     names = {
         "best_possible": "best possible",
         "worst_case": "against its best response",
@@ -70,10 +70,10 @@ def result_rows(report: Report) -> list[tuple[str, str]]:
     }
     for key, name in names.items():
         if key in report:
-            rows.append((name + unlimited, f"{report[key]:.6f}"))
+            rows.append((name + unlimited, f"{report[key]:z.6f}"))
     if report.get("never_ends"):
         counted_as = " (counted as ties)" if metric == WIN_RATE else ""
-        rows.append((f"chance that it never ends{unlimited}", f"{report['never_ends']:.4f}{counted_as}"))
+        rows.append((f"chance that it never ends{unlimited}", f"{report['never_ends']:z.4f}{counted_as}"))
     if replies := report.get("replies"):
         rows += [(name.replace("_", " "), f"{count:,}") for name, count in replies.items()]
     if report.get("truncated"):
@@ -83,7 +83,7 @@ def result_rows(report: Report) -> list[tuple[str, str]]:
         tally = find_game(report["game"]).tally
         if metric != tally:
             rows.append((tally.unit, number_words(tally, report["score"])))
-        rows.append(("share of the ceiling", f"{report['ceiling_share']:.1%} of {report['ceiling']:.2f}"))
+        rows.append(("share of the ceiling", f"{report['ceiling_share']:.1%} of {report['ceiling']:z.2f}"))
     return rows
 
 
@@ -97,11 +97,11 @@ def evaluation_parts(report: Report) -> Parts:
 
 def solution_parts(solution: Solution) -> Parts:
     report = Report(solution.as_dict())
-    metric, value = metric_named(report["metric"]), f"{report['value']:.9f}"
+    metric, value = metric_named(report["metric"]), f"{report['value']:z.9f}"
     result = f"seat 0 wins with chance {value}" if metric == WIN_RATE else f"{value} {metric.unit} on average"
     if "exploitability" in report:
         yield f"An equilibrium of {_setting(report)}. There may be others."
-        yield f"Its seats win with chances {', '.join(f'{value:.6f}' for value in report['values'])}."
+        yield f"Its seats win with chances {', '.join(f'{value:z.6f}' for value in report['values'])}."
         yield f"Its exploitability, by the exact evaluator, is {report['exploitability']:.1e}.\n"
     else:
         yield f"Perfect play of {_setting(report)}: {result}.\n"
@@ -114,7 +114,7 @@ def analysis_parts(report: Report) -> Parts:
     where = f" in the last {report['rounds']} rounds" if "rounds" in report else ""
     if report.get("too_deep"):
         yield f"{report['too_deep']} positions were too deep to solve, and are left out."
-    cost = f"{report['total_cost']:.4f} {report['unit']} a game{_without_limit(report)}"
+    cost = f"{report['total_cost']:z.4f} {report['unit']} a game{_without_limit(report)}"
     is_sampled = "total_cost_interval" in report
     if is_sampled:
         cost += f" ({_bounds(report['total_cost_interval'])})"
@@ -122,11 +122,11 @@ def analysis_parts(report: Report) -> Parts:
         yield f"These games had no mistake{where}, for a cost of {cost}." if is_sampled else "No mistakes."
         return
     kinds = [
-        (one["kind"], f"{one['cost']:.4f}", f"{one['cost'] / report['total_cost']:.0%}") for one in report["kinds"]
+        (one["kind"], f"{one['cost']:z.4f}", f"{one['cost'] / report['total_cost']:.0%}") for one in report["kinds"]
     ]
     yield Table(f"Mistakes{where} cost {cost}. By kind:", ["kind", "cost", "share"], kinds)
     words, numbers = ("position", "played", "best", "kind"), ("loss", "times_a_game", "cost")
-    rows = [[*map(one.get, words), *(f"{one[key]:.4f}" for key in numbers)] for one in report["mistakes"]]
+    rows = [[*map(one.get, words), *(f"{one[key]:z.4f}" for key in numbers)] for one in report["mistakes"]]
     yield Table("The costliest:", [name.replace("_", " ") for name in words + numbers], rows)
     if "table" in report["mistakes"][0]:
         yield "The first of them:"
@@ -137,7 +137,7 @@ def tournament_parts(report: Report) -> Parts:
     yield f"{_setting(report)}: {report['episodes']:,} games each, on the same deals{_picked(report)}\n"
     if report["rules"]["players"] > 2:
         yield (
-            f"Each player sits among copies of each other one. A fair share is {1 / report['rules']['players']:.4f}.\n"
+            f"Each player sits among copies of each other one. A fair share is {1 / report['rules']['players']:z.4f}.\n"
         )
     for table, names in (("standings", ["player"]), ("pairs", ["player", "against"])):
         metric_name, paired, _ = report[f"{table}_metric"].partition("_difference")

@@ -26,7 +26,7 @@ def metric_named(name: str) -> Metric:
 
 
 def number_words(metric: Metric, value: float | None) -> str:
-    return "-" if value is None else f"{value:.{metric.digits}f}"
+    return "-" if value is None else f"{value:z.{metric.digits}f}"
 
 
 def interval_words(metric: Metric, interval: Sequence[float | None]) -> str:

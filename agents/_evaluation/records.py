@@ -126,6 +126,8 @@ def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, 
             raise InputError(f"is an outcome of chance, but a move of seat {seat} is due here")
         position.force(event["chance"])
         return game.chance_words(event["chance"])
+    if not isinstance(event["seat"], int | float):
+        raise InputError(f"the seat must be a number without quotes, not {shown(event['seat'])}")
     if event["seat"] != seat:
         raise InputError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
     words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
