@@ -6,6 +6,7 @@ Nothing here asks for consent: a name that comes from a file must have passed `r
 import importlib
 import inspect
 import json
+import operator
 import os
 import re
 import sys
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, name_of, shown
+from dungeon_envs._api import InputError, is_list, name_of, shown
 
 from .spelling import spelt
 
@@ -37,14 +38,15 @@ def can_be_imported(name: str) -> bool:
 
 
 def import_object(name: str) -> Any:
-    """`module:callable`, from the import path or the current folder."""
-    module, _, attribute = name.partition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    found = importlib.import_module(module)
-    for part in attribute.split("."):
-        found = getattr(found, part)
-    return found
+    """Import `module:callable`. As under `python -m`, the current folder comes before all that is installed."""
+    module_name, _, attribute = name.partition(":")
+    if os.getcwd() not in sys.path[:2]:
+        sys.path.insert(1, os.getcwd())  # the running script's own folder stays first
+    module = importlib.import_module(module_name)
+    try:
+        return operator.attrgetter(attribute)(module)
+    except AttributeError as error:
+        raise AttributeError(f"{error}, in {getattr(module, '__file__', None) or module}") from None
 
 
 def required_arguments(function: Callable[..., Any]) -> list[str]:
@@ -100,8 +102,10 @@ class UserObjects:
 def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from texts_in(list(value.values()))
+    elif is_list(value):
+        for inner in value:
             yield from texts_in(inner)
 
 
