@@ -15,7 +15,8 @@ from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
 def test_dice_kernels_match_the_reference(rules, seed, evenness):
     generator = np.random.default_rng(seed)
     faces = generator.choice(6, 20_000, p=generator.dirichlet([evenness] * 6) * 0.8 + 0.2 / 6).tolist()
-    env, reference = dungeon_dice_v0.env(on_illegal="raise", **rules), Dice(faces, **rules)
+    env = dungeon_dice_v0.env(on_illegal="raise", **rules)
+    reference = Dice(faces, **rules)
     env.reset(options={"dice": faces})
     while not reference.ending:
         seen = env.last()[0]
@@ -33,14 +34,18 @@ def test_dice_kernels_match_the_reference(rules, seed, evenness):
 
 @given(tile_sets(), st.integers(1, 5), st.booleans(), st.integers(1, 2), seeds)
 def test_tile_kernels_match_the_reference(tiles, players, step_by_step, series, seed):
-    generator, spaces = np.random.default_rng(seed), tiles["board"]["rows"] * tiles["board"]["columns"]
+    generator = np.random.default_rng(seed)
+    spaces = tiles["board"]["rows"] * tiles["board"]["columns"]
     options = {"players": players, "step_by_step": step_by_step, "series": series, "tile_set": tiles}
     env = mysterious_dungeons_v0.parallel_env(reward="score", on_illegal="raise", **options)
-    seen, paid, earlier = env.reset(seed=seed)[0], np.zeros(players), np.zeros(players)
+    seen = env.reset(seed=seed)[0]
+    paid = np.zeros(players)
+    earlier = np.zeros(players)
     for _ in range(series):
         boards = [{} for _ in range(players)]
         for _ in range(spaces):
-            actions, tile = {}, env.view()["tile"]
+            actions = {}
+            tile = env.view()["tile"]
             assert tile not in [placement[0] for placement in boards[0].values()]
             for seat, agent in enumerate(env.agents):
                 legal = reference_tiles.legal(tiles, boards[seat], step_by_step)
@@ -61,14 +66,16 @@ def test_tile_kernels_match_the_reference(tiles, players, step_by_step, series, 
 
 @given(tile_sets(shapes=((1, 4), (2, 3), (3, 3))), st.booleans(), st.integers(1, 3), seeds)
 def test_endgames_match_brute_force(tiles, step_by_step, rounds, seed):
-    env, generator = mysterious_dungeons_v0.env(tile_set=tiles, step_by_step=step_by_step), np.random.default_rng(seed)
+    env = mysterious_dungeons_v0.env(tile_set=tiles, step_by_step=step_by_step)
+    generator = np.random.default_rng(seed)
     env.reset(seed=seed)
     board = {}
     while env.view()["boards"][0].count(None) > rounds:
         action = any_legal(env.last()[0]["action_mask"], generator)
         board = reference_tiles.placed(tiles, board, env.view()["tile"], action)
         env.step(action)
-    values, view = endgame_values(env.last()[0]), env.view()
+    values = endgame_values(env.last()[0])
+    view = env.view()
     legal = reference_tiles.legal(tiles, board, step_by_step)
     assert np.flatnonzero(~np.isnan(values)).tolist() == legal
     for action in legal:

@@ -79,7 +79,8 @@ def test_an_edit_to_what_a_kernel_uses_is_noticed_however_it_was_imported(import
         del sys.modules["far"], sys.modules["further"]
         return fingerprint(scope["outer"], "")
 
-    first, commented = after_editing(1, "x + further.ONE"), after_editing(1, "x + further.ONE  # a comment")
+    first = after_editing(1, "x + further.ONE")
+    commented = after_editing(1, "x + further.ONE  # a comment")
     assert first == commented
     assert len({first, after_editing(2, "x + further.ONE"), after_editing(1, "x - further.ONE")}) == 3
 
@@ -95,7 +96,8 @@ def test_the_cache_is_shared_and_nothing_wrong_is_loaded_from_it(tmp_path):
     cold = [process.communicate() for process in [start(), start()]]
     warm = start().communicate()
     assert float(cold[0][0]) == float(cold[1][0]) == float(warm[0])
-    assert ("compiling" in cold[0][1], warm[1]) == (True, "")
+    assert "compiling" in cold[0][1]
+    assert warm[1] == ""
 
     (code,) = tmp_path.rglob("*.run-*.nbc")
     with code.open("r+b") as file:
@@ -109,7 +111,8 @@ def test_one_signatures_code_is_never_taken_for_anothers(tmp_path):
     files = _CheckedFiles(tmp_path, make)
     files.save("dice", "the code for dice")
     shutil.copy(*(files._path(files._with_sources(key)) for key in ("dice", "tiles")))
-    assert (files.load("dice"), files.load("tiles")) == ("the code for dice", None)
+    assert files.load("dice") == "the code for dice"
+    assert files.load("tiles") is None
 
 
 def test_switching_the_compiler_off_is_refused_by_name():

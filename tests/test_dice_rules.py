@@ -40,7 +40,10 @@ def rich_rival(cards, rolls, actions, **rules):
 
 def test_seat_0_starts_and_must_roll():
     env = table([], [])
-    assert (env.view()["to_move"], env.view()["turns"], env.view()["roll"], legal(env)) == (0, 1, None, [ROLL])
+    assert env.view()["to_move"] == 0
+    assert env.view()["turns"] == 1
+    assert env.view()["roll"] is None
+    assert legal(env) == [ROLL]
     assert env.action_space("player_0").n == 67
 
 
@@ -51,7 +54,8 @@ def test_play_goes_up_through_the_seats():
 
 def test_only_the_dice_off_the_wall_are_rolled_and_one_die_matches_the_wall():
     env = table([THREE_KEYS, [KEYS, SHOVEL, DAGGER]], [ROLL, keep(KEYS)])
-    assert (env.view()["wall"], env.view()["roll"]) == ([0, 3, 0, 0, 0, 0], [1, 1, 0, 1, 0, 0])
+    assert env.view()["wall"] == [0, 3, 0, 0, 0, 0]
+    assert env.view()["roll"] == [1, 1, 0, 1, 0, 0]
     assert legal(env) == [keep(KEYS), bank(KEYS)]
 
 
@@ -80,12 +84,15 @@ def test_a_lone_guard_moves_only_when_every_guard_does(guards, on_wall, empty_ke
 
 def test_the_turn_is_lost_with_its_cards_when_no_die_can_move():
     view = table([THREE_KEYS, [SHOVEL, DAGGER, GUARD]], [ROLL, keep(KEYS)]).view()
-    assert (view["cards"], view["to_move"], view["at_stake"]) == ([0, 0], 1, 0)
+    assert view["cards"] == [0, 0]
+    assert view["to_move"] == 1
+    assert view["at_stake"] == 0
 
 
 def test_a_third_guard_loses_the_cards_won_this_turn():
     view = table([[KEYS, KEYS, KEYS, GUARD, GUARD, LADDER], [GUARD]], [ROLL, keep(KEYS)]).view()
-    assert (view["cards"], view["to_move"]) == ([0, 0], 1)
+    assert view["cards"] == [0, 0]
+    assert view["to_move"] == 1
 
 
 @pytest.mark.parametrize(
@@ -112,7 +119,8 @@ def test_the_player_picks_which_matching_tools_to_keep_unless_forced(keeps, sets
 def test_what_the_wall_is_worth(roll, cards):
     env = table([roll])
     env.step(legal(env)[-1])
-    assert (env.view()["cards"], env.view()["to_move"]) == ([cards, 0], 1)
+    assert env.view()["cards"] == [cards, 0]
+    assert env.view()["to_move"] == 1
 
 
 def test_three_pairs_may_be_built_over_several_rolls():
@@ -123,7 +131,9 @@ def test_three_pairs_may_be_built_over_several_rolls():
 def test_a_full_wall_must_be_banked_unless_the_dice_are_hot():
     assert legal(table([[KEYS] * 6])) == [bank(KEYS)]
     view = table([[KEYS] * 6, THREE_KEYS], [ROLL, keep(KEYS)], hot_dice=True).view()
-    assert (view["wall"], sum(view["roll"]), view["at_stake"]) == ([0] * 6, 6, 4)
+    assert view["wall"] == [0] * 6
+    assert sum(view["roll"]) == 6
+    assert view["at_stake"] == 4
     assert table([[KEYS] * 6, THREE_KEYS], [ROLL, keep(KEYS), bank(KEYS)], hot_dice=True).view()["cards"] == [5, 0]
     assert table([[KEYS] * 6, THREE_GUARDS], [ROLL, keep(KEYS)], hot_dice=True).view()["cards"] == [0, 0]
 
@@ -139,9 +149,12 @@ def test_a_challenge_names_its_target_by_seats_on():
 
 def test_a_challenge_sets_guards_aside_over_three_rolls_and_takes_cards_at_once():
     env = rich_rival(3, [[GUARD] + [KEYS] * 5, [GUARD] + [KEYS] * 4, [KEYS] * 3 + [GUARD]], [CHALLENGE])
-    assert (env.view()["cards"], env.view()["at_stake"], legal(env)) == ([0, 0], 3, [STOP])
+    assert env.view()["cards"] == [0, 0]
+    assert env.view()["at_stake"] == 3
+    assert legal(env) == [STOP]
     env.step(STOP)
-    assert (env.view()["cards"], env.view()["to_move"]) == ([0, 3], 0)
+    assert env.view()["cards"] == [0, 3]
+    assert env.view()["to_move"] == 0
 
 
 def test_a_challenge_stops_rolling_once_it_has_succeeded():
@@ -152,7 +165,8 @@ def test_a_failed_challenge_returns_every_card_taken_in_the_turn():
     env = rich_rival(6, [THREE_GUARDS, NO_GUARDS], [CHALLENGE])
     assert legal(env) == [STOP, CHALLENGE]
     env.step(CHALLENGE)
-    assert (env.view()["cards"], env.view()["to_move"]) == ([6, 0], 0)
+    assert env.view()["cards"] == [6, 0]
+    assert env.view()["to_move"] == 0
 
 
 def test_a_challenge_succeeds_with_the_stated_chance():
@@ -180,5 +194,6 @@ def test_a_lone_player_pays_one_for_each_turn_the_last_included():
 
 def test_the_last_turn_ends_the_game_as_a_truncated_tie():
     env = table([THREE_KEYS, THREE_GUARDS], [ROLL, bank(KEYS), ROLL], max_turns=2)
-    assert (env.last()[1:4], list(env.rewards.values())) == ((0, False, True), [0, 0])
+    assert env.last()[1:4] == (0, False, True)
+    assert list(env.rewards.values()) == [0, 0]
     assert table([THREE_KEYS], [ROLL, bank(KEYS)], max_turns=1, goal=1).last()[2:4] == (True, False)

@@ -16,7 +16,8 @@ every_variant = pytest.mark.parametrize("variant", VARIANTS)
 
 class FirstLegal:
     def __init__(self):
-        self.calls, self.seeds = 0, []
+        self.calls = 0
+        self.seeds = []
 
     def seed(self, seed):
         self.seeds.append(seed)
@@ -59,18 +60,26 @@ def test_a_copy_made_mid_game_goes_on_identically(variant, duplicate):
 
 @every_variant
 def test_single_vector_and_aec_envs_agree(variant):
-    single, vector = make(variant, seat=0), make_vec(variant, 3, seat=0)
-    aec, batch = make_from_module(variant, "env"), make_from_module(variant, "vector_env", num_envs=1)
-    heuristic, generator = dungeon_agents.load("heuristic", VARIANTS[variant][0]), np.random.default_rng(0)
-    (observation, info), (observations, infos), done = single.reset(seed=4), vector.reset(seed=4), False
+    single = make(variant, seat=0)
+    vector = make_vec(variant, 3, seat=0)
+    aec = make_from_module(variant, "env")
+    batch = make_from_module(variant, "vector_env", num_envs=1)
+    heuristic = dungeon_agents.load("heuristic", VARIANTS[variant][0])
+    generator = np.random.default_rng(0)
+    observation, info = single.reset(seed=4)
+    observations, infos = vector.reset(seed=4)
+    done = False
     aec.reset(seed=4)
     batch_seen, batch_info = batch.reset(seed=4)
     while not done:
         assert observation.tolist() == observations[0].tolist() == aec.observe("player_0")["observation"].tolist()
-        actions, paid = any_legal(infos["action_mask"], generator), 0
+        actions = any_legal(infos["action_mask"], generator)
+        paid = 0
         observation, reward, terminated, truncated, info = single.step(actions[0])
         observations, rewards, terminations, truncations, infos = vector.step(actions)
-        assert (reward, terminated, truncated) == (rewards[0], terminations[0], truncations[0])
+        assert reward == rewards[0]
+        assert terminated == terminations[0]
+        assert truncated == truncations[0]
         assert (info["action_mask"] == infos["action_mask"][0]).all()
         action = actions[0]
         while True:
@@ -88,7 +97,9 @@ def test_single_vector_and_aec_envs_agree(variant):
 
 def test_a_seeds_deals_do_not_depend_on_how_anyone_plays():
     def deals(opponents, play_seed):
-        env, generator, drawn = make("tiles-duel", opponents=opponents), np.random.default_rng(play_seed), []
+        env = make("tiles-duel", opponents=opponents)
+        generator = np.random.default_rng(play_seed)
+        drawn = []
         for seed in (3, None):
             info = env.reset(seed=seed)[1]
             for _ in range(16):
@@ -129,7 +140,9 @@ def test_observations_are_from_the_players_own_seat():
     env.step(0)
     env.step(63)
     fields = dungeon_dice_v0.decode(env.observe("player_1"))
-    assert (fields["cards"].tolist(), fields["to_move"].tolist(), fields["phase"]) == ([0, 0, 3], [1, 0, 0], "start")
+    assert fields["cards"].tolist() == [0, 0, 3]
+    assert fields["to_move"].tolist() == [1, 0, 0]
+    assert fields["phase"] == "start"
     assert not env.observe("player_0")["action_mask"].any()
 
 
@@ -139,9 +152,12 @@ def test_decode_names_the_tile_games_fields():
     observation = env.step(13 * 4 + 1)[0]
     fields = mysterious_dungeons_v0.decode(observation)
     assert len(observation) <= 500
-    assert (fields["round"], fields["scores"].tolist(), np.flatnonzero(~fields["unseen"]).tolist()) == (1, [1], [3, 9])
+    assert fields["round"] == 1
+    assert fields["scores"].tolist() == [1]
+    assert np.flatnonzero(~fields["unseen"]).tolist() == [3, 9]
     assert fields["reached"][0, 3, 1].tolist() == [False, True, True, True]
-    assert (fields["tile_points"].tolist(), fields["entrance"].sum()) == ([-2, 0, -2, 0], 2)
+    assert fields["tile_points"].tolist() == [-2, 0, -2, 0]
+    assert fields["entrance"].sum() == 2
     assert mysterious_dungeons_v0.decode(np.stack([observation] * 2))["filled"].shape == (2, 1, 4, 4)
     assert env.observation_space == make("tiles-generated").observation_space
 
@@ -153,7 +169,9 @@ def test_an_illegal_action_forfeits_with_the_worst_return_and_warns_once(variant
         for seed in (0, 1):
             seen, info = play_on(env, env.reset(seed=seed)[1], 0, 9)
             _, reward, terminated, _, info = env.step(info["action_mask"].argmin())
-            assert (reward + sum(step[1] for step in seen), terminated, info["illegal_action"]) == (worst, True, True)
+            assert reward + sum(step[1] for step in seen) == worst
+            assert terminated
+            assert info["illegal_action"]
             assert np.flatnonzero(info["action_mask"]).tolist() == [0]
     assert len(warned) == 1
 
@@ -169,7 +187,8 @@ def test_the_others_share_the_win_after_a_forfeit():
 
 
 def test_raise_says_why_and_random_plays_a_legal_action():
-    strict, lenient = make("tiles", on_illegal="raise"), make("tiles", on_illegal="random")
+    strict = make("tiles", on_illegal="raise")
+    lenient = make("tiles", on_illegal="random")
     for env in (strict, lenient):
         env.reset(seed=0)
         env.step(0)
@@ -194,13 +213,15 @@ def test_a_value_outside_the_action_space_always_raises(action):
 def test_numpy_and_torch_integers_are_actions():
     import torch
 
-    env, envs = make("tiles"), make_vec("tiles", 2)
+    env = make("tiles")
+    envs = make_vec("tiles", 2)
     env.reset()
     envs.reset()
     for action in (np.uint8(0), np.array(4), torch.tensor(8)):
         env.step(action)
     envs.step(torch.tensor([0, 4], dtype=torch.int32))
-    assert (env.view()["round"], envs.view(1)["boards"][0][1] is not None) == (3, True)
+    assert env.view()["round"] == 3
+    assert envs.view(1)["boards"][0][1] is not None
 
 
 def test_a_step_needs_a_game_in_play():
@@ -218,7 +239,8 @@ def test_a_step_needs_a_game_in_play():
 def test_an_ending_before_the_agents_first_move_is_reported_by_its_first_step():
     env = gym.make(IDS[DICE], goal=1, seat=1, on_illegal="raise")
     info = env.reset(options={"dice": [0, 1, 2, 3, 4, 5]})[1]
-    assert (np.flatnonzero(info["action_mask"]).tolist(), info["seat"]) == ([0], 1)
+    assert np.flatnonzero(info["action_mask"]).tolist() == [0]
+    assert info["seat"] == 1
     assert env.step(0)[1:3] == (-1, True)
 
 
@@ -228,15 +250,20 @@ def test_the_seat_is_drawn_at_each_reset():
 
 
 def test_opponents_sit_in_order_after_the_agent_and_change_at_the_next_reset():
-    first, later = FirstLegal(), FirstLegal()
+    first = FirstLegal()
+    later = FirstLegal()
     env = gym.make(IDS[TILES], players=3, seat=2, opponents=[first, "heuristic"])
     env.reset(seed=0, options={"deal": [1]})
     env.set_opponents(later)
     env.step(60)
     assert [board[0] for board in env.view()["boards"]] == [[1, 0], None, None]
-    assert (first.calls, len(first.seeds), later.calls) == (2, 1, 0)
+    assert first.calls == 2
+    assert len(first.seeds) == 1
+    assert later.calls == 0
     env.reset()
-    assert (first.calls, later.calls, later.seeds) == (2, 2, [])
+    assert first.calls == 2
+    assert later.calls == 2
+    assert later.seeds == []
 
 
 @pytest.mark.parametrize(

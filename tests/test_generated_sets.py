@@ -99,4 +99,5 @@ def test_a_record_holds_the_set_that_was_played(dungeon, tmp_path):
     result = dungeon_agents.evaluate(TILES, "heuristic", episodes=2, record=tmp_path / "games", **options)
     assert result.rules.items() >= options.items()
     status, shown, _ = dungeon("replay", "games/game-00000.json")
-    assert (status, "Round 6 of 6" in shown) == (0, True)
+    assert status == 0
+    assert "Round 6 of 6" in shown

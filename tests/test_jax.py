@@ -47,7 +47,8 @@ def keys(seed, count=GAMES):
 
 def next_outcomes(batch, actions):
     """The chance event that each action will lead to in the kernels, found on a copy, and all outcomes' odds."""
-    states, outcomes = batch.states.copy(), np.zeros(len(actions), np.int32)
+    states = batch.states.copy()
+    outcomes = np.zeros(len(actions), np.int32)
     odds = np.eye(1, batch.game.limits(batch.all_params[0]).chance_outcomes).repeat(len(actions), axis=0)
     planning.move_all(batch.all_params, states, actions)
     for row in np.flatnonzero(states["status"] == CHANCE):
@@ -57,7 +58,8 @@ def next_outcomes(batch, actions):
         outcomes[row] = numbers[
             list(listed).index(planning.draw_one(all_params, states[row : row + 1], NO_FIXED_CHANCE))
         ]
-        odds[row, 0], odds[row, numbers] = 0, [probability for _, probability in listed.values()]
+        odds[row, 0] = 0
+        odds[row, numbers] = [probability for _, probability in listed.values()]
     return outcomes, odds
 
 
@@ -78,10 +80,13 @@ def opened_alike(env, batch, out):
 @pytest.mark.parametrize("variant", VARIANTS | MORE_VARIANTS)
 def test_the_same_chance_and_actions_give_the_same_observations_masks_and_rewards(variant):
     name, options = (VARIANTS | MORE_VARIANTS)[variant]
-    game, rules = find_game(name), {key: value for key, value in options.items() if key != "reward"}
+    game = find_game(name)
+    rules = {key: value for key, value in options.items() if key != "reward"}
     env = MODULES[name].jax_env(**options, pool=POOL if "generated" in variant else None)
     batch = GameBatch(game, game.read_rules(rules), GAMES, every_seat=True, reward=options.get("reward"))
-    out, live, generator = batch.fresh_outputs(), batch.rows, np.random.default_rng(0)
+    out = batch.fresh_outputs()
+    live = batch.rows
+    generator = np.random.default_rng(0)
     states = opened_alike(env, batch, out)
 
     @jax.jit
@@ -101,7 +106,8 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
         actions = any_legal(out.masks, generator)
         outcomes, odds = next_outcomes(batch, actions)
         if number < 12 and not out.masks[number].all():  # one game after another ends by an illegal move
-            actions[number], forfeits = out.masks[number].argmin(), forfeits + 1
+            actions[number] = out.masks[number].argmin()
+            forfeits += 1
         out.rewards[:] = 0
         batch.step_rows(out, live, actions[live])
         states, rewards, is_chance, probabilities = step(states, actions.astype(np.int32), outcomes)
@@ -114,12 +120,14 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
 
 @pytest.mark.parametrize("variant", ["dice-three-forced", "dice-lone", "tiles-series"])
 def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant):
-    env, generator = make_from_module(variant, "jax_env"), np.random.default_rng(0)
+    env = make_from_module(variant, "jax_env")
+    generator = np.random.default_rng(0)
 
     @jax.jit
     @jax.vmap
     def step(state, action, key):
-        stepped, after = env.step(state, action, key), env.play(state, action)
+        stepped = env.step(state, action, key)
+        after = env.play(state, action)
         each = jax.vmap(env.resolve, (None, 0))(after, jnp.arange(env.num_outcomes))
         same = (each.observation == stepped.observation).all(axis=1) & (each.terminated == stepped.terminated)
         same &= (after.rewards + each.rewards == stepped.rewards).all(axis=1)
@@ -134,8 +142,11 @@ def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant):
 
 @pytest.mark.parametrize("variant", ["dice-three-forced", "dice-hot", "dice-short", "tiles-own", "tiles-series"])
 def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant):
-    module, env = MODULES[VARIANTS[variant][0]], make_from_module(variant, "jax_env")
-    batch, generator, seen = make_from_module(variant, "vector_env", num_envs=8), np.random.default_rng(0), []
+    module = MODULES[VARIANTS[variant][0]]
+    env = make_from_module(variant, "jax_env")
+    batch = make_from_module(variant, "vector_env", num_envs=8)
+    generator = np.random.default_rng(0)
+    seen = []
     info = batch.reset(seed=0)[1]
     for _ in range(100):
         info = batch.step(any_legal(info["action_mask"], generator))[-1]
@@ -152,14 +163,13 @@ def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant):
     assert games.is_over.any()
 
     deciding = games.masks().any(axis=1)
-    states, games, play = (
-        jax.tree.map(lambda part: part[deciding], states),
-        games[deciding],
-        jax.jit(jax.vmap(env.play)),
-    )
+    states = jax.tree.map(lambda part: part[deciding], states)
+    games = games[deciding]
+    play = jax.jit(jax.vmap(env.play))
     for _ in range(env.num_players if module is mysterious_dungeons_v0 else 1):
         actions = any_legal(games.masks(), generator)
-        states, games = play(states, actions), games.play(actions)
+        states = play(states, actions)
+        games = games.play(actions)
     np.testing.assert_array_equal(states.observation, games.observations())
 
 
@@ -216,7 +226,8 @@ def test_random_play_under_auto_reset_and_scan_earns_what_it_does_in_the_kernels
 
 @pytest.mark.parametrize("variant", ["dice-short", "tiles-duel"])
 def test_a_state_that_flax_restored_plays_on_as_the_original(variant):
-    env, (first, second, third) = make_from_module(variant, "jax_env"), keys(0, 3)
+    env = make_from_module(variant, "jax_env")
+    first, second, third = keys(0, 3)
     init = jax.jit(env.init)
     state = init(first)
     state = jax.jit(env.step)(state, state.legal_action_mask.argmax(), second)
@@ -234,7 +245,8 @@ def test_flax_is_optional():
 
 
 def test_mistakes_are_named():
-    env, key = dungeon_dice_v0.jax_env(), keys(0)[0]
+    env = dungeon_dice_v0.jax_env()
+    key = keys(0)[0]
     with pytest.raises(TypeError, match="needs a key"):
         env.step(env.init(key), 0)
     with pytest.raises(TypeError, match="integer type"):

@@ -67,7 +67,8 @@ def test_the_ids_are_registered_with_pettingzoo():
 
 @pytest.mark.parametrize("variant", ["dice", "tiles"])
 def test_gymnasiums_wrappers_keep_the_masks(variant, tmp_path):
-    wrappers, generator = gym.wrappers, np.random.default_rng(0)
+    wrappers = gym.wrappers
+    generator = np.random.default_rng(0)
     env = make(variant, on_illegal="raise", render_mode="rgb_array")
     env = wrappers.NormalizeObservation(wrappers.RecordEpisodeStatistics(env))
     env = wrappers.RecordVideo(

@@ -21,7 +21,8 @@ from dungeon_envs._core.registry import find_game
     ("game", "variant", "detailed"), [(DICE, "dice", True), (TILES, "tiles", False), (TILES, "tiles", True)]
 )
 def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, detailed, layers, threads):
-    env, generator = make_vec(variant, 7), np.random.default_rng(0)
+    env = make_vec(variant, 7)
+    generator = np.random.default_rng(0)
     observations, info = env.reset(seed=0)
     for _ in range(9):
         observations, *_, info = env.step(any_legal(info["action_mask"], generator))
@@ -29,13 +30,15 @@ def test_the_kernels_give_the_outputs_and_gradient_of_torch(game, variant, detai
     grid = moves.grid()
     *inputs, listed = map(torch.as_tensor, (moves.context, moves.features[grid], moves.tokens[grid], grid >= 0))
     torch.manual_seed(0)
-    scorer, mix = Scorer(game, layers, threads, detailed), torch.randn(*grid.shape, 2) * listed[..., None]
+    scorer = Scorer(game, layers, threads, detailed)
+    mix = torch.randn(*grid.shape, 2) * listed[..., None]
 
     def outputs_and_gradient(outputs):
         weighted = outputs * mix
         return weighted, *torch.autograd.grad(weighted.sum(), list(scorer.parameters()))
 
-    quick, plain = outputs_and_gradient(scorer(*inputs, listed)), outputs_and_gradient(scorer.on_any_device(*inputs))
+    quick = outputs_and_gradient(scorer(*inputs, listed))
+    plain = outputs_and_gradient(scorer.on_any_device(*inputs))
     torch.testing.assert_close(quick, plain, rtol=1e-4, atol=1e-4)
     assert plain[1].any()
 
@@ -68,8 +71,10 @@ def test_only_a_detailed_network_needs_version_2_and_it_resumes_and_opens_as_a_m
     assert dungeon_agents.train(tmp_path, resume=True, steps=32, quiet=True).steps == 32
     with pytest.raises(ValueError, match=r"network\.detailed"):
         dungeon_agents.train(tmp_path, resume=True, steps=48, set={"detailed": not detailed}, quiet=True)
-    player, model = dungeon_agents.load(tmp_path, TILES), dungeon_agents.to_sb3(tmp_path)
-    assert (player.description["format_version"], player.description["network"]) == (version, {"layers": [8]} | network)
+    player = dungeon_agents.load(tmp_path, TILES)
+    model = dungeon_agents.to_sb3(tmp_path)
+    assert player.description["format_version"] == version
+    assert player.description["network"] == {"layers": [8]} | network
     observations, info = make_vec("tiles", 8).reset(seed=0)
     theirs = model.predict(observations, action_masks=info["action_mask"], deterministic=True)[0]
     assert player.act(observations, info["action_mask"]).tolist() == theirs.tolist()
@@ -81,7 +86,10 @@ def test_the_best_moves_come_highest_first_and_a_tie_goes_to_the_earlier():
 
 
 def test_training_describes_a_sample_of_the_moves_and_each_as_it_would_anyway():
-    env, generator, game, shares = make_vec("tiles", 40), np.random.default_rng(0), find_game(TILES), []
+    env = make_vec("tiles", 40)
+    generator = np.random.default_rng(0)
+    game = find_game(TILES)
+    shares = []
     observations, info = env.reset(seed=0)
     for round_ in range(16):
         every, some = (describe(game, observations, info["action_mask"], False, thinned=how) for how in (False, True))

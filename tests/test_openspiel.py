@@ -59,12 +59,14 @@ def test_they_pass_its_random_simulation_with_serialisation(name, rules):
 )
 def test_each_game_has_its_true_type(name, information, utility):
     kind = pyspiel.load_game(name).get_type()
-    assert (kind.information, kind.utility) == (information, utility)
+    assert kind.information == information
+    assert kind.utility == utility
 
 
 def test_a_rivals_placement_is_hidden_until_the_round_ends():
     drawn = pyspiel.load_game("python_mysterious_dungeons(players=2)").new_initial_state().child(7)
-    one, other = drawn.child(0), drawn.child(20)
+    one = drawn.child(0)
+    other = drawn.child(20)
 
     def seen(state, player):
         return (
@@ -73,11 +75,9 @@ def test_a_rivals_placement_is_hidden_until_the_round_ends():
             state.observation_tensor(player),
         )
 
-    assert (seen(one, 1) == seen(other, 1), seen(one, 0) == seen(other, 0), str(one) == str(other)) == (
-        True,
-        False,
-        False,
-    )
+    assert seen(one, 1) == seen(other, 1)
+    assert seen(one, 0) != seen(other, 0)
+    assert str(one) != str(other)
     assert all(a != b for a, b in zip(seen(one.child(0), 1), seen(other.child(0), 1), strict=True))
     assert one.resample_from_infostate(1, lambda: 20.5 / 64).history() == other.history()
 
@@ -132,8 +132,10 @@ def test_a_bot_that_was_made_for_one_seat_plays_them_all():
 
 
 def test_its_searches_beat_random_play():
-    rules, generator = {"players": 2, "tile_set": "small"}, np.random.RandomState(0)
-    game, rollouts = pyspiel.load_game("python_mysterious_dungeons", rules), mcts.RandomRolloutEvaluator(1, generator)
+    rules = {"players": 2, "tile_set": "small"}
+    generator = np.random.RandomState(0)
+    game = pyspiel.load_game("python_mysterious_dungeons", rules)
+    rollouts = mcts.RandomRolloutEvaluator(1, generator)
     bot = from_openspiel(mcts.MCTSBot(game, 1, 60, rollouts, solve=False, random_state=generator), TILES, **rules)
     assert dungeon_agents.evaluate(TILES, bot, "random", episodes=24, **rules).interval[0] > 0.5
     second_to_move = game.new_initial_state().child(0).child(0)
@@ -182,7 +184,8 @@ def test_a_bot_may_read_histories_only_to_search():
 
 
 def test_its_native_searches_are_refused_for_their_python_twins():
-    game, rollouts = pyspiel.load_game("python_dungeon_dice"), pyspiel.RandomRolloutEvaluator(1, 0)
+    game = pyspiel.load_game("python_dungeon_dice")
+    rollouts = pyspiel.RandomRolloutEvaluator(1, 0)
     most_visited = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
     with pytest.raises(ValueError, match=r"Use open_spiel\.python\.algorithms\.mcts\.MCTSBot"):
         from_openspiel(pyspiel.MCTSBot(game, rollouts, 2, 10, 10, False, 0, False), DICE)
@@ -216,7 +219,8 @@ def test_a_stochastic_agent_has_its_networks_probabilities_and_draws_from_them(m
     observations, masks = choice
     agent, network = make(observations.shape[1], masks.shape[1])
     weights = network(torch.tensor(observations)).exp().detach().numpy() * masks
-    expected, player = weights / weights.sum(), from_openspiel(agent, DICE, **DUEL)
+    expected = weights / weights.sum()
+    player = from_openspiel(agent, DICE, **DUEL)
     np.testing.assert_allclose(player.probabilities(observations, masks), expected, atol=1e-6)
     actions = player.act(observations.repeat(1000, axis=0), masks.repeat(1000, axis=0))
     np.testing.assert_allclose(np.bincount(actions, minlength=masks.shape[1]) / 1000, expected[0], atol=0.06)
@@ -256,4 +260,5 @@ def test_mistakes_are_named():
 
 def test_python_exits_cleanly_after_the_games_were_registered():
     process = python("import dungeon_envs.openspiel, pyspiel; game = pyspiel.load_game('python_dungeon_dice')")
-    assert (process.communicate()[1], process.returncode) == ("", 0)
+    assert process.communicate()[1] == ""
+    assert process.returncode == 0

@@ -14,14 +14,18 @@ from dungeon_envs._games.mysterious_dungeons.tile_sets import FIGURES, TREASURES
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_frames_keep_one_size_and_follow_the_game(variant):
-    env, generator = make(variant, render_mode="rgb_array"), np.random.default_rng(0)
-    info, frames, done = env.reset(seed=0)[1], [env.render()], False
+    env = make(variant, render_mode="rgb_array")
+    generator = np.random.default_rng(0)
+    info = env.reset(seed=0)[1]
+    frames = [env.render()]
+    done = False
     while not done:
         *_, terminated, truncated, info = env.step(any_legal(info["action_mask"], generator))
         done = terminated or truncated
         frames += [env.render()] if done or len(frames) < 3 else []
     assert len({(frame.shape, frame.dtype) for frame in frames}) == 1
-    assert (frames[0].dtype, frames[0].shape[2]) == (np.uint8, 3)
+    assert frames[0].dtype == np.uint8
+    assert frames[0].shape[2] == 3
     assert len({frame.tobytes() for frame in frames}) == len(frames)
     assert env._repr_png_().startswith(b"\x89PNG")
 

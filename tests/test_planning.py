@@ -17,7 +17,8 @@ def future(position):
 def test_a_copy_shares_the_future_until_it_is_redrawn(variant):
     env = make(variant)
     env.reset(seed=0)
-    before, position = env.view(), env.position(seed=1)
+    before = env.view()
+    position = env.position(seed=1)
     assert future(position.copy()) == future(position.copy()) != future(position.copy().redraw(2))
     assert position.view() == env.view() == before
 
@@ -34,7 +35,9 @@ def test_chance_outcomes_can_be_listed_and_forced(variant, count, outcome):
     env = make(variant)
     env.reset(options={"deal": [0]} if variant == "tiles" else None)
     position = env.position().play(0)
-    assert (position.is_chance, position.legal_actions(), len(position.chance_outcomes())) == (True, [], count)
+    assert position.is_chance
+    assert position.legal_actions() == []
+    assert len(position.chance_outcomes()) == count
     assert sum(chance for _, chance in position.chance_outcomes()) == pytest.approx(1)
     with pytest.raises(ValueError, match="chance is due"):
         position.play(0)
@@ -50,7 +53,8 @@ def test_chance_outcomes_can_be_listed_and_forced(variant, count, outcome):
 )
 def test_no_observation_makes_a_kernel_go_out_of_bounds(variant, steps, changes):
     """An IndexError would be Numba's bounds check."""
-    game, env = VARIANTS[variant][0], make(variant)
+    game = VARIANTS[variant][0]
+    env = make(variant)
     seen, info = play_on(env, env.reset(seed=0)[1], 0, steps + 1)
     observation = np.frombuffer(seen[-1][0], np.float32).copy()
     for place, value in changes:

@@ -16,7 +16,8 @@ every_variant = pytest.mark.parametrize("variant", VARIANTS)
 
 def mixed(variant, seed=0, count=6):
     """Decisions, afterstates and endings from random games, each of which has its own set if those are generated."""
-    env, generator = make_from_module(variant, "vector_env", num_envs=count), np.random.default_rng(seed)
+    env = make_from_module(variant, "vector_env", num_envs=count)
+    generator = np.random.default_rng(seed)
     info = env.reset(seed=seed)[1]
     for _ in range(generator.integers(40)):
         info = env.step(any_legal(info["action_mask"], generator))[-1]
@@ -52,7 +53,9 @@ def plain_children(games):
 @given(st.integers(0, 10**6))
 def test_expanding_gives_the_children_of_each_position_in_order(variant, seed):
     games = mixed(variant, seed, 2)
-    before, children, plain = facts_of_each(games), games.expand(), list(plain_children(games))
+    before = facts_of_each(games)
+    children = games.expand()
+    plain = list(plain_children(games))
     assert list(zip(*children[:3], strict=True)) == [child[:3] for child in plain]
     assert facts_of_each(children.positions) == [facts_of(child[3]) for child in plain]
     assert facts_of_each(games) == before == [facts_of(position) for position in games]
@@ -67,7 +70,8 @@ def test_playing_and_drawing_lead_to_children(variant, seed):
     actions = any_legal(deciding.masks(), np.random.default_rng(seed))
     played = [facts_of(position.play(action)) for position, action in zip(deciding, actions, strict=True)]
     assert facts_of_each(deciding.play(actions)) == played
-    children, drawn = games.expand(), games.draw(seed)
+    children = games.expand()
+    drawn = games.draw(seed)
     for row, key in enumerate(drawn.keys()):
         possible = children.positions[children.parents == row] if games.is_chance[row] else games[[row]]
         assert key in possible.keys()  # noqa: SIM118
@@ -78,13 +82,15 @@ def test_playing_and_drawing_lead_to_children(variant, seed):
 @given(st.integers(0, 10**6))
 def test_any_observation_comes_back_as_the_same_position(variant, seed):
     """Afterstates too, whoever looks at them."""
-    module, games = MODULES[VARIANTS[variant][0]], mixed(variant, seed)
+    module = MODULES[VARIANTS[variant][0]]
+    games = mixed(variant, seed)
     for seat in range(games.returns().shape[1]):
         seen = games.observations(seat)
         again = module.positions(seen)
         assert facts_of_each(again) == [facts_of(module.from_observation(row)) for row in seen]
         assert (again.observations(0) == seen).all()
-        assert (again.is_chance.tolist(), again.is_over.tolist()) == (games.is_chance.tolist(), games.is_over.tolist())
+        assert again.is_chance.tolist() == games.is_chance.tolist()
+        assert again.is_over.tolist() == games.is_over.tolist()
         ours, theirs = (batch[games.is_chance].expand() for batch in (games, again))
         assert (ours.probabilities == theirs.probabilities).all()
         going_on = ~ours.positions.is_over  # an observation leaves out the turns that count towards `max_turns`
@@ -124,7 +130,8 @@ def test_a_dice_afterstate_says_whose_chance_it_is():
     env.reset(seed=0)
     after = env.positions().play([0])[[0, 0, 0]]
     fields = dungeon_dice_v0.decode(after.observations([0, 1, 2]))
-    assert (fields["phase"].tolist(), fields["to_move"].argmax(axis=1).tolist()) == (["chance"] * 3, [0, 2, 1])
+    assert fields["phase"].tolist() == ["chance"] * 3
+    assert fields["to_move"].argmax(axis=1).tolist() == [0, 2, 1]
 
 
 @pytest.mark.parametrize(("variant", "name"), [("dice", "optimal"), ("tiles-own", "pretrained"), ("tiles", "search")])
@@ -144,7 +151,8 @@ def test_repeated_rows_get_their_own_luck_with_the_true_odds():
     env.reset(seed=0)
     many = env.positions().play([0])[np.zeros(19_000, int)]
     counts = np.unique(many.draw(5).keys(), return_counts=True)[1]
-    assert (len(counts), abs(counts - 1000).max() < 130) == (19, True)
+    assert len(counts) == 19
+    assert abs(counts - 1000).max() < 130
     assert (many.draw(5).keys() == many.draw(5).keys()).all()
     assert (many.draw(5).keys() != many.draw(6).keys()).mean() > 0.9
 
@@ -168,7 +176,8 @@ def test_indices_work_as_in_numpy():
         assert isinstance(games[indices], Positions)
         assert games[indices].keys().tolist() == keys[indices].tolist()
     assert isinstance(games[np.int8(-1)], Position)
-    assert (games[[]].expand().positions.draw().observations().shape[0], len(list(games))) == (0, 6)
+    assert games[[]].expand().positions.draw().observations().shape[0] == 0
+    assert len(list(games)) == 6
     assert (pickle.loads(pickle.dumps(games)).keys() == keys).all()
 
 

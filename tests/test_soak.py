@@ -24,18 +24,24 @@ def check_dice(before, after, actions, live, counts):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_random_play_keeps_the_invariants(variant):
-    env, generator = (
-        make_from_module(variant, "vector_env", num_envs=GAMES, on_illegal="raise"),
-        np.random.default_rng(0),
-    )
-    batch, info, is_dice = env._batch, env.reset(seed=0)[1], VARIANTS[variant][0] == DICE
-    live, returns, counts, episodes = np.ones(GAMES, bool), np.zeros((GAMES, batch.rules.players)), np.zeros(128), 0
+    env = make_from_module(variant, "vector_env", num_envs=GAMES, on_illegal="raise")
+    generator = np.random.default_rng(0)
+    batch = env._batch
+    info = env.reset(seed=0)[1]
+    is_dice = VARIANTS[variant][0] == DICE
+    live = np.ones(GAMES, bool)
+    returns = np.zeros((GAMES, batch.rules.players))
+    counts = np.zeros(128)
+    episodes = 0
     for _ in range(STEPS):
         assert info["action_mask"].any(axis=1).all()
-        actions, before = any_legal(info["action_mask"], generator), batch.states.copy()
+        actions = any_legal(info["action_mask"], generator)
+        before = batch.states.copy()
         observations, rewards, terminated, truncated, info = env.step(actions)
         assert ((batch.low <= observations) & (observations <= batch.high)).all()
-        games, ended, returns = batch.states, terminated | truncated, returns + rewards
+        games = batch.states
+        ended = terminated | truncated
+        returns = returns + rewards
         if is_dice:
             check_dice(before, games, actions, live, counts)
         else:
@@ -47,7 +53,9 @@ def test_random_play_keeps_the_invariants(variant):
         else:
             tally = -games["turns"][:, None] if is_dice else games["boards"]["score"][:, : batch.rules.players]
             assert (returns == tally)[ended].all()
-        returns[ended], live, episodes = 0, ~ended, episodes + ended.sum()
+        returns[ended] = 0
+        live = ~ended
+        episodes = episodes + ended.sum()
     assert episodes > 0
     assert chisquare(counts[: 5 if is_dice else batch.all_params["tiles"][0]]).pvalue > 1e-4
 
@@ -57,7 +65,8 @@ def test_chance_falls_as_its_listed_probabilities_say(variant):
     env = make_from_module(variant, "env")
     env.reset(seed=0)
     position = env.position(seed=0).play(0)
-    probabilities, draws = position._outcomes(), max(200_000, STEPS)
+    probabilities = position._outcomes()
+    draws = max(200_000, STEPS)
     drawn = np.array([position._next_outcome() for _ in range(draws)])
     assert (
         chisquare(

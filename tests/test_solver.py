@@ -48,7 +48,9 @@ def test_optimal_play_in_the_env_earns_the_solved_value(keeps, guards, hot_dice,
     "rules", [{"players": 1}, {"players": 2, "challenge_cards": 1}, {"players": 2, "hot_dice": True}]
 )
 def test_an_actions_value_is_the_mean_of_the_best_values_that_follow(rules):
-    solution, env, generator = solve(DICE, **rules), dungeon_dice_v0.env(**rules), np.random.default_rng(0)
+    solution = solve(DICE, **rules)
+    env = dungeon_dice_v0.env(**rules)
+    generator = np.random.default_rng(0)
 
     def value(position, mover, turns):
         if position.is_chance:
@@ -65,7 +67,8 @@ def test_an_actions_value_is_the_mean_of_the_best_values_that_follow(rules):
     env.reset(seed=0)
     position = env.position(seed=0)
     for _ in range(25):
-        values, legal = solution.action_values(position.observation()), position.legal_actions()
+        values = solution.action_values(position.observation())
+        legal = position.legal_actions()
         assert np.flatnonzero(~np.isnan(values)).tolist() == legal
         action = generator.choice(legal)
         assert values[action] == pytest.approx(
@@ -86,7 +89,8 @@ def test_the_optimal_players_own_answers_are_perfect():
 
 def test_optimal_is_an_opponent_inside_the_vector_env():
     env = make_vec("dice", 3000, opponents=dungeon_agents.load("optimal", DICE))
-    (observations, info), results = env.reset(seed=0), np.zeros(3000)
+    observations, info = env.reset(seed=0)
+    results = np.zeros(3000)
     while not results.all():
         observations, rewards, *_, info = env.step(
             dungeon_agents.load("heuristic", DICE).act(observations, info["action_mask"])
@@ -113,7 +117,8 @@ def test_exact_results_agree_with_large_samples(player, against):
 def test_a_policy_that_never_banks_gets_a_clear_answer():
     rules = {"hot_dice": True, "goal": 3}
     alone = evaluate(DICE, NeverBanks(), exact=True, **rules)
-    assert (alone.mean, alone.never_ends) == (None, 1)
+    assert alone.mean is None
+    assert alone.never_ends == 1
     mirror = evaluate(DICE, NeverBanks(), NeverBanks(), exact=True, **rules)
     assert [mirror.mean, mirror.never_ends, mirror.worst_case] == pytest.approx([0.5, 1, 0], abs=1e-9)
     assert "bank" in analyse(DICE, NeverBanks(), **rules).mistakes[0]["best"]
@@ -195,4 +200,5 @@ def test_a_limit_of_many_turns_is_honoured_for_games_that_hardly_end():
 def test_figures_that_ignore_max_turns_say_so_where_it_matters(dungeon, command):
     name, *rest = command.split()
     usual, short = ("".join(dungeon(name, DICE, *rest, *rule)[1:]) for rule in ([], ["--rule", "max_turns=5"]))
-    assert ("no limit on turns" in usual, "no limit on turns" in short) == (False, True)
+    assert "no limit on turns" not in usual
+    assert "no limit on turns" in short

@@ -28,14 +28,18 @@ def legal_spaces(env):
 
 
 def test_the_standard_game_has_sixteen_rounds_of_twenty_tiles_on_any_empty_space():
-    env, drawn = mysterious_dungeons_v0.env(), []
+    env = mysterious_dungeons_v0.env()
+    drawn = []
     env.reset(seed=0)
     for space in range(16):
         assert legal_spaces(env) == list(range(space, 16))
         drawn.append(env.view()["tile"])
         env.step(4 * space + 3)
     assert env.view()["boards"] == [[[tile, 3] for tile in drawn]]
-    assert (len(set(drawn)), len(env.view()["unseen"]), env.view()["tile"], env.last()[2]) == (16, 4, None, True)
+    assert len(set(drawn)) == 16
+    assert len(env.view()["unseen"]) == 4
+    assert env.view()["tile"] is None
+    assert env.last()[2]
     assert tiles.check("standard").ceiling == pytest.approx(16.2)
 
 
@@ -119,8 +123,11 @@ def test_a_series_clears_the_boards_shuffles_again_and_adds_up():
     env.reset(options={"deal": [0, 1, 1, 0]})
     env.step(0)
     env.step(4)
-    assert (env.view()["boards"], env.view()["tile"], env.view()["scores"]) == ([[None, None]], 1, [2])
+    assert env.view()["boards"] == [[None, None]]
+    assert env.view()["tile"] == 1
+    assert env.view()["scores"] == [2]
     env.step(0)
     assert not env.last()[2]
     env.step(4)
-    assert (env.view()["scores"], env.last()[2]) == ([3], True)
+    assert env.view()["scores"] == [3]
+    assert env.last()[2]

@@ -48,7 +48,8 @@ def sb3_pair(variant, **options):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(("variant", "limit"), [("dice-short", None), ("dice-three-forced", 5), ("tiles-own", 6)])
 def test_gymnasium_steps(variant, limit, mode):
-    envs, generator = gymnasium_pair(variant, mode, max_episode_steps=limit), np.random.default_rng(0)
+    envs = gymnasium_pair(variant, mode, max_episode_steps=limit)
+    generator = np.random.default_rng(0)
     ours, theirs = (env.reset(seed=SEEDS) for env in envs)
     endings = 0
     for _ in range(150):
@@ -71,7 +72,8 @@ def test_gymnasium_steps(variant, limit, mode):
 @pytest.mark.parametrize("variant", ["dice-short", "tiles-own"])
 def test_a_first_reset_takes_a_mask_of_every_game(variant):
     ours, theirs = (env.reset(seed=SEEDS, options={"reset_mask": np.ones(3, bool)}) for env in gymnasium_pair(variant))
-    assert (ours[0].tolist(), comparable(ours[1])) == (theirs[0].tolist(), comparable(theirs[1]))
+    assert ours[0].tolist() == theirs[0].tolist()
+    assert comparable(ours[1]) == comparable(theirs[1])
 
 
 @pytest.mark.parametrize("mapping", [dict, MappingProxyType])
@@ -107,7 +109,8 @@ def test_sb3_steps(variant, limit):
         infos = [info | {"episode": info["episode"] | {"t": 0}} if "episode" in info else info for info in infos]
         return [{key: np.asarray(value).tolist() for key, value in info.items()} for info in infos]
 
-    envs, generator = sb3_pair(variant, max_episode_steps=limit), np.random.default_rng(0)
+    envs = sb3_pair(variant, max_episode_steps=limit)
+    generator = np.random.default_rng(0)
     assert (envs[0].reset() == envs[1].reset()).all()
     for step in range(150):
         if step == 40:
@@ -159,10 +162,8 @@ def test_aec_to_parallel_gives_the_parallel_env(variant):
 @pytest.mark.parametrize(("game", "name"), [(DICE, "optimal"), (DICE, "pretrained"), (TILES, "pretrained:tiles-duel")])
 def test_a_named_opponent_works_everywhere_and_survives_json(game, name):
     spec = EnvSpec.from_json(gym.make(IDS[game], players=2, opponents=name).spec.to_json())
-    given, later = (
-        gym.make(IDS[game], players=2, opponents=dungeon_agents.load(name, game, players=2)),
-        gym.make(IDS[game], players=2),
-    )
+    given = gym.make(IDS[game], players=2, opponents=dungeon_agents.load(name, game, players=2))
+    later = gym.make(IDS[game], players=2)
     later.unwrapped.set_opponents([name])
     first, *others = (play_on(env, env.reset(seed=0)[1], 0, 40)[0] for env in (given, gym.make(spec), later))
     assert others == [first, first]

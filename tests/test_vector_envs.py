@@ -11,7 +11,8 @@ from dungeon_envs import mysterious_dungeons_v0
 
 def history(env, steps=60, seed=0):
     """Every array that an env hands out, as it was handed out."""
-    generator, seen = np.random.default_rng(0), [env.reset(seed=seed)]
+    generator = np.random.default_rng(0)
+    seen = [env.reset(seed=seed)]
     for _ in range(steps):
         seen.append(env.step(any_legal(seen[-1][-1]["action_mask"], generator)))
     return seen
@@ -54,7 +55,9 @@ def test_the_autoreset_step_ignores_its_action_even_under_raise():
     assert terminated.all()
     assert info["action_mask"].sum(axis=1).tolist() == [1, 1]
     _, rewards, terminated, _, info = env.step([63, 5])
-    assert (rewards.tolist(), terminated.any(), info["action_mask"].all()) == ([0, 0], False, True)
+    assert rewards.tolist() == [0, 0]
+    assert not terminated.any()
+    assert info["action_mask"].all()
 
 
 def test_same_step_autoreset_gives_the_final_observation():
@@ -129,6 +132,8 @@ def test_the_native_sb3_env_follows_sb3s_conventions():
     dones = [False]
     while not dones[0]:
         observations, rewards, dones, infos = env.step(get_action_masks(env).argmax(axis=1))
-    assert (rewards[0], infos[0]["TimeLimit.truncated"], infos[0]["episode"]["r"]) == (-1, True, -1)
+    assert rewards[0] == -1
+    assert infos[0]["TimeLimit.truncated"]
+    assert infos[0]["episode"]["r"] == -1
     assert (observations[0] == start[0]).all()
     assert (infos[0]["terminal_observation"] != start[0]).any()

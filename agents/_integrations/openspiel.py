@@ -45,9 +45,12 @@ class _Borrowed(BuiltInPlayer):
     """Each position is rebuilt from its observation, so it has no history, and no rival's hidden move."""
 
     def __init__(self, theirs: Any, game: Game[Any], rules: Rules) -> None:
-        self.name, self.game = type(theirs).__name__, game
-        self._theirs, self._size = theirs, observation_size(game, rules)
-        self._spiel_game, self._players = openspiel_game(game, rules), rules.players
+        self.name = type(theirs).__name__
+        self.game = game
+        self._theirs = theirs
+        self._size = observation_size(game, rules)
+        self._spiel_game = openspiel_game(game, rules)
+        self._players = rules.players
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if (game, observation_size(game, rules)) != (self.game, self._size):
@@ -67,7 +70,8 @@ class _Borrowed(BuiltInPlayer):
 
 class _Policy(Sampling, _Borrowed):
     def probabilities(self, observations: Array, masks: Array) -> Array:
-        seat, probabilities = min(getattr(self._theirs, "player_ids", None) or [0]), np.zeros(np.shape(masks))
+        seat = min(getattr(self._theirs, "player_ids", None) or [0])
+        probabilities = np.zeros(np.shape(masks))
         for row, observation in zip(probabilities, observations, strict=True):
             state = self._state(observation, seat)
             if not state.is_terminal():
@@ -99,7 +103,8 @@ class _Agent(_Borrowed):
         return np.array([int(output.action) for output in self.step_outputs(observations, masks)])
 
     def step_outputs(self, observations: Array, masks: Array) -> list[Any]:
-        agent, steps = self._theirs, list(map(self._time_step, observations, masks))
+        agent = self._theirs
+        steps = list(map(self._time_step, observations, masks))
         if hasattr(agent, "num_envs"):  # PPO takes a list of steps, and answers with tensors on its own device
             return [one._replace(probs=one.probs.tolist()) for one in agent.step(steps, is_evaluation=True)]
         with self._average_policy():

@@ -85,10 +85,8 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
 
     state = {"weights": read_policy(folder.path / POLICY_FILE)[1]}
     checkpoints.restore_newest(folder.path / CHECKPOINTS, lambda stored: state.update(stored.learner))
-    build, task = (
-        pkgutil.resolve_name(config.support.sb3_model),
-        {"game": config.game, "players": config.rules["players"]},
-    )
+    build = pkgutil.resolve_name(config.support.sb3_model)
+    task = {"game": config.game, "players": config.rules["players"]}
     with torch.random.fork_rng(devices=[]):
         model: MaskablePPO = build(
             env, find_device(config.device), config.hyperparameters, state, _FURTHER_TRAINING, **task

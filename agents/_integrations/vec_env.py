@@ -39,7 +39,8 @@ class NativeVecEnv(EachGame, VecEnv):
         super().__init__(batch.size, batch.observation_space(), gymnasium.spaces.Discrete(batch.action_count))
         self.metadata = dict(METADATA)
         self._next_seed: int | list[int] | None = None
-        self._returns, self._lengths = np.zeros(batch.size), np.zeros(batch.size, np.int64)
+        self._returns = np.zeros(batch.size)
+        self._lengths = np.zeros(batch.size, np.int64)
         self._began = time.monotonic()
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
@@ -67,10 +68,8 @@ class NativeVecEnv(EachGame, VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         """As in SB3's own, the info of a game's last step is about that game, and `reset_infos` has the next one's."""
         out, ended, endings = self.step_arrays(self._actions)
-        infos, seconds = (
-            _infos(out.masks, out.seats, out.flags[OFFENDER_ROWS]),
-            round(time.monotonic() - self._began, 6),
-        )
+        infos = _infos(out.masks, out.seats, out.flags[OFFENDER_ROWS])
+        seconds = round(time.monotonic() - self._began, 6)
         self._returns += out.rewards[:, 0]
         self._lengths += 1
         for info, cut_off in zip(infos, (ended & ~out.flags[TERMINATED_ROW]).tolist(), strict=True):
@@ -82,7 +81,9 @@ class NativeVecEnv(EachGame, VecEnv):
                 "seat": info["seat"],
                 "illegal_action": False,
             }
-            info["terminal_observation"], info["action_mask"], info["seat"] = observation, mask, int(seat)
+            info["terminal_observation"] = observation
+            info["action_mask"] = mask
+            info["seat"] = int(seat)
             info["episode"] = {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds}
         self._returns[ended], self._lengths[ended] = 0, 0
         return out.observations, out.rewards[:, 0].astype(np.float32), ended, infos

@@ -70,7 +70,9 @@ class JaxEnv:
         self._pays_outcome = found.read_reward(checked, reward) == "outcome"
         self._rules = found.jax_rules(checked, pool)
         (params,) = found.pack(checked)
-        self.id, self.num_players, self.num_actions = found.env_id, checked.players, found.action_count(params)
+        self.id = found.env_id
+        self.num_players = checked.players
+        self.num_actions = found.action_count(params)
         self.observation_shape = (found.observation_size(params),)
         self.num_outcomes = self._rules.num_outcomes
 
@@ -83,12 +85,14 @@ class JaxEnv:
         """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
         if key is None:
             raise InputTypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
-        state, action = _in_jax(state), _whole(action, "an action")
+        state = _in_jax(state)
+        action = _whole(action, "an action")
         return self._after_action(state, action, self._drawn(self._rules.play(state._game, action), key))
 
     def play(self, state: State, action: Tensor) -> State:
         """The first half of a step, which stops where chance is due."""
-        state, action = _in_jax(state), _whole(action, "an action")
+        state = _in_jax(state)
+        action = _whole(action, "an action")
         return _without_moves_at_chance(self._after_action(state, action, self._rules.play(state._game, action)))
 
     def chance_probabilities(self, state: State) -> Tensor:
@@ -98,7 +102,8 @@ class JaxEnv:
 
     def resolve(self, state: State, outcome: Tensor) -> State:
         """The second half of a step. It changes nothing and pays nothing unless the outcome can happen now."""
-        before, outcome = _in_jax(state)._game, _whole(outcome, "an outcome")
+        before = _in_jax(state)._game
+        outcome = _whole(outcome, "an outcome")
         codes, probabilities = self._rules.outcomes(before)
         happens = state.is_chance & (outcome >= 0) & (outcome < self.num_outcomes) & (probabilities[outcome] > 0)
         game = select(happens, self._rules.resolve(before, codes[outcome]), before)

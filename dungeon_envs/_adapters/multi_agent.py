@@ -56,7 +56,8 @@ class _Agents(OneGame):
         self.metadata = {**METADATA, "name": module_name(found.name), "is_parallelizable": found.simultaneous}
         self.possible_agents = [f"player_{seat}" for seat in range(checked.players)]
         self.agents = []
-        self._empty_mask, self._nothing_paid = np.zeros_like(self._mask), bytes(self._out.rewards.nbytes)
+        self._empty_mask = np.zeros_like(self._mask)
+        self._nothing_paid = bytes(self._out.rewards.nbytes)
         self._masks = np.zeros((checked.players, batch.action_count), np.int8)  # of each seat, where all move at once
         self._shows_early_masks = found.simultaneous and checked.players > 1
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
@@ -89,7 +90,8 @@ class _Agents(OneGame):
 
     def _bind(self) -> None:
         """Prepare what each step would otherwise work out again. None of it survives a copy."""
-        batch, agents = self._batch, list(enumerate(self.possible_agents))
+        batch = self._batch
+        agents = list(enumerate(self.possible_agents))
 
         def mask(seat: int, to_move: int) -> Array:
             if seat == to_move:
@@ -122,7 +124,8 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         self._batch.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
         self._cumulative_rewards = self._no_rewards.copy()
-        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
         self._publish()
 
@@ -154,7 +157,8 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_agents()
         agent = self.agent_selection
-        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        seen = self.observe(agent) if observe else None
+        reward = self._cumulative_rewards[agent]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def action_masks(self) -> Array:
@@ -164,11 +168,13 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
 
     def _publish(self) -> None:
         out, agents = self._out, self.agents
-        flags, to_move = out.flags.tobytes(), out.seats.item()
+        flags = out.flags.tobytes()
+        to_move = out.seats.item()
         mover = agents[to_move]
         self.agent_selection = mover
         self._mover: str | None = mover
-        self.rewards, self.infos = self._no_rewards.copy(), {}
+        self.rewards = self._no_rewards.copy()
+        self.infos = {}
         if out.rewards.tobytes() != self._nothing_paid:
             for agent, reward in zip(agents, out.rewards.tolist()[0], strict=True):
                 self.rewards[agent] = reward
@@ -204,7 +210,8 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         chosen = [read_action(actions[agent], batch.action_count) for agent in agents]
         illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
         if illegal and batch.on_illegal == "raise":
-            seat, (params, state) = illegal[0], batch.records(0)
+            seat = illegal[0]
+            params, state = batch.records(0)
             state["to_move"] = seat
             raise InputError(f"{agents[seat]}: {batch.game.refusal(params, state, chosen[seat])}")
         if batch.on_illegal == "forfeit":  # the first offender ends the game, so the others are marked beforehand
@@ -226,7 +233,8 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def _publish(self) -> tuple[dict[str, Observation], dict[str, _Info]]:
         self._mask_each_seat()
-        observations, infos = {}, {}
+        observations = {}
+        infos = {}
         for seat, (agent, mask) in enumerate(zip(self.possible_agents, self._masks, strict=True)):
             observations[agent] = {"observation": self._seen_from(seat), "action_mask": mask.copy()}
             infos[agent] = _info(mask.copy(), self._out.flags[OFFENDER_ROWS + seat, 0])

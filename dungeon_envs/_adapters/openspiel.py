@@ -20,7 +20,8 @@ def spiel_name(game_name: str) -> str:
 
 
 def _game_type(game: Game[Any], players: int, pays_outcome: bool) -> Any:
-    defaults, hidden = game.rules_class(), game.simultaneous and players > 1
+    defaults = game.rules_class()
+    hidden = game.simultaneous and players > 1
     return _Type(
         short_name=spiel_name(game.name),
         long_name=f"Python {game.name.replace('-', ' ').title()}",
@@ -61,8 +62,10 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
                 "OpenSpiel lists every outcome of chance, so it cannot take rules that change with each episode. "
                 "Write one variation to a file, and name that."
             )
-        (params,), self.pays_outcome = game.pack(rules), rules.players > 1
-        self._opening, limits = opening(game, rules), game.limits(params)
+        (params,) = game.pack(rules)
+        self.pays_outcome = rules.players > 1
+        self._opening = opening(game, rules)
+        limits = game.limits(params)
         info = pyspiel.GameInfo(
             num_distinct_actions=game.action_count(params),
             max_chance_outcomes=limits.chance_outcomes,

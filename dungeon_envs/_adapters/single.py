@@ -27,7 +27,9 @@ class OneGame(Rendering):
         self._set_render_mode(render_mode)
 
     def _hold(self, out: Outputs) -> None:
-        self._out, self._observation, self._mask = out, out.observations.reshape(-1), out.masks.reshape(-1)
+        self._out = out
+        self._observation = out.observations.reshape(-1)
+        self._mask = out.masks.reshape(-1)
 
     def render(self) -> Any:
         return self._frame()
@@ -66,7 +68,8 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
         seed = None if seed is None else read_seed(seed)
         self._batch.reset(self._out, seed, options)
         super().reset(seed=seed)
-        self._over, self._seat = False, self._out.seats.item()
+        self._over = False
+        self._seat = self._out.seats.item()
         if self.render_mode == "human":
             self._show()
         info = {"action_mask": self._mask.copy(), "seat": self._seat, "illegal_action": False}

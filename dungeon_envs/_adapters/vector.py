@@ -35,7 +35,8 @@ def batched_box(box: gymnasium.spaces.Box, size: int) -> gymnasium.spaces.Box:
 
 class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
     def __init__(self, batch: GameBatch, render_mode: str | None, autoreset_mode: AutoresetMode | str) -> None:
-        self._batch, self.num_envs = batch, batch.size
+        self._batch = batch
+        self.num_envs = batch.size
         self._set_render_mode(render_mode)
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
         mode = _AUTORESET_MODES[choose(name, _AUTORESET_MODES, "autoreset_mode")]
@@ -47,7 +48,8 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(self.single_action_space, batch.size)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        rows, out = None, self._batch.fresh_outputs()
+        rows = None
+        out = self._batch.fresh_outputs()
         if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
             chosen = np.asarray(options.pop("reset_mask"))
@@ -114,7 +116,8 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         """What Gymnasium reports of games that ended and began again in one step."""
         if not len(endings.rows):
             return {}
-        ended, observations = np.zeros(self.num_envs, bool), np.full(self.num_envs, None)
+        ended = np.zeros(self.num_envs, bool)
+        observations = np.full(self.num_envs, None)
         ended[endings.rows] = True
         for row, observation in zip(endings.rows.tolist(), endings.observations, strict=True):
             observations[row] = observation
@@ -129,7 +132,8 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         """The info, with Gymnasium's `_key` entries that say which games have each key."""
         if self.render_mode == "human":
             self._show()
-        info, everywhere = self._info(out), np.ones(self.num_envs, bool)
+        info = self._info(out)
+        everywhere = np.ones(self.num_envs, bool)
         return info | {f"_{name}": everywhere for name in info} | final
 
     def _info(self, out: Outputs) -> dict[str, Any]:

@@ -71,7 +71,8 @@ def one_thread_at_a_time(method: F) -> F:
 
     @functools.wraps(method)
     def guarded(self: "GameBatch", *arguments: Any, **keywords: Any) -> Any:
-        users, thread = self._users, get_ident()
+        users = self._users
+        thread = get_ident()
         if users[:1] == [thread]:  # called from another such method
             return method(self, *arguments, **keywords)
         users.append(thread)
@@ -118,7 +119,8 @@ class GameBatch:
         if seat is not None:
             self.setup["seat"] = whole(seat, 0, rules.players - 1, "seat")
 
-        all_params, vary = game.pack(rules), game.rules_vary(rules)
+        all_params = game.pack(rules)
+        vary = game.rules_vary(rules)
         self.action_count = game.action_count(all_params[0])
         self.low, self.high = game.observation_bounds(all_params[0])
         columns = rules.players if every_seat else 1
@@ -137,7 +139,8 @@ class GameBatch:
         self.states = np.zeros(size, game.state_dtype)
         self.states["controllers"] = driver.CALLER
         self.script = NO_FIXED_CHANCE
-        self.rows, self._actions = np.arange(size), np.zeros(size, np.int64)
+        self.rows = np.arange(size)
+        self._actions = np.zeros(size, np.int64)
         self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
         self.seated = SeatedPlayers()
         self.set_opponents(opponents)
@@ -238,7 +241,9 @@ class GameBatch:
 
     def step_one(self, out: Outputs, action: Any) -> None:
         """`step` for a batch of one that is in play, with as little Python as can be."""
-        users, thread, actions = self._users, get_ident(), self._actions
+        users = self._users
+        thread = get_ident()
+        actions = self._actions
         users.append(thread)  # as `one_thread_at_a_time` does, whose own call would be too slow here
         try:
             if users[0] != thread:
@@ -255,7 +260,8 @@ class GameBatch:
 
     def set_deals(self, seeds: Array) -> None:
         """Give each game's generator, for its next episode: equal seeds give equal tiles and dice."""
-        self.states["episode_rng"]["state"], self._seeded = seeds, True
+        self.states["episode_rng"]["state"] = seeds
+        self._seeded = True
 
     def deal(self, out: Outputs, seeds: Array) -> None:
         self.set_deals(seeds)

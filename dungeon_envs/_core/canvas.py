@@ -6,7 +6,11 @@ from typing import Any, TypeAlias
 
 from PIL import Image, ImageDraw, ImageFont
 
-INK, PAPER, NIGHT, MUTED, GOLD = "#1d1a24", "#f6eedb", "#23202b", "#b9b2c4", "#f2b632"
+INK = "#1d1a24"
+PAPER = "#f6eedb"
+NIGHT = "#23202b"
+MUTED = "#b9b2c4"
+GOLD = "#f2b632"
 
 # A shape is (kind, colour, x and y in turn from 0 to 100), then a width for a line or ring, then angles for an arc.
 Shape: TypeAlias = tuple[Any, ...]
@@ -19,7 +23,8 @@ def sprite(shapes: Sequence[Shape], size: int) -> Image.Image:
     image = Image.new("RGBA", (size * _SMOOTHING,) * 2)
     draw = ImageDraw.Draw(image)
     for kind, colour, points, *more in shapes:
-        xy, width = [value * scale for value in points], round(more[0] * scale) if more else 0
+        xy = [value * scale for value in points]
+        width = round(more[0] * scale) if more else 0
         if kind == "polygon":
             draw.polygon(xy, colour)
         elif kind == "oval":

@@ -185,7 +185,9 @@ def run(
     if orders == CHECK:
         return news
     for row in rows:
-        params, state, mask = params_of(all_params, row), states[row], masks[row]
+        params = params_of(all_params, row)
+        state = states[row]
+        mask = masks[row]
         if states.itemsize > _BUSY_BYTES:
             prefetch(states, (row + _AHEAD) * states.itemsize, (row + _AHEAD) * states.itemsize + _BUSY_BYTES)
         action = -1

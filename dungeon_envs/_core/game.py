@@ -128,7 +128,8 @@ class Game(ABC, Generic[R]):
         return batch, self.pack_observed(batch[0])
 
     def read_masks(self, masks: object, rows: int, params: Record) -> Array:
-        array, shape = np.asarray(masks), (rows, self.action_count(params))
+        array = np.asarray(masks)
+        shape = (rows, self.action_count(params))
         if array.shape != shape:
             raise InputError(f"masks must be shaped {shape} for these observations, not {array.shape}")
         return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, ["C", "W"])

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from .._input.errors import InputError
 
-OWN_GROUPS, ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+OWN_GROUPS = Path("/proc/self/cgroup")
+ALL_GROUPS = Path("/sys/fs/cgroup")
 _ALWAYS_FITS = 64 * 2**20
 # The files of a control group's limit and use of memory, and the name of what it can reclaim: in version 2, then 1.
 _MEMORY_FILES = (

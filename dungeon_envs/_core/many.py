@@ -42,9 +42,11 @@ def restore(all_params: Array, sets: Array, like: Array, rows: Array, observatio
 def redraw_moves(all_params: Array, sets: Array, like: Array, rows: Array, mask: Array) -> None:
     """Where all seats move at once, replace the moves that this round has had so far. `mask` is scratch space."""
     for row in range(len(rows)):
-        params, state = all_params[sets[row]], record_in(like, rows, row)
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
         if state.status == DECIDING:
-            moved, state.to_move = state.to_move, 0
+            moved = state.to_move
+            state.to_move = 0
             for _ in range(moved):
                 contract.play(params, state, random_action(params, state, mask))
 
@@ -69,7 +71,8 @@ def keys(all_params: Array, sets: Array, like: Array, rows: Array, factors: Arra
     """A hash of what seat 0 sees, and of what it does not. `factors` are odd random words, and `seen` is scratch."""
     numbers = seen.view(np.uint32)
     for row in range(len(rows)):
-        params, state = all_params[sets[row]], record_in(like, rows, row)
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
         contract.observe(params, state, 0, seen)
         total = np.uint64(0)
         for index in range(len(numbers)):
@@ -83,7 +86,9 @@ def keys(all_params: Array, sets: Array, like: Array, rows: Array, factors: Arra
 def play(all_params: Array, sets: Array, like: Array, rows: Array, actions: Array, action_count: int) -> int:
     """Returns the first row whose action cannot be played, or -1."""
     for row in range(len(rows)):
-        params, state, action = all_params[sets[row]], record_in(like, rows, row), actions[row]
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
+        action = actions[row]
         if state.status != DECIDING or not 0 <= action < action_count or not contract.is_legal(params, state, action):
             return row
         contract.play(params, state, action)
@@ -95,7 +100,8 @@ def draw(all_params: Array, sets: Array, like: Array, rows: Array, no_script: Ar
     """Returns how many chance events there were."""
     events = 0
     for row in range(len(rows)):
-        params, state = all_params[sets[row]], record_in(like, rows, row)
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
         while state.status == CHANCE:
             contract.resolve(params, state, contract.draw(params, state, no_script))
             events += 1
@@ -107,9 +113,11 @@ def mark_and_count(
     all_params: Array, sets: Array, like: Array, rows: Array, masks: Array, outcomes: Array, odds: Array
 ) -> int:
     """Fill in cleared masks, which are padded to whole words, and count all children. The last two are scratch."""
-    children, words = 0, masks.view(np.int64)
+    children = 0
+    words = masks.view(np.int64)
     for row in range(len(rows)):
-        params, state = all_params[sets[row]], record_in(like, rows, row)
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
         if state.status == DECIDING:
             contract.mark_legal(params, state, masks[row])
         elif state.status == CHANCE:
@@ -132,9 +140,12 @@ def expand(
     children: Array,
 ) -> None:
     """The last four have a row for each child that `mark_and_count` found."""
-    child, size, words = 0, rows.shape[1], masks.view(np.int64)
+    child = 0
+    size = rows.shape[1]
+    words = masks.view(np.int64)
     for row in range(len(rows)):
-        params, state = all_params[sets[row]], record_in(like, rows, row)
+        params = all_params[sets[row]]
+        state = record_in(like, rows, row)
         if state.status == CHANCE:  # the outcomes are listed in `actions`, until they are used
             for _ in range(contract.list_outcomes(params, state, actions[child:], probabilities[child:])):
                 copy_record(record_in(like, children, child), state, size)
@@ -144,8 +155,11 @@ def expand(
         for place in range(words.shape[1]):
             legal = words[row, place]  # the lowest bit of each byte says whether its action is legal
             while legal:
-                action, legal = place * WORD + lowest_bit(legal) // WORD, without_lowest(legal)
+                action = place * WORD + lowest_bit(legal) // WORD
+                legal = without_lowest(legal)
                 copy_record(record_in(like, children, child), state, size)
                 contract.play(params, record_in(like, children, child), action)
-                parents[child], actions[child], probabilities[child] = row, action, 1.0
+                parents[child] = row
+                actions[child] = action
+                probabilities[child] = 1.0
                 child += 1

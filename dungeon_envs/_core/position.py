@@ -43,9 +43,13 @@ class Position:
         outcome: bool,
         usage: Usage | None,
     ) -> None:
-        self._game, self._rules, self._all_params, self._states = game, rules, all_params, states
+        self._game = game
+        self._rules = rules
+        self._all_params = all_params
+        self._states = states
         self._pays_outcome, self._usage = outcome, usage
-        self._players, self._action_count = int(all_params["players"][0]), game.action_count(all_params[0])
+        self._players = int(all_params["players"][0])
+        self._action_count = game.action_count(all_params[0])
 
     @property
     def players(self) -> int:
@@ -78,7 +82,8 @@ class Position:
         words = sequence.generate_state(1 + self._players, np.uint64).tolist()
         self._states["chance_rng"]["state"] = words.pop()
         if self._game.simultaneous and not self.is_over:
-            moved, self._states["to_move"] = self.to_move, 0
+            moved = self.to_move
+            self._states["to_move"] = 0
             for word in words[:moved]:
                 legal = self.legal_actions()
                 self.play(legal[word % len(legal)])

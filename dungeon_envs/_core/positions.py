@@ -122,7 +122,8 @@ class Positions:
 
     def keys(self) -> Array:
         """A 64-bit hash of each, which is equal where the rules, the set, the state and the mover are."""
-        size, keys = self._setting.observation_size, np.empty(len(self), np.uint64)
+        size = self._setting.observation_size
+        keys = np.empty(len(self), np.uint64)
         many.keys(*self._for_kernels(), _factors(size), np.empty(size, np.float32), keys)
         return keys
 
@@ -148,9 +149,12 @@ class Positions:
 
     def expand(self) -> Children:
         """Every legal action or, where chance is due, every outcome. A game that is over has no children."""
-        (masks, count), size = self._masks_and_children(), self._rows.shape[1]
+        masks, count = self._masks_and_children()
+        size = self._rows.shape[1]
         require_memory(count * (size + _BYTES_BESIDE_A_CHILD), f"expanding to {count:,} children", _SPLIT_UP)
-        parents, actions, probabilities = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+        parents = np.empty(count, np.int64)
+        actions = np.empty(count, np.int64)
+        probabilities = np.empty(count)
         rows = np.empty((count, size), np.uint8)
         many.expand(*self._for_kernels(), masks, parents, actions, probabilities, rows)
         self._setting.usage.add_calls(count)
@@ -176,16 +180,19 @@ class Positions:
         """In place, so only for a batch that nobody has seen yet."""
         first, step = deal_seeds(None if seed is None else read_seed(seed), 2) | np.uint64(1)
         luck = first + step * np.arange(len(self), dtype=np.uint64)
-        self._field("chance_rng", np.uint64)[:], self._field("player_rng", np.uint64)[:] = luck, ~luck
+        self._field("chance_rng", np.uint64)[:] = luck
+        self._field("player_rng", np.uint64)[:] = ~luck
         return self
 
     def _masks_and_children(self) -> tuple[Array, int]:
-        words, most = -(-self._setting.action_count // many.WORD), self._setting.most_outcomes
+        words = -(-self._setting.action_count // many.WORD)
+        most = self._setting.most_outcomes
         masks = np.zeros((len(self), words * many.WORD), np.int8)
         return masks, many.mark_and_count(*self._for_kernels(), masks, np.empty(most, np.int64), np.empty(most))
 
     def _one(self, row: int) -> Position:
-        setting, states = self._setting, np.zeros(1, self._setting.game.state_dtype)
+        setting = self._setting
+        states = np.zeros(1, self._setting.game.state_dtype)
         as_bytes(states)[0, : self._rows.shape[1]] = self._rows[row]
         all_params = pick(setting.all_params, self._sets[row : row + 1])
         return Position(setting.game, setting.rules, all_params, states, setting.pays_outcome, setting.usage)
@@ -220,7 +227,8 @@ def positions_from(game: Game[Any], observations: object, usage: Usage | None = 
 def positions_of(batch: GameBatch, seed: int | None, usage: Usage | None = None) -> Positions:
     """Copies of a batch's games, which know nothing of those games' own future."""
     batch.require_start()
-    game, sets = batch.game, np.arange(batch.size, dtype=np.int32) % len(batch.all_params)
+    game = batch.game
+    sets = np.arange(batch.size, dtype=np.int32) % len(batch.all_params)
     all_params = pick(batch.all_params, np.arange(len(batch.all_params)))
     rows = as_bytes(batch.states)[:, : game.state_size(all_params[0])].copy()
     games = Positions(_setting(game, batch.rules, all_params, batch.reward == "outcome", usage or Usage()), sets, rows)

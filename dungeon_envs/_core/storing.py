@@ -57,7 +57,8 @@ def _consistent(batch: GameBatch) -> bool:
     """Whether each game in play survives the trip through its own observation, whose reader checks the rest."""
     seen = np.empty((batch.size, len(batch.low)), np.float32)
     planning.observe_all(batch.all_params, batch.states, batch.states["seat"].astype(np.int64), seen)
-    all_params, states = batch.game.pack_observed(seen[0]), np.zeros(1, batch.states.dtype)
+    all_params = batch.game.pack_observed(seen[0])
+    states = np.zeros(1, batch.states.dtype)
     again = np.empty_like(seen[:1])
     for row in np.flatnonzero(batch.states["status"] == DECIDING):
         if not planning.restore_one(all_params, states, seen[row]):

@@ -112,7 +112,8 @@ FLAG = BeforeValidator(lambda value: flag(value))
 
 def known_keys(data: Mapping[Any, Any], keys: Iterable[str], what: str) -> dict[str, Any]:
     """`data` with each key in its proper spelling."""
-    keys, found = list(keys), {}
+    keys = list(keys)
+    found = {}
     for written, value in data.items():
         key = choose(written, keys, what)
         if key in found:

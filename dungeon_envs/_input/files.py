@@ -80,7 +80,8 @@ def _load_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        place, lines = re.search(r"\(at line (\d+)", str(error)), text.split("\n")
+        place = re.search(r"\(at line (\d+)", str(error))
+        lines = text.split("\n")
         line = lines[int(place[1]) - 1] if place else lines[-1]
         if "\\" in line.partition('"')[2]:
             raise InputError(f"{error}. {_BACKSLASH_ADVICE}") from None

@@ -48,7 +48,9 @@ class _CheckedFiles:
     """
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder, self._function, self._name = folder, function, _name_of(function)
+        self._folder = folder
+        self._function = function
+        self._name = _name_of(function)
 
     def load(self, key: Any) -> Any:
         key = self._with_sources(key)
@@ -60,7 +62,8 @@ class _CheckedFiles:
         return pickle.loads(code) if checksum == self._checksum(key, code) else None
 
     def save(self, key: Any, compiled: Any) -> None:
-        key, code = self._with_sources(key), serialize.dumps(compiled)
+        key = self._with_sources(key)
+        code = serialize.dumps(compiled)
         # A write that fails, or that collides with another process's, costs one more compilation.
         with contextlib.suppress(OSError):
             write_atomically(self._path(key), self._checksum(key, code) + code)
@@ -81,7 +84,8 @@ class _SharedCache(FunctionCache):  # type: ignore[misc]
     announced = False
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        users_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder)
         try:
             super().__init__(function)
         finally:

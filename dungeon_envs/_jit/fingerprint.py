@@ -19,7 +19,8 @@ _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 
 def fingerprint(entry: Callable[..., Any], signature: str) -> str:
     """Only the games whose params are in `signature` count, so adding a game leaves the others' code valid."""
-    digest, seen = hashlib.sha256(), set()
+    digest = hashlib.sha256()
+    seen = set()
     waiting: list[Any] = [entry]
     while waiting:
         thing = waiting.pop()

@@ -15,7 +15,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from .simd import address_of
 
 LANES = 64
-_FLOATS, _INDICES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INDICES = ir.VectorType(ir.IntType(32), LANES)
 _ZEROS = _FLOATS([0.0] * LANES)
 
 

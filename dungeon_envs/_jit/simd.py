@@ -11,7 +11,9 @@ from numba.extending import intrinsic
 from .compiling import Array, inline
 
 LINE = 64  # bytes that a processor's cache moves at once
-_BYTE, _FLOAT, _INT = ir.IntType(8), ir.FloatType(), ir.IntType(32)
+_BYTE = ir.IntType(8)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 
 
 def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, of: Any) -> Any:
@@ -24,7 +26,9 @@ def widening(count: int) -> Callable[..., None]:
     """A kernel for `out[at:][:count] = a[start:][:count] + b[:count]`, from bytes to floats, without bounds checks."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        narrow, wide, kinds = ir.VectorType(_BYTE, count), ir.VectorType(_FLOAT, count), signature.args
+        narrow = ir.VectorType(_BYTE, count)
+        wide = ir.VectorType(_FLOAT, count)
+        kinds = signature.args
         a = builder.load(address_of(context, builder, kinds[2], args[2], args[3], narrow), align=1)
         b = builder.load(address_of(context, builder, kinds[4], args[4], args[3].type(0), narrow), align=1)
         builder.store(

@@ -59,7 +59,10 @@ class _Group:
     """Solves some scores, given each seat's `values` at all scores that can follow them. Seats count from the mover."""
 
     def __init__(self, chain: Chain, scores: Array, values: Array, is_large: bool) -> None:
-        self._chain, self._scores, self._values, self._is_large = chain, scores, values, is_large
+        self._chain = chain
+        self._scores = scores
+        self._values = values
+        self._is_large = is_large
         self._escapes, self._next = chain.escapes[scores], chain.next_score[scores]
         self._stays = np.isin(self._next, scores) & ~self._escapes
         self._prizes = np.array([1, *[chain.loss] * (chain.players - 1)])
@@ -67,7 +70,8 @@ class _Group:
     def solve(self) -> Plans:
         """Newton's method on the weights. Each step first adds the best reply at each score to the plans."""
         plans = self._best_replies()._replace(weights=np.ones(len(self._scores)))
-        best, least_gain = (plans := self._roughly_solved(plans) if self._is_large else plans), np.inf
+        best = (plans := self._roughly_solved(plans) if self._is_large else plans)
+        least_gain = np.inf
         for step in range(_MOST_STEPS):
             passing = self._evaluate(plans)
             replies = self._best_replies()
@@ -133,7 +137,8 @@ class _Group:
 
     def _evaluate(self, plans: Plans) -> _Passing:
         """Store the group's values."""
-        places, size = np.searchsorted(self._scores, plans.scores), len(self._scores)
+        places = np.searchsorted(self._scores, plans.scores)
+        size = len(self._scores)
         passes = self._hands_on(plans, places, plans.weights, size)
         a_round = functools.reduce(operator.matmul, [passes] * self._chain.players)
         rounds = lu_factor(np.eye(size) - a_round.toarray(), check_finite=False)
@@ -155,8 +160,10 @@ class _Group:
         has_rivals = np.bincount(places)[places] > 1  # a score with one plan has nothing to choose
         if not has_rivals.any():
             return plans.weights
-        options, (contested, choosers) = plans.only(has_rivals), np.unique(places[has_rivals], return_inverse=True)
-        count, pays = len(choosers), self._plans_pay(options)
+        options = plans.only(has_rivals)
+        contested, choosers = np.unique(places[has_rivals], return_inverse=True)
+        count = len(choosers)
+        pays = self._plans_pay(options)
         hands_on = self._hands_on(options, np.arange(count), np.ones(count), count)
         arrivals = lu_solve(passing.rounds, 1.0 * (np.arange(len(self._scores))[:, None] == contested))
         jacobian = np.zeros((count, count))
@@ -187,7 +194,8 @@ def _groups(chain: Chain) -> list[Array]:
 
 def find_equilibrium(chain: Chain) -> Plans:
     """In the order of their scores."""
-    values, groups = np.zeros((chain.size, chain.players)), _groups(chain)
+    values = np.zeros((chain.size, chain.players))
+    groups = _groups(chain)
     is_large = max(map(len, groups)) > _LARGE
     announce(sum(len(scores) ** 3 for scores in groups) * _SECONDS_FOR_A_CUBED_SCORE, "finding the equilibrium")
     parts = [_Group(chain, scores, values, is_large).solve() for scores in tracked(groups, "solving groups of scores")]

@@ -18,7 +18,10 @@ from ..._contracts.moves import MoveFeatures, Moves, Sizes, room_for_moves, trim
 # Tokens. A wall's is WALLS plus its guards plus WALL_WEIGHTS for each tool's count.
 WALL_WEIGHTS = (0, 0, 3, 9, 18, 27, 0)
 MOST_SHOWN = 24  # larger numbers of cards share a token
-BANKED, ESCAPED, CHALLENGES, WALLS = 1, 2, 2, 6
+BANKED = 1
+ESCAPED = 2
+CHALLENGES = 2
+WALLS = 6
 NUMBERS = WALLS + 36
 # Each of these numbers has a run of tokens from NUMBERS on.
 STAKE, NEEDED_BEYOND_STAKE, NEEDED_BY_TARGET, NEEDED_BY_SEAT = range(4)
@@ -42,7 +45,8 @@ def describe_position(params: Record, state: Record, out: Array, tokens: Array) 
     if state.status == FINISHED:
         tokens[0] = ESCAPED
         return
-    stake, cards = min(at_stake(state), params.goal), state.cards[0]
+    stake = min(at_stake(state), params.goal)
+    cards = state.cards[0]
     tokens[0] = BANKED
     if state.phase == CHALLENGING:
         tokens[0] = CHALLENGES + state.target
@@ -54,7 +58,8 @@ def describe_position(params: Record, state: Record, out: Array, tokens: Array) 
         out[DICE_LEFT] = 1 - count_dice(state.wall) / DICE
     show_number(tokens, STAKE, stake)
     show_number(tokens, NEEDED_BEYOND_STAKE, params.goal - cards - stake)
-    out[STAKE_SHARE], out[STAKE_WINS] = 2 * stake / params.goal, cards + stake >= params.goal
+    out[STAKE_SHARE] = 2 * stake / params.goal
+    out[STAKE_WINS] = cards + stake >= params.goal
     out[STAKE_EXPOSES] = 0 < params.challenge_cards <= cards + stake
     for seat in range(params.players):
         show_number(tokens, NEEDED_BY_SEAT + seat, params.goal - state.cards[seat])
@@ -96,7 +101,9 @@ def describe_moves(
     tokens: Array,
 ) -> int:
     """See `moves.describe`. `states` is scratch space for two."""
-    params, state, count = all_params[0], states[0], 0
+    params = all_params[0]
+    state = states[0]
+    count = 0
     for row in range(len(masks)):
         if not restore(params, state, observations[row]):
             return -1
@@ -110,7 +117,8 @@ def describe_moves(
                 owners[count], actions[count] = row, action
                 count += repeats or not is_repeat(features, tokens, first, count)
         if count == first:
-            owners[count], actions[count] = row, 0
+            owners[count] = row
+            actions[count] = 0
             blank(features[count], tokens[count])
             count += 1
     return count
@@ -119,7 +127,8 @@ def describe_moves(
 def _describe(
     all_params: Array, observations: Array, masks: Array, rivals: bool, repeats: bool, thinned: bool
 ) -> Moves:
-    moves, scratch = room_for_moves(SIZES, masks, TOKENS_EACH), np.zeros(2, GAME.state_dtype)
+    moves = room_for_moves(SIZES, masks, TOKENS_EACH)
+    scratch = np.zeros(2, GAME.state_dtype)
     columns = (moves.owners, moves.actions, moves.features, moves.tokens)
     return trimmed(GAME, moves, describe_moves(all_params, scratch, observations, masks, repeats, *columns))
 

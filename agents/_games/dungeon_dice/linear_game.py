@@ -46,9 +46,11 @@ def nearby_equilibrium(choosers: Array, guess: Array, payoffs: Array, jacobian: 
 def _follow(
     choosers: Array, guess: Array, payoffs: Array, jacobian: Array, turns: int, extra_bonus: float
 ) -> Array | None:
-    best_payoffs, count = np.full(choosers.max() + 1, -np.inf), len(guess)
+    best_payoffs = np.full(choosers.max() + 1, -np.inf)
+    count = len(guess)
     np.maximum.at(best_payoffs, choosers, payoffs)
-    tied, shortfalls = guess > 0, best_payoffs[choosers] - payoffs + extra_bonus
+    tied = guess > 0
+    shortfalls = best_payoffs[choosers] - payoffs + extra_bonus
     scratch = (*np.empty((2, count), np.int64), np.empty((count + 1, count + 2)), *np.empty((2, count)))
     effects = np.ascontiguousarray(jacobian.T)
     path = _Path(choosers, effects, shortfalls * tied, tied, guess.copy(), shortfalls * ~tied, *scratch)
@@ -90,7 +92,8 @@ def list_extras(path: _Path, turned: int) -> int:
         if path.tied[option] and path.bases[path.choosers[option]] < 0 and option != turned:
             path.bases[path.choosers[option]] = option
         elif path.tied[option]:
-            path.extras[count], count = option, count + 1
+            path.extras[count] = option
+            count += 1
     return count
 
 
@@ -102,7 +105,9 @@ def find_direction(path: _Path, turned: int, is_joining: bool) -> float:
     equation sets the pace: at the start the bonuses shrink, and later `turned` gains weight, or else falls behind.
     NaN stands for no solution.
     """
-    count, equations, effects = list_extras(path, turned), path.equations, path.effects
+    count = list_extras(path, turned)
+    equations = path.equations
+    effects = path.effects
     for row in range(count):
         option = path.extras[row]
         base = path.bases[path.choosers[option]]
@@ -112,12 +117,15 @@ def find_direction(path: _Path, turned: int, is_joining: bool) -> float:
         equations[row, count] = path.bonuses[base] - path.bonuses[option]
         equations[row, count + 1] = -1 if option == turned and not is_joining else 0
         equations[count, row] = option == turned
-    equations[count, count], equations[count, count + 1] = turned < 0, turned < 0 or is_joining
+    equations[count, count] = turned < 0
+    equations[count, count + 1] = turned < 0 or is_joining
     if not solve_in_place(equations, count + 1):
         return np.nan
-    d_gone, d_payoffs = float(equations[count, count + 1]), path.d_payoffs
+    d_gone = float(equations[count, count + 1])
+    d_payoffs = path.d_payoffs
     for option in range(len(d_payoffs)):
-        path.d_weights[option], d_payoffs[option] = 0, -path.bonuses[option] * d_gone
+        path.d_weights[option] = 0
+        d_payoffs[option] = -path.bonuses[option] * d_gone
     for row in range(count):
         extra, change = path.extras[row], equations[row, count + 1]
         base = path.bases[path.choosers[extra]]
@@ -138,7 +146,8 @@ def d_shortfall(path: _Path, option: int) -> float:
 @entry
 def _walk(path: _Path, turns: int) -> bool:
     """Whether it arrives where the bonuses are all gone."""
-    gone, options = 0.0, len(path.tied)
+    gone = 0.0
+    options = len(path.tied)
     turned, is_joining = -1, False  # the option at which the path last turned, and whether it gains weight from there
     for _ in range(turns):
         d_gone = find_direction(path, turned, is_joining)
@@ -152,7 +161,8 @@ def _walk(path: _Path, turns: int) -> bool:
             room = max(path.weights[option] if path.tied[option] else path.shortfalls[option], 0)
             fall = -path.d_weights[option] if path.tied[option] else -d_shortfall(path, option)
             if fall > _NO_FALL and room / fall < length:
-                turned, length = option, room / fall
+                turned = option
+                length = room / fall
         arrives = d_gone > 0 and (1 - gone) / d_gone <= length
         if arrives:
             length = (1 - gone) / d_gone
@@ -163,6 +173,7 @@ def _walk(path: _Path, turns: int) -> bool:
             path.shortfalls[option] += length * d_shortfall(path, option)
         if arrives:
             return True
-        gone, is_joining = gone + length * d_gone, not path.tied[turned]
+        gone = gone + length * d_gone
+        is_joining = not path.tied[turned]
         path.tied[turned] = True
     return False

@@ -22,7 +22,8 @@ class DiceSolution(Solution):
     """Perfect play for one or two players."""
 
     def __init__(self, chain: Chain) -> None:
-        self._chain, self._play = chain, solved_play(chain)
+        self._chain = chain
+        self._play = solved_play(chain)
 
     @property
     def value(self) -> float:

@@ -43,7 +43,9 @@ def _table(title: str, columns: dict[str, list[str]]) -> Advice:
 
 
 def _challenges(chain: Chain, values: Array) -> list[Advice]:
-    graph, links, columns = chain.graph, chain.graph.links, {}
+    graph = chain.graph
+    links = chain.graph.links
+    columns = {}
     for edge in np.flatnonzero(graph.actions == CHALLENGE):
         taken = int(graph.decisions["carried"][graph.owners[edge]])
         better = values[:, links.target[edge]] > values[:, links.target[edge - 1]]
@@ -56,7 +58,9 @@ def _challenges(chain: Chain, values: Array) -> list[Advice]:
 
 def _banking(chain: Chain, values: Array) -> list[Advice]:
     """Compares rolling on with banking, for one keep that leads to each kind of wall."""
-    graph, links, columns = chain.graph, chain.graph.links, {}
+    graph = chain.graph
+    links = chain.graph.links
+    columns = {}
     all_params = GAME.pack(chain.rules)[0]
     rolls = np.flatnonzero((graph.actions < BANK) & (graph.decisions["phase"][graph.owners] == KEEPING))
     for edge in rolls[np.unique(links.target[rolls], return_index=True)[1]]:
@@ -76,7 +80,8 @@ def _banking(chain: Chain, values: Array) -> list[Advice]:
 
 
 def _keeping(chain: Chain, values: Array) -> list[Advice]:
-    junctions, walls = chain.graph.junctions, {}
+    junctions = chain.graph.junctions
+    walls = {}
     for number in np.argsort(-values[0, 1 : chain.junctions], kind="stable"):
         junction = junctions[number]
         if junction["phase"] != CHALLENGING and not junction["carried"] and 0 < junction["wall"].max() < 3:
@@ -113,7 +118,8 @@ def _whom_it_challenges(chain: Chain, openings: Array, met: Array) -> Advice:
 
 def _where_it_mixes(chain: Chain, strategy: Strategy, openings: Array, met: Array) -> Advice:
     mixed = sorted(strategy.mixed_scores().tolist(), key=lambda score: -met[score])
-    names, rows = ["dig", *(f"challenge {steps} on" for steps in range(1, chain.players))], []
+    names = ["dig", *(f"challenge {steps} on" for steps in range(1, chain.players))]
+    rows = []
     for score in mixed[:_MOST_MIXED]:
         starts = [f"{name} {chance:.1%}" for name, chance in zip(names, openings[score], strict=True) if chance > 0]
         words = ", ".join(starts) if len(starts) > 1 else f"{names[openings[score].argmax()]}, and mix later"
@@ -129,7 +135,8 @@ def _where_it_mixes(chain: Chain, strategy: Strategy, openings: Array, met: Arra
 
 def mixed_tables(chain: Chain, strategy: Strategy) -> list[Advice]:
     """For an equilibrium. Turns are weighted by how often a player meets them at a table of its copies."""
-    openings, met = _openings(chain, strategy), chain.turns_begun([strategy.turns] * chain.players).clip(min=0)
+    openings = _openings(chain, strategy)
+    met = chain.turns_begun([strategy.turns] * chain.players).clip(min=0)
     challenges = [_whom_it_challenges(chain, openings, met)] if openings[:, 1:].any() else []
     return [*challenges, _where_it_mixes(chain, strategy, openings, met)]
 

@@ -46,7 +46,12 @@ from .surroundings import (
 # Features. Those that come in threes are for a distance, or a number of doors, of 1, 2, and 3 or more.
 TREASURE_BY_DISTANCE, FIGURES_BY_DISTANCE, SPACES_BY_DISTANCE, TREASURE_BY_DOORS, FIGURES_BY_DOORS = range(0, 15, 3)
 SEALED_SPACES, OPEN_ENDS, GUARDED_TREASURE, RIM_TREASURE, RIM_FIGURES, SHARED_SIDES = range(15, 21)
-NO_WAY_ON, ONE_WAY_ON, REGIONS, REGION_BY_DOORS, TREASURE_AT_RISK, SPACES_AT_RISK = 21, 22, 23, 24, 27, 28
+NO_WAY_ON = 21
+ONE_WAY_ON = 22
+REGIONS = 23
+REGION_BY_DOORS = 24
+TREASURE_AT_RISK = 27
+SPACES_AT_RISK = 28
 LEGAL_SPACES, LEGAL_SEALED, LEGAL_FAR, BOARD_FEATURES = range(29, 33)
 
 # A corridor is a stretch of rooms that is not reached yet, but has a door onto a *live* space.
@@ -87,7 +92,8 @@ def explore(params: Record, board: Record, doors: Sides, crossings: int) -> Side
 @kernel
 def measure_distances(params: Record, board: Record, doors: Sides, reachable: Sides, out: Array) -> None:
     """Sort what is not reached by the empty spaces on the way to it."""
-    empty, known = empty_spaces(params, board), sides_of(board.reached)
+    empty = empty_spaces(params, board)
+    known = sides_of(board.reached)
     crossed = 0
     for distance in range(3):
         further = reachable
@@ -95,7 +101,8 @@ def measure_distances(params: Record, board: Record, doors: Sides, reachable: Si
             doors = either(doors, facing(params, known))
             crossed |= spaces_of(doors) & empty
             further = travel(params, board, doors, crossed)
-        new, known = without(further, known), either(known, further)
+        new = without(further, known)
+        known = either(known, further)
         out[TREASURE_BY_DISTANCE + distance] = gains_in(params, board, new) / 2
         out[FIGURES_BY_DISTANCE + distance] = losses_in(params, board, new) / -4
         out[SPACES_BY_DISTANCE + distance] = count_bits(spaces_of(new) & empty) / 4
@@ -106,8 +113,10 @@ def measure_distances(params: Record, board: Record, doors: Sides, reachable: Si
 @kernel
 def count_in(survey: Record, corridor: Record, sign: int) -> None:
     """Add a corridor to a survey, or with the sign -1 take it out again."""
-    doors, out = sides_of(corridor.doors), survey.features
-    count, points = min(count_sides(doors), 3), corridor.gains + corridor.losses
+    doors = sides_of(corridor.doors)
+    out = survey.features
+    count = min(count_sides(doors), 3)
+    points = corridor.gains + corridor.losses
     out[GUARDED_TREASURE] += sign * min(corridor.gains, -corridor.losses) / 2
     out[TREASURE_BY_DOORS + count - 1] += sign * max(points, 0) / 2
     out[FIGURES_BY_DOORS + count - 1] += sign * max(-points, 0) / 4
@@ -125,12 +134,15 @@ def find_corridors(params: Record, board: Record, live: int, among: Sides, notes
     """Add those that have a room `among` these to `notes.after`. With `keep`, they are also listed."""
     ends = without(both(both(facing(params, all_sides(live)), among), sides_of(board.opens)), sides_of(board.reached))
     while spaces_of(ends):
-        rooms, corridor = explore(params, board, first_of(ends), 0), notes.corridors[notes.count]
-        ends, doors = without(ends, rooms), both(facing(params, rooms), all_sides(live))
+        rooms = explore(params, board, first_of(ends), 0)
+        corridor = notes.corridors[notes.count]
+        ends = without(ends, rooms)
+        doors = both(facing(params, rooms), all_sides(live))
         for side in range(SIDES):
             corridor.rooms[side], corridor.doors[side] = rooms[side], doors[side]
         corridor.spaces = spaces_of(doors)
-        corridor.gains, corridor.losses = gains_in(params, board, rooms), losses_in(params, board, rooms)
+        corridor.gains = gains_in(params, board, rooms)
+        corridor.losses = losses_in(params, board, rooms)
         count_in(notes.after, corridor, 1)
         notes.count += keep
 
@@ -138,7 +150,8 @@ def find_corridors(params: Record, board: Record, live: int, among: Sides, notes
 @kernel
 def take_notes(params: Record, board: Record, notes: Record) -> None:
     """Of a board before any placement is tried on it."""
-    notes.after, notes.count = notes.blank, 0
+    notes.after = notes.blank
+    notes.count = 0
     notes.live = spaces_of(still_reachable(params, board)) & empty_spaces(params, board)
     find_corridors(params, board, notes.live, all_sides(-1), notes, True)
     notes.before = notes.after
@@ -147,7 +160,8 @@ def take_notes(params: Record, board: Record, notes: Record) -> None:
 @kernel
 def revise_corridors(params: Record, board: Record, live: int, notes: Record) -> None:
     """Bring `notes.after` up to date: a corridor changes only if a space at its doors is live no more."""
-    notes.after, lost = notes.before, notes.live & ~live
+    notes.after = notes.before
+    lost = notes.live & ~live
     changed = all_sides(lost)
     for index in range(notes.count):
         corridor = notes.corridors[index]
@@ -160,7 +174,9 @@ def revise_corridors(params: Record, board: Record, live: int, notes: Record) ->
 @kernel
 def measure_regions(params: Record, board: Record, doors: Sides, out: Array) -> Sides:
     """Look at each region beyond the journey's open ends, and return them all. One way in is easily cut off."""
-    empty, reached, regions = empty_spaces(params, board), sides_of(board.reached), all_sides(0)
+    empty = empty_spaces(params, board)
+    reached = sides_of(board.reached)
+    regions = all_sides(0)
     while spaces_of(doors):
         region = rooms_behind(board, first_of(doors), empty)
         while True:
@@ -169,8 +185,10 @@ def measure_regions(params: Record, board: Record, doors: Sides, out: Array) -> 
                 break
             region = further
         entries = spaces_of(both(region, doors))
-        doors, regions = without(doors, all_sides(entries)), either(regions, region)
-        spaces, ways = count_bits(spaces_of(region) & empty), count_bits(entries)
+        doors = without(doors, all_sides(entries))
+        regions = either(regions, region)
+        spaces = count_bits(spaces_of(region) & empty)
+        ways = count_bits(entries)
         out[REGIONS] += 0.5
         out[REGION_BY_DOORS + min(ways, 3) - 1] += (spaces - ways) / 4
         if ways == 1:
@@ -199,13 +217,13 @@ def finish_description(
     params: Record, board: Record, reachable: Sides, notes: Record, out: Array, tokens: Array
 ) -> None:
     """Write the rest of the features, and a token for each empty space. `notes` may lack the board's last tile."""
-    empty, doors = empty_spaces(params, board), open_ends(params, board)
+    empty = empty_spaces(params, board)
+    doors = open_ends(params, board)
     measure_distances(params, board, doors, reachable, out)
-    near, live = spaces_of(doors), spaces_of(reachable) & empty
-    rim_gains, rim_losses = (
-        both(sides_of(params.rim_gains), all_sides(live)),
-        both(sides_of(params.rim_losses), all_sides(live)),
-    )
+    near = spaces_of(doors)
+    live = spaces_of(reachable) & empty
+    rim_gains = both(sides_of(params.rim_gains), all_sides(live))
+    rim_losses = both(sides_of(params.rim_losses), all_sides(live))
     revise_corridors(params, board, live, notes)
     survey = notes.after
     for index in range(BOARD_FEATURES):
@@ -217,11 +235,14 @@ def finish_description(
     mark(survey, rim_losses, FIGURE)
     out[SEALED_SPACES] = count_bits(empty & ~live) / 2
     out[OPEN_ENDS] = count_sides(doors) / 4
-    out[RIM_TREASURE], out[RIM_FIGURES] = count_sides(rim_gains) / 2, count_sides(rim_losses) / 2
+    out[RIM_TREASURE] = count_sides(rim_gains) / 2
+    out[RIM_FIGURES] = count_sides(rim_losses) / 2
     out[SHARED_SIDES] = count_sides(both(facing(params, all_sides(live)), all_sides(live))) / 16
-    out[NO_WAY_ON], out[ONE_WAY_ON] = near == 0, count_bits(near) == 1
+    out[NO_WAY_ON] = near == 0
+    out[ONE_WAY_ON] = count_bits(near) == 1
     if params.step_by_step:
         legal = legal_spaces(params, board)
-        out[LEGAL_SPACES], out[LEGAL_SEALED] = count_bits(legal) / 4, count_bits(legal & ~live) / 2
+        out[LEGAL_SPACES] = count_bits(legal) / 4
+        out[LEGAL_SEALED] = count_bits(legal & ~live) / 2
         out[LEGAL_FAR] = count_bits(legal & live & ~near) / 2
     write_tokens(survey, empty, live, tokens)

@@ -95,7 +95,8 @@ def hashed(first: int, second: int) -> np.uint64:
 @kernel
 def frontier_key(params: Record, board: Record, live: int) -> np.uint64:
     """`live` is the empty spaces that the journey could still reach. Of the others, only the number matters."""
-    empty, reached = empty_spaces(params, board), sides_of(board.reached)
+    empty = empty_spaces(params, board)
+    reached = sides_of(board.reached)
     key = hashed(live | (empty if params.step_by_step else count_bits(empty)) << MOST_SPACES, 1 << 20)
     key += hashed(one_word(both(either(sides_of(params.entrance), facing(params, reached)), all_sides(live))), 1 << 21)
     ends = without(both(facing(params, all_sides(live)), sides_of(board.opens)), reached)
@@ -117,7 +118,8 @@ def bucket_of(work: Work, key: np.uint64) -> int:
 @inline
 def slot_for(work: Work, key: np.uint64) -> Record:
     """The entry with this key, or else the one that is cheapest to work out again."""
-    bucket, cheapest = work.memory[bucket_of(work, key)], 0
+    bucket = work.memory[bucket_of(work, key)]
+    cheapest = 0
     for slot in range(SLOTS_IN_A_BUCKET):
         if bucket[slot].key == key:
             return bucket[slot]
@@ -129,15 +131,21 @@ def slot_for(work: Work, key: np.uint64) -> Record:
 @kernel
 def try_placements(params: Record, board: Record, tile: int, placements: Array) -> int:
     """List a tile's placements, and return how many."""
-    reached, score, spaces, count = sides_of(board.reached), board.score, legal_spaces(params, board), 0
+    reached = sides_of(board.reached)
+    score = board.score
+    spaces = legal_spaces(params, board)
+    count = 0
     while spaces:
         space = lowest_bit(spaces)
         spaces = without_lowest(spaces)
         for rotation in range(params.looks[tile]):
             place(params, board, space, tile * ROTATIONS + rotation)
             reachable = still_reachable(params, board)
-            live, one = spaces_of(reachable) & empty_spaces(params, board), placements[count]
-            one.action, one.gain, one.live = space * ROTATIONS + rotation, board.score - score, count_bits(live)
+            live = spaces_of(reachable) & empty_spaces(params, board)
+            one = placements[count]
+            one.action = space * ROTATIONS + rotation
+            one.gain = board.score - score
+            one.live = count_bits(live)
             one.on_board = gains_in(params, board, without(reachable, sides_of(board.reached)))
             one.frontier = frontier_key(params, board, live) if live else np.uint64(0)
             take_back(board, space, reached, score)
@@ -162,16 +170,24 @@ def without_repeats(placements: Array, count: int) -> int:
 @kernel
 def first_bounds(params: Record, state: Record, work: Work, placements: Array, count: int, moves: Array) -> None:
     """Make moves of the placements of a tile that is drawn already."""
-    pile_key, to_come, unseen, richest = np.uint64(0), 0.0, 0, 0
+    pile_key = np.uint64(0)
+    to_come = 0.0
+    unseen = 0
+    richest = 0
     for tile in range(params.tiles):
         if state.unseen[tile]:
             pile_key += work.tile_keys[tile]
-            to_come, unseen, richest = to_come + work.treasure[tile], unseen + 1, max(richest, work.treasure[tile])
+            to_come = to_come + work.treasure[tile]
+            unseen += 1
+            richest = max(richest, work.treasure[tile])
     rounds_after = count_bits(empty_spaces(params, state.boards[0])) - 1
     to_come *= rounds_after / max(unseen, 1)
     for index in range(count):
         one, move = placements[index], moves[index]
-        move.action, move.gain, move.frontier, move.exact = one.action, one.gain, one.frontier, one.live == 0
+        move.action = one.action
+        move.gain = one.gain
+        move.frontier = one.frontier
+        move.exact = one.live == 0
         move.value = one.gain + (one.on_board + min(to_come, one.live * richest) if one.live else 0.0)
         move.key = (one.frontier + pile_key) & ~_LOW_BITS | np.uint64(rounds_after)
         start = bucket_of(work, move.key) * work.memory.strides[0]
@@ -190,7 +206,8 @@ def list_moves(params: Record, state: Record, work: Work, frontier: np.uint64, t
         slot = key & np.uint64(len(work.lists) - 1)
         known, placements = work.list_heads[slot], work.lists[slot]
         if known.key != key:
-            known.key, known.count = key, without_repeats(placements, try_placements(params, board, tile, placements))
+            known.key = key
+            known.count = without_repeats(placements, try_placements(params, board, tile, placements))
         count = known.count
     first_bounds(params, state, work, placements, count, moves)
     return count
@@ -201,7 +218,8 @@ def recall(work: Work, move: Record) -> None:
     if not move.exact:
         known = slot_for(work, move.key)
         if known.key == move.key:
-            move.value, move.exact = move.gain + known.value, True
+            move.value = move.gain + known.value
+            move.exact = True
 
 
 @inline
@@ -221,7 +239,9 @@ def follow(params: Record, state: Record, work: Work, tile: int, move: Record) -
     if move.exact:
         return
     board = state.boards[0]
-    reached, score, (space, rotation) = sides_of(board.reached), board.score, divmod(move.action, ROTATIONS)
+    reached = sides_of(board.reached)
+    score = board.score
+    space, rotation = divmod(move.action, ROTATIONS)
     place(params, board, space, tile * ROTATIONS + rotation)
     rounds = count_bits(empty_spaces(params, board))
     moves, counts, copies = work.moves[rounds], work.counts[rounds], work.copies[rounds]
@@ -238,17 +258,21 @@ def follow(params: Record, state: Record, work: Work, tile: int, move: Record) -
     total, unseen = 0.0, 0
     for kind in range(params.tiles):
         if copies[kind]:
-            drawn, top = draw_one_of(params, state, work, kind), highest(moves[kind], counts[kind])
+            drawn = draw_one_of(params, state, work, kind)
+            top = highest(moves[kind], counts[kind])
             while not top.exact:
                 follow(params, state, work, drawn, top)
                 top = highest(moves[kind], counts[kind])
             state.unseen[drawn] = 1
-            total, unseen = total + copies[kind] * top.value, unseen + copies[kind]
+            total = total + copies[kind] * top.value
+            unseen = unseen + copies[kind]
     take_back(board, space, reached, score)
 
     known = slot_for(work, move.key)
-    known.key, known.value = move.key, total / unseen
-    move.value, move.exact = move.gain + total / unseen, True
+    known.key = move.key
+    known.value = total / unseen
+    move.value = move.gain + total / unseen
+    move.exact = True
 
 
 @inline
@@ -277,7 +301,8 @@ def action_gains(
         first_bounds(params, state, work, work.placements, count, moves)
         for _ in range(count):
             move = highest(moves, count)
-            looks, allowed = params.looks[tile], False
+            looks = params.looks[tile]
+            allowed = False
             alike = range(move.action, move.action - move.action % ROTATIONS + ROTATIONS, looks)
             for action in alike:
                 allowed |= masks[row, action] != 0

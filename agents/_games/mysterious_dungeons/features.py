@@ -75,10 +75,12 @@ def thin_out(params: Record, state: Record, spaces: int) -> int:
     """Those beside a tile or an entrance, and a sample of the rest, which on a large board are much alike."""
     filled = state.boards[0].filled
     kept = spaces & spaces_of(either(facing(params, all_sides(filled)), sides_of(params.entrance)))
-    wanted, others = max(ENOUGH_SPACES - count_bits(kept), LEAST_SAMPLE), spaces & ~kept
+    wanted = max(ENOUGH_SPACES - count_bits(kept), LEAST_SAMPLE)
+    others = spaces & ~kept
     while others:
         if luck_of(state, lowest_bit(others), count_bits(others)) < wanted:
-            kept, wanted = kept | 1 << lowest_bit(others), wanted - 1
+            kept = kept | 1 << lowest_bit(others)
+            wanted = wanted - 1
         others = without_lowest(others)
     return kept
 
@@ -101,12 +103,16 @@ def describe_placements(
     all_notes: Array,
 ) -> int:
     """See `moves.describe`. A gain is minus the points that a placement loses, or puts out of reach, for good."""
-    params, notes, count = all_params[0], all_notes[0], 0
+    params = all_params[0]
+    notes = all_notes[0]
+    count = 0
     for row in range(len(masks)):
         state = states[0 if len(observations) else row]
         if len(observations) and not restore(params, state, observations[row]):
             return -1
-        board, rival, first = state.boards[0], 0, count
+        board = state.boards[0]
+        rival = 0
+        first = count
         describe_pile(params, state, context[row])
         rival_hope = 0
         for seat in range(1, params.players if rivals else 1):
@@ -119,14 +125,17 @@ def describe_placements(
         spaces = legal_spaces(params, board) if state.tile != NO_TILE else 0
         if thinned and count_bits(spaces) > ENOUGH_SPACES:
             spaces = thin_out(params, state, spaces)
-        reached, score = sides_of(board.reached), board.score
+        reached = sides_of(board.reached)
+        score = board.score
         offered = tile_points(params, state.tile, 1) if spaces else 0
-        before, best_hope = hope_of(params, board) + offered, -SCORE_LIMIT
+        before = hope_of(params, board) + offered
+        best_hope = -SCORE_LIMIT
         while spaces:
             space = lowest_bit(spaces)
             spaces = without_lowest(spaces)
             for rotation in range(ROTATIONS):
-                action, twin = space * ROTATIONS + rotation, rotation - params.looks[state.tile]
+                action = space * ROTATIONS + rotation
+                twin = rotation - params.looks[state.tile]
                 if not masks[row, action] or (not repeats and twin >= 0 and masks[row, space * ROTATIONS + twin]):
                     continue
                 out = features[count]
@@ -155,7 +164,8 @@ def _placements(
     all_params: Array, states: Array, observations: Array, masks: Array, rivals: bool, repeats: bool, thinned: bool
 ) -> Moves:
     spaces = masks.shape[1] // ROTATIONS
-    moves, scratch = room_for_moves(SIZES, masks, max(spaces - 1, 1)), np.zeros(1, NOTES)
+    moves = room_for_moves(SIZES, masks, max(spaces - 1, 1))
+    scratch = np.zeros(1, NOTES)
     return trimmed(
         GAME,
         moves,

@@ -44,7 +44,8 @@ def count_rooms(face: Array, weight: float, out: Array) -> None:
     """Of a tile with several rooms."""
     for side in range(SIDES):
         if face[FIRST_SIDES] >> side & 1:
-            shape, points = DEAD_END, face[POINTS + side]
+            shape = DEAD_END
+            points = face[POINTS + side]
             for pair, (first, _) in enumerate(PAIRS):
                 if first == side and face[JOINS + pair]:
                     shape = JUNCTION if shape != DEAD_END else STRAIGHT if pair in (NS, EW) else CORNER
@@ -53,10 +54,12 @@ def count_rooms(face: Array, weight: float, out: Array) -> None:
 
 @kernel
 def describe_pile(params: Record, state: Record, out: Array) -> None:
-    rounds, unseen = params.rows * params.columns - 1 - state.round, max(params.tiles - 1 - state.round, 1)
+    rounds = params.rows * params.columns - 1 - state.round
+    unseen = max(params.tiles - 1 - state.round, 1)
     for tile in range(params.tiles):
         if state.unseen[tile]:
-            gains, losses = tile_points(params, tile, 1), tile_points(params, tile, -1)
+            gains = tile_points(params, tile, 1)
+            losses = tile_points(params, tile, -1)
             face = params.faces[tile * ROTATIONS]
             shape = shape_of(face)
             out[shape * 4 + (gains > 0) + 2 * (losses < 0)] += 4 / unseen

@@ -41,7 +41,9 @@ def generate(
 def check(tile_set: PathLike) -> Report:
     """A valid set's size and mean ceiling. An invalid one raises a ValueError that names the fault."""
     found = _one_set(tile_set)
-    all_params, board, count = pack_set(found)[0], found.board, len(found.tiles)
+    all_params = pack_set(found)[0]
+    board = found.board
+    count = len(found.tiles)
     ceiling = all_params["rim_treasure"] + all_params["tile_treasure"].sum() * board.rows * board.columns / count
     return Report(name=found.name, rows=board.rows, columns=board.columns, tiles=count, ceiling=float(ceiling))
 

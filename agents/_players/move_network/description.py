@@ -26,7 +26,8 @@ class Network(Checked):
     def check_weights(self, weights: Weights, game: Game[Any]) -> None:
         shapes = weight_shapes(features_of(game).sizes, self.layers, self.detailed)
         for name in sorted(shapes.keys() | weights.keys()):
-            found, needed = weights[name].shape if name in weights else None, shapes.get(name)
+            found = weights[name].shape if name in weights else None
+            needed = shapes.get(name)
             if found != needed:
                 raise InputError(f"the weight {name[:80]!r} is shaped {found}, where the network needs {needed}")
             if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():

@@ -52,7 +52,8 @@ def inputs_in_use(inputs: Array, row: int, first: int) -> int:
 @inline
 def product(network: Packed, layer: int, inputs: Array, row: int, start: int) -> Any:
     """The outputs of a layer from `start` on, without its bias."""
-    total, weights = all_lanes(0), network.starts[layer] + 1
+    total = all_lanes(0)
+    weights = network.starts[layer] + 1
     for first in range(0, inputs.shape[1], LANES):
         in_use = inputs_in_use(inputs, row, first)
         while in_use:
@@ -102,7 +103,8 @@ def read_move(network: Packed, features: Array, tokens: Array, move: int, work: 
 
 @inline
 def head(network: Packed, work: Array, output: int) -> float:
-    total, bias = all_lanes(0), network.starts[-1]
+    total = all_lanes(0)
+    bias = network.starts[-1]
     for start in range(0, work.shape[1], LANES):
         weights = load_lanes(network.rows, bias + 1 + output, start)
         total = multiply_add(weights, load_lanes(work, len(work) - 1, start), total)

@@ -24,7 +24,8 @@ class PolicyPlayer(OwnPlayer):
     def __init__(self, name: str, description: MoveDescription, weights: Weights, any_shape: bool = False) -> None:
         super().__init__(name, find_game(description.env_id))
         self.description = description.stored()
-        self.weights, self._size = weights, None if any_shape else description.observation_size
+        self.weights = weights
+        self._size = None if any_shape else description.observation_size
         self.sees_rivals, self._shaping = description.sees_rivals, description.shaping
 
     @functools.cached_property
@@ -54,7 +55,8 @@ class PolicyPlayer(OwnPlayer):
         return logits
 
     def logits_and_values(self, observations: Array, masks: Array) -> tuple[Array, Array]:
-        logits, values = np.full(np.shape(masks), -np.inf, np.float32), np.zeros(np.shape(masks))
+        logits = np.full(np.shape(masks), -np.inf, np.float32)
+        values = np.zeros(np.shape(masks))
         for rows, moves, move_logits, move_values in self._scored(observations, masks):
             logits[rows][moves.owners, moves.actions] = move_logits
             values[rows][moves.owners, moves.actions] = move_values + self._shaping * moves.gains
@@ -62,7 +64,8 @@ class PolicyPlayer(OwnPlayer):
 
     def _scored(self, observations: Array, masks: Array) -> Iterator[tuple[slice, Moves, Array, Array]]:
         mark_game_knowledge()
-        observations, masks = np.asarray(observations), np.asarray(masks)
+        observations = np.asarray(observations)
+        masks = np.asarray(masks)
         if observations.ndim == 2:
             self._check_size(observations.shape[1])
         for rows in pieces_of(masks) if masks.ndim == 2 and len(masks) == len(observations) > 0 else [slice(None)]:

@@ -6,7 +6,10 @@ from PIL import Image
 
 from ..._core.canvas import GOLD, INK, PAPER, Shape, mirrored, sprite
 
-_WOOD, _STEEL, _BRASS, _DARK = "#7a4a1e", "#4b5a6b", "#a86f00", "#5a1022"
+_WOOD = "#7a4a1e"
+_STEEL = "#4b5a6b"
+_BRASS = "#a86f00"
+_DARK = "#5a1022"
 
 _FACES: dict[str, list[Shape]] = {
     "shovel": [

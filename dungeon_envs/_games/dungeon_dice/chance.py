@@ -38,7 +38,8 @@ def challenge_outcomes() -> dict[int, tuple[Hashable, float]]:
 def _as_tables() -> tuple[Array, Array, Array]:
     events = [challenge_outcomes(), *map(roll_outcomes, range(1, DICE + 1))]
     counts = np.array([len(event) for event in events])
-    outcomes, probabilities = np.zeros((len(events), counts.max()), np.int32), np.zeros((len(events), counts.max()))
+    outcomes = np.zeros((len(events), counts.max()), np.int32)
+    probabilities = np.zeros((len(events), counts.max()))
     for dice, event in enumerate(events):
         outcomes[dice, : len(event)] = list(event)
         probabilities[dice, : len(event)] = [probability for _, probability in event.values()]

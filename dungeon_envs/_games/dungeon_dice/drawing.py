@@ -12,15 +12,24 @@ from .art import die, runner
 from .state import SYMBOLS
 from .words import counted, headline
 
-WIDTH, MARGIN, PATH_HEIGHT, DIE = 720, 24, 52, 64
+WIDTH = 720
+MARGIN = 24
+PATH_HEIGHT = 52
+DIE = 64
 _PATH_LEFT, _PATH_RIGHT, _TABLE_RIGHT = 150, 590, 520
-_EARTH, _STONE, _MORTAR, _PIT, _CARD = "#3b2f2a", "#5d566c", "#453f52", "#131118", "#d9a066"
+_EARTH = "#3b2f2a"
+_STONE = "#5d566c"
+_MORTAR = "#453f52"
+_PIT = "#131118"
+_CARD = "#d9a066"
 _MOST_STEPS, _MOST_CARDS = 20, 8
 
 
 def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> None:
     """Banked cards are solid, and those at stake are outlined."""
-    draw, goal, cards = ImageDraw.Draw(image), view["goal"], view["cards"][seat]
+    draw = ImageDraw.Draw(image)
+    goal = view["goal"]
+    cards = view["cards"][seat]
     moving = seat == view["to_move"] and not view["over"]
     if moving:
         draw.polygon((MARGIN, y - 9, MARGIN + 14, y, MARGIN, y + 9), GOLD)
@@ -29,7 +38,8 @@ def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> N
     if challenged:
         write(image, MARGIN + 22, y + 13, "challenged", 15, "#ff8f8f")
     steps = min(goal, _MOST_STEPS)
-    step, dug = (_PATH_RIGHT - _PATH_LEFT) / (steps + 1), min(cards, goal) * steps // goal
+    step = (_PATH_RIGHT - _PATH_LEFT) / (steps + 1)
+    dug = min(cards, goal) * steps // goal
     hoped = min(cards + view["at_stake"] * moving, goal) * steps // goal
     for number in range(steps):
         box = (
@@ -71,11 +81,13 @@ def _draw_wall(image: Image.Image, top: int, counts: Sequence[int]) -> None:
 
 
 def _draw_stake(image: Image.Image, top: int, cards: int) -> None:
-    draw, left = ImageDraw.Draw(image), _TABLE_RIGHT + 28
+    draw = ImageDraw.Draw(image)
+    left = _TABLE_RIGHT + 28
     write(image, left, top - 14, "At stake", 18, MUTED)
     draw.rounded_rectangle((left, top, left + 84, top + 116), 8, None, _STONE, 2)
     for number in range(min(cards, _MOST_CARDS)):
-        x, y = left + 9 * number, top + 12 * number
+        x = left + 9 * number
+        y = top + 12 * number
         draw.rounded_rectangle((x, y, x + 84, y + 116), 8, _CARD, INK, 2)
         draw.pieslice((x + 16, y + 26, x + 68, y + 78), 180, 360, _EARTH)
         draw.rectangle((x + 16, y + 52, x + 68, y + 94), _EARTH)

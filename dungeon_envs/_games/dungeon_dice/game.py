@@ -167,7 +167,9 @@ class DungeonDice(Game[DiceRules]):
         return int(min(allowed.tolist(), key=lambda action: (action ^ first_choice).bit_count()))
 
     def view(self, params: Record, state: Record) -> dict[str, Any]:
-        players, to_move, target = int(params["players"]), int(state["to_move"]), int(state["target"])
+        players = int(params["players"])
+        to_move = int(state["to_move"])
+        target = int(state["target"])
         return {
             "to_move": to_move,
             "cards": state["cards"][:players].tolist(),
@@ -185,7 +187,8 @@ class DungeonDice(Game[DiceRules]):
         return words.action_words(self.view(params, state), action)
 
     def why_illegal(self, params: Record, state: Record, action: int) -> str:
-        view, mask = self.view(params, state), np.zeros((1, ACTIONS), np.int8)
+        view = self.view(params, state)
+        mask = np.zeros((1, ACTIONS), np.int8)
         planning.mask_all(np.array([params]), np.array([state]), mask)
         legal = "; ".join(f"{other} ({words.action_words(view, other)})" for other in np.flatnonzero(mask).tolist())
         return f"in this position ({words.position_words(view)}) the legal actions are {legal}"

@@ -31,7 +31,8 @@ from .state import (
     TURN_START,
 )
 
-_FACES, _ACTIONS = np.arange(FACES, dtype=np.int32), np.arange(ACTIONS, dtype=np.int32)
+_FACES = np.arange(FACES, dtype=np.int32)
+_ACTIONS = np.arange(ACTIONS, dtype=np.int32)
 _KEEPS, _STEPS = (
     _ACTIONS & ALL_TOOLS,
     (_ACTIONS - CHALLENGE + 1).clip(0),
@@ -73,19 +74,22 @@ class DiceInJax:
     num_outcomes = OUTCOMES.shape[1]
 
     def __init__(self, rules: DiceRules) -> None:
-        self._rules, self._seats = rules, np.arange(rules.players, dtype=np.int32)
+        self._rules = rules
+        self._seats = np.arange(rules.players, dtype=np.int32)
 
     def begin(self, key: Tensor) -> GameState:
         return self._new_turn(jnp.int32(0), jnp.int32(1), jnp.zeros(len(self._seats), jnp.int32))
 
     def _new_turn(self, to_move: Tensor, turns: Tensor, cards: Tensor) -> GameState:
-        zero, no_dice = jnp.int32(0), jnp.zeros(FACES, jnp.int32)
+        zero = jnp.int32(0)
+        no_dice = jnp.zeros(FACES, jnp.int32)
         return GameState(
             jnp.int32(DECIDING), to_move, jnp.int32(TURN_START), zero, zero, turns, no_dice, no_dice, cards
         )
 
     def _end_turn(self, state: GameState) -> GameState:
-        escaped, goes_on = state.cards[state.to_move] >= self._rules.goal, state.turns < self._rules.max_turns
+        escaped = state.cards[state.to_move] >= self._rules.goal
+        goes_on = state.turns < self._rules.max_turns
         passes = ~escaped & goes_on
         after = self._new_turn(self._seat_after(state.to_move, passes), state.turns + passes, state.cards)
         return after._replace(status=jnp.where(escaped, FINISHED, jnp.where(goes_on, after.status, TRUNCATED)))
@@ -100,7 +104,8 @@ class DiceInJax:
         return state.roll[GUARD] * (matching(state)[GUARD] | (self._rules.guards == "every"))
 
     def legal(self, state: GameState) -> Tensor:
-        rules, guards = self._rules, self._moving_guards(state)
+        rules = self._rules
+        guards = self._moving_guards(state)
         tools = (matching(state)[:TOOLS] << _FACES[:TOOLS]).sum()
         free_choice = ~is_six_different(state.roll) & (rules.keeps == "choose")
         may_keep = jnp.where(free_choice, (_KEEPS & ~tools == 0) & ((_KEEPS > 0) | (guards > 0)), tools == _KEEPS)
@@ -129,7 +134,8 @@ class DiceInJax:
 
     def draw(self, state: GameState, key: Tensor) -> Tensor:
         """Three dice are the digits of one number in base 6. A challenge can share the key: it has no roll."""
-        bits, rolled = jax.random.bits(key, (2,), jnp.uint32), DICE - state.wall.sum()
+        bits = jax.random.bits(key, (2,), jnp.uint32)
+        rolled = DICE - state.wall.sum()
         numbers = jnp.int32(bits % FACES**3)
         faces = [jax.lax.rem(jax.lax.div(number, FACES**digit), FACES) for number in numbers for digit in (2, 1, 0)]
         roll = ((np.arange(DICE) < rolled) << COUNT_BITS * jnp.stack(faces)).sum()
@@ -140,7 +146,8 @@ class DiceInJax:
         return jnp.asarray(OUTCOMES)[dice], jnp.asarray(PROBABILITIES, jnp.float32)[dice]
 
     def resolve(self, state: GameState, outcome: Tensor) -> GameState:
-        opponent, taken = self._seat_after(state.to_move, state.target), self._rules.challenge_cards
+        opponent = self._seat_after(state.to_move, state.target)
+        taken = self._rules.challenge_cards
         won = entering(self._give(state, opponent, -taken), CHALLENGE_WON)._replace(carried=state.carried + taken)
         rolled = entering(state, KEEPING)._replace(roll=outcome >> COUNT_BITS * _FACES & (1 << COUNT_BITS) - 1)
         guards = self._moving_guards(rolled)
@@ -152,22 +159,29 @@ class DiceInJax:
         return select(jnp.where(challenged, outcome == 0, roll_loses), lost, select(challenged, won, rolled))
 
     def observe(self, state: GameState, seat: Tensor) -> Tensor:
-        rules, deciding, seats = self._rules, state.status == DECIDING, self._seat_after(seat, self._seats)
+        rules = self._rules
+        deciding = state.status == DECIDING
+        seats = self._seat_after(seat, self._seats)
         stated = [rules.goal / CARD_SCALE, rules.challenge_cards / CARD_SCALE]
         stated += [rules.keeps == "forced", rules.guards == "every", rules.hot_dice]
         challenged = (seats == self._seat_after(state.to_move, state.target)) & (state.target > 0)
         to_move = (state.status < FINISHED) & (seats == state.to_move)
         each_seat = [share(state.cards[seats], rules.goal), to_move, challenged]
-        phases, stake = deciding & (state.phase == np.arange(PHASES)), share(at_stake(state), rules.goal)
+        phases = deciding & (state.phase == np.arange(PHASES))
+        stake = share(at_stake(state), rules.goal)
         return joined(np.array(stated), phases, state.wall, state.roll, stake, jnp.stack(each_seat, axis=1))
 
     def restore(self, observation: Tensor) -> GameState:
         def whole(numbers: Tensor) -> Tensor:
             return jnp.rint(numbers).astype(jnp.int32)
 
-        goal, seats = self._rules.goal, observation[seen.SEATS :].reshape(-1, seen.SEAT_SIZE)
-        cards, phases = whole(seats[:, seen.CARDS] * goal), observation[seen.PHASE : seen.WALL]
-        escaped, moving, challenged = cards == goal, seats[:, seen.TO_MOVE] > 0, seats[:, seen.CHALLENGED] > 0
+        goal = self._rules.goal
+        seats = observation[seen.SEATS :].reshape(-1, seen.SEAT_SIZE)
+        cards = whole(seats[:, seen.CARDS] * goal)
+        phases = observation[seen.PHASE : seen.WALL]
+        escaped = cards == goal
+        moving = seats[:, seen.TO_MOVE] > 0
+        challenged = seats[:, seen.CHALLENGED] > 0
         to_move = (escaped | moving).argmax()
         in_play = jnp.where(phases.any(), DECIDING, CHANCE)
         status = jnp.where(escaped.any(), FINISHED, jnp.where(moving.any(), in_play, TRUNCATED))

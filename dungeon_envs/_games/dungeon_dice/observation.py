@@ -36,7 +36,8 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
     out[AT_STAKE] = min(at_stake(state), params.goal) / params.goal
     challenged = seat_after(params, state.to_move, state.target) if state.target else -1
     for steps in range(params.players):
-        other, start = seat_after(params, seat, steps), SEATS + steps * SEAT_SIZE
+        other = seat_after(params, seat, steps)
+        start = SEATS + steps * SEAT_SIZE
         out[start + CARDS] = min(state.cards[other], params.goal) / params.goal
         out[start + TO_MOVE] = (other == state.to_move) & ~is_over(state)
         out[start + CHALLENGED] = other == challenged
@@ -70,7 +71,9 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
         mover = seat if observation[start + TO_MOVE] else mover
         challenged = seat if observation[start + CHALLENGED] else challenged
         escaped = seat if state.cards[seat] == params.goal else escaped
-    state.turns, state.to_move, state.target = 1, max(mover, 0), 0
+    state.turns = 1
+    state.to_move = max(mover, 0)
+    state.target = 0
     dice = count_dice(state.wall) + count_dice(state.roll)
     if observation[PHASE + KEEPING]:
         enter(state, KEEPING)

@@ -210,7 +210,8 @@ def play(params: Record, state: Record, action: int) -> None:
 @inline
 def roll_dice(state: Record, script: Array, dice: int) -> int:
     """The outcome of one roll. The faces are the base-6 digits of one random fraction."""
-    fraction, outcome = random_bits(state.chance_rng, 60), 0
+    fraction = random_bits(state.chance_rng, 60)
+    outcome = 0
     if state.scripted < len(script):
         fixed = min(dice, len(script) - state.scripted)
         for die in range(fixed):

@@ -35,14 +35,17 @@ def heuristic(params: Record, state: Record) -> int:
     if state.phase == CHALLENGE_WON:
         return BANK
     if state.phase == TURN_START:
-        action, most = ROLL, 0
+        action = ROLL
+        most = 0
         for steps in range(1, params.players):
             cards = state.cards[seat_after(params, state.to_move, steps)]
             if cards > most and may_challenge(params, state, steps):
-                action, most = CHALLENGE + steps - 1, cards
+                action = CHALLENGE + steps - 1
+                most = cards
         return action
     keep = int(state.matching)
-    stake, dice_left = stake_after(params, state, keep), dice_left_after(params, state, keep)
+    stake = stake_after(params, state, keep)
+    dice_left = dice_left_after(params, state, keep)
     if dice_left == 0 or (stake > 0 and (dice_left < SAFE_DICE or state.cards[state.to_move] + stake >= params.goal)):
         return BANK + keep
     return keep if params.forced_keeps or stake > 0 else keep & -keep

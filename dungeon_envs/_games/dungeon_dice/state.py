@@ -17,7 +17,11 @@ MAX_GOAL = 1000
 MAX_TURNS = 10**9
 
 # An action below CHALLENGE is a keep set (bit 0 the shovel), plus BANK if the turn is to end.
-ROLL, ALL_TOOLS, BANK, CHALLENGE, ACTIONS = 0, 31, 32, 64, 67
+ROLL = 0
+ALL_TOOLS = 31
+BANK = 32
+CHALLENGE = 64
+ACTIONS = 67
 
 # state.phase: three decisions, then two chance events
 TURN_START, KEEPING, CHALLENGE_WON, ROLLING, CHALLENGING = range(5)

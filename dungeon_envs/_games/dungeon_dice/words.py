@@ -55,7 +55,8 @@ def headline(view: View) -> str:
 
 
 def position_text(view: View) -> str:
-    goal, width = view["goal"], min(view["goal"], 40)
+    goal = view["goal"]
+    width = min(view["goal"], 40)
     lines = [headline(view)]
     for seat, cards in enumerate(view["cards"]):
         path = ("#" * (min(cards, goal) * width // goal)).ljust(width, ".")

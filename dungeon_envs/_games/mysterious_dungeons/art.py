@@ -7,7 +7,11 @@ from PIL import Image
 from ..._core.canvas import INK, Shape, mirrored, sprite
 
 _DISC, _SQUARE, _PALE = "#fffdf5", "#3a0d1c", "#f3e9ee"
-_GOLD, _BROWN, _RED, _BLUE, _GREEN = "#d99000", "#6b4300", "#c2213a", "#1a78c8", "#13864a"
+_GOLD = "#d99000"
+_BROWN = "#6b4300"
+_RED = "#c2213a"
+_BLUE = "#1a78c8"
+_GREEN = "#13864a"
 
 
 def _eyes(y: float, apart: float, size: float) -> list[Shape]:

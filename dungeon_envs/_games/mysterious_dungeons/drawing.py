@@ -13,8 +13,17 @@ from .art import badge
 from .scene import ShownBoard, ShownDoor, ShownRoom, empty_board, headline, shown_boards, shown_rooms, space_name
 from .tile_sets import FIGURES, TREASURES, TileSet
 
-CELL, RIM, TITLE, PANEL, GAP = 96, 48, 32, 192, 16
-_ROCK, _MORTAR, _EMPTY, _FRAME, _LIT, _UNLIT = "#453f52", "#3a3546", "#191720", "#5d566c", "#ffdf8a", "#8d89a0"
+CELL = 96
+RIM = 48
+TITLE = 32
+PANEL = 192
+GAP = 16
+_ROCK = "#453f52"
+_MORTAR = "#3a3546"
+_EMPTY = "#191720"
+_FRAME = "#5d566c"
+_LIT = "#ffdf8a"
+_UNLIT = "#8d89a0"
 _STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # towards N, E, S and W
 _DOOR = 28  # a corridor's width, out of 100
 
@@ -32,9 +41,12 @@ def _anchor(room: ShownRoom, alone: bool) -> tuple[float, float]:
 
 
 def _room_shapes(room: ShownRoom, alone: bool, colour: str, extra: float) -> list[Shape]:
-    (x, y), width = _anchor(room, alone), _DOOR + extra
+    x, y = _anchor(room, alone)
+    width = _DOOR + extra
     if not alone and len(room.sides) == 2 and sum(room.sides) % 2:
-        cx, cy, radius = 100 * (x > 50), 100 * (y > 50), 50 + width / 2
+        cx = 100 * (x > 50)
+        cy = 100 * (y > 50)
+        radius = 50 + width / 2
         return [("ring", colour, (cx - radius, cy - radius, cx + radius, cy + radius), width)]
     shapes: list[Shape] = []
     for side in room.sides:
@@ -74,7 +86,8 @@ def _tile(rooms: tuple[ShownRoom, ...], size: int) -> Image.Image:
 
 
 def _draw_door(image: Image.Image, door: ShownDoor) -> None:
-    (dx, dy), lit = _STEPS[door.side], door.reached or door.items is None
+    dx, dy = _STEPS[door.side]
+    lit = door.reached or door.items is None
     x = RIM + (door.column + 0.5) * CELL + dx * (CELL + RIM) / 2
     y = TITLE + RIM + (door.row + 0.5) * CELL + dy * (CELL + RIM) / 2
     colour = _LIT if lit else _UNLIT
@@ -96,13 +109,16 @@ def _draw_door(image: Image.Image, door: ShownDoor) -> None:
 
 
 def _board(board: ShownBoard) -> Image.Image:
-    width, height = board.columns * CELL, board.rows * CELL
+    width = board.columns * CELL
+    height = board.rows * CELL
     image = Image.new("RGB", (max(width + 2 * RIM, PANEL + RIM), height + 2 * RIM + TITLE + 8), NIGHT)
-    draw, top = ImageDraw.Draw(image), TITLE + RIM
+    draw = ImageDraw.Draw(image)
+    top = TITLE + RIM
     write(image, RIM - 4, TITLE / 2, board.title, 22)
     draw.rectangle((RIM - 5, top - 5, RIM + width + 4, top + height + 4), _FRAME)
     for space, rooms in enumerate(board.spaces):
-        x, y = RIM + space % board.columns * CELL, top + space // board.columns * CELL
+        x = RIM + space % board.columns * CELL
+        y = top + space // board.columns * CELL
         if rooms is None:
             draw.rectangle((x, y, x + CELL - 1, y + CELL - 1), _EMPTY, _MORTAR)
             write(image, x + CELL / 2, y + CELL / 2, space_name(space, board.columns), 18, "#77708a", "mm")
@@ -130,8 +146,10 @@ def _sheet(title: str, blocks: list[Image.Image], across: int) -> Image.Image:
     """Blocks in rows under a title, on a picture with even sides, as video needs."""
     rows = [blocks[start : start + across] for start in range(0, len(blocks), across)]
     heights = [max(block.height for block in row) for row in rows]
-    width, height = max(sum(block.width + GAP for block in row) for row in rows) + GAP, sum(heights) + 48
-    image, y = Image.new("RGB", (width + width % 2, height + height % 2), NIGHT), 48
+    width = max(sum(block.width + GAP for block in row) for row in rows) + GAP
+    height = sum(heights) + 48
+    image = Image.new("RGB", (width + width % 2, height + height % 2), NIGHT)
+    y = 48
     write(image, GAP + RIM - 4, 26, title, 24, PAPER)
     for row, row_height in zip(rows, heights, strict=True):
         for number, block in enumerate(row):
@@ -169,7 +187,8 @@ def draw_set(tile_set: TileSet) -> Array:
     across = max(math.isqrt(len(tile_set.tiles) - 1) + 1, 5)
     tiles = Image.new("RGB", (across * (CELL + 12) + 12, -(-len(tile_set.tiles) // across) * (CELL + 32) + 8), NIGHT)
     for number, tile in enumerate(tile_set.tiles):
-        x, y = 12 + number % across * (CELL + 12), 26 + number // across * (CELL + 32)
+        x = 12 + number % across * (CELL + 12)
+        y = 26 + number // across * (CELL + 32)
         write(tiles, x, y - 12, f"tile {number}", 16, MUTED)
         tiles.paste(_tile(tuple(shown_rooms(tile)), CELL), (x, y))
     return np.array(_sheet(tile_set.name, [_board(empty_board(tile_set)), tiles], across=2))

@@ -124,7 +124,8 @@ class MysteriousDungeons(Game[TileRules]):
         all_params = pack_set(rules.contents(), rules.series)
         all_params["players"], all_params["step_by_step"] = rules.players, rules.step_by_step
         if self.rules_vary(rules):
-            all_params["generated"], all_params["set_numbers_from"] = True, RANGES[str(rules.tile_set)]
+            all_params["generated"] = True
+            all_params["set_numbers_from"] = RANGES[str(rules.tile_set)]
             all_params["hard"] = rules.difficulty == "hard"
         return all_params
 
@@ -141,11 +142,9 @@ class MysteriousDungeons(Game[TileRules]):
             raise self.not_an_observation()
         all_params = np.zeros(1, PARAMS)
         all_params["rows"], all_params["columns"], all_params["tiles"] = rows, columns, tiles
-        all_params["players"], all_params["series"], all_params["step_by_step"] = (
-            players,
-            series,
-            observation[seen.STEP_BY_STEP],
-        )
+        all_params["players"] = players
+        all_params["series"] = series
+        all_params["step_by_step"] = observation[seen.STEP_BY_STEP]
         return all_params
 
     def action_count(self, params: Record) -> int:
@@ -184,7 +183,8 @@ class MysteriousDungeons(Game[TileRules]):
         }
 
     def limits(self, params: Record) -> Limits:
-        series, treasure = int(params["series"]), int(params["rim_treasure"] + params["tile_treasure"].sum())
+        series = int(params["series"])
+        treasure = int(params["rim_treasure"] + params["tile_treasure"].sum())
         return Limits(series * _spaces(params) * int(params["players"]), int(params["tiles"]), series * treasure)
 
     def jax_rules(self, rules: TileRules, pool: int | None) -> Any:
@@ -225,9 +225,11 @@ class MysteriousDungeons(Game[TileRules]):
         }
 
     def decode(self, observations: Array, params: Record) -> dict[str, Any]:
-        at, batch = _layout(params), len(observations)
+        at = _layout(params)
+        batch = len(observations)
         parts = _parts(observations, at)
-        doors, tiles = parts.doors.astype(np.int64), parts.tiles.astype(np.int64)
+        doors = parts.doors.astype(np.int64)
+        tiles = parts.tiles.astype(np.int64)
         boards = parts.faces.reshape(batch, -1, params["rows"], params["columns"], FACE_SIZE)
         return {
             **{name: np.full(batch, params[name]) for name in ("rows", "columns", "players", "series", "step_by_step")},
@@ -246,7 +248,8 @@ class MysteriousDungeons(Game[TileRules]):
         }
 
     def read_script(self, params: Record, values: object) -> Array:
-        deal, spaces = whole_numbers(values, 'the "deal" option'), _spaces(params)
+        deal = whole_numbers(values, 'the "deal" option')
+        spaces = _spaces(params)
         if deal.ndim != 1:
             raise InputError('the "deal" option is a flat list of tile numbers')
         for place in np.flatnonzero((deal < 0) | (deal >= params["tiles"]))[:1]:
@@ -272,7 +275,9 @@ class MysteriousDungeons(Game[TileRules]):
         return int(allowed[promises.argmax()])
 
     def view(self, params: Record, state: Record) -> dict[str, Any]:
-        boards, spaces, over = state["boards"][: params["players"]], _spaces(params), bool(state["status"] >= FINISHED)
+        boards = state["boards"][: params["players"]]
+        spaces = _spaces(params)
+        over = bool(state["status"] >= FINISHED)
         return {
             "tile": None if over or state["tile"] == NO_TILE else int(state["tile"]),
             "boards": [
@@ -301,7 +306,9 @@ class MysteriousDungeons(Game[TileRules]):
         return f"{space_name(space, int(params['columns']))} turn {rotation}"
 
     def why_illegal(self, params: Record, state: Record, action: int) -> str:
-        board, space, columns = state["boards"][state["to_move"]], action // ROTATIONS, int(params["columns"])
+        board = state["boards"][state["to_move"]]
+        space = action // ROTATIONS
+        columns = int(params["columns"])
         name = f"{space_name(space, columns)} (row {space // columns}, column {space % columns})"
         if board["faces"][space] != NO_FACE:
             return f"the space {name} already holds a tile"

@@ -29,8 +29,10 @@ RANGES = {"generated": 0, "generated-test": 1 << SET_NUMBER_BITS}
 SHORTEST_SIDE, LONGEST_SIDE, USUAL_SIDE = 2, 8, 4
 # The fewest and the most items of a 4 by 4 set, for the normal and the hard difficulty. Other sizes are in proportion.
 USUAL_TILES, USUAL_DOORS = 20, 16
-FIGURES_ON_TILES, TREASURES_ON_TILES = np.array([[5, 7], [9, 11]]), np.array([[12, 16], [9, 11]])
-FIGURES_ON_RIM, TREASURES_ON_RIM = np.array([[1, 3], [3, 4]]), np.array([[4, 6], [3, 4]])
+FIGURES_ON_TILES = np.array([[5, 7], [9, 11]])
+TREASURES_ON_TILES = np.array([[12, 16], [9, 11]])
+FIGURES_ON_RIM = np.array([[1, 3], [3, 4]])
+TREASURES_ON_RIM = np.array([[4, 6], [3, 4]])
 
 # The room behind N, E, S and W, and how often the shape is drawn.
 _SHAPES = {
@@ -71,7 +73,8 @@ def stock_rooms(params: Record, generator: Record, items: int, points: int) -> N
         doors, held = 0, 0
         for side in range(SIDES):
             if params.tile_rows[start + ROOM + side] == room:
-                doors, held = doors + 1, params.tile_rows[start + ROOM_POINTS + side]
+                doors += 1
+                held = params.tile_rows[start + ROOM_POINTS + side]
         rarely = random_below(generator, 12) == 0
         fits = (held == 0 and (points > 0 or doors < SIDES or rarely)) or (held > 0 and points > 0 and rarely)
         if doors and fits:
@@ -94,7 +97,8 @@ def stock_rim(params: Record, generator: Record, items: int, points: int) -> Non
 @kernel
 def generate_set(params: Record, generator: Record, number: int) -> None:
     """Replace the tile set in `params`. The generator is left as it was found."""
-    as_found, generator.state = generator.state, number
+    as_found = generator.state
+    generator.state = number
     params.set_number = number
     for tile in range(params.tiles):
         shape = random_below(generator, len(SHAPES))
@@ -102,7 +106,9 @@ def generate_set(params: Record, generator: Record, number: int) -> None:
         for side in range(SIDES):
             params.tile_rows[tile * TILE_SIZE + ROOM + side] = SHAPES[shape, side]
             params.tile_rows[tile * TILE_SIZE + ROOM_POINTS + side] = 0
-    level, tiles, doors = 1 if params.hard else 0, params.tiles, door_count(params)
+    level = 1 if params.hard else 0
+    tiles = params.tiles
+    doors = door_count(params)
     stock_rooms(params, generator, item_count(generator, FIGURES_ON_TILES[level], tiles, USUAL_TILES), FIGURE_POINTS)
     treasures = item_count(generator, TREASURES_ON_TILES[level], tiles, USUAL_TILES)
     stock_rooms(params, generator, treasures, TREASURE_POINTS)

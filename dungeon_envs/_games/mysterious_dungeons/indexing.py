@@ -100,7 +100,8 @@ def index_tile(params: Record, tile: int) -> None:
 @kernel
 def tile_points(params: Record, tile: int, sign: int) -> int:
     """The sum of a tile's rooms that add points (sign 1), or of those that cost points (sign -1)."""
-    face, total = params.faces[tile * ROTATIONS], 0
+    face = params.faces[tile * ROTATIONS]
+    total = 0
     for side in range(SIDES):
         if face[FIRST_SIDES] >> side & 1 and face[POINTS + side] * sign > 0:
             total += face[POINTS + side]
@@ -114,13 +115,17 @@ def index_set(params: Record) -> None:
     for tile in range(params.tiles):
         index_tile(params, tile)
     # The worst deal has the tiles that can cost most: take them level by level, from the lowest.
-    wanted, level = params.rows * params.columns, WORST_TILE - 1
+    wanted = params.rows * params.columns
+    level = WORST_TILE - 1
     while wanted > 0 and level < 0:
-        floor, level, count = level, 0, 0
+        floor = level
+        level = 0
+        count = 0
         for tile in range(params.tiles):
             loss = tile_points(params, tile, -1)
             if floor < loss < level:
-                level, count = loss, 0
+                level = loss
+                count = 0
             count += loss == level
         worst += level * min(count, wanted)
         wanted -= count

@@ -51,7 +51,8 @@ def edge_labels(rows: int, columns: int) -> Array:
 def place(board: Board, space: Tensor, face: Tensor, rim_points: Tensor) -> Board:
     before = merged = board.labels[space, OPENS:JOINS]
     for pair, (first, second) in enumerate(PAIRS):
-        lower, higher = jnp.minimum(merged[first], merged[second]), jnp.maximum(merged[first], merged[second])
+        lower = jnp.minimum(merged[first], merged[second])
+        higher = jnp.maximum(merged[first], merged[second])
         merged = jnp.where((face[JOINS + pair] > 0) & (merged == higher), lower, merged)
     labels = board.labels
     for side in range(SIDES):
@@ -80,10 +81,15 @@ class TilesInJax:
         rows, columns, tiles, players, self._series = (
             int(first[name]) for name in ("rows", "columns", "tiles", "players", "series")
         )
-        self._spaces, self._tiles, self._players = rows * columns, tiles, players
-        self.num_outcomes, self._is_generated = tiles, bool(first["generated"])
-        self._step_by_step, self._pool = bool(first["step_by_step"]), len(all_params)
-        at, edges = layout(rows, columns, tiles, players), edge_labels(rows, columns)
+        self._spaces = rows * columns
+        self._tiles = tiles
+        self._players = players
+        self.num_outcomes = tiles
+        self._is_generated = bool(first["generated"])
+        self._step_by_step = bool(first["step_by_step"])
+        self._pool = len(all_params)
+        at = layout(rows, columns, tiles, players)
+        edges = edge_labels(rows, columns)
         self._neighbours = (edges[:, None, :, None] == edges[None, :, None, :]).any(axis=(2, 3))
         observations = np.zeros((self._pool, at.size), np.float32)
         planning.observe_all(all_params, np.zeros(self._pool, STATE), np.zeros(self._pool, np.int64), observations)
@@ -93,7 +99,9 @@ class TilesInJax:
         labels[..., OPENS:JOINS] = np.where(entrances, _ENTRANCE, edges)
 
         observations[:, at.unseen :] = 0
-        self._at, self._stated, self._faces = at, jnp.asarray(observations), jnp.asarray(faces)
+        self._at = at
+        self._stated = jnp.asarray(observations)
+        self._faces = jnp.asarray(faces)
         self._first_labels = jnp.asarray(labels)
         self._rim_points = jnp.asarray(all_params["rim_points"][:, :, : self._spaces].transpose(0, 2, 1))
         self._worst_tallies = jnp.asarray(all_params["worst_tally"], jnp.int32)
@@ -111,7 +119,9 @@ class TilesInJax:
             jnp.zeros((self._spaces, FACE_SIZE), jnp.int8), labels, jnp.zeros((self._spaces, SIDES), jnp.int16)
         )
         boards = jax.tree.map(lambda part: jnp.stack([part] * self._players), empty)
-        zero, no_tile, unseen = jnp.int32(0), jnp.int32(self._tiles), jnp.ones(self._tiles, bool)
+        zero = jnp.int32(0)
+        no_tile = jnp.int32(self._tiles)
+        unseen = jnp.ones(self._tiles, bool)
         return GameState(
             jnp.int32(CHANCE), zero, tile_set, no_tile, zero, games_done, unseen, 0 * scores, scores, boards
         )
@@ -158,7 +168,9 @@ class TilesInJax:
 
     def observe(self, state: GameState, seat: Tensor) -> Tensor:
         """The bytes are joined first, since joining floats would make XLA copy four times as much, and often."""
-        at, boards, scores = self._at, state.boards, self.tallies(state) / SCORE_SCALE
+        at = self._at
+        boards = state.boards
+        scores = self.tallies(state) / SCORE_SCALE
         faces = boards.faces + jnp.where(boards.labels == _ENTRANCE, boards.faces, 0)  # a reached doorway shows as 2
         counts = [state.unseen, self._faces[state.tile_set, state.tile * ROTATIONS, :FACE_SIZE], np.zeros(2)]
         shares = {at.round: share(state.round, self._spaces), at.games_done: share(state.games_done, self._series)}
@@ -176,8 +188,10 @@ class TilesInJax:
         """The tile to place is the first drawn one that looks like it."""
         if self._is_generated:
             raise InputError("from_observation in JAX needs a fixed tile set. For generated sets, use positions().")
-        at, seats = self._at, observation[self._at.seats :].reshape(self._players, -1)
-        unseen, shown = observation[at.unseen : at.tile] > 0, observation[at.tile : at.round]
+        at = self._at
+        seats = observation[self._at.seats :].reshape(self._players, -1)
+        unseen = observation[at.unseen : at.tile] > 0
+        shown = observation[at.tile : at.round]
         candidates = ~unseen & (self._faces[0, :-ROTATIONS:ROTATIONS, :FACE_SIZE] == shown).all(axis=1)
         is_placing = shown[FILLED] > 0
         games_done = jnp.rint(observation[at.games_done] * self._series).astype(jnp.int32)

@@ -75,7 +75,8 @@ def layout(rows: int, columns: int, tiles: int, players: int) -> Layout:
 _layout = inline(layout)
 
 _CHUNK = 16  # bytes that one instruction turns into floats
-_widen_chunk, _widen_face = widening(_CHUNK), widening(FACE_SIZE)
+_widen_chunk = widening(_CHUNK)
+_widen_face = widening(FACE_SIZE)
 # What each set of reached sides adds to a face. The empty set's row is all zeros.
 _LIT = np.zeros((1 << SIDES, _CHUNK), np.int8)
 _LIT[:, OPENS : OPENS + SIDES] = np.arange(1 << SIDES)[:, None] >> np.arange(SIDES) & 1
@@ -123,7 +124,8 @@ def observe(params: Record, state: Record, seat: int, out: Array) -> None:
     out[at.round] = state.round / (params.rows * params.columns)
     out[at.games_done] = state.games_done / params.series
     for steps in range(params.players):
-        board, start = state.boards[seat_after(params, seat, steps)], at.seats + steps * at.seat_size
+        board = state.boards[seat_after(params, seat, steps)]
+        start = at.seats + steps * at.seat_size
         out[start] = board.score / SCORE_SCALE
         observe_board(params, board, out, start + BOARD_START)
 
@@ -178,7 +180,8 @@ def claim_face(params: Record, state: Record, shown: Array, rotations: int) -> i
         if state.unseen[tile] == 0:
             for rotation in range(min(rotations, params.looks[tile])):
                 if look_alike(wanted, params.faces[tile * ROTATIONS + rotation]):
-                    found, state.unseen[tile] = tile * ROTATIONS + rotation, CLAIMED
+                    found = tile * ROTATIONS + rotation
+                    state.unseen[tile] = CLAIMED
     for index in range(FACE_SIZE):
         wanted[index] = 0
     return found
@@ -211,7 +214,8 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
     restore_set(params, observation, at)
     if not spaces_of(sides_of(params.entrance)) or not 0 <= observation[at.games_done] <= 1:
         return False
-    drawn, state.ceiling = 0, params.rim_treasure
+    drawn = 0
+    state.ceiling = params.rim_treasure
     for tile in range(params.tiles):
         state.unseen[tile] = observation[at.unseen + tile] != 0
         drawn += 1 - state.unseen[tile]
@@ -220,7 +224,9 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
     face = claim_face(params, state, observation[at.tile :], 1) if playing else NO_TILE * ROTATIONS
     if face < 0:
         return False
-    state.tile, state.round, state.to_move = face // ROTATIONS, drawn - playing, 0
+    state.tile = face // ROTATIONS
+    state.round = drawn - playing
+    state.to_move = 0
     state.games_done = int(observation[at.games_done] * params.series + 0.5)
     state.status = DECIDING if playing else CHANCE if state.games_done < params.series else FINISHED
     for seat in range(params.players):

@@ -29,8 +29,11 @@ def door_places(rows: int, columns: int) -> list[tuple[int, int, str]]:
 
 
 def pack_set(tile_set: TileSet, series: int = 1) -> Array:
-    all_params, board = np.zeros(1, PARAMS), tile_set.board
-    all_params["rows"], all_params["columns"], all_params["tiles"] = board.rows, board.columns, len(tile_set.tiles)
+    all_params = np.zeros(1, PARAMS)
+    board = tile_set.board
+    all_params["rows"] = board.rows
+    all_params["columns"] = board.columns
+    all_params["tiles"] = len(tile_set.tiles)
     all_params["series"] = series
     places = door_places(board.rows, board.columns)
     doors = all_params["door_rows"][0].reshape(-1, DOOR_SIZE)
@@ -45,7 +48,8 @@ def pack_set(tile_set: TileSet, series: int = 1) -> Array:
         for room_number, room in enumerate(in_order, 1):
             all_params["tile_treasure"][0, number] += treasure_in(room.items)
             for side in map(SIDE_NAMES.index, room.sides):
-                rows[number, ROOM + side], rows[number, ROOM_POINTS + side] = room_number, points_of(room.items)
+                rows[number, ROOM + side] = room_number
+                rows[number, ROOM_POINTS + side] = points_of(room.items)
     index_packed(all_params)
     return all_params
 
@@ -59,13 +63,15 @@ def _name_of(params: Record) -> str:
 
 def unpack_set(params: Record) -> TileSet:
     """A set with the same shapes and points. The rows hold no names, so items are named in rotation."""
-    treasures, figures = itertools.cycle(TREASURES), itertools.cycle(FIGURES)
+    treasures = itertools.cycle(TREASURES)
+    figures = itertools.cycle(FIGURES)
 
     def items(points: int) -> list[str]:
         dark = max(-(-points // FIGURE_POINTS), 0)
         return [*itertools.islice(treasures, points - dark * FIGURE_POINTS), *itertools.islice(figures, dark)]
 
-    rows, columns = int(params["rows"]), int(params["columns"])
+    rows = int(params["rows"])
+    columns = int(params["columns"])
     entrance, rim, tiles = [], [], []
     doors = params["door_rows"].reshape(-1, DOOR_SIZE).tolist()
     for (row, column, side), door in zip(door_places(rows, columns), doors, strict=False):

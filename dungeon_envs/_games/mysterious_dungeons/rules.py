@@ -69,7 +69,9 @@ def end_round(params: Record, state: Record) -> None:
         board = state.boards[seat]
         space, rotation = divmod(board.pending, ROTATIONS)
         place(params, board, space, state.tile * ROTATIONS + rotation)
-    state.to_move, state.tile, state.status = 0, NO_TILE, CHANCE
+    state.to_move = 0
+    state.tile = NO_TILE
+    state.status = CHANCE
     state.round += 1
     if state.round == params.rows * params.columns:
         state.games_done += 1
@@ -97,7 +99,8 @@ def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities:
     count = 0
     for tile in range(params.tiles):
         if state.unseen[tile]:
-            outcomes[count], probabilities[count] = tile, 1 / (params.tiles - state.round)
+            outcomes[count] = tile
+            probabilities[count] = 1 / (params.tiles - state.round)
             count += 1
     return count
 
@@ -116,7 +119,8 @@ def tally(params: Record, state: Record, seat: int) -> int:
 
 @implements(contract.winners, PARAMS)
 def winners(params: Record, state: Record) -> int:
-    best, seats = state.boards[0].score, 0
+    best = state.boards[0].score
+    seats = 0
     for seat in range(params.players):
         best = max(best, state.boards[seat].score)
     for seat in range(params.players):

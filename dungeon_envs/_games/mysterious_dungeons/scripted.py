@@ -26,8 +26,10 @@ def promise(params: Record, board: Record) -> int:
 @kernel
 def most_promising(params: Record, board: Record, tile: int) -> int:
     """The placement with the most promise; of equals, the lowest action."""
-    reached, score = sides_of(board.reached), board.score
-    best_action, best = 0, -(1 << 62)
+    reached = sides_of(board.reached)
+    score = board.score
+    best_action = 0
+    best = -(1 << 62)
     spaces = legal_spaces(params, board)
     while spaces:
         space = lowest_bit(spaces)
@@ -37,7 +39,8 @@ def most_promising(params: Record, board: Record, tile: int) -> int:
             value = promise(params, board)
             take_back(board, space, reached, score)
             if value > best:
-                best_action, best = space * ROTATIONS + rotation, value
+                best_action = space * ROTATIONS + rotation
+                best = value
     return best_action
 
 
@@ -46,7 +49,8 @@ def promise_of_each(all_params: Array, states: Array, actions: Array, promises: 
     """For some legal placements in one game."""
     params, state = all_params[0], states[0]
     board = state.boards[state.to_move]
-    reached, score = sides_of(board.reached), board.score
+    reached = sides_of(board.reached)
+    score = board.score
     for index in range(len(actions)):
         space, rotation = divmod(actions[index], ROTATIONS)
         place(params, board, space, state.tile * ROTATIONS + rotation)

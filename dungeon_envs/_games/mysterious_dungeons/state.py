@@ -32,7 +32,11 @@ MAX_SERIES = 500
 # A face is a tile in one rotation, numbered tile * 4 + rotation, and is described by a row of bytes:
 #   FILLED | OPENS, for each side | JOINS, for each pair | POINTS of the room behind each side | FIRST_SIDES
 # FIRST_SIDES is the set that has each room's first side, which is where its points are counted.
-FILLED, OPENS, JOINS, POINTS, FIRST_SIDES = 0, 1, 5, 11, 15
+FILLED = 0
+OPENS = 1
+JOINS = 5
+POINTS = 11
+FIRST_SIDES = 15
 FACE_SIZE = 15  # what an observation shows of a face
 NO_FACE = MAX_TILES * ROTATIONS  # a row of zeros
 NO_TILE = MAX_TILES

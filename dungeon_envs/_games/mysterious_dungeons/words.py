@@ -71,7 +71,8 @@ def board_lines(board: ShownBoard) -> list[str]:
             _write(lines, top + row * (HEIGHT + 1) + offset, left + 1 + column * (WIDTH + 1), text)
     for door in board.doors:
         label = "IN" if door.items is None else _label(door.items, door.reached)
-        row, column = top + 1 + door.row * (HEIGHT + 1), left + 3 + door.column * (WIDTH + 1)
+        row = top + 1 + door.row * (HEIGHT + 1)
+        column = left + 3 + door.column * (WIDTH + 1)
         places = {N: (1, column), S: (len(lines) - 1, column), W: (row, left - 1 - len(label)), E: (row, len(rule) + 1)}
         _write(lines, *places[door.side], label)
     return lines
