@@ -1,4 +1,4 @@
-"""A player's answers about every position: each decision of the turn graph, at each score."""
+"""A player's answers about the decisions of the turn graph, at each score."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from .solvers import StrategyPlayer
 from .turns import chosen_visits, greedy_choices
 
 _POSITIONS_AT_ONCE = 2**14
+_POSITIONS_FOLLOWED_AT_ONCE = 2**16  # of which one move of the turn meets a quarter or so
 _NETWORK_SCORES_AT_ONCE = 64
 
 
@@ -59,18 +60,25 @@ def observe(chain: Chain, states: Array) -> tuple[Array, Array]:
     return observations, masks
 
 
-def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool) -> Answers:
-    graph, asked = chain.graph, possible(chain, block)
-    scores, decisions = asked.nonzero()
-    observations, masks = observe(chain, positions(chain, block.start + scores, decisions))
-    expected = np.zeros(asked.shape) if with_values else None
-    if expected is not None:
-        expected[asked] = values_of(player, observations, masks)
-    row_of = asked.cumsum().reshape(asked.shape) - 1  # among the positions that were asked about
-    probabilities = probabilities_of(player, observations, masks).take(
-        row_of[:, graph.owners] * ACTIONS + graph.actions
-    )
-    return Answers(probabilities * asked[:, graph.owners], expected)
+def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool, everywhere: bool) -> Answers:
+    """It follows the player through the turn, a move at a time. A good player meets only a third of the decisions."""
+    graph = chain.graph
+    junctions = graph.junction_of_each_decision()
+    is_possible = possible(chain, block)
+    choices = np.zeros((len(is_possible), len(graph.actions)))
+    expected = np.zeros(is_possible.shape) if with_values else None
+    is_asked = np.zeros_like(is_possible)
+    is_due = is_possible if everywhere else is_possible & (junctions == 0)
+    while is_due.any():
+        scores, decisions = is_due.nonzero()
+        observations, masks = observe(chain, positions(chain, block.start + scores, decisions))
+        if expected is not None:
+            expected[scores, decisions] = values_of(player, observations, masks)
+        rows, edges = graph.edges_of(decisions)
+        choices[scores[rows], edges] = probabilities_of(player, observations, masks)[rows, graph.actions[edges]]
+        is_asked |= is_due
+        is_due = (visits_of(chain, choices) > 0).take(junctions, axis=1) & ~is_asked
+    return Answers(choices, expected)
 
 
 def _ask_network(player: PolicyPlayer, chain: Chain, block: slice, with_values: bool) -> Answers:
@@ -98,11 +106,15 @@ def sum_over_edges(chain: Chain, table: Array) -> Array:
     return np.asarray(np.add.reduceat(table, chain.graph.links.first_edge[:-1], axis=1))
 
 
-def _ask_all(player: Any, chain: Chain, with_values: bool) -> Iterator[tuple[slice, Answers]]:
-    is_network = type(player) is PolicyPlayer
-    blocks = blocks_of(chain, _NETWORK_SCORES_AT_ONCE if is_network else 0)
-    for block in tracked(blocks, f"asking {shown(name_of(player))} about every position"):
-        yield block, (_ask_network if is_network else _ask_anyone)(player, chain, block, with_values)
+def _ask_all(player: Any, chain: Chain, with_values: bool, everywhere: bool) -> Iterator[tuple[slice, Answers]]:
+    doing = f"asking {shown(name_of(player))} about every position"
+    if type(player) is PolicyPlayer:
+        for block in tracked(blocks_of(chain, _NETWORK_SCORES_AT_ONCE), doing):
+            yield block, _ask_network(player, chain, block, with_values)
+        return
+    positions_each = _POSITIONS_AT_ONCE if everywhere else _POSITIONS_FOLLOWED_AT_ONCE
+    for block in tracked(blocks_of(chain, max(positions_each // len(chain.graph.decisions), 1)), doing):
+        yield block, _ask_anyone(player, chain, block, with_values, everywhere)
 
 
 def visits_of(chain: Chain, choices: Array) -> Array:
@@ -117,19 +129,20 @@ def turns_of(player: Any, chain: Chain, between_batches: Callable[[], None] = la
     if isinstance(player, StrategyPlayer):
         return player.strategy_for(chain).turns
     parts = []
-    for _, answers in _ask_all(player, chain, with_values=False):
+    for _, answers in _ask_all(player, chain, with_values=False, everywhere=False):
         parts.append(chain.turns(visits_of(chain, answers.choices)))
         between_batches()
     return np.concatenate(parts)
 
 
-def answers_of(player: Any, chain: Chain, with_values: bool) -> Answers:
+def answers_of(player: Any, chain: Chain, with_values: bool, everywhere: bool) -> Answers:
+    """Unless it is asked `everywhere`, they may be 0 at the decisions that its own turns never come to."""
     kind = np.dtype(float if hasattr(player, "probabilities") else bool)
     edges, decisions = len(chain.graph.actions), len(chain.graph.decisions)
     needed = chain.size * (kind.itemsize * edges + (8 * decisions if with_values else 0))
     require_memory(needed, "a table of a player's choices", "Use a smaller goal.")
     whole = Answers(np.empty((chain.size, edges), kind), np.empty((chain.size, decisions)) if with_values else None)
-    for block, answers in _ask_all(player, chain, with_values):
+    for block, answers in _ask_all(player, chain, with_values, everywhere):
         whole.choices[block] = answers.choices
         if whole.expected is not None:
             whole.expected[block] = answers.expected

@@ -147,11 +147,11 @@ class Losses(NamedTuple):
 
 
 class Study:
-    """One player at a lineup, position by position."""
+    """One player at a lineup. Its values hold at the positions that it meets, or with `everywhere` at all."""
 
-    def __init__(self, evaluator: Evaluator, player: Any, with_values: bool = False) -> None:
+    def __init__(self, evaluator: Evaluator, player: Any, with_values: bool = False, everywhere: bool = False) -> None:
         self.chain = chain = evaluator.chain
-        self._evaluator, self._answers = evaluator, answers_of(player, chain, with_values)
+        self._evaluator, self._answers = evaluator, answers_of(player, chain, with_values, everywhere)
         self._visits = np.concatenate([visits_of(chain, self._answers.choices[block]) for block in blocks_of(chain)])
         lineup = [chain.turns(self._visits), *evaluator.against]
         self.results = evaluator.results_of(lineup[0])

@@ -35,7 +35,7 @@ def value_table(rules: DiceRules, player: Any, opponents: Sequence[Any]) -> Valu
     columns = empty_columns(count, GAME.observation_size(GAME.pack(rules)[0]), ACTIONS, "Use a smaller goal.")
 
     evaluator, filled = Evaluator(rules, opponents, lambda: None), 0
-    study = Study(evaluator, player)
+    study = Study(evaluator, player, everywhere=True)
     for scores in tracked(blocks_of(chain), "filling in the table"):
         block = study.block(scores)
         listed = block.possible & is_listed
