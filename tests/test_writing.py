@@ -59,6 +59,22 @@ def test_the_first_to_finish_keeps_a_new_name(write, name, meanwhile, tmp_path):
     assert contents(tmp_path) == {name: b"the rival's"}
 
 
+@pytest.mark.parametrize(
+    ("write", "request_name", "name"),
+    [(write_new, "link", "a"), (write_atomically, "replace", "a"), (write_folder, "rename", "a/inside")],
+)
+def test_a_request_that_nfs_sends_twice_still_counts_as_done(write, request_name, name, tmp_path, monkeypatch):
+    request = getattr(os, request_name)
+
+    def twice(source, target):
+        request(source, target)
+        request(source, target)
+
+    monkeypatch.setattr(os, request_name, twice)
+    write(tmp_path / "a", "mine")
+    assert contents(tmp_path) == {name: b"mine"}
+
+
 @pytest.mark.parametrize("write", [write_atomically, write_new, write_folder])
 def test_a_full_disk_names_the_output_and_leaves_nothing(write, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))

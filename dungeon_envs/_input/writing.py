@@ -4,7 +4,7 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .errors import InputError
@@ -43,7 +43,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
     """`path` holds either all the old data or all the new."""
     with _partial(path, path.parent) as partial:
         _write(partial, data)
-        partial.replace(path)
+        _give_name(os.replace, partial, path)
 
 
 def write_new(path: Path, data: bytes | str) -> None:
@@ -51,12 +51,12 @@ def write_new(path: Path, data: bytes | str) -> None:
     with _partial(path, make_folder(path.parent)) as partial:
         _write(partial, data)
         try:
-            os.link(partial, path)  # unlike a rename, it never replaces
+            _give_name(os.link, partial, path)  # unlike a rename, it never replaces
         except OSError:  # FAT and many network drives have no hard links, so there an empty file claims the name
             with _refusing_a_taken_name(path):
                 path.touch(exist_ok=False)
             try:
-                partial.replace(path)
+                _give_name(os.replace, partial, path)
             except BaseException:
                 path.unlink()
                 raise
@@ -73,7 +73,21 @@ def new_folder(path: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())
         make_folder(path.parent)
         with _refusing_a_taken_name(path):
-            partial.rename(path)  # no system lets a folder replace one that has something in it
+            _give_name(os.rename, partial, path)  # no system lets a folder replace one that has something in it
+
+
+def _give_name(link_or_rename: Callable[[Path, Path], None], partial: Path, path: Path) -> None:
+    """Link or rename `partial` to `path`, and ignore an error if that has happened all the same.
+
+    An NFS client sends a request again when the reply is lost. The second one then fails because the first succeeded.
+    """
+    written = partial.stat()
+    try:
+        link_or_rename(partial, path)
+    except OSError:
+        has_an_identity = written.st_ino != 0  # some network drives give every file the number 0
+        if not (has_an_identity and os.path.lexists(path) and os.path.samestat(written, path.lstat())):
+            raise
 
 
 @contextlib.contextmanager
