@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-_FLOOR = re.compile(r"(?P<name>[\w.-]+)(\[.*\])?>=(?P<version>[\d.]+)")
+_FLOOR = re.compile(r"(?P<name>[\w.-]+)(\[.*\])?>=(?P<version>[\d.]+)(,<[\d.]+)?")
 
 
 def lowest_versions() -> list[str]:
