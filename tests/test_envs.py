@@ -5,6 +5,7 @@ import random
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
 import pytest
 from helpers import DICE, IDS, MODULES, TILES, VARIANTS, any_legal, make, make_from_module, make_vec, play_on
 
@@ -38,8 +39,12 @@ def test_one_seed_gives_the_same_games_whatever_the_global_generators_do(variant
     assert games(5, noise=1) == games(5, noise=2) != games(6, noise=1)
 
 
+def pickled(env):
+    return pickle.loads(pickle.dumps(env))
+
+
 @every_variant
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, pickled])
 def test_a_copy_made_mid_game_goes_on_identically(variant, duplicate):
     env = make(variant, opponents=dungeon_agents.load("random", VARIANTS[variant][0]))
     info = play_on(env, env.reset(seed=1)[1], 0, 5)[1]
@@ -56,6 +61,71 @@ def test_a_copy_made_mid_game_goes_on_identically(variant, duplicate):
             one.step(None if terminated or truncated else seen["action_mask"].argmax())
         views.append(one.view())
     assert views[0] == views[1]
+
+
+def dealt(env, index=0):
+    """Plays a new game of the standard tiles to its end, in any kind of env, and gives the tiles that came."""
+    tiles = []
+    for space in range(16):
+        tiles.append(env.view(index)["tile"])
+        action = 4 * space
+        if hasattr(env, "num_envs"):
+            env.step(np.full(env.num_envs, action))
+        elif isinstance(env, pettingzoo.ParallelEnv):
+            env.step({"player_0": action})
+        else:
+            env.step(action)
+    return tuple(tiles)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+@pytest.mark.parametrize(
+    "make_env",
+    [
+        lambda: make("tiles").unwrapped,
+        lambda: make_vec("tiles", 2),
+        lambda: dungeon_agents.make_sb3_vec_env(TILES, num_envs=2),
+        mysterious_dungeons_v0.env,
+        mysterious_dungeons_v0.parallel_env,
+        mysterious_dungeons_v0.vector_env,
+    ],
+)
+def test_copies_of_an_unseeded_env_keep_the_game_in_progress_and_then_deal_their_own(make_env, duplicate):
+    env = make_env()
+    env.reset()
+    envs = [env, duplicate(env), duplicate(env)]
+    assert len({dealt(one) for one in envs}) == 1
+    for one in envs:
+        one.reset()
+    assert len({dealt(one) for one in envs}) == 3  # two deals are equal once in 10**17
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+def test_only_the_games_that_had_a_seed_are_dealt_alike_in_a_copy(duplicate):
+    env = make_vec("tiles", 3)
+    env.reset(seed=[5, None, None])
+    env.reset(seed=7, options={"reset_mask": np.array([False, True, False])})
+    env.reset()
+    twin = duplicate(env)
+    env.reset()
+    twin.reset()
+    assert [dealt(duplicate(env), index) == dealt(duplicate(twin), index) for index in range(3)] == [True, True, False]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize(("seed", "different_deals"), [(None, 2), (0, 1)])
+def test_forked_workers_deal_their_own_games_unless_the_env_had_a_seed(seed, different_deals):
+    env = make("tiles")
+    env.reset(seed=seed)
+    workers = gym.vector.AsyncVectorEnv([lambda: env] * 2, context="fork")
+    tiles = []
+    try:
+        for _ in range(12):
+            workers.reset()
+            tiles.append([view["tile"] for view in workers.call("view")])
+    finally:
+        workers.close()
+    assert len(set(zip(*tiles, strict=True))) == different_deals
 
 
 @every_variant

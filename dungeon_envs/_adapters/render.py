@@ -1,8 +1,9 @@
 """What every env offers for looking at its position: renders, views and positions."""
 
+import copy
 import io
 import sys
-from typing import Any
+from typing import Any, Self
 
 from .._core.batch import GameBatch
 from .._core.position import Position, position_at
@@ -92,6 +93,11 @@ class Rendering:
 
     def _repr_png_(self) -> bytes | None:
         return png(self._picture()) if self._batch.started else None
+
+    def __copy__(self) -> Self:
+        """Copy the games too, since two envs cannot share one. Only the opponents are shared."""
+        opponents = self._batch.seated.players.values()
+        return copy.deepcopy(self, {id(player): player for player in opponents})
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_screen": None}

@@ -2,7 +2,9 @@
 
 import functools
 import operator
+import os
 import warnings
+import weakref
 from collections.abc import Callable, Mapping
 from threading import get_ident
 from typing import Any, NamedTuple, cast
@@ -144,7 +146,11 @@ class GameBatch:
         self._lengths = np.zeros(0 if no_limit else size, np.int64)  # the steps of each episode so far
         self.seated = SeatedPlayers()
         self.set_opponents(opponents)
-        self.started = self._seeded = self._warned = False
+        self.started = False
+        self._warned = False
+        self._has_generators = False  # whether the games' generators are set, by a seed or by the system's entropy
+        self._seeded = np.zeros(size, bool)  # the games whose generator comes from a seed
+        _BATCHES.add(self)
 
     @one_thread_at_a_time
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
@@ -182,7 +188,7 @@ class GameBatch:
         script = self._read_options(options)
         if rows is not None:
             self.look(out)  # for the games that go on
-        if seed is not None or not self._seeded:
+        if seed is not None or not self._has_generators:
             self._seed(seed, chosen)
         if self.max_episode_steps:
             self._lengths[chosen] = 0
@@ -261,7 +267,16 @@ class GameBatch:
     def set_deals(self, seeds: Array) -> None:
         """Give each game's generator, for its next episode: equal seeds give equal tiles and dice."""
         self.states["episode_rng"]["state"] = seeds
-        self._seeded = True
+        self._seeded[:] = True
+        self._has_generators = True
+
+    def renew_unseeded_deals(self) -> None:
+        """Give each game that had no seed new episodes to come, so that a copy does not repeat its original's.
+
+        The episodes in progress have generators of their own, and stay as they are.
+        """
+        rows = np.flatnonzero(~self._seeded)
+        self.states["episode_rng"]["state"][rows] = deal_seeds(None, len(rows))
 
     def deal(self, out: Outputs, seeds: Array) -> None:
         self.set_deals(seeds)
@@ -292,9 +307,9 @@ class GameBatch:
         """Copies of one game's rules and state."""
         self.require_start()
         index = whole(index, 0, self.size - 1, "index")
-        return pick(self.all_params, np.array([index % len(self.all_params)]))[0], pick(self.states, np.array([index]))[
-            0
-        ]
+        (params,) = pick(self.all_params, np.array([index % len(self.all_params)]))
+        (state,) = pick(self.states, np.array([index]))
+        return params, state
 
     def require_start(self) -> None:
         if not self.started:
@@ -321,12 +336,14 @@ class GameBatch:
         generators = self.states["episode_rng"]["state"]
         if not listed and seed is not None:
             generators[rows] = deal_seeds(seeds[0], self.size)[rows]
-        elif not self._seeded:
+            self._seeded[rows] = True
+        elif not self._has_generators:
             generators[rows] = deal_seeds(None, self.size)[rows]
         for row in rows if listed else ():
             if seeds[row] is not None:
                 generators[row] = deal_seeds(seeds[row], 1)[0]
-        self._seeded = True
+                self._seeded[row] = True
+        self._has_generators = True
 
         if seeds[0] is not None:
             lineup = self._lineups().ravel().tolist()
@@ -389,3 +406,18 @@ class GameBatch:
         vars(self).update(
             {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in state.items()}
         )
+        self.renew_unseeded_deals()
+        _BATCHES.add(self)
+
+
+_BATCHES: weakref.WeakSet[GameBatch] = weakref.WeakSet()  # all that exist in this process
+
+
+def _after_a_fork() -> None:
+    """A forked process holds a copy of every batch."""
+    for batch in _BATCHES:
+        batch.renew_unseeded_deals()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_a_fork)
