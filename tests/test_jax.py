@@ -41,15 +41,30 @@ MORE_VARIANTS = {
 }
 
 
+@pytest.fixture
+def bits(request):
+    """Runs a test with JAX's numbers in 32 or in 64 bits."""
+    before = jax.config.jax_enable_x64
+    jax.config.update("jax_enable_x64", request.param == 64)
+    yield
+    jax.config.update("jax_enable_x64", before)
+
+
+def in_both_widths(variants, wide):
+    """All `variants` in 32 bits, and those of `wide` in 64 too. Each case compiles for a second or more."""
+    cases = [(variant, 32) for variant in variants] + [(variant, 64) for variant in wide]
+    return pytest.mark.parametrize(("variant", "bits"), cases, indirect=["bits"])
+
+
 def keys(seed, count=GAMES):
     return jax.random.split(jax.random.key(seed), count)
 
 
 def next_outcomes(batch, actions):
-    """The chance event that each action will lead to in the kernels, found on a copy, and all outcomes' odds."""
+    """The chance event that each action will lead to in the kernels, found on a copy, and each outcome's chance."""
     states = batch.states.copy()
     outcomes = np.zeros(len(actions), np.int32)
-    odds = np.eye(1, batch.game.limits(batch.all_params[0]).chance_outcomes).repeat(len(actions), axis=0)
+    chances = np.eye(1, batch.game.limits(batch.all_params[0]).chance_outcomes).repeat(len(actions), axis=0)
     planning.move_all(batch.all_params, states, actions)
     for row in np.flatnonzero(states["status"] == CHANCE):
         all_params = batch.all_params[row % len(batch.all_params) :][:1]
@@ -58,9 +73,9 @@ def next_outcomes(batch, actions):
         outcomes[row] = numbers[
             list(listed).index(planning.draw_one(all_params, states[row : row + 1], NO_FIXED_CHANCE))
         ]
-        odds[row, 0] = 0
-        odds[row, numbers] = [probability for _, probability in listed.values()]
-    return outcomes, odds
+        chances[row, 0] = 0
+        chances[row, numbers] = [probability for _, probability in listed.values()]
+    return outcomes, chances
 
 
 def opened_alike(env, batch, out):
@@ -77,8 +92,8 @@ def opened_alike(env, batch, out):
 
 
 @pytest.mark.filterwarnings("ignore:An illegal action")
-@pytest.mark.parametrize("variant", VARIANTS | MORE_VARIANTS)
-def test_the_same_chance_and_actions_give_the_same_observations_masks_and_rewards(variant):
+@in_both_widths(VARIANTS | MORE_VARIANTS, wide=["dice-all-options", "dice-lone-cut-off", "tiles-ties"])
+def test_the_same_chance_and_actions_give_the_same_observations_masks_and_rewards(variant, bits):
     name, options = (VARIANTS | MORE_VARIANTS)[variant]
     game = find_game(name)
     rules = {key: value for key, value in options.items() if key != "reward"}
@@ -104,22 +119,23 @@ def test_the_same_chance_and_actions_give_the_same_observations_masks_and_reward
         if not len(live):
             break
         actions = any_legal(out.masks, generator)
-        outcomes, odds = next_outcomes(batch, actions)
+        outcomes, chances = next_outcomes(batch, actions)
         if number < 12 and not out.masks[number].all():  # one game after another ends by an illegal move
             actions[number] = out.masks[number].argmin()
             forfeits += 1
         out.rewards[:] = 0
         batch.step_rows(out, live, actions[live])
         states, rewards, is_chance, probabilities = step(states, actions.astype(np.int32), outcomes)
-        np.testing.assert_allclose(probabilities, np.where(is_chance[:, None], odds, np.eye(1, env.num_outcomes)), 1e-6)
+        expected = np.where(is_chance[:, None], chances, np.eye(1, env.num_outcomes))
+        np.testing.assert_allclose(probabilities, expected, rtol=1e-6)
         np.testing.assert_allclose(rewards, out.rewards, rtol=1e-6)
         np.testing.assert_array_equal([states.terminated, states.truncated], out.flags[:2])
         live = live[~out.flags[:2, live].any(axis=0)]
     assert forfeits
 
 
-@pytest.mark.parametrize("variant", ["dice-three-forced", "dice-lone", "tiles-series"])
-def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant):
+@in_both_widths(["dice-lone", "tiles-series"], wide=["dice-three-forced"])
+def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant, bits):
     env = make_from_module(variant, "jax_env")
     generator = np.random.default_rng(0)
 
@@ -140,8 +156,8 @@ def test_a_step_is_a_move_and_then_one_of_its_outcomes(variant):
         assert (probability > 0).all()
 
 
-@pytest.mark.parametrize("variant", ["dice-three-forced", "dice-hot", "dice-short", "tiles-own", "tiles-series"])
-def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant):
+@in_both_widths(["dice-three-forced", "dice-short", "tiles-series"], wide=["dice-hot", "tiles-own"])
+def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant, bits):
     module = MODULES[VARIANTS[variant][0]]
     env = make_from_module(variant, "jax_env")
     batch = make_from_module(variant, "vector_env", num_envs=8)
@@ -173,6 +189,68 @@ def test_an_observation_gives_the_state_that_the_kernels_find_in_it(variant):
     np.testing.assert_array_equal(states.observation, games.observations())
 
 
+@pytest.mark.parametrize(
+    ("module", "ours", "others"),
+    [
+        (dungeon_dice_v0, {"goal": 8}, [{"goal": 3}, {"challenge_cards": 2}, {"keeps": "forced"}, {"hot_dice": True}]),
+        (
+            mysterious_dungeons_v0,
+            {"tile_set": tile_set(1, 3, SHAPES, rim=RIM)},
+            [
+                {"series": 2},
+                {"step_by_step": True},
+                {"tile_set": tile_set(1, 3, SHAPES)},
+                {"tile_set": tile_set(1, 3, SHAPES[::-1], rim=RIM)},
+            ],
+        ),
+    ],
+)
+def test_an_observation_of_other_rules_is_refused_or_gives_an_invalid_state(module, ours, others):
+    def first_observation(rules):
+        return module.vector_env(**rules).reset(seed=0)[0][0]
+
+    env = module.jax_env(**ours)
+    good = first_observation(ours)
+    foreign = [first_observation(ours | rules) for rules in others]
+    damaged = np.append(good[:-1], np.float32("nan"))
+
+    for observation in foreign:
+        with pytest.raises(ValueError, match="other rules"):
+            env.from_observation(observation)
+    with pytest.raises(ValueError, match="other rules"):
+        jax.jit(lambda: env.from_observation(foreign[0]))()
+    with pytest.raises(ValueError, match="not an observation"):
+        env.from_observation(damaged)
+
+    states = jax.jit(jax.vmap(env.from_observation))(np.stack([good, *foreign, damaged]).astype(np.float16))
+    assert np.isnan(states.observation[1:]).all()
+    for state in (states, jax.jit(jax.vmap(env.play, (0, None)))(states, 0)):
+        assert np.flatnonzero(state.is_valid).tolist() == [0]
+        assert state.terminated[1:].all()
+        assert np.isnan(state.rewards[1:]).all()
+        assert np.isfinite(state.rewards[0]).all()
+
+
+@pytest.mark.parametrize("bits", [64], indirect=True)
+@pytest.mark.parametrize("variant", ["dice-three-forced", "tiles-series"])
+def test_a_state_has_the_same_types_in_both_widths_and_after_every_function(variant, bits):
+    env = make_from_module(variant, "jax_env")
+    key = keys(0)[0]
+
+    def types_of_each_state():
+        def each_state():
+            state = env.init(key)
+            after = env.play(state, 0)
+            return state, after, env.step(state, 0, key), env.resolve(after, 0), env.from_observation(state.observation)
+
+        return {tuple(leaf.dtype for leaf in jax.tree.leaves(state)) for state in jax.eval_shape(each_state)}
+
+    wide = types_of_each_state()
+    jax.config.update("jax_enable_x64", False)
+    assert len(wide) == 1
+    assert wide == types_of_each_state()
+
+
 def test_an_outcome_that_cannot_happen_changes_nothing():
     env = mysterious_dungeons_v0.jax_env()
     after = env.play(env.init(keys(0)[0]), 0)
@@ -191,8 +269,8 @@ def fits(drawn, probabilities):
     return stats.chisquare([counts[outcome] for outcome in probabilities], expected).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("dice", [1, 3, 6, None])
-def test_rolls_and_challenges_have_their_true_probabilities(dice):
+@pytest.mark.parametrize(("dice", "bits"), [(1, 32), (3, 64), (6, 32), (None, 64)], indirect=["bits"])
+def test_rolls_and_challenges_have_their_true_probabilities(dice, bits):
     env = dungeon_dice_v0.jax_env()
     game = env.init(keys(0)[0])._game
     game = game._replace(wall=game.wall.at[0].set(6 - dice)) if dice else game._replace(phase=CHALLENGING)
@@ -242,6 +320,12 @@ def test_flax_is_optional():
     code = "import sys; sys.modules['flax'] = None\n"
     code += "from dungeon_envs import dungeon_dice_v0; print(dungeon_dice_v0.jax_env().num_players)"
     assert python(code).communicate()[0] == "2\n"
+
+
+@pytest.mark.parametrize("bits", [64], indirect=True)
+def test_a_64_bit_action_does_not_wrap_round_to_a_legal_one(bits):
+    env = dungeon_dice_v0.jax_env()
+    assert jax.jit(lambda key, action: env.play(env.init(key), action))(keys(0)[0], 2**32).terminated
 
 
 def test_mistakes_are_named():

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from typing import Any, Self
 
 import jax
@@ -11,6 +12,8 @@ from .._core.contract import CHANCE, FINISHED, TRUNCATED
 from .._core.jax_rules import Tensor, select
 from .._core.registry import find_game
 from .._input.errors import InputError, InputTypeError
+
+_INVALID = TRUNCATED + 1  # the status of a state that came from an observation of other rules
 
 
 @jax.tree_util.register_dataclass
@@ -30,6 +33,14 @@ class State:
     def is_chance(self) -> Tensor:
         """Whether a tile, a roll or a challenge is due. Only `play` and `from_observation` give such a state."""
         return self._game.status == CHANCE
+
+    @property
+    def is_valid(self) -> Tensor:
+        """False where a traced `from_observation` met an observation that these rules cannot give.
+
+        Such a state is terminated, and its rewards are NaN. So are those of every state that follows from it.
+        """
+        return self._game.status != _INVALID
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -54,7 +65,14 @@ def _in_jax(state: State) -> State:
 def _whole(number: Tensor, what: str) -> Tensor:
     if not jnp.issubdtype(jnp.result_type(number), jnp.integer):
         raise InputTypeError(f"{what} must be of an integer type, not {jnp.result_type(number)}")
-    return jnp.asarray(number, jnp.int32)
+    given = jnp.asarray(number, jnp.result_type(number))
+    narrow = given.astype(jnp.int32)
+    return jnp.where(narrow == given, narrow, -1)  # a 64-bit number must not wrap round to a legal one
+
+
+def _in_32_bits(array: Tensor) -> Tensor:
+    """With `jax_enable_x64`, sums and Python's numbers have 64 bits. A state must keep its types from step to step."""
+    return jnp.asarray(array, jnp.int32) if jnp.result_type(array) == jnp.int64 else array
 
 
 def _without_moves_at_chance(state: State) -> State:
@@ -75,6 +93,7 @@ class JaxEnv:
         self.num_actions = found.action_count(params)
         self.observation_shape = (found.observation_size(params),)
         self.num_outcomes = self._rules.num_outcomes
+        self._rules_size = found.set_size(params)  # the numbers at the start of an observation that state the rules
 
     def init(self, key: Tensor) -> State:
         game = self._rules.begin(key)
@@ -98,7 +117,7 @@ class JaxEnv:
     def chance_probabilities(self, state: State) -> Tensor:
         """Of each of the `num_outcomes`. Where no chance is due, all is on outcome 0."""
         probabilities = self._rules.outcomes(_in_jax(state)._game)[1]
-        return jnp.where(state.is_chance, probabilities, jnp.arange(self.num_outcomes) == 0)
+        return jnp.where(state.is_chance, probabilities, jnp.arange(self.num_outcomes) == 0).astype(jnp.float32)
 
     def resolve(self, state: State, outcome: Tensor) -> State:
         """The second half of a step. It changes nothing and pays nothing unless the outcome can happen now."""
@@ -117,12 +136,33 @@ class JaxEnv:
                 f"an observation under these rules is shaped {self.observation_shape}, not {jnp.shape(observation)}. "
                 "For a batch, use jax.vmap."
             )
-        game = self._rules.restore(jnp.asarray(observation, jnp.float32))
-        return _without_moves_at_chance(self._state(game, jnp.zeros(self.num_players)))
+        if isinstance(observation, jax.core.Tracer):
+            game, has_our_rules, is_possible = self._restored(observation)
+            game = game._replace(status=jnp.where(has_our_rules & is_possible, game.status, _INVALID))
+        else:
+            with jax.ensure_compile_time_eval():  # also for a constant inside a jitted function
+                game, has_our_rules, is_possible = self._restored(jnp.asarray(observation))
+            if not has_our_rules:
+                raise InputError("this observation is from other rules than this env's. Make a jax_env with its rules.")
+            if not is_possible:
+                raise InputError(f"this is not an observation of {self.id}")
+        state = _without_moves_at_chance(self._state(game, jnp.zeros(self.num_players)))
+        return state.replace(observation=jnp.where(state.is_valid, state.observation, jnp.nan))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
         """What a seat sees; by default, the one to move."""
-        return self._rules.observe(_in_jax(state)._game, state.current_player if player_id is None else player_id)
+        seat = state.current_player if player_id is None else _whole(player_id, "a seat")
+        return self._rules.observe(_in_jax(state)._game, seat)
+
+    @functools.partial(jax.jit, static_argnums=0)
+    def _restored(self, observation: Tensor) -> tuple[Any, Tensor, Tensor]:
+        """The game that an observation shows, whether it states our rules, and whether that game looks like it."""
+        observation = observation.astype(jnp.float32)
+        game = self._rules.restore(observation)
+        again = self._rules.observe(game, jnp.int32(0))
+        has_our_rules = (again[: self._rules_size] == observation[: self._rules_size]).all()
+        is_possible = jnp.allclose(again, observation, rtol=0.01, atol=0.01)  # a replay buffer may keep 16 bits
+        return game, has_our_rules, is_possible
 
     def _after_action(self, state: State, action: Tensor, after: Any) -> State:
         """`after` is where the action leads, if it is legal."""
@@ -146,14 +186,16 @@ class JaxEnv:
         return jnp.where((game.status == FINISHED) & ~winners.all(), jnp.where(offenders, -1, shares), 0)
 
     def _state(self, game: Any, rewards: Tensor) -> State:
+        game = jax.tree.map(_in_32_bits, game)
+        is_invalid = game.status == _INVALID
         return State(
             current_player=game.to_move,
             observation=self._rules.observe(game, game.to_move),
             legal_action_mask=jnp.where(
                 game.status >= FINISHED, jnp.arange(self.num_actions) == 0, self._rules.legal(game)
             ),
-            rewards=rewards.astype(jnp.float32),
-            terminated=game.status == FINISHED,
+            rewards=jnp.where(is_invalid, jnp.nan, rewards).astype(jnp.float32),
+            terminated=(game.status == FINISHED) | is_invalid,
             truncated=game.status == TRUNCATED,
             _game=game,
         )

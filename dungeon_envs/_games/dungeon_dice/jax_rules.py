@@ -33,10 +33,8 @@ from .state import (
 
 _FACES = np.arange(FACES, dtype=np.int32)
 _ACTIONS = np.arange(ACTIONS, dtype=np.int32)
-_KEEPS, _STEPS = (
-    _ACTIONS & ALL_TOOLS,
-    (_ACTIONS - CHALLENGE + 1).clip(0),
-)  # what each action keeps, or whom it challenges
+_KEEPS = _ACTIONS & ALL_TOOLS  # the tools that each action keeps
+_STEPS = (_ACTIONS - CHALLENGE + 1).clip(0)  # how many seats on each action challenges, or 0
 
 
 class GameState(NamedTuple):
@@ -95,7 +93,7 @@ class DiceInJax:
         return after._replace(status=jnp.where(escaped, FINISHED, jnp.where(goes_on, after.status, TRUNCATED)))
 
     def _seat_after(self, seat: Tensor, steps: Tensor) -> Tensor:
-        return jax.lax.rem(seat + steps, jnp.int32(len(self._seats)))
+        return jax.lax.rem(jnp.int32(seat + steps), jnp.int32(len(self._seats)))
 
     def _give(self, state: GameState, seat: Tensor, cards: Tensor) -> GameState:
         return state._replace(cards=state.cards + cards * (self._seats == seat))
@@ -137,7 +135,8 @@ class DiceInJax:
         bits = jax.random.bits(key, (2,), jnp.uint32)
         rolled = DICE - state.wall.sum()
         numbers = jnp.int32(bits % FACES**3)
-        faces = [jax.lax.rem(jax.lax.div(number, FACES**digit), FACES) for number in numbers for digit in (2, 1, 0)]
+        base = np.int32(FACES)  # `lax` does not mix widths, and a Python int may have 64 bits
+        faces = [jax.lax.rem(jax.lax.div(number, base**digit), base) for number in numbers for digit in (2, 1, 0)]
         roll = ((np.arange(DICE) < rolled) << COUNT_BITS * jnp.stack(faces)).sum()
         return jnp.where(state.phase == CHALLENGING, bits[0] < np.uint32(challenge_outcomes()[1][1] * 2**32), roll)
 
