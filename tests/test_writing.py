@@ -130,3 +130,19 @@ def test_without_locks_the_first_run_to_score_keeps_its_scores(tmp_path, monkeyp
         with pytest.raises(ValueError, match="exists already"):
             second.score("heuristic")
     assert contents(tmp_path) == before
+
+
+def test_a_tournament_that_was_killed_between_its_two_files_can_be_run_again(tmp_path):
+    def play(entrants=("random", "heuristic"), seed=0):
+        dungeon_agents.tournament(DICE, entrants, episodes=4, goal=2, seed=seed, out=tmp_path)
+
+    play()
+    whole = contents(tmp_path)
+    (tmp_path / "tournament.csv").unlink()
+    for other in ({"seed": 1}, {"entrants": ["random", "optimal"]}):
+        with pytest.raises(ValueError, match="holds a tournament already"):
+            play(**other)
+    play()
+    assert contents(tmp_path) == whole
+    with pytest.raises(ValueError, match="holds a tournament already"):
+        play()
