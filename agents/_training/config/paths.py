@@ -63,11 +63,7 @@ def _anchored(name: str, folder: Path) -> str:
 
 def anchored_player(name: str, folder: Path) -> str:
     def sb3_file(written: str) -> str:
-        beside, here = model_path(str(folder / user_path(written))), model_path(written)
-        if here.is_file() and not beside.is_file():
-            note(f"there is no {beside}, so {written} is taken from the current folder.")
-            return str(here.absolute())
-        return str(beside.absolute())
+        return str(model_path(str(folder / user_path(written))).absolute())
 
     return with_path(name, sb3_file if is_sb3(name) else lambda path: _anchored(path, folder))
 
