@@ -10,6 +10,8 @@ import pytest
 from helpers import DICE, SMALL_SET, make, make_vec, play_on
 
 import dungeon_agents
+from dungeon_agents._suite.results import find_results
+from dungeon_agents._training.config.reading import resolve
 from dungeon_envs import dungeon_dice_v0
 from dungeon_envs._api import Env
 
@@ -69,3 +71,23 @@ def test_a_forced_outcome():
         position.draw().play(position.legal_actions()[0])
     roll = position.chance_outcomes()[0][0]
     assert position.copy().force(UserList(roll)).view() == position.copy().force(roll).view()
+
+
+def test_opponents_and_entrants():
+    opponents = ["random", "heuristic"]
+    for command, arguments in ((dungeon_agents.evaluate, ["random"]), (dungeon_agents.tournament, [])):
+        usual = command(DICE, *arguments, opponents, episodes=6, goal=2)
+        assert command(DICE, *arguments, foreign(opponents), episodes=6, goal=2) == usual
+
+
+def test_a_config_and_its_overrides():
+    config = {"game": DICE, "steps": 64, "learner": "ppo", "opponents": ["random", "heuristic"]}
+    overrides = {"policy_kwargs": {"net_arch": [8, 8]}}
+    assert resolve(foreign(config), foreign(overrides)) == resolve(config, overrides)
+    assert resolve("dice-duel", foreign({"layers": [8, 4]})).hyperparameters["layers"] == [8, 4]
+
+
+def test_the_settings_of_a_script(tmp_path):
+    run = dungeon_agents.suite.start("dice-alone", out=tmp_path, settings=foreign({"net": {"layers": [8, 4]}}))
+    run.score("random")
+    assert find_results([tmp_path])[0].settings == {"net": {"layers": [8, 4]}}

@@ -110,8 +110,18 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def as_data(value: object) -> Any:
-    """As JSON holds it, or else in words that leave out any addresses in memory."""
+    """Return a value as JSON holds it, or else in words that leave out any addresses in memory."""
     try:
-        return json.loads(json.dumps(value.item() if isinstance(value, np.generic) else value, allow_nan=False))
+        return json.loads(json.dumps(value, allow_nan=False, default=_as_built_in_type))
     except (TypeError, ValueError):
         return re.sub(r" at 0x\w+", "", repr(value))
+
+
+def _as_built_in_type(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if is_list(value):
+        return list(value)
+    raise TypeError

@@ -14,6 +14,7 @@ from dungeon_envs._api import (
     deal_seeds,
     find_game,
     flag,
+    is_list,
     name_of,
     opening,
     pinned_rules,
@@ -48,7 +49,7 @@ def label(player: Any) -> str:
 
 def heading(game: Game[Any], rules: Rules, player: Any, against: Any) -> Report:
     names = [label(one) for one in as_list(against)]
-    opponent = None if not names else names if isinstance(against, list | tuple) else names[0]
+    opponent = names if names and is_list(against) else next(iter(names), None)
     return Report(
         game=game.name,
         rules=rules.as_dict(),

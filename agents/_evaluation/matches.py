@@ -14,6 +14,7 @@ from dungeon_envs._api import (
     InputError,
     Rules,
     ask,
+    is_list,
     plain,
     seed_players,
     whole,
@@ -49,7 +50,9 @@ def read_with_players(game: Game[Any], options: Mapping[str, Any], players: int,
 
 def as_list(against: Any) -> list[Any]:
     """`against` is None, one player for all the other seats, or a list with one for each."""
-    return [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
+    if against is None:
+        return []
+    return list(against) if is_list(against) else [against]
 
 
 def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, beside: Any) -> Rules:
@@ -60,7 +63,7 @@ def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
         raise InputError(f"players={rules.players} needs an opponent: add {spelt('against', 'heuristic')}")
     if opponents and rules.players == 1:
         raise InputError("players=1 leaves no seat for an opponent: leave out one of the two")
-    if isinstance(against, list | tuple) and opponents != rules.players - 1:
+    if is_list(against) and opponents != rules.players - 1:
         raise InputError(
             f"{opponents} opponents are listed, but players={rules.players} leaves {rules.players - 1} seats"
         )

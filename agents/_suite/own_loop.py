@@ -21,6 +21,7 @@ from dungeon_envs._api import (
     choose,
     find_game,
     flag,
+    is_list,
     make_folder,
     read_seed,
     shown,
@@ -63,7 +64,7 @@ class _CountedEnv(VectorEnv):
         return stream(self._own_seed, self._number, read_seed(seed))
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        if isinstance(seed, list | tuple | np.ndarray):
+        if is_list(seed) or isinstance(seed, np.ndarray):
             seed = [None if one is None else self._mixed(one) for one in seed]
         elif seed is not None or not self._was_reset:
             seed = self._mixed(seed or 0)

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, shown
+from dungeon_envs._api import InputError, is_list, shown
 
-from ..._common.notes import note
 from ..._common.pairs import Written
 from ..._common.user_code import UserObjects
 from ..._contracts.learner_support import NONE
@@ -37,10 +36,11 @@ def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
     if isinstance(value, Written):
         value = _meaning(str(value))
     if isinstance(value, Mapping):
-        if not all(isinstance(key, str) for key in value):
-            note(f"the keys of {place} reach the learner as text, since a config holds no others.")
+        for key in value:
+            if not isinstance(key, str):
+                raise InputError(f"{place}: the key {shown(key)} cannot be stored in a config, whose keys are text.")
         return {str(key): as_data(inner, f"{place}.{key}", learner, objects) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
+    if is_list(value):
         return [as_data(inner, place, learner, objects) for inner in value]
     if isinstance(value, np.generic | np.ndarray):
         return as_data(value.tolist(), place, learner, objects)

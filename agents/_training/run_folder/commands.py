@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dungeon_envs._api import PathLike, user_path
+from dungeon_envs._api import PathLike, is_list, user_path
 
 from ..._common.shell import command_line
 from ..._common.spelling import on_the_command_line
@@ -21,9 +21,9 @@ def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, 
     def text(value: Any) -> str:
         if isinstance(value, Mapping):
             return f"{{{', '.join(f'{key} = {text(inner)}' for key, inner in value.items())}}}"
-        return (
-            f"[{', '.join(map(text, value))}]" if isinstance(value, list | tuple) else names.get(id(value), str(value))
-        )
+        if is_list(value):
+            return f"[{', '.join(map(text, value))}]"
+        return names.get(id(value), str(value))
 
     words = ["dungeon", "train", CONFIG_FILE if isinstance(config, Mapping) else user_path(config).name]
     for key, value in overrides.items():
