@@ -250,3 +250,26 @@ def test_a_tasks_name_is_a_config_with_its_score(dungeon):
     (row,) = json_of(dungeon("sweep", *command, "--out", "sweep", "--seeds", 1))["rows"]
     assert trained["regret"] == row["regret"] == all_tasks()["dice-self-play-two"].regret(trained["exploitability"])
     assert RunFolder("run").config().self_play.share == 1
+
+
+@pytest.mark.parametrize("origin", [None, {"dir_info": {}}, {"vcs_info": {}}])
+def test_a_digest_follows_the_users_package_to_any_folder_but_leaves_libraries_out(edit, tmp_path, monkeypatch, origin):
+    elsewhere = tmp_path / "elsewhere"
+    for package, installed_from in (("my_tools", origin), ("a_library", {})):
+        (elsewhere / package).mkdir(parents=True)
+        (elsewhere / package / "__init__.py").write_text("")
+        (elsewhere / package / "outer.py").write_text("from . import inner")
+        (elsewhere / package / "inner.py").write_text("SIZE = 1")
+        if installed_from is not None:
+            (record := elsewhere / f"{package}-1.dist-info").mkdir()
+            (record / "RECORD").write_text(f"{package}/__init__.py,,")
+            (record / "direct_url.json").write_text(json.dumps(installed_from))
+    monkeypatch.syspath_prepend(elsewhere)
+    edit("class Last:", "def later():\n    import my_tools.outer, a_library.outer\n\nclass Last:")
+
+    digests = [digest_of(["editable"])]
+    for name in ("a_library/inner.py", "my_tools/inner.py", "my_tools/__init__.py"):
+        (elsewhere / name).write_text("SIZE = 2")
+        digests.append(digest_of(["editable"]))
+    assert digests[0] == digests[1]
+    assert len(set(digests)) == 3

@@ -31,7 +31,7 @@ from dungeon_envs._api import (
 
 from .._common.notes import note
 from .._common.reports import Report
-from .._common.sources import digest_of
+from .._common.sources import digest_of, import_root
 from .._common.user_code import UserObjects, as_data
 from .._contracts.policies import RAW
 from .._contracts.solving import NotExact
@@ -165,7 +165,8 @@ def start(
     found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
     caller = inspect.stack(0)[1].frame.f_globals.get("__name__", "")
     how: dict[str, Any] = {"settings": _read_settings({} if settings is None else settings)}
-    how["source"] = digest_of([caller])
+    script = ["__main__"] if import_root("__main__") else []  # which may leave this call to a module of its own
+    how["source"] = digest_of([caller, *script])
     how["game_knowledge"] = flag(game_knowledge, "game_knowledge")
     result = Result.read({"learner": name, "task": found.name, "seed": seed, **how})
     folder = make_folder(folder_of(out, name) / found.name / f"seed={seed}")
