@@ -4,6 +4,7 @@ import importlib
 import json
 import sys
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -273,3 +274,49 @@ def test_a_digest_follows_the_users_package_to_any_folder_but_leaves_libraries_o
         digests.append(digest_of(["editable"]))
     assert digests[0] == digests[1]
     assert len(set(digests)) == 3
+
+
+def expands(env, observations):
+    dungeon_dice_v0.positions(observations).expand()
+
+
+def copies_the_solution(env, observations):
+    dungeon_agents.solve(DICE, goal=2)
+
+
+def plans_in_a_thread(env, observations):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(expands, env, observations).result()
+
+
+@pytest.mark.parametrize(
+    ("task", "deed", "plans", "knows"),
+    [
+        ("dice-against-optimal", lambda env, observations: None, False, False),
+        ("dice-against-optimal", expands, True, False),
+        ("dice-against-optimal", plans_in_a_thread, True, False),
+        ("dice-against-optimal", copies_the_solution, False, True),
+        ("dice-self-play-two", lambda env, observations: env.set_opponents("optimal"), False, True),
+        ("dice-self-play-two", lambda env, observations: env.set_opponents("heuristic"), False, True),
+    ],
+)
+def test_a_script_is_watched_between_its_scores(tmp_path, monkeypatch, task, deed, plans, knows):
+    monkeypatch.setattr("dungeon_agents._suite.own_loop.score_of", lambda task, player: 0.25)
+    run = suite.start(task, out=tmp_path)
+    env = run.make_env(4)
+    deed(env, env.reset()[0])
+    info = env.reset()[1]
+    for _ in range(10):
+        info = env.step(info["action_mask"].argmax(axis=1))[-1]
+    run.score("random")
+    (result,) = find_results([tmp_path])
+    assert result.uses_simulator == plans
+    assert (result.points()[-1].calls > 0) == plans
+    assert result.game_knowledge == knows
+
+
+def test_two_runs_in_one_script_count_their_own_simulators_calls(tmp_path):
+    first, second = (suite.start("dice-alone", seed, out=tmp_path) for seed in (0, 1))
+    observations, info = first.make_env(4).reset()
+    first.simulator.positions(observations).play(info["action_mask"].argmax(axis=1))
+    assert (first.simulator.calls, second.simulator.calls) == (4, 0)

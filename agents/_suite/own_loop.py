@@ -4,7 +4,7 @@ import contextlib
 import inspect
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ from dungeon_envs._api import (
     flag,
     is_list,
     make_folder,
+    name_of,
+    plain,
     read_seed,
     shown,
     whole,
@@ -37,6 +39,7 @@ from .._contracts.policies import RAW
 from .._contracts.solving import NotExact
 from .._contracts.tasks import SELF_PLAY, Task
 from .._evaluation.evaluating import evaluate
+from .._evaluation.matches import as_list
 from .._players.encodings import find_encoding
 from .._players.loading import Loading, find_player
 from .._players.simulator import Simulator
@@ -55,25 +58,38 @@ class _CountedEnv(VectorEnv):
     def __init__(self, task: Task, num_envs: int, threads: int, seed: int, number: int, usage: Usage) -> None:
         options: dict[str, Any] = {"opponents": opponent(task)} if task.against else {}
         options |= {"on_illegal": "raise", "autoreset_mode": AutoresetMode.SAME_STEP, "threads": threads}
-        super().__init__(task.game, num_envs, **options, **task.rules)
-        self._task, self._own_seed, self._number, self._was_reset = task, seed, number, False
+        with usage.set_aside():
+            super().__init__(task.game, num_envs, **options, **task.rules)
+        self._task = task
+        self._own_seed = seed
+        self._number = number
+        self._was_reset = False
         self._usage: Usage = usage
         self.steps = 0
 
     def _mixed(self, seed: Any) -> int:
         return stream(self._own_seed, self._number, read_seed(seed))
 
+    @contextlib.contextmanager
+    def _other_seats_moving(self) -> Iterator[None]:
+        """Their calls never count. Their knowledge does where the script has chosen them, since they teach it."""
+        with self._usage.set_aside() as others:
+            yield
+        if self._task.against == SELF_PLAY:
+            self._usage.knows_the_game |= others.knows_the_game
+
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         if is_list(seed) or isinstance(seed, np.ndarray):
             seed = [None if one is None else self._mixed(one) for one in seed]
         elif seed is not None or not self._was_reset:
             seed = self._mixed(seed or 0)
-        with self._usage.set_aside():
-            answer, self._was_reset = super().reset(seed=seed, options=options), True
+        with self._other_seats_moving():
+            answer = super().reset(seed=seed, options=options)
+        self._was_reset = True
         return answer
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        with self._usage.set_aside():  # the calls of other seats
+        with self._other_seats_moving():
             answer = super().step(actions)
         self.steps += self.num_envs
         return answer
@@ -82,6 +98,9 @@ class _CountedEnv(VectorEnv):
         if self._task.against != SELF_PLAY:
             raise InputError(f"the opponents of {self._task.name} are fixed. Only a self-play task takes others.")
         super().set_opponents(opponents)
+        # The env's kernel plays `heuristic` itself, where nothing watches.
+        if any(plain(name_of(one)) == "heuristic" for one in as_list(opponents)):
+            self._usage.knows_the_game = True
 
     def __getstate__(self) -> Any:
         raise InputTypeError(
@@ -102,29 +121,55 @@ def score_of(task: Task, player: Any) -> float:
 
 
 class Run:
-    """`budget` is how many steps count, and `game` and `rules` are those of training. `simulator` counts its calls."""
+    """One seed of one task of the suite, for a script that has its own training loop. `suite.start` makes it.
+
+    Attributes:
+        game: The game's name.
+        rules: The rule options of training, as a dict.
+        budget: How many steps count.
+        simulator: Gives positions to plan with, as a learner's simulator does. Its `calls` are the run's.
+    """
 
     def __init__(self, task: Task, result: Result, path: Path) -> None:
-        self._task, self._result, self._path = task, result, path
+        self._task = task
+        self._result = result
+        self._path = path
         self._envs: list[_CountedEnv] = []
-        self._usage, self._began = Usage(), time.monotonic()
-        self.game, self.rules, self.budget = task.game, dict(task.rules), STEPS
+        self._usage = Usage()
+        self._began = time.monotonic()
+        self.game = task.game
+        self.rules = dict(task.rules)
+        self.budget = STEPS
         game = find_game(task.game)
         self.simulator = Simulator(game, find_encoding(RAW, game, training_rules(task), UserObjects()), self._usage)
+        self._usage.watch_the_process()
 
     @property
     def steps(self) -> int:
-        """All that its envs have made."""
+        """The steps that all of the run's envs have made."""
         return sum(env.steps for env in self._envs)
 
     def make_env(self, num_envs: int = 256, *, threads: int = 1) -> VectorEnv:
-        """A seeded Gymnasium vector env in same-step mode, with any opponents inside it."""
+        """Make a seeded Gymnasium vector env whose steps count. It is in same-step mode, with any opponents inside.
+
+        Args:
+            num_envs: How many games it plays at once.
+            threads: How many threads step them.
+        """
         self._envs.append(_CountedEnv(self._task, num_envs, threads, self._result.seed, len(self._envs), self._usage))
         return self._envs[-1]
 
     def score(self, player: Any) -> Report:
-        """Judge a player, and record that at the steps made so far. A score past a limit does not count."""
-        task, scoring = self._task, Scoring()
+        """Judge a player, and store its score at the steps made so far.
+
+        Args:
+            player: An object with `act(observations, masks)`, or a player's name.
+
+        Returns:
+            A report with `steps`, `score`, `regret`, and `counts`, which is false for a score past a limit.
+        """
+        task = self._task
+        scoring = Scoring()
         with self._usage.set_aside():
             found = find_player(player, find_game(task.game), test_rules(task), Loading(DEALS))
             score = score_of(task, scoring.watched(found))
@@ -132,8 +177,9 @@ class Run:
         point = Point(self.steps, score, seconds, self._usage.calls, scoring.calls_a_decision)
         if why := point.past_limit():
             note(f"this score {why}, so it does not count.")
+        knows_the_game = self._result.game_knowledge or self._usage.knows_the_game or scoring.knows_the_game
         result = self._result.with_points([*self._result.points(), point])
-        result = result.model_copy(update={"game_knowledge": result.game_knowledge or scoring.knows_the_game})
+        result = result.model_copy(update={"game_knowledge": knows_the_game})
         if self._result.scores:
             write_results(self._path, [result])
         else:
@@ -157,18 +203,41 @@ def start(
     settings: Mapping[str, Any] | None = None,
     game_knowledge: bool = False,
 ) -> Run:
-    """Begin one seed of a task. `settings` are your method's, and a report flags runs in which they differ.
+    """Begin one seed of a task, for a script that has its own training loop.
 
-    Set `game_knowledge` if your method has features, rewards or teachers that were made for the game.
+    From here on, the run sees what this process does: planning with any positions earns ‡, and using our solvers,
+    policies or features earns †.
+
+    Args:
+        task: A task's name, as `dungeon suite list` shows it.
+        seed: The run's seed. Report seeds 0 to 4, and tune on others.
+        name: The label of your method in reports.
+        out: The folder of results.
+        settings: Your method's settings. They are stored, and a report flags runs in which they differ.
+        game_knowledge: Set it if your method has features, rewards or teachers that were made for the game.
+
+    Returns:
+        The run, which makes envs and scores players.
+
+    Raises:
+        ValueError: The task is unknown, or `out` holds this task, name and seed already.
     """
     tasks = all_tasks()
-    found, seed, name = tasks[choose(task, tasks, "task")], whole(seed, 0, 2**63 - 1, "seed"), read_name(name)
+    found = tasks[choose(task, tasks, "task")]
+    seed = whole(seed, 0, 2**63 - 1, "seed")
+    name = read_name(name)
     caller = inspect.stack(0)[1].frame.f_globals.get("__name__", "")
-    how: dict[str, Any] = {"settings": _read_settings({} if settings is None else settings)}
     script = ["__main__"] if import_root("__main__") else []  # which may leave this call to a module of its own
-    how["source"] = digest_of([caller, *script])
-    how["game_knowledge"] = flag(game_knowledge, "game_knowledge")
-    result = Result.read({"learner": name, "task": found.name, "seed": seed, **how})
+    result = Result.read(
+        {
+            "learner": name,
+            "task": found.name,
+            "seed": seed,
+            "settings": _read_settings({} if settings is None else settings),
+            "source": digest_of([caller, *script]),
+            "game_knowledge": flag(game_knowledge, "game_knowledge"),
+        }
+    )
     folder = make_folder(folder_of(out, name) / found.name / f"seed={seed}")
     with contextlib.ExitStack() as lock:
         try:
