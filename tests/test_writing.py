@@ -123,7 +123,9 @@ def test_a_seed_of_the_suite_is_taken_for_as_long_as_its_run_can_score(tmp_path)
 def test_without_locks_the_first_run_to_score_keeps_its_scores(tmp_path, monkeypatch):
     monkeypatch.setattr("fcntl.flock", failing(errno.ENOLCK))
     monkeypatch.setattr("dungeon_agents._suite.own_loop.score_of", lambda task, player: len(player.name))
-    first, second = (suite.start("dice-alone", out=tmp_path) for _ in range(2))
+    first = suite.start("dice-alone", out=tmp_path)
+    monkeypatch.setattr("socket.gethostname", lambda: "another-node")
+    second = suite.start("dice-alone", out=tmp_path)
     first.score("random")
     before = contents(tmp_path)
     for _ in range(2):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dungeon_envs._api import GameBatch, InputError, PathLike, find_game, is_list, require
 
+from .._common.generators import GENERATORS_LOCK
 from .._common.spelling import spelt
 from .._contracts.policies import RAW
 from .._contracts.registry import LEARNERS, learner_support
@@ -14,6 +15,7 @@ from .._players.policy_files import read_policy
 from .._training.devices import find_device, on_this_machine
 from .._training.run_folder import checkpoints
 from .._training.run_folder.folder import CHECKPOINTS, RunFolder
+from .._training.seeding import globals_kept
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
@@ -68,8 +70,6 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
     It has the latest weights and optimiser. By default it plays the run's game against the first of its `opponents`.
     """
     require("train", "an SB3 model")
-    import torch
-
     folder = RunFolder.existing(run)
     config = on_this_machine(folder.config())
     if config.support.sb3_model is None or config.learners_code() or config.encoding != RAW:
@@ -87,7 +87,7 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
     checkpoints.restore_newest(folder.path / CHECKPOINTS, lambda stored: state.update(stored.learner))
     build = pkgutil.resolve_name(config.support.sb3_model)
     task = {"game": config.game, "players": config.rules["players"]}
-    with torch.random.fork_rng(devices=[]):
+    with GENERATORS_LOCK, globals_kept(find_device(config.device)):
         model: MaskablePPO = build(
             env, find_device(config.device), config.hyperparameters, state, _FURTHER_TRAINING, **task
         )

@@ -14,6 +14,7 @@ import numpy as np
 from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
+from .._common.generators import GENERATORS_LOCK
 from .._common.sources import digest_of
 from .._common.user_code import CODE_NAME, UserObjects, as_data, texts_in
 from .._contracts.learner_support import NONE
@@ -131,7 +132,8 @@ class Recipe:
         keywords |= self._simulator(Usage())
         if sample and self.name in LEARNERS and "sample" in (accepted or ()):
             keywords["sample"] = True
-        made = self.call(self.kind.make_player, dict(weights), self.shown_encoding.space, actions, **keywords)
+        with GENERATORS_LOCK:
+            made = self.call(self.kind.make_player, dict(weights), self.shown_encoding.space, actions, **keywords)
         if isinstance(made, type) or not callable(getattr(made, "act", None)):
             raise InputError(
                 f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "

@@ -23,6 +23,7 @@ from dungeon_envs._api import (
     user_path,
 )
 
+from .._common.generators import GENERATORS_LOCK
 from .._common.notes import note
 from .._common.sampling import softmax
 from .base import Sampling, observation_size
@@ -169,7 +170,7 @@ def unpickle_sb3(name: str, sample: bool) -> Player:
         data, weights, _ = load_from_zip_file(model_path(path), device="cpu")
         assert data is not None, "it has no description"
         spaces = data["observation_space"], data["action_space"]
-        with torch.random.fork_rng(devices=[]):
+        with GENERATORS_LOCK, torch.random.fork_rng(devices=[]):
             policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
         policy.load_state_dict(weights["policy"])
     except Exception as error:

@@ -21,17 +21,26 @@ def seed_globals(seed: int, update: int, device: str) -> None:
     number = stream(seed, GLOBALS, update)
     random.seed(number)
     np.random.seed(number % 2**32)  # noqa: NPY002
-    (torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed)(number)
+    if device == "cpu":
+        torch.default_generator.manual_seed(number)
+    else:
+        torch.manual_seed(number)  # of the CPU and of every accelerator
 
 
 @contextlib.contextmanager
-def globals_kept() -> Iterator[None]:
-    """Leaves the caller's global generators as they were."""
+def globals_kept(device: str) -> Iterator[None]:
+    """Put the caller's global generators back at the end of the block. `device` is as for `seed_globals`."""
     import torch
 
-    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    kind = torch.device(device).type
+    if kind == "cpu":
+        torchs = torch.random.fork_rng(devices=[])
+    else:
+        torchs = torch.random.fork_rng(range(torch.get_device_module(kind).device_count()), device_type=kind)
+    pythons = random.getstate()
+    numpys = np.random.get_state()  # noqa: NPY002
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torchs:
             yield
     finally:
         random.setstate(pythons)

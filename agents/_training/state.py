@@ -11,6 +11,7 @@ import numpy as np
 from dungeon_envs._api import Array, Usage, export_games, shown
 
 from .._common.errors import TrainingFailed
+from .._common.generators import GENERATORS_LOCK
 from .._players.recipe import Recipe
 from . import seeding
 from .config.settings import Config
@@ -35,10 +36,11 @@ class TrainingState:
         self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
         self.updates, self._idle_updates, self._seconds = 0, 0, 0.0
         self.logged: dict[str, float] = {}  # the latest value of each number that the learner has logged
-        if stored is None:
-            self._begin()
-        else:
-            self._restore(stored)
+        with GENERATORS_LOCK:
+            if stored is None:
+                self._begin()
+            else:
+                self._restore(stored)
         self._pool.seconds, self.env.seconds = 0.0, dict.fromkeys(self.env.seconds, 0.0)  # only updates are timed
 
     @property
@@ -61,9 +63,10 @@ class TrainingState:
         began, steps_before = time.perf_counter(), self.steps
         if self._pool.wants_snapshot(self.updates):
             self._pool.add_snapshot(self.updates, self.weights())
-        self._seed_and_seat(1 + self.updates)
-        with self.usage.watching():
-            self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
+        with GENERATORS_LOCK:
+            self._seed_and_seat(1 + self.updates)
+            with self.usage.watching():
+                self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
         self.updates += 1
         self._seconds += time.perf_counter() - began
         self._idle_updates = self._idle_updates + 1 if self.steps == steps_before else 0

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import platform
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
@@ -28,16 +29,17 @@ from .config.reading import resolve, stated_budget
 from .config.settings import BUDGET, Config
 from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
-from .devices import on_this_machine
+from .devices import find_device, on_this_machine, using_threads
 from .display import training_parts
 from .participants import CallbackRaised, Participants, find_participants, provenance
 from .run_folder.commands import how_to_go_on, train_command
-from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, default_folder
+from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, latest_default_folder, new_default_folder
 from .run_folder.resuming import check_same_code, continued, fits_as_begun
 
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+_TURN = threading.RLock()
 
 
 def train(
@@ -67,6 +69,14 @@ def train(
     return train_with(UserObjects(), config, out, overrides, resume, allow_code, quiet, callback)
 
 
+@contextlib.contextmanager
+def _taking_turns() -> Iterator[None]:
+    """Runs in threads would disturb each other's global generators and torch's threads, so one runs at a time."""
+    with _TURN:
+        yield
+
+
+@_taking_turns()
 @each_note_once()
 def train_with(
     objects: UserObjects,
@@ -84,14 +94,13 @@ def train_with(
     wanted = resolve(config, overrides, objects)
     note_if_shipped(config)
     check_consent(wanted, overrides, objects, allow_code)
-    run = RunFolder(_usual_folder(config, resume) if out is None else out)
     with wanted.support.getting_ready(find_game(wanted.game)) as wait:
         participants = find_participants(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
         facts |= {"config_budget": stated_budget(config), "resumable": participants.recipe.can_resume}
         facts |= {"fingerprints": participants.recipe.fingerprints(), **provenance(wanted, participants.recipe)}
 
-        with StopSignals() as signals, _claimed(run, wanted, resume):
+        with StopSignals() as signals, _claimed(config, out, wanted, resume) as run:
             is_new = not run.holds_a_run() or (run.is_blank() and not (resume and fits_as_begun(run, wanted, facts)))
             if not is_new and (run.path / CONFIG_FILE).exists():
                 # Without a new budget, by a flag or an edit of the config, the run keeps its own.
@@ -141,22 +150,27 @@ def _failures_explained(run: RunFolder, advice: str) -> Iterator[None]:
         raise TrainingFailed(f"training stopped: {error}. What was saved is whole. Mend that first. {advice}") from None
 
 
-def _usual_folder(config: PathLike | Mapping[str, Any], resume: bool) -> Path:
-    """A new one under runs/, or the folder of the run that is to be resumed."""
+def _folder_to_resume(config: PathLike | Mapping[str, Any]) -> Path | None:
+    """The run whose own config this is, or else the latest of that name under runs/."""
     home = RunFolder((read_config(config)[1] or Path()).parent)
-    is_its_own = resume and config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
-    return home.path if is_its_own else default_folder(config_name(config), resume)
+    is_its_own = config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
+    return home.path if is_its_own else latest_default_folder(config_name(config))
 
 
 @contextlib.contextmanager
-def _claimed(run: RunFolder, config: Config, resume: bool) -> Iterator[None]:
+def _claimed(
+    source: PathLike | Mapping[str, Any], out: PathLike | None, config: Config, resume: bool
+) -> Iterator[RunFolder]:
     """Holds the folder's lock. If the run is refused before it has written anything, nothing is left behind."""
-    new = not run.path.exists()
+    if out is None and resume:
+        out = _folder_to_resume(source)
+    run = RunFolder(new_default_folder(config_name(source)) if out is None else out)
+    new = out is None or not run.path.exists()
     with run.locked():
         try:
             if not (run.holds_a_run() and (resume or run.is_blank())):
                 run.check_free(config)
-            yield
+            yield run
         finally:
             if new and not run.holds_a_run():
                 with contextlib.suppress(OSError):
@@ -174,12 +188,11 @@ def _run(
     signals: StopSignals,
 ) -> Report | None:
     """`new_facts` is None for a run that goes on."""
-    from .devices import using_threads
     from .loop import Loop
     from .progress_bar import ProgressBar
     from .seeding import globals_kept
 
-    with using_threads(config.threads), globals_kept():
+    with using_threads(config.threads), globals_kept(find_device(config.device)):
         loop = Loop(config, run, participants, began)
         if new_facts is not None:
             versions = {"python": platform.python_version(), "dungeon-envs": __version__}

@@ -6,11 +6,12 @@ import errno
 import io
 import itertools
 import os
+import socket
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from dungeon_envs._api import InputError, PathLike, check_version, make_folder, parse_json, read_text, user_path
 
@@ -31,6 +32,7 @@ _OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_F
 LOCK_FILE = ".lock"
 CALL_COLUMNS = ("simulator_calls", "calls_a_decision")  # of the metrics, from when a learner first uses the simulator
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
+_SECONDS_TO_BREAK_A_MARKER = 0.5  # one that a dead process has left goes at the first try, and is taken at the next
 _MOST_TEXT = 16 * 2**20
 
 
@@ -39,13 +41,26 @@ def cost_column(kind: str) -> str:
     return "cost_of_" + kind.replace(" ", "_")
 
 
-def default_folder(name: str, resume: bool) -> Path:
-    """runs/NAME, then runs/NAME-2 and so on: the first that is free or, to resume, the last that is not."""
-    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
-    previous = None
-    while (folder := next(folders)).exists():
-        previous = folder
-    return previous if resume and previous else folder
+def _numbered_folders(name: str) -> Iterator[Path]:
+    """Yield runs/NAME, then runs/NAME-2 and so on."""
+    yield Path("runs", name)
+    for number in itertools.count(2):
+        yield Path("runs", f"{name}-{number}")
+
+
+def latest_default_folder(name: str) -> Path | None:
+    taken = list(itertools.takewhile(Path.exists, _numbered_folders(name)))
+    return taken[-1] if taken else None
+
+
+def new_default_folder(name: str) -> Path:
+    """Make the first that is free. Runs that start together get one each."""
+    make_folder("runs")
+    for folder in _numbered_folders(name):
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -71,20 +86,29 @@ class RunFolder:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """The system lets go of the lock when its process dies."""
-        lock = FileLock(make_folder(self.path) / LOCK_FILE, timeout=0)
+        """Keep other processes out of the folder. A process that dies lets go of the lock."""
+        make_folder(self.path)
         try:
-            lock.acquire()
+            lock = self._acquire_lock()
         except Timeout:
             raise InputError(f"{self.path}: another process is already training in this folder") from None
-        except (OSError, NotImplementedError) as error:
-            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
-                raise
-            note(f"{self.path} is on a file system without locks, so take care that only one process trains in it.")
         try:
             yield
         finally:
             lock.release()
+
+    def _acquire_lock(self) -> BaseFileLock:
+        lock: BaseFileLock = FileLock(self.path / LOCK_FILE, timeout=0, fallback_to_soft=False)
+        try:
+            lock.acquire()
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise
+            # A marker file can be told to be stale only on the machine that made it. So each machine has its own.
+            note(f"{self.path} is on a file system without locks, so take care that only one machine trains in it.")
+            lock = SoftFileLock(self.path / f"{LOCK_FILE}-{socket.gethostname()}", timeout=_SECONDS_TO_BREAK_A_MARKER)
+            lock.acquire()
+        return lock
 
     def check_free(self, config: Config) -> None:
         game, rules = config.game_and_rules()
