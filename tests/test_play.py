@@ -1,4 +1,6 @@
+import collections
 import io
+import json
 import sys
 
 import numpy as np
@@ -6,6 +8,7 @@ import pexpect
 import pytest
 from helpers import DICE, TILES, VARIANTS, make_from_module
 
+import dungeon_agents
 from dungeon_agents._contracts.registry import support_for
 from dungeon_agents._games.dungeon_dice.typed_moves import read_move
 from dungeon_envs._api import find_game
@@ -112,4 +115,30 @@ def test_dice_are_counted_in_good_english(faces, said):
 def test_a_hint_says_what_it_assumes_and_gives_only_sound_numbers(dungeon, monkeypatch, flags, words, best):
     monkeypatch.setattr("sys.stdin", io.StringIO("hint\n"))
     heading, move = dungeon("play", DICE, "--against", "random", *flags)[1].partition("Best moves")[2].splitlines()[:2]
-    assert (words in heading, move.strip()) == (True, best)
+    assert words in heading
+    assert move.strip() == best
+
+
+def test_codes_in_a_name_or_a_typed_move_reach_the_terminal_as_text(dungeon, monkeypatch, capsys, tmp_path):
+    rival = dungeon_agents.load("heuristic", DICE)
+    rival.name = "\x1b[2J\u202erival"
+    monkeypatch.setattr("sys.stdin", io.StringIO("\x1b[31m\n"))
+    dungeon_agents.play(DICE, rival, seat=1, seed=0)
+    played = capsys.readouterr().out
+
+    dungeon_agents.evaluate(DICE, "heuristic", episodes=1, record=tmp_path, goal=2)
+    record = tmp_path / "game-00000.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"players": [rival.name]}))
+    replayed = dungeon("replay", record)[1]
+
+    for output in (played, replayed):
+        assert r"\x1b[2J\u202erival" in output
+        assert not {"\x1b", "\u202e"} & set(output)
+
+
+def test_any_sequence_names_one_opponent_for_each_seat(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    assert len(dungeon_agents.play(DICE, collections.UserList(["random", "heuristic"]))["cards"]) == 3
+    assert len(dungeon_agents.play(DICE, "random", players=3)["cards"]) == 3
+    with pytest.raises(ValueError, match="does not fit"):
+        dungeon_agents.play(DICE, collections.UserList(["random"]), players=3)

@@ -10,6 +10,7 @@ from dungeon_envs._api import (
     deal_seeds,
     find_game,
     flag,
+    is_list,
     read_seed,
     whole,
 )
@@ -38,18 +39,39 @@ def play(
     allow_code: bool = False,
     **rules: Any,
 ) -> dict[str, Any]:
-    """Play at the keyboard. `humans` people sit from `seat` on, and `against`, one player or a list, plays the rest.
+    """Play a game yourself, in the terminal or in a browser.
 
-    `browser` serves a page to play on instead. Returns the last position. End of input and Ctrl-C leave the game.
+    In the terminal, `quit`, Ctrl-C and the end of input leave the game. With `browser`, Ctrl-C stops the server.
+
+    Args:
+        game: The game's name, such as `"dungeon-dice"`.
+        against: The computer players, as names or objects: one for all the other seats, or a list with one for each.
+        humans: How many people take turns at this screen. By default there is one, or one for each seat if `against`
+            is not given.
+        seat: The first person's seat. Any other people take the seats after it.
+        seed: Fixes the tiles, the dice and the players' random choices. By default each call has new ones.
+        browser: Serve a page to play on, and print its address. This needs the extra `[web]`.
+        port: The page's port on 127.0.0.1. By default the system chooses a free one.
+        allow_code: Run the code that a player's run folder names.
+        **rules: The game's rule options, such as `players=3`.
+
+    Returns:
+        The last position, as `Position.view` gives it.
+
+    Raises:
+        ValueError: A name or a rule is unknown, the people and players do not fit the seats, or the port is taken.
     """
     check_port(browser, port)
-    found, seed = find_game(game), read_seed(np.random.SeedSequence().entropy if seed is None else seed)
+    found = find_game(game)
+    seed = read_seed(np.random.SeedSequence().entropy if seed is None else seed)
     names = as_list(against)
-    people = None if humans is None else whole(humans, 1, 100, "humans")
-    checked = read_with_players(found, rules, (people or 1) + len(names), beside=play)
-    people = people or (1 if names else checked.players)
+    people = 1 if humans is None else whole(humans, 1, 100, "humans")
+    checked = read_with_players(found, rules, people + len(names), beside=play)
+    if humans is None and not names:
+        people = checked.players
     free_seats = checked.players - people
-    if free_seats < len(names) or (free_seats > len(names) and (not names or isinstance(against, list | tuple))):
+    one_fills_all = len(names) == 1 and not is_list(against) and free_seats > 0
+    if len(names) != free_seats and not one_fills_all:
         raise InputError(
             f"players={checked.players} does not fit {people} at the keyboard and "
             f"{len(names) or 'no'} in {spelt('against')}. Change that, {spelt('humans')} or the rule players."
@@ -58,7 +80,9 @@ def play(
     opponents = [
         find_player(name, found, checked, Loading(seed, allow_code=flag(allow_code, "allow_code"))) for name in names
     ]
-    lineup = [None] * people + (opponents if len(opponents) == free_seats else opponents * free_seats)
+    if one_fills_all:
+        opponents *= free_seats
+    lineup = [None] * people + opponents
     seats = [lineup[(other - first) % checked.players] for other in range(checked.players)]
     games = itertools.count(1)
 
@@ -67,7 +91,8 @@ def play(
 
     if browser:
         with listen(port) as listener:
-            serve(live := LiveGame(new_sitting), listener)
+            live = LiveGame(new_sitting)
+            serve(live, listener)
         return live.sitting.position.view()
     sitting = new_sitting()
     try:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dungeon_envs import Position
 from dungeon_envs._api import Rules, ask, draw_outcome, name_of, opening, pinned_rules, was_cut_off
 
+from .._common.display import escape_controls
 from .._contracts.game_support import GameSupport
 from .._contracts.playing import Advice
 from .._contracts.solving import NO_LOSS
@@ -32,7 +33,11 @@ class Decision(NamedTuple):
 
 
 def seat_names(players: Sequence[str | None]) -> list[str]:
-    return [f"Player {seat}" + ("" if player is None else f" ({player})") for seat, player in enumerate(players)]
+    """Name each seat, with its player's name unless it has None for a person."""
+    return [
+        f"Player {seat}" if player is None else f"Player {seat} ({escape_controls(player)})"
+        for seat, player in enumerate(players)
+    ]
 
 
 def result_words(support: GameSupport[Any], end: Position, names: Sequence[str]) -> str:
