@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from dungeon_envs import Position
+from dungeon_envs._api import Array, unpack
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from dungeon_envs._games.mysterious_dungeons.scene import headline
@@ -23,6 +24,22 @@ def _network(policy: str) -> Packed:
     return shipped(GAME, policy).network
 
 
+def _alone(rules: TileRules) -> TileRules:
+    """Leave out the other players, who cannot change a seat's own points."""
+    return rules.model_copy(update={"players": 1})
+
+
+def _seen_alone(observation: Array) -> Array:
+    """Turn an observation into the one that its observer would have with no other players."""
+    all_params, states = unpack(GAME, observation)
+    all_params["players"] = 1
+    return Position(GAME, None, all_params, states, outcome=False, usage=None).observation()
+
+
+def _is_solved(rules: TileRules) -> bool:
+    return solver.is_small(GAME.pack(_alone(rules))[0])
+
+
 class TilePlaying(PlaySupport[TileRules]):
     move_help = typed_moves.HELP
 
@@ -30,23 +47,29 @@ class TilePlaying(PlaySupport[TileRules]):
         return typed_moves.read_move(position, text)
 
     def advise(self, position: Position, rules: TileRules) -> Advice:
-        (params,), view, observation = GAME.pack(rules), position.view(), position.observation()
-        if solver.is_small(params):
-            return Advice(solver.solution_for(rules).action_values(observation), "mean final score, exact", 1, 2)
-        unit = "mean final score" if rules.series == 1 else "mean score after this game"
-        own_points = ", ignoring the other players" if rules.players > 1 else ""
-        solved = endgame_values(observation) if view["boards"][0].count(None) <= QUICK_ROUNDS else None
-        if solved is not None:
-            return Advice(solved, f"{unit}{own_points}, exact", 1, 2)
-        values, noise = estimated_scores(observation, _network(tile_policy(params)))
-        return Advice(values, f"{unit}{own_points}, estimated", 1, 2, noise)
+        observation = position.observation()
+        is_solved = _is_solved(rules)
+        unit = "mean final score" if is_solved or rules.series == 1 else "mean score after this game"
+        if rules.players > 1:
+            unit += ", ignoring the other players"
+
+        exact = None
+        if is_solved:
+            exact = solver.solution_for(_alone(rules)).action_values(_seen_alone(observation))
+        elif position.view()["boards"][0].count(None) <= QUICK_ROUNDS:
+            exact = endgame_values(observation)
+        if exact is not None:
+            return Advice(exact, f"{unit}, exact", sign=1, digits=2)
+        network = _network(tile_policy(GAME.pack(rules)[0]))
+        values, noise = estimated_scores(observation, network)
+        return Advice(values, f"{unit}, estimated", sign=1, digits=2, noise=noise)
 
     def results(self, position: Position) -> list[float]:
         return list(map(float, position.view()["scores"]))
 
     def standings_unit(self, rules: TileRules) -> str:
-        whole_series = rules.series == 1 or solver.is_small(GAME.pack(rules)[0])
-        return f"Mean score {'at the end' if whole_series else 'after the game in hand'}, with good play from here on"
+        when = "at the end" if rules.series == 1 or _is_solved(rules) else "after the game in hand"
+        return f"Mean score {when}, with good play from here on"
 
     def position_words(self, position: Position) -> str:
         return headline(position.view()).lower()
