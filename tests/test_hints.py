@@ -21,7 +21,8 @@ def test_with_six_rounds_left_the_losses_are_near_the_exact_ones_and_no_best_mov
         advice, exact = advice_on(observation), endgame_values(observation, budget=10**10)
         legal = np.flatnonzero(~np.isnan(exact))
         shown, losses = np.array([advice.mistake(action) for action in legal]), np.nanmax(exact) - exact[legal]
-        assert (advice.is_exact, shown[losses < 1e-9].max()) == (False, 0)
+        assert not advice.is_exact
+        assert shown[losses < 1e-9].max() == 0
         assert np.abs(shown - losses).mean() < 0.15
         assert np.nanmax(advice.values) == pytest.approx(np.nanmax(exact), abs=0.3)
 

@@ -12,6 +12,7 @@ import pytest
 from helpers import DATA, DICE, TILES, game_site, python, served
 
 import dungeon_agents
+from dungeon_envs._api import opening
 
 JSON = {"Content-Type": "application/json"}
 
@@ -51,7 +52,8 @@ def test_other_sites_and_host_names_are_turned_away(headers):
     with served(game_site(DICE)) as port:
         state = request(port, "/state", Host=f"localhost:{port}")[1]
         statuses = [request(port, *what, **headers)[0] for what in (["/"], ["/state"], ["/move", first_move(state)])]
-        assert (statuses, request(port, "/state")[1]["moment"]) == ([403] * 3, state["moment"])
+        assert statuses == [403] * 3
+        assert request(port, "/state")[1]["moment"] == state["moment"]
 
 
 def test_a_link_from_another_site_opens_the_page_and_nothing_more():
@@ -62,7 +64,8 @@ def test_a_link_from_another_site_opens_the_page_and_nothing_more():
         refused += [
             request(port, "/", **link | other)[0] for other in ({"Sec-Fetch-Dest": "iframe"}, {"Host": "a.test"})
         ]
-        assert (request(port, "/", **link)[0], refused) == (200, [403] * 6)
+        assert request(port, "/", **link)[0] == 200
+        assert refused == [403] * 6
 
 
 @pytest.mark.parametrize("players", [1, 2, 3])
@@ -77,6 +80,77 @@ def test_the_graph_has_every_seats_value_at_every_step_and_ends_at_the_result(pl
     )
     assert values[-1].tolist() == (returns > 0 if players > 1 else -returns).tolist()
     assert players == 1 or values.sum(axis=1) == pytest.approx(1)
+
+
+def graph_of(folder, game, *players, **rules):
+    dungeon_agents.evaluate(game, players[0], list(players[1:]), episodes=1, record=folder, **rules)
+    with served(game_site(folder / "game-00000.json")) as port:
+        return whole_answer(port, "/graph")
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_between_the_games_of_a_series_the_graph_counts_the_games_to_come(players, tmp_path):
+    graph = graph_of(tmp_path, TILES, *["heuristic"] * players, series=3, tile_set="small")
+    one_game = dungeon_agents.solve(TILES, tile_set="small").value
+    with served(game_site(tmp_path / "game-00000.json")) as port:
+        for games_done in (1, 2):
+            number = games_done * (6 * players + 1) - 1
+            scene = request(port, f"/step?number={number}")[1]["scene"]
+            scores = [int(re.search(r"(-?\d+) in all", picture["title"])[1]) for picture in scene["pictures"]]
+            assert scene["headline"] == f"Game {games_done} of 3 is over"
+            assert graph["points"][number]["values"] == pytest.approx(np.add(scores, (3 - games_done) * one_game))
+    assert graph["note"] == "Every value is exact."
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_a_game_that_is_cut_off_has_no_last_value(players, tmp_path):
+    graph = graph_of(tmp_path, DICE, *["heuristic"] * players, max_turns=4)
+    assert graph["points"][-1] is None
+    assert all(graph["points"][:-1])
+    assert graph["note"].startswith("Every value is exact with no limit on turns. The game was cut off")
+
+
+def test_with_rivals_on_a_small_set_each_value_is_that_of_the_lone_game():
+    rules = {"tile_set": "generated", "board": "2x3"}
+    site = game_site(TILES, ["random", None], **rules)
+    tile_set = site.sitting.rules.tile_set
+    solution = dungeon_agents.solve(TILES, tile_set=tile_set)
+    alone = opening(site.support.game, site.support.game.read_rules({"tile_set": tile_set}))
+    with served(site) as port:
+        state = whole_answer(port, "/state")
+        while not state["result"]:
+            alone.force(site.sitting.position.view()["tile"])
+            values = solution.action_values(alone.observation())
+            hints = whole_answer(port, f"/hints?moment={state['moment']}")
+            assert hints["unit"].endswith("exact")
+            assert [move["value"] for move in hints["moves"]] == [
+                f"{values[move['action']]:z.2f}" for move in hints["moves"]
+            ]
+            alone.play(best := int(np.nanargmax(values)))
+            state = whole_answer(port, "/move", {"moment": state["moment"], "action": best})
+        assert whole_answer(port, f"/review?moment={state['moment']}")["title"] == "No mistakes."
+
+
+def test_a_challenge_says_what_decided_it_and_who_took_how_many_cards():
+    site = game_site(DICE, [None, None], challenge_cards=1)
+    playing, names, position = site.support.playing, site.sitting.names, site.sitting.position
+    due = position.play(0).force((0, 0, 0, 0, 2, 3)).play(33).play(64).copy()
+    won = due.copy().force("success")
+    due_again = won.copy().play(64)
+    lost = due_again.copy().force("failure")
+    assert playing.chance_words(due, "success", won) == (
+        "gets 3 guards in 3 rolls, wins the challenge, and takes 1 card from player 0"
+    )
+    assert playing.chance_words(due, "failure", due.copy().force("failure")).endswith("player 0 loses no cards")
+    assert playing.chance_words(due_again, "failure", lost) == (
+        "gets fewer than 3 guards in 3 rolls, and loses the challenge. The turn ends, and player 0 gets 1 card back"
+    )
+    after_a_win = playing.scene(won, site.sitting.rules, names, 1)
+    after_a_loss = playing.passing_scene(due_again, "failure", lost, names)
+    assert after_a_win.explanation.endswith("Player 1 has taken 1 card from player 0.")
+    assert after_a_loss.tracks[0].words.startswith("2 of 8 cards")
+    assert not after_a_win.trays
+    assert not after_a_loss.trays
 
 
 def test_a_wrong_request_changes_nothing():
@@ -139,7 +213,9 @@ def test_any_table_can_be_played_to_its_end_and_its_record_studied(game, seats, 
         steps = request(port, "/state")[1]["steps"]
         assert len(whole_answer(port, "/graph")["points"]) in (0, steps)
         first, last, beyond = (request(port, f"/step?number={number}") for number in (0, steps - 1, steps))
-    assert ("Played" in first[1]["verdict"], last[1]["action"], beyond[0]) == (True, None, 400)
+    assert "Played" in first[1]["verdict"]
+    assert last[1]["action"] is None
+    assert beyond[0] == 400
 
 
 @pytest.mark.slow
@@ -151,11 +227,13 @@ def test_the_command_prints_its_address_and_ends_on_ctrl_c():
         assert request(port, "/state")[1]["mode"] == "replay"
     finally:
         process.send_signal(signal.SIGINT)
-    assert ("Traceback" in process.communicate(timeout=60)[1], process.returncode) == (False, 0)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 0
 
 
 def test_a_port_that_is_taken_is_named(dungeon):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, errors = dungeon("play", DICE, "--browser", "--port", taken.getsockname()[1])
-    assert (status, "cannot be used" in errors) == (2, True)
+    assert status == 2
+    assert "cannot be used" in errors
     assert "Add --browser" in dungeon("play", DICE, "--port", 8000)[2]

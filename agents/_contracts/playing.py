@@ -13,11 +13,14 @@ from .scenes import Button, Picture, Scene, image_address
 
 
 class Advice(NamedTuple):
+    """What each action of one position is worth."""
+
     values: Array  # for each action; higher is better, and NaN is none
     unit: str
     sign: int  # what a value is multiplied by to be read in that unit; 0 where the values only rank the moves
     digits: int = 3  # to show on the page
     noise: Array | None = None  # for estimates: how far behind the best each action may seem, and be as good
+    proviso: str = ""  # what follows the word "exact" where the values leave out a rule
 
     @property
     def is_exact(self) -> bool:
@@ -27,11 +30,16 @@ class Advice(NamedTuple):
         return int(np.nanargmax(self.values))
 
     def mistake(self, action: int) -> float:
-        """Its loss, or 0 if that is within the noise, too small to show, or not a number of anything."""
-        least = max(0 if self.noise is None else self.noise[action], 0.5 * 10**-self.digits)
-        return self.loss(action) if self.sign and self.loss(action) > least else 0.0
+        """Give an action's loss, or 0 if that is within the noise, too small to show, or only a rank."""
+        if not self.sign:
+            return 0.0
+        noise = 0 if self.noise is None else self.noise[action]
+        smallest_printed = 0.5 * 10**-self.digits
+        loss = self.loss(action)
+        return loss if loss > max(noise, smallest_printed) else 0.0
 
     def read(self, action: int) -> float:
+        """Give an action's value in `unit`."""
         return float(self.sign * self.values[action] + 0)  # adding 0 takes the sign off a zero
 
     def loss(self, action: int) -> float:
@@ -55,13 +63,18 @@ class PlaySupport(GamePart[R]):
         return None
 
     def results(self, position: Position) -> list[float]:
-        """The same at the end of a game."""
+        """Each seat's value at the end of a game that was not cut off."""
         return position.returns()
 
     def standings_unit(self, rules: R) -> str:
         return ""
 
+    def move_words(self, before: Position, action: int) -> str:
+        """What a seat has done, to follow its name."""
+        return before.describe(action)
+
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
+        """What chance has done, to follow the name of the seat to move; nothing if the next position shows it."""
         return self.game.chance_words(outcome)
 
     def position_words(self, position: Position) -> str:

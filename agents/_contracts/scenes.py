@@ -83,3 +83,4 @@ class Scene:
     tracks: Sequence[Track] = ()
     trays: Sequence[Tray] = ()
     buttons: Sequence[Button] = ()
+    explanation: str = ""  # of something that has no picture

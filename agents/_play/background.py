@@ -27,7 +27,7 @@ def _fill(future: Future[T], work: Callable[[], T]) -> None:
         future.set_exception(error)
 
 
-def begun(work: Callable[[], T]) -> Future[T]:
+def in_background(work: Callable[[], T]) -> Future[T]:
     future = Future[T]()
     threading.Thread(target=contextvars.copy_context().run, args=(_fill, future, work), daemon=True).start()
     return future
@@ -42,7 +42,9 @@ class Adviser:
     """Judges one position after another, the one that was last asked about first."""
 
     def __init__(self, support: GameSupport[Any]) -> None:
-        self._support, self._lock, self._is_working = support, threading.Lock(), False
+        self._support = support
+        self._lock = threading.Lock()
+        self._is_working = False
         self._futures: dict[Hashable, Future[Judgement]] = {}
         self._waiting: OrderedDict[Hashable, tuple[Future[Judgement], Position, Rules]] = OrderedDict()
 
@@ -53,13 +55,13 @@ class Adviser:
                 self._waiting[key] = self._futures[key], position.copy(), rules
             if self._waiting and not self._is_working:
                 self._is_working = True
-                begun(self._work)
+                in_background(self._work)
 
     def known(self, key: Hashable) -> Judgement | None:
         return self._futures[key].result() if self._futures[key].done() else None
 
     def soon(self, key: Hashable) -> Judgement | None:
-        """It is judged next. None if that takes longer than a request may."""
+        """Judge this position next. Gives None if that takes longer than a request may."""
         with self._lock, contextlib.suppress(KeyError):
             self._waiting.move_to_end(key, last=False)
         wait([self._futures[key]], PATIENCE)
@@ -72,9 +74,9 @@ class Adviser:
 
     def _judge(self, position: Position, rules: Rules) -> Judgement:
         advice = self._support.playing.advise(position, rules)
-        return Judgement(
-            advice, self._support.playing.standings(position, rules, advice) if advice and advice.sign else None
-        )
+        if advice is None or not advice.sign:
+            return Judgement(advice, None)
+        return Judgement(advice, self._support.playing.standings(position, rules, advice))
 
     def _work(self) -> None:
         while True:
@@ -82,5 +84,5 @@ class Adviser:
                 self._is_working = bool(self._waiting)
                 if not self._waiting:
                     return
-                future, position, rules = self._waiting.popitem(last=False)[1]
+                _, (future, position, rules) = self._waiting.popitem(last=False)
             _fill(future, functools.partial(self._judge, position, rules))

@@ -10,18 +10,25 @@ from .._contracts.solving import NO_LOSS
 
 
 def figure(advice: Advice, number: float) -> str:
-    return f"{'' if advice.is_exact else '≈'}{number:z.{advice.digits}f}"
+    digits = f"{number:z.{advice.digits}f}"
+    return digits if advice.is_exact else f"≈{digits}"
 
 
 def hints_for(support: GameSupport[Any], position: Position, advice: Advice | None) -> dict[str, Any]:
-    """`moves` has each legal action, the best first. `is_repeat` marks one that only repeats another."""
+    """List each legal action in `moves`, the best first. `is_repeat` marks one that only repeats another."""
     if advice is None:
         return {"unit": "This game has no hints.", "moves": []}
-    distinct, moves = set(support.words.distinct_actions(position)), []
-    for rank, action in enumerate(sorted(position.legal_actions(), key=advice.loss), 1):
-        value = figure(advice, advice.read(action)) if advice.sign else f"no. {rank}"
-        marks = {"is_best": advice.loss(action) <= NO_LOSS, "is_repeat": action not in distinct}
-        moves.append({"action": action, "words": position.describe(action), "value": value} | marks)
+    distinct = set(support.words.distinct_actions(position))
+    moves = [
+        {
+            "action": action,
+            "words": position.describe(action),
+            "value": figure(advice, advice.read(action)) if advice.sign else f"no. {rank}",
+            "is_best": advice.loss(action) <= NO_LOSS,
+            "is_repeat": action not in distinct,
+        }
+        for rank, action in enumerate(sorted(position.legal_actions(), key=advice.loss), 1)
+    ]
     return {"unit": advice.unit[0].upper() + advice.unit[1:], "moves": moves}
 
 

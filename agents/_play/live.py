@@ -9,13 +9,17 @@ from typing import Any
 
 from dungeon_envs._api import InputError
 
+from .._common.display import escape_controls
+from .._common.errors import explain
+from .._contracts.playing import Advice
 from .._contracts.scenes import Scene
-from .background import PATIENCE, begun
+from .background import PATIENCE, in_background
 from .hints import figure, hints_for
 from .server import OutOfDate, Site
-from .sitting import Event, Sitting, result_words
+from .sitting import Decision, Event, Sitting, result_words
 
-_LOG_LINES, _MISTAKES = 60, 5
+_LOG_LINES = 60
+_LISTED_MISTAKES = 5
 
 
 class LiveGame(Site):
@@ -27,18 +31,22 @@ class LiveGame(Site):
         super().__init__(self.sitting.support)
         self._play_on()
         self.questions = {"state": self._state, "hints": self._hints, "review": self._review}
-        self.orders = {"move": self._move, "new": self._new}
+        self.orders = {"move": self._move, "go-on": self._go_on, "new": self._new}
 
     def _deal(self) -> None:
-        self.sitting, self._game_name = self._new_sitting(), secrets.token_hex(8)
+        self.sitting = self._new_sitting()
+        self._game_name = secrets.token_hex(8)
         self._log: list[str] = []
         self._frames: list[dict[str, Any]] = []  # what has happened since the page last heard
+        self._interval: Scene | None = None  # a finished game of a series, until a person goes on
         self._thinking: Future[int] | None = None
+        self._failure = ""  # why the player to move has given no action
         self._setback = ""  # what chance has done to a person since their last move
+        self._latest_move = ""  # in words, until anything else happens
         self._last_person = self.sitting.people[0]
 
     def _moment(self) -> str:
-        """It changes with each event. The page sends it with a move, so a stale or repeated one is refused."""
+        """Name this point of the game. The page sends it with a move, so a stale or repeated one is refused."""
         return f"{self._game_name}-{len(self.sitting.events)}"
 
     def _require(self, request: dict[str, Any], possible: bool) -> None:
@@ -50,56 +58,72 @@ class LiveGame(Site):
         seat = sitting.position.to_move if sitting.waits_for_a_person else self._last_person
         return sitting.support.playing.scene(sitting.position, sitting.rules, sitting.names, seat)
 
-    def _add_frame(self, scene: Scene, kind: str) -> None:
-        self._frames.append({"scene": dataclasses.asdict(scene), "log": self._log, "kind": kind})
+    def _add_frame(self, scene: Scene, is_setback: bool = False) -> None:
+        self._frames.append({"scene": dataclasses.asdict(scene), "log": self._log, "is_setback": is_setback})
 
     def _note(self, event: Event) -> None:
-        """A frame is a `move` that passes, a `setback` that takes longer to read, or an `interval` that waits."""
-        sitting, support = self.sitting, self.sitting.support
+        """Keep what the page must show of an event, and could not see in a later position."""
+        sitting, playing = self.sitting, self.sitting.support.playing
         if event.news:
             self._log = [*self._log, event.news][-_LOG_LINES:]
         if event.action is not None:
-            passing = support.playing.interval_scene(
+            self._latest_move = event.news
+            finished = playing.interval_scene(
                 event.before, event.action, sitting.rules, sitting.names, self._last_person
             )
+            self._interval = finished or self._interval
         else:
-            passing = support.playing.passing_scene(event.before, event.outcome, sitting.position, sitting.names)
-        if passing and event.action is not None:
-            self._add_frame(passing, "interval")
-        elif passing and event.before.to_move in sitting.people:
-            self._setback = event.news
-            self._add_frame(passing, "setback")
-        elif passing or (event.news and not (sitting.position.is_chance or sitting.waits_for_a_person)):
-            self._add_frame(passing or self._scene(), "move")
+            self._latest_move = ""
+            if passing := playing.passing_scene(event.before, event.outcome, sitting.position, sitting.names):
+                is_setback = event.before.to_move in sitting.people
+                if is_setback:
+                    self._setback = event.news
+                self._add_frame(passing, is_setback)
+                return
+        if event.news and not (sitting.position.is_chance or sitting.waits_for_a_person):
+            self._add_frame(self._scene())
 
     def _play_on(self) -> None:
-        sitting, deadline = self.sitting, time.monotonic() + PATIENCE
+        """Play until a person is to move, the game ends, or a player takes long or fails. Then it is asked again."""
+        sitting = self.sitting
+        deadline = time.monotonic() + PATIENCE
+        self._failure = ""
         while not (sitting.waits_for_a_person or sitting.position.is_over):
             if sitting.position.is_chance:
                 self._note(sitting.go_on())
                 continue
-            self._thinking = self._thinking or begun(sitting.players_choice)
-            if not wait([self._thinking], max(deadline - time.monotonic(), 0)).done:
+            choice = self._thinking or in_background(sitting.players_choice)
+            if not wait([choice], max(deadline - time.monotonic(), 0)).done:
+                self._thinking = choice
                 return
-            thought, self._thinking = self._thinking, None  # a player that has failed is asked again next time
-            self._note(sitting.play(thought.result()))
+            self._thinking = None
+            if error := choice.exception():
+                print(explain(error)[0], flush=True)
+                self._failure = f"{sitting.names[sitting.position.to_move]} cannot move: {escape_controls(str(error))}"
+                return
+            self._note(sitting.play(choice.result()))
 
     def _state(self, request: dict[str, Any]) -> dict[str, Any]:
         self._play_on()
-        sitting, frames, self._frames = self.sitting, self._frames, []
-        mover, is_over = sitting.position.to_move, sitting.position.is_over
-        keeps_a_secret = sitting.support.game.simultaneous and sitting.waits_for_a_person and mover != self._last_person
+        sitting = self.sitting
+        frames, self._frames = self._frames, []
+        mover = sitting.names[sitting.position.to_move]
+        keeps_a_secret = sitting.support.game.simultaneous and sitting.waits_for_a_person and len(sitting.people) > 1
+        is_over = sitting.position.is_over
         return {
             "mode": "play",
             **self.heading(sitting.position, sitting.rules),
             "about": f"You are {' and '.join(sitting.names[seat] for seat in sitting.people)}.",
             "moment": self._moment(),
             "frames": frames,
+            "interval": dataclasses.asdict(self._interval) if self._interval else None,
             "scene": dataclasses.asdict(self._scene()),
             "log": self._log,
             "setback": self._setback,
-            "thinking": sitting.names[mover] if self._thinking else None,
-            "hand_over": sitting.names[mover] if keeps_a_secret else None,
+            "latest_move": self._latest_move,
+            "thinking": mover if self._thinking else None,
+            "failure": self._failure,
+            "hand_over": mover if keeps_a_secret else None,
             "result": result_words(sitting.support, sitting.position, sitting.names) if is_over else None,
         }
 
@@ -108,8 +132,15 @@ class LiveGame(Site):
         if type(request.get("action")) is not int:
             raise InputError("a move needs an action, which is a whole number")
         event = self.sitting.play(request["action"])
-        self._last_person, self._setback = event.before.to_move, ""
+        self._last_person = event.before.to_move
+        self._setback = ""
+        self._interval = None
         self._note(event)
+        return self._state(request)
+
+    def _go_on(self, request: dict[str, Any]) -> dict[str, Any]:
+        self._require(request, possible=True)
+        self._interval = None
         return self._state(request)
 
     def _new(self, request: dict[str, Any]) -> dict[str, Any]:
@@ -119,14 +150,25 @@ class LiveGame(Site):
         return self._state(request)
 
     def _hints(self, request: dict[str, Any]) -> dict[str, Any]:
-        sitting, number = self.sitting, len(self.sitting.peoples_moves)
+        sitting = self.sitting
         self._require(request, sitting.waits_for_a_person)
+        number = len(sitting.peoples_moves)
         self.adviser.add(number, sitting.position, sitting.rules)
         judgement = self.adviser.soon(number)
         return hints_for(sitting.support, sitting.position, judgement.advice) if judgement else {"pending": True}
 
+    def _mistake(self, decision: Decision, advice: Advice) -> dict[str, str]:
+        played, best = decision.words(advice)
+        mover = self.sitting.names[decision.position.to_move]
+        return {
+            "where": f"{mover}, {self.support.playing.position_words(decision.position)}",
+            "played": played,
+            "best": best,
+            "loss": f"{figure(advice, advice.mistake(decision.action))} ({advice.unit})",
+        }
+
     def _review(self, request: dict[str, Any]) -> dict[str, Any]:
-        """The record, and the costliest mistakes once all moves are judged."""
+        """Give the record, and the costliest mistakes once all moves are judged."""
         sitting, decisions = self.sitting, self.sitting.peoples_moves
         self._require(request, sitting.position.is_over)
         for number, decision in enumerate(decisions):
@@ -135,19 +177,14 @@ class LiveGame(Site):
         judgements = [judgement for judgement in map(self.adviser.known, range(len(decisions))) if judgement]
         if len(judgements) < len(decisions):
             return review | {"title": f"Judging your moves: {len(judgements)} of {len(decisions)}…", "pending": True}
-        judged = [
-            (decision, one.advice)
-            for decision, one in zip(decisions, judgements, strict=True)
-            if one.advice and one.advice.sign
-        ]
-        if len(judged) < len(decisions):
+        advices = [judgement.advice for judgement in judgements if judgement.advice and judgement.advice.sign]
+        if len(advices) < len(decisions):
             return review | {"title": "No values are known to judge the moves by."}
-        for decision, advice in sorted(judged, key=lambda pair: -pair[1].mistake(pair[0].action))[:_MISTAKES]:
-            if advice.mistake(decision.action):
-                mover = sitting.names[decision.position.to_move]
-                where = f"{mover}, {sitting.support.playing.position_words(decision.position)}"
-                played, best = decision.words(advice)
-                loss = f"{figure(advice, advice.mistake(decision.action))} ({advice.unit})"
-                review["mistakes"].append({"where": where, "played": played, "best": best, "loss": loss})
-        nothing = "No mistakes." if all(advice.is_exact for _, advice in judged) else "No mistakes were found."
-        return review | {"title": "The costliest mistakes" if review["mistakes"] else nothing}
+
+        losses = [advice.mistake(decision.action) for decision, advice in zip(decisions, advices, strict=True)]
+        costliest = sorted(range(len(losses)), key=losses.__getitem__, reverse=True)[:_LISTED_MISTAKES]
+        mistakes = [self._mistake(decisions[number], advices[number]) for number in costliest if losses[number]]
+        if mistakes:
+            return review | {"title": "The costliest mistakes", "mistakes": mistakes}
+        is_exact = all(advice.is_exact for advice in advices)
+        return review | {"title": "No mistakes." if is_exact else "No mistakes were found."}

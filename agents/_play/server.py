@@ -40,7 +40,8 @@ class Site:
     orders: Mapping[str, Answer]
 
     def __init__(self, support: GameSupport[Any]) -> None:
-        self.support, self.adviser = support, Adviser(support)
+        self.support = support
+        self.adviser = Adviser(support)
         self.name = secrets.token_hex(8)  # by which a tab that was left open learns that its port has a new site
 
     def heading(self, position: Position, rules: Rules) -> dict[str, Any]:
@@ -52,11 +53,13 @@ class Site:
 
 
 def _may_ask(headers: Mapping[str, str], port: int, is_for_the_page: bool) -> bool:
-    """Another site can make a browser send requests here, also under a name of its own that points to 127.0.0.1.
+    """Tell whether a request comes from our own page.
 
+    Another site can make a browser send requests here, also under a name of its own that points to 127.0.0.1.
     It may only have a link to the page, which then opens in a tab that it cannot read.
     """
-    hosts = {name + ("" if port == 80 else f":{port}") for name in (HOST, "localhost")}
+    suffix = "" if port == 80 else f":{port}"
+    hosts = {HOST + suffix, "localhost" + suffix}
     host = headers.get("host", "")
     same_origin = headers.get("origin", f"http://{host}") == f"http://{host}"
     is_ours = headers.get("sec-fetch-site", "none") in ("none", "same-origin")
@@ -77,13 +80,15 @@ def _application(site: Site, port: int) -> Any:
         return JSONResponse({"error": words}, status, _HEADERS)
 
     async def respond(request: Request) -> Response:
-        """It never gives way while it uses the game, so requests take effect one at a time."""
-        name, is_order = request.path_params["name"] or "index.html", request.method == "POST"
+        """Answer a request. It awaits nothing while it uses the game, so requests take effect one at a time."""
+        name = request.path_params["name"] or "index.html"
+        is_order = request.method == "POST"
         if not _may_ask(request.headers, port, is_for_the_page=name == "index.html" and not is_order):
             return refusal(403, f"Only its own page may use this server. Open http://{HOST}:{port}/")
         if name in files and not is_order:
             return Response(files[name], headers=_HEADERS, media_type=_KINDS[name.rpartition(".")[2]])
-        if (answer := (site.orders if is_order else site.questions).get(name)) is None:
+        answers = site.orders if is_order else site.questions
+        if name not in answers:
             return refusal(404, "There is no such page.")
         is_short = int(request.headers.get("content-length", _MOST_REQUEST_BYTES + 1)) <= _MOST_REQUEST_BYTES
         if is_order and not (is_short and request.headers.get("content-type", "").startswith("application/json")):
@@ -92,7 +97,7 @@ def _application(site: Site, port: int) -> Any:
             asked = parse_json(await request.body(), "the request") if is_order else dict(request.query_params)
             if asked.get("site", site.name) != site.name:
                 return refusal(410, "This address now serves another game.")
-            return JSONResponse(answer(asked), headers=_HEADERS)
+            return JSONResponse(answers[name](asked), headers=_HEADERS)
         except OutOfDate:
             return refusal(409, "The game has moved on.")
         except Exception as error:
@@ -109,7 +114,7 @@ def check_port(browser: object, port: object) -> None:
 
 
 def listen(port: int | None) -> socket.socket:
-    """With no port, the system chooses a free one."""
+    """Open a port on this machine. Given None, the system chooses a free one."""
     require("web", "playing in a browser")
     number = 0 if port is None else whole(port, 0, 65535, "port")
     try:
@@ -123,7 +128,7 @@ def listen(port: int | None) -> socket.socket:
 
 @contextlib.contextmanager
 def serving(site: Site, listener: socket.socket) -> Iterator[threading.Thread]:
-    """In a thread, so that it also works in a notebook, which has an event loop of its own."""
+    """Serve a site from a thread, which also works in a notebook, where an event loop runs already."""
     import uvicorn
 
     application = _application(site, listener.getsockname()[1])
@@ -139,7 +144,7 @@ def serving(site: Site, listener: socket.socket) -> Iterator[threading.Thread]:
 
 
 def serve(site: Site, listener: socket.socket) -> None:
-    """Until Ctrl-C."""
+    """Print a site's address, and serve it until Ctrl-C."""
     with serving(site, listener) as thread, contextlib.suppress(KeyboardInterrupt):
         print(f"Open http://{HOST}:{listener.getsockname()[1]}/ in a browser. Ctrl-C stops the server.", flush=True)
         while thread.is_alive():

@@ -45,17 +45,20 @@ def result_words(support: GameSupport[Any], end: Position, names: Sequence[str])
         return "Cut off at the limit on turns, " + ("unfinished." if end.players == 1 else "as a tie.")
     if end.players == 1:
         metric = support.game.tally
-        return f"{metric.unit.capitalize()}: {metric.sign * end.returns()[0] + 0:g}."
+        return f"{metric.unit.capitalize()}: {metric.sign * end.returns()[0]:zg}."
     winners = [name for name, result in zip(names, end.returns(), strict=True) if result > 0]
     return f"Won by {' and '.join(winners)}." if winners else "A tie."
 
 
 class Sitting:
-    """`seats` has a player for each seat, or None for a person."""
+    """One game in play. `seats` has a player for each seat, or None for a person."""
 
     def __init__(self, support: GameSupport[Any], rules: Rules, seats: Sequence[Any], deal_seed: int) -> None:
-        self.support, self._seats, self.position = support, seats, opening(support.game, rules, deal_seed)
-        self.rules, self.people = pinned_rules(self.position), [seat for seat, one in enumerate(seats) if one is None]
+        self.support = support
+        self._seats = seats
+        self.position = opening(support.game, rules, deal_seed)
+        self.rules = pinned_rules(self.position)
+        self.people = [seat for seat, player in enumerate(seats) if player is None]
         self.names = seat_names([None if player is None else name_of(player) for player in seats])
         self.events: list[dict[str, Any]] = []  # as a record has them
         self.peoples_moves: list[Decision] = []
@@ -70,12 +73,14 @@ class Sitting:
         self.events.append({"seat": before.to_move, "action": action})
         if before.to_move in self.people:
             self.peoples_moves.append(Decision(before, action))
-        return self._event(before, action, None, "" if self.support.game.simultaneous else before.describe(action))
+        is_secret = self.support.game.simultaneous
+        return self._event(before, action, None, "" if is_secret else self.support.playing.move_words(before, action))
 
     def players_choice(self) -> int:
-        """That of the player whose turn it is. It changes nothing here."""
-        position = self.position
-        return int(ask(self._seats[position.to_move], position.observation()[None], position.action_mask()[None])[0])
+        """Ask the player whose turn it is for its action, without playing it."""
+        player = self._seats[self.position.to_move]
+        actions = ask(player, self.position.observation()[None], self.position.action_mask()[None])
+        return int(actions[0])
 
     def go_on(self) -> Event:
         """Let chance, or the player whose turn it is, decide."""
@@ -87,7 +92,8 @@ class Sitting:
         return self._event(before, None, outcome, self.support.playing.chance_words(before, outcome, self.position))
 
     def _event(self, before: Position, action: int | None, outcome: Any, words: str) -> Event:
-        return Event(before, action, outcome, words and f"{self.names[before.to_move]}: {words}")
+        news = f"{self.names[before.to_move]}: {words}" if words else ""
+        return Event(before, action, outcome, news)
 
     def record(self) -> str:
         players = ["person" if player is None else name_of(player) for player in self._seats]

@@ -14,17 +14,8 @@ from ..._common.notes import LIMIT_MATTERS
 from ..._contracts.playing import Advice, PlaySupport
 from ..._contracts.scenes import Scene
 from ..._players.pretrained import estimates, shipped
-from . import (
-    scene,
-    solution,
-    typed_moves,
-    wording,
-)
+from . import news, scene, solution, typed_moves
 from .players import POLICIES
-
-
-def _turn_ended(before: Position, after: Position) -> bool:
-    return after.is_over or bool(after.view()["turns"] != before.view()["turns"])
 
 
 class DicePlaying(PlaySupport[DiceRules]):
@@ -43,13 +34,13 @@ class DicePlaying(PlaySupport[DiceRules]):
             unit = (
                 f"no exact values here; in the order of the policy {policy}, trained {trained} under the default rules"
             )
-            return Advice(estimates(shipped(GAME, policy), position), unit, 0)
-        kind = "exact with no limit on turns" if solution.chance_of_cut_off(rules) > LIMIT_MATTERS else "exact"
+            return Advice(estimates(shipped(GAME, policy), position), unit, sign=0)
+        proviso = " with no limit on turns" if solution.chance_of_cut_off(rules) > LIMIT_MATTERS else ""
         values = solved.action_values(position.observation())
         if rules.players == 1:
-            return Advice(values, f"turns still needed, {kind}", -1)
+            return Advice(values, f"turns still needed, exact{proviso}", sign=-1, proviso=proviso)
         others = "perfect play" if rules.players == 2 else "opponents who play the equilibrium"
-        return Advice(values, f"chance of winning against {others}, {kind}", 1)
+        return Advice(values, f"chance of winning against {others}, exact{proviso}", sign=1, proviso=proviso)
 
     def standings(self, position: Position, rules: DiceRules, advice: Advice) -> list[float]:
         if rules.players == 1:
@@ -61,15 +52,19 @@ class DicePlaying(PlaySupport[DiceRules]):
         returns = position.returns()
         if position.players == 1:
             return [-returns[0]]
-        return [float(one > 0) if any(returns) else 1 / position.players for one in returns]
+        return [float(result > 0) for result in returns]
 
     def standings_unit(self, rules: DiceRules) -> str:
         if rules.players == 1:
             return "Turns in all, with perfect play from here on (fewer is better)"
-        return f"Chance of winning, with {'perfect play' if rules.players == 2 else 'the equilibrium'} from here on"
+        play = "perfect play" if rules.players == 2 else "the equilibrium"
+        return f"Chance of winning, with {play} from here on"
+
+    def move_words(self, before: Position, action: int) -> str:
+        return news.move_words(before, action)
 
     def chance_words(self, before: Position, outcome: Any, after: Position) -> str:
-        return GAME.chance_words(outcome) + (wording.why_lost(before, outcome) if _turn_ended(before, after) else "")
+        return news.chance_words(before, outcome, after)
 
     def position_words(self, position: Position) -> str:
         view = position.view()
@@ -79,4 +74,4 @@ class DicePlaying(PlaySupport[DiceRules]):
         return scene.scene(position, names)
 
     def passing_scene(self, before: Position, outcome: Any, after: Position, names: Sequence[str]) -> Scene | None:
-        return scene.lost_roll(before, outcome, names) if _turn_ended(before, after) else None
+        return scene.lost_turn(before, outcome, after, names) if news.turn_ended(before, after) else None

@@ -1,12 +1,10 @@
 """Dungeon Dice explained, for prompts, the page and the terminal. A change here needs a new `text.VERSION`."""
 
-from typing import Any
-
 from dungeon_envs import Position
 from dungeon_envs._games.dungeon_dice.chance import challenge_outcomes
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
-from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, DICE, FATAL_GUARDS, GUARD
+from dungeon_envs._games.dungeon_dice.state import BANK, CHALLENGE, DICE
 from dungeon_envs._games.dungeon_dice.words import View, challenge_target, counted, dice_words
 
 from ..._contracts.words import WordSupport
@@ -103,21 +101,6 @@ def effects(position: Position, actions: list[int]) -> list[str]:
         return f"rolls {left} {'die' if left == 1 else 'dice'}, with {counted(stake, 'card')} at stake"
 
     return list(map(effect, actions))
-
-
-def why_lost(before: Position, outcome: Any) -> str:
-    """What follows the words for an outcome that has ended a turn."""
-    view = before.view()
-    stake = counted(view["at_stake"], "card")
-    if view["challenged"] is not None:
-        return ", so the turn ends" + f", and player {view['challenged']} gets {stake} back" * bool(view["at_stake"])
-    guards = view["wall"][GUARD] + list(outcome).count(GUARD)
-    why = (
-        f"That makes {guards} guards"
-        if guards >= FATAL_GUARDS
-        else "No die matches another, in the roll or on the wall"
-    )
-    return f". {why}, so the turn is lost" + f", with {stake} at stake" * bool(view["at_stake"])
 
 
 class DiceWords(WordSupport[DiceRules]):

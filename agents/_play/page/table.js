@@ -1,105 +1,169 @@
 // Draws a scene, as scenes.py describes it, and turns clicks and keys into the action that the scene gives for them.
 
-import { byId, make, onKey, percent } from "./parts.js";
+import { device, isFirstClick, onKey } from "./input.js";
+import { byId, make, percent, setText, update } from "./parts.js";
 
 const LISTED_HINTS = 6;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 let scene = null;
 let play = null; // what a chosen action is given to; null while no move is wanted
-let played = null; // in a replay, the action that was taken
+let playedAction = null; // in a replay, the action that was taken
 let hints = null;
 let turn = 0; // of the piece
+let turnedByTouch = false; // whether a finger has chosen that turn: see `picturedAction`
+let triedSpot = null; // the name of a spot that shows the piece in full, since its hint was chosen
 let picked = 0; // the set of things that are picked
 let clicks = new Map(); // for each kind of thing: see `pick`
-let usesKeys = false; // whether the last input was a key
 
 const hintFor = (action) => hints?.moves?.find((move) => move.action === action);
+const bestHintAt = (spot) => hints?.moves?.find((move) => spot.actions.includes(move.action));
 const allSpots = () => scene.pictures.flatMap((picture) => picture.spots);
-const showsMoves = () => play !== null || played !== null;
+const spotOf = (action) => allSpots().find((spot) => spot.actions.includes(action));
+const showsMoves = () => play !== null || playedAction !== null;
+const isTouch = () => device === "touch" || device === "pen";
+const starred = (hint) => (hint.is_best ? `${hint.value} ★` : hint.value);
 
-export function showScene(next, onMove = null, action = null) {
-  [scene, play, played, hints, turn, picked, clicks] = [next, onMove, action, null, 0, 0, new Map()];
-  if (played !== null) prepare(played);
+// The names whose values are true, as for a class attribute.
+const namesIn = (flags) => Object.keys(flags).filter((name) => flags[name]);
+
+export function showScene(next, { onMove = null, played = null } = {}) {
+  scene = next;
+  play = onMove;
+  playedAction = played;
+  hints = null;
+  turnedByTouch = false;
+  triedSpot = null;
+  prepare(played);
   draw();
 }
 
 export function showHints(next) {
   hints = next;
-  draw();
+  if (!hints) turnedByTouch = false; // so that hints always begin with the best turns
+  if (scene) draw();
 }
 
-// Turns the piece, or picks the things, as an action needs them.
+// Turns the piece, or picks the things, as an action needs them. Given null, it starts afresh.
 function prepare(action) {
-  turn = allSpots().find((spot) => spot.actions.includes(action))?.actions.indexOf(action) ?? 0;
+  turn = spotOf(action)?.actions.indexOf(action) ?? 0;
   picked = scene.buttons.find((button) => button.action === action)?.needs ?? 0;
-  clicks.clear();
+  clicks = new Map();
 }
 
-// The piece as an action would place it, in a list of one; or of none, if the action places nothing.
-export function pieceFor(action) {
-  const spot = allSpots().find((one) => one.actions.includes(action));
-  return spot ? [make("img", { src: scene.piece.images[spot.actions.indexOf(action)], alt: "" })] : [];
+// Shows an action on the table, without playing it.
+function tryOut(action) {
+  prepare(action);
+  turnedByTouch = isTouch();
+  triedSpot = spotOf(action)?.name ?? null;
+  draw();
+  byId(triedSpot ? `spot-${triedSpot}` : `move-${action}`)?.focus({ focusVisible: true });
 }
 
-// One click picks all things of a kind. A person may well click each of them, and means the same: so the first click on
-// each of the others changes nothing. Whoever picked them that way may also unpick them that way.
-function pick(thing, number) {
-  const earlier = clicks.get(thing.bit);
-  if (earlier?.expectsMore && !earlier.numbers.has(number)) return earlier.numbers.add(number);
-  picked ^= thing.bit;
-  clicks.set(thing.bit, { numbers: new Set([number]), expectsMore: !!(picked & thing.bit) || earlier?.numbers.size > 1 });
+// The piece as an action would place it, or null if the action places nothing.
+export function pieceImage(action, attributes = {}) {
+  const spot = spotOf(action);
+  if (!spot) return null;
+  return make("img", { ...attributes, src: scene.piece.images[spot.actions.indexOf(action)], alt: "" });
 }
 
-const valueOf = (hint, kind) => make("span", { class: `value ${kind}` }, hint.value + (hint.is_best ? " ★" : ""));
-
-// The second click of a double click, or a key that is held down, would land on the next position's button.
-function moveButton(id, action, label, hint, isPlayed) {
-  const marks = [hint?.is_best && "best", isPlayed && "played"].filter(Boolean);
-  const button = make("button", { id, class: ["move", ...marks].join(" "), "aria-label": [label, ...marks].join(", ") });
-  button.addEventListener("click", (event) => event.detail <= 1 && play?.(action));
-  button.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-  return button;
+// A key that is held down would go on to press the next position's button.
+function ignoreHeldEnter(event) {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
 }
 
 function drawButton({ action, words, effect }) {
   const hint = hintFor(action);
-  const button = moveButton(`move-${action}`, action, [words, effect, hint?.value].filter(Boolean).join(", "), hint, action === played);
-  button.append(words, ...(hint ? [valueOf(hint, "")] : []), make("small", {}, effect));
-  return button;
+  const marks = namesIn({ best: hint?.is_best, played: action === playedAction });
+  const attributes = {
+    id: `move-${action}`,
+    class: ["move", ...marks].join(" "),
+    "aria-label": [words, effect, hint?.value, ...marks].filter(Boolean).join(", "),
+    onclick: (event) => {
+      if (play && isFirstClick(event)) play(action);
+    },
+    onkeydown: ignoreHeldEnter,
+  };
+  const value = hint ? make("span", { class: "value" }, starred(hint)) : "";
+  return make("button", attributes, words, value, make("small", {}, effect));
 }
 
-// With hints, a spot has a small picture of the piece in its best turn there, and that turn's value.
-function drawSpot(spot) {
-  const shownTurn = spot.actions.includes(played) ? spot.actions.indexOf(played) : turn;
-  const [own, best] = [hintFor(spot.actions[shownTurn]), hints?.moves?.find((move) => spot.actions.includes(move.action))];
-  const label = `${spot.name}, turn ${shownTurn}` + (best ? `, ${own.value}; best here is ${best.words}, ${best.value}` : "");
-  const button = moveButton(`spot-${spot.name}`, spot.actions[turn], label, best, spot.actions.includes(played));
-  button.append(make("img", { class: "preview", src: scene.piece.images[shownTurn], alt: "" }));
-  if (best) {
-    const [small] = pieceFor(best.action);
-    small.className = "best-turn";
-    button.append(small, valueOf(best, "best-value"), valueOf(own, "own-value"));
+// The placement in a spot's small picture, which a tap plays: with hints, the best one there.
+// A finger cannot hover to see another, so once it has turned the piece, every spot pictures that turn.
+function picturedAction(spot) {
+  const best = bestHintAt(spot);
+  const followsTurn = play && (turnedByTouch || spot.name === triedSpot);
+  return best && !followsTurn ? best.action : spot.actions[turn];
+}
+
+// The placement that a spot shows in full: under the pointer or the focus, when tried out, or as it was played.
+function previewedAction(spot) {
+  const showsPlayed = spot.actions.includes(playedAction) && spot.name !== triedSpot;
+  return showsPlayed ? playedAction : spot.actions[turn];
+}
+
+function clickSpot(spot, event) {
+  if (!play) {
+    tryOut(spot.name === triedSpot ? playedAction : picturedAction(spot));
+  } else if (isFirstClick(event)) {
+    play(isTouch() ? picturedAction(spot) : previewedAction(spot));
   }
+}
+
+function drawSpot(spot) {
+  const previewed = previewedAction(spot);
+  const previewHint = hintFor(previewed);
+  const hint = hintFor(picturedAction(spot));
+  const parts = [pieceImage(previewed, { class: "preview" })];
+  let label = `${spot.name}, turn ${spot.actions.indexOf(previewed)}`;
+  if (hint) {
+    const best = bestHintAt(spot);
+    label += `, ${previewHint.value}; best here is ${best.words}, ${best.value}`;
+    parts.unshift(make("span", { class: "name" }, spot.name));
+    parts.push(
+      pieceImage(hint.action, { class: "hint-turn" }),
+      make("span", { class: "value hint-value" }, starred(hint)),
+      make("span", { class: "value preview-value" }, starred(previewHint)),
+    );
+  }
+  const marks = namesIn({ best: hint?.is_best, played: spot.actions.includes(playedAction) });
+  const looks = namesIn({
+    hinted: hint,
+    tried: spot.name === triedSpot,
+    "has-better-turn": !play && hint && starred(hint) !== starred(previewHint),
+  });
   const [left, top, width, height] = spot.box.map(percent);
-  Object.assign(button.style, { left, top, width, height });
-  button.classList.add("spot");
-  if (play) button.addEventListener("keydown", (event) => stepFrom(spot, event));
-  return button;
+  const attributes = {
+    id: `spot-${spot.name}`,
+    class: ["move", "spot", ...marks, ...looks].join(" "),
+    style: `left: ${left}; top: ${top}; width: ${width}; height: ${height}`,
+    "aria-label": [label, ...marks].join(", "),
+    onclick: (event) => clickSpot(spot, event),
+    onkeydown: (event) => {
+      ignoreHeldEnter(event);
+      if (play && event.key in ARROWS) stepFrom(spot, event);
+    },
+  };
+  return make("button", attributes, ...parts);
 }
 
 // An arrow key goes to the nearest spot in its direction, and prefers one in line.
 function stepFrom(spot, event) {
-  if (!(event.key in ARROWS)) return;
   event.preventDefault();
   const [east, south] = ARROWS[event.key];
   const distance = (other) => {
-    const [x, y] = [other.box[0] - spot.box[0], other.box[1] - spot.box[1]];
+    const x = other.box[0] - spot.box[0];
+    const y = other.box[1] - spot.box[1];
     const ahead = x * east + y * south;
-    return ahead > 0 ? ahead + 100 * Math.abs(x * south + y * east) : Infinity;
+    const aside = Math.abs(x * south + y * east);
+    return ahead > 0 ? ahead + 100 * aside : Infinity;
   };
-  const [nearest] = allSpots().filter((other) => distance(other) < Infinity).sort((a, b) => distance(a) - distance(b));
-  if (nearest) byId(`spot-${nearest.name}`).focus();
+  const spotsAhead = allSpots().filter((other) => distance(other) < Infinity);
+  const [nearest] = spotsAhead.sort((a, b) => distance(a) - distance(b));
+  if (!nearest) return;
+  triedSpot = null;
+  draw();
+  byId(`spot-${nearest.name}`).focus();
 }
 
 function drawPicture(picture) {
@@ -108,75 +172,96 @@ function drawPicture(picture) {
   return make("figure", {}, make("figcaption", {}, picture.title), frame);
 }
 
+function turnPiece() {
+  turn = (turn + 1) % scene.piece.images.length;
+  turnedByTouch = isTouch();
+  draw();
+}
+
 function drawPiece(piece) {
-  const button = make("button", { id: "turn", "aria-keyshortcuts": "R" }, "Turn ", make("kbd", {}, "R"));
-  button.addEventListener("click", () => {
-    turn = (turn + 1) % piece.images.length;
-    draw();
-  });
-  return [make("img", { src: piece.images[turn], alt: `${piece.title}: ${piece.words[turn]}` }), button];
+  return [
+    make("img", { src: piece.images[turn], alt: `${piece.title}: ${piece.words[turn]}` }),
+    make("button", { id: "turn", "aria-keyshortcuts": "R", onclick: turnPiece }, "Turn ", make("kbd", {}, "R")),
+  ];
 }
 
 function drawTrack(track) {
-  const [hoped, done] = [make("span", { class: "hoped" }), make("span", { class: "done" })];
-  [hoped.style.width, done.style.width] = [percent(track.hoped), percent(track.done)];
-  const words = [make("b", {}, (track.is_moving ? "▶ " : "") + track.title), make("span", {}, track.words)];
-  return make("div", { class: track.is_moving ? "track moving" : "track" }, ...words, make("div", {}, hoped, done));
+  const bar = (kind) => make("span", { class: kind, style: `width: ${percent(track[kind])}` });
+  return make(
+    "div",
+    { class: track.is_moving ? "track moving" : "track" },
+    make("b", {}, track.is_moving ? `▶ ${track.title}` : track.title),
+    make("span", {}, track.words),
+    make("div", {}, bar("hoped"), bar("done")),
+  );
+}
+
+// One click picks all things of a kind. A person may well click each of them, and means the same: so the first click on
+// each of the others changes nothing. Whoever picked them that way may also unpick them that way.
+function pick(thing, number) {
+  const earlier = clicks.get(thing.bit);
+  if (earlier?.expectsMore && !earlier.numbers.has(number)) {
+    earlier.numbers.add(number);
+    return;
+  }
+  picked ^= thing.bit;
+  const isPicked = Boolean(picked & thing.bit);
+  const wasPickedOneByOne = earlier?.numbers.size > 1;
+  clicks.set(thing.bit, { numbers: new Set([number]), expectsMore: isPicked || wasPickedOneByOne });
+  draw();
 }
 
 function drawThing(thing, number) {
   const parts = [make("img", { src: thing.image, alt: "" }), thing.name];
   if (!thing.bit || !showsMoves()) return make("span", { class: thing.is_taken ? "thing taken" : "thing" }, ...parts);
-  const button = make("button", { id: `thing-${number}`, class: "thing", "aria-pressed": !!(picked & thing.bit) }, ...parts);
-  button.addEventListener("click", () => {
-    pick(thing, number);
-    draw();
-  });
-  return button;
+  const attributes = {
+    id: `thing-${number}`,
+    class: "thing",
+    "aria-pressed": Boolean(picked & thing.bit),
+    onclick: () => pick(thing, number),
+  };
+  return make("button", attributes, ...parts);
 }
 
-function drawHint(move) {
-  const value = make("b", {}, move.value + (move.is_best ? " ★" : ""));
-  const button = make("button", { id: `hint-${move.action}` }, value, ` ${move.words}`);
-  button.addEventListener("click", () => {
-    prepare(move.action);
-    draw();
-    const spot = allSpots().find((one) => one.actions.includes(move.action));
-    byId(spot ? `spot-${spot.name}` : `move-${move.action}`)?.focus({ focusVisible: true });
-  });
-  return make("li", {}, button);
+function drawTray(tray) {
+  return make("div", { class: "tray" }, make("h3", {}, tray.title), ...tray.things.map(drawThing));
+}
+
+function drawHint(hint) {
+  const attributes = { id: `hint-${hint.action}`, onclick: () => tryOut(hint.action) };
+  return make("li", {}, make("button", attributes, make("b", {}, starred(hint)), ` ${hint.words}`));
 }
 
 function draw() {
-  const focused = document.activeElement.id;
+  // A page that shrinks would scroll the window.
   const main = document.querySelector("main");
-  // New pictures have no height until they have loaded, and a page that shrinks would scroll the window.
   main.style.minHeight = `${Math.min(main.offsetHeight, scrollY + innerHeight - main.offsetTop)}px`;
-  const offered = showsMoves() ? scene.buttons.filter((one) => one.needs === null || one.needs === picked) : [];
-  const tray = (one) => make("div", { class: "tray" }, make("h3", {}, one.title), ...one.things.map(drawThing));
-  byId("headline").textContent = scene.headline;
-  byId("prompt").textContent = play ? scene.prompt : "";
-  byId("tracks").replaceChildren(...scene.tracks.map(drawTrack));
-  byId("trays").replaceChildren(...scene.trays.map(tray));
-  byId("piece").replaceChildren(...(scene.piece && showsMoves() ? drawPiece(scene.piece) : []));
-  byId("moves").replaceChildren(...offered.map(drawButton));
-  byId("pictures").replaceChildren(...scene.pictures.map(drawPicture));
-  byId("advice").hidden = !hints;
-  byId("unit").textContent = hints?.pending ? "Working out the values…" : (hints?.unit ?? "");
-  const ranking = hints?.moves?.filter((move) => !move.is_repeat).slice(0, LISTED_HINTS) ?? [];
-  byId("ranking").replaceChildren(...ranking.map(drawHint));
-  if (focused) byId(focused)?.focus({ preventScroll: true });
+
+  setText("headline", scene.headline);
+  setText("prompt", play ? scene.prompt : "");
+  setText("explanation", scene.explanation);
+  update(byId("tracks"), scene.tracks.map(drawTrack));
+  update(byId("trays"), scene.trays.map(drawTray));
+  update(byId("piece"), scene.piece && showsMoves() ? drawPiece(scene.piece) : []);
+  const offered = scene.buttons.filter((button) => button.needs === null || button.needs === picked);
+  update(byId("moves"), showsMoves() ? offered.map(drawButton) : []);
+  update(byId("pictures"), scene.pictures.map(drawPicture));
+
+  setText("working", hints?.pending ? "Working out the values…" : "");
+  byId("advice").hidden = !hints?.moves;
+  setText("unit", hints?.unit);
+  const distinct = hints?.moves?.filter((move) => !move.is_repeat) ?? [];
+  update(byId("ranking"), distinct.slice(0, LISTED_HINTS).map(drawHint));
 }
 
 // Only for a person at the keys, since a spot that has the focus shows the piece.
 export function focusFirstMove() {
-  if (usesKeys) document.querySelector("button.thing, button.move")?.focus({ preventScroll: true });
+  if (device === "keys") document.querySelector("button.thing, button.move")?.focus({ preventScroll: true });
 }
 
-document.addEventListener("pointerdown", () => (usesKeys = false));
 document.addEventListener("keydown", (event) => {
-  usesKeys = true;
-  if (play && event.key in ARROWS && scene.piece && !document.activeElement.matches(".spot") && !event.defaultPrevented) {
+  const isOnTheBoard = document.activeElement.matches(".spot");
+  if (play && scene.piece && event.key in ARROWS && !isOnTheBoard && !event.defaultPrevented) {
     event.preventDefault();
     focusFirstMove();
   }
