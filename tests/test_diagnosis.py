@@ -13,7 +13,7 @@ from dungeon_agents._evaluation.mistakes import losses_of
 from dungeon_agents._evaluation.records import read_record
 from dungeon_agents._games.dungeon_dice import mistakes as dice_mistakes
 from dungeon_agents._games.mysterious_dungeons import mistakes as tile_mistakes
-from dungeon_agents._players.names import resolved, runs_code, with_path
+from dungeon_agents._players.names import parse_player
 from dungeon_envs._api import find_game, opening
 
 GENERATED = {"tile_set": "generated-test", "board": "2x2"}
@@ -217,13 +217,14 @@ def test_a_noisy_player_is_the_one_that_collect_plays():
 
 def test_a_noisy_name_keeps_the_rules_of_the_name_inside_it():
     game = find_game(DICE)
-    assert [runs_code(name) for name in ("noisy:0.1:mine:act", "noisy:Player", "noisy:0.1:random")] == [
-        True,
-        True,
-        False,
-    ]
-    assert with_path("best-response:noisy:.5:runs/a", str.upper) == "best-response:noisy:0.5:RUNS/A"
-    assert resolved("noisy:0.1:pretrained", game, game.read_rules({})) == "noisy:0.1:pretrained:dice-self-play"
+    assert parse_player("noisy:0.1:mine:act").runs_code
+    assert parse_player("noisy:Player").runs_code
+    assert not parse_player("noisy:0.1:random").runs_code
+    assert parse_player("best-response:noisy:.5:runs/a").with_paths(str.upper).name == "best-response:noisy:0.5:RUNS/A"
+    pinned = parse_player("noisy:0.1:pretrained").pinned(game, game.read_rules({}))
+    assert pinned.name == "noisy:0.1:pretrained:dice-self-play"
+    assert pinned == parse_player(pinned.name)
+    assert pinned.unpinned().name == "noisy:0.1:pretrained"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import dungeon_agents
 from dungeon_agents import analyse, endgame_values, evaluate, tournament
 from dungeon_agents._contracts.registry import support_for
 from dungeon_agents._evaluation.tournaments import ratings
-from dungeon_agents._players.names import resolved
+from dungeon_agents._players.names import parse_player
 from dungeon_envs._core.registry import find_game
 
 
@@ -140,9 +140,8 @@ def test_results_say_which_policy_was_picked_and_old_runs_keep_theirs(rules, pol
     assert result.picked == {"pretrained": f"pretrained:{policy}", "search": f"search:pretrained:{policy}"}
     game = find_game(TILES)
     checked = game.read_rules(rules)
-    in_old_runs = [
-        resolved(name, game, checked, support_for(game).players.version_1_policies(checked)) for name in result.picked
-    ]
+    old_policies = support_for(game).players.version_1_policies(checked)
+    in_old_runs = [parse_player(name).pinned(game, checked, old_policies).name for name in result.picked]
     assert in_old_runs == [f"pretrained:{first_policy}", f"search:pretrained:{first_policy}"]
 
 

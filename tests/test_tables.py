@@ -156,7 +156,9 @@ def test_a_run_stores_the_policy_that_pretrained_meant_and_an_old_one_keeps_its_
     assert today.stored()["opponents"] == ["pretrained:dice-three-self-play"]
     (tmp_path / "run.json").write_text("{}")
     assert resolve(tmp_path, {}).stored()["opponents"] == ["pretrained:dice-three"]
-    assert continued(RunFolder(tmp_path), today, budget_is_new=True)[0].opponents == ("pretrained:dice-three",)
+    assert continued(RunFolder(tmp_path), today, budget_is_new=True)[0].stored()["opponents"] == [
+        "pretrained:dice-three"
+    ]
 
 
 def test_long_work_shows_its_progress(dungeon, monkeypatch):

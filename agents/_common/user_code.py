@@ -10,7 +10,7 @@ import operator
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,16 +25,20 @@ CODE_NAME = re.compile(r"[^\W\d][\w.]*:(?![\d.])[\w.<>#]+")
 PLAYER_OBJECT = "<object> "  # starts the name of a player that was given as an object
 
 
-def require_consent(names: Iterable[str], source: object, allowed: bool) -> None:
-    for name in () if allowed else names:
+def require_consent(names: Sequence[str], source: object, allowed: bool) -> None:
+    if names and not allowed:
         raise InputError(
-            f"{source} names {shown(name)}, which runs code. If you trust it, add {spelt('allow_code', True)}."
+            f"{source} names {shown(names[0])}, which runs code. If you trust it, add {spelt('allow_code', True)}."
         )
 
 
 def can_be_imported(name: str) -> bool:
     """By another process."""
     return bool(IMPORT_PATH.fullmatch(name)) and not name.startswith("__main__:")
+
+
+def module_of(code_name: str) -> str:
+    return code_name.partition(":")[0]
 
 
 def import_object(name: str) -> Any:
@@ -64,6 +68,7 @@ class UserObjects:
 
     def __init__(self) -> None:
         self.given: dict[str, Any] = {}
+        self.typed: set[str] = set()  # the names that the user wrote in the call itself, and not in a file
 
     def name_code(self, thing: Any) -> str:
         """A name for a class or function."""
@@ -92,7 +97,8 @@ class UserObjects:
             raise InputError(f"the {what} {shown(name)} cannot be imported: {type(error).__name__}: {error}") from error
 
     def _keep(self, name: str, thing: Any) -> str:
-        unique, count = name, 1
+        unique = name
+        count = 1
         while self.given.setdefault(unique, thing) is not thing:
             count += 1
             unique = f"{name}#{count}"

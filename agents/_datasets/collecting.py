@@ -40,8 +40,7 @@ from .._evaluation.solving import note_a_long_solve
 from .._players.asking import Inconsistent, probabilities_behind
 from .._players.base import counted_replies, searches
 from .._players.loading import Loading, find_player
-from .._players.names import noisy_name
-from .._players.noisy import NoisyPlayer, noisy_actions, noisy_probabilities
+from .._players.noisy import NoisyPlayer, noisy_actions, noisy_name, noisy_probabilities
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
 from .references import reference_scores

@@ -15,8 +15,8 @@ from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, re
 
 from .._common.spelling import spelt
 from .._evaluation.matches import as_list
-from .._players.names import code_behind, resolved, with_path
-from .._training.config.writing import policy_bytes
+from .._players.names import as_spec, parse_player
+from .._players.spec import PlayerSpec
 
 # The seeds that stand for the deal of that number. An env's usual seed for a deal would need 128 bits, and HDF5 has 64.
 DEALS = range(2**32, 2**64)
@@ -27,24 +27,25 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
     """An env whose spec names no path, and the files that it needs in the dataset."""
     files = {}
 
-    def copied(path: str) -> str:
+    def keep(contents: bytes, suffix: str) -> str:
         # Minari combines only datasets with equal specs, so a copy's name comes from its contents alone.
-        contents = policy_bytes(path)
-        name = f"minari-opponent-{hashlib.sha256(contents).hexdigest()[:16]}.safetensors"
+        name = f"minari-opponent-{hashlib.sha256(contents).hexdigest()[:16]}{suffix}"
         files[name] = contents
         return name
 
-    def option(names: list[str]) -> dict[str, Any]:
+    def option(players: list[PlayerSpec]) -> dict[str, Any]:
+        names = [player.name for player in players]
         return {"opponents": names if len(names) > 1 else names[0]} if names else {}
 
-    if not all(isinstance(one, str | os.PathLike) and not code_behind(os.fspath(one)) for one in as_list(against)):
+    opponents = [as_spec(one) for one in as_list(against)]
+    if not all(isinstance(one, PlayerSpec) and not one.code() for one in opponents):
         raise InputError(
             f"a Minari dataset names its env's opponents, so they cannot be objects or code. Use {spelt('out')}."
         )
-    names = [resolved(os.fspath(one), game, rules) for one in as_list(against)]
-    env = gymnasium.make(game.env_id, **rules.as_dict(), **option(names))
+    opponents = [one.pinned(game, rules) for one in opponents]
+    env = gymnasium.make(game.env_id, **rules.as_dict(), **option(opponents))
     assert env.spec is not None
-    env.spec.kwargs |= option([with_path(name, copied) for name in names])
+    env.spec.kwargs |= option([one.copied(keep) for one in opponents])
     env.spec.entry_point, env.spec.vector_entry_point = f"{__name__}:DatasetEnv", f"{__name__}:make_vector_env"
     return env, files
 
@@ -66,7 +67,7 @@ def _path_of(name: str) -> str:
 def _found(opponents: Any) -> Any:
     if isinstance(opponents, list | tuple):
         return [_found(one) for one in opponents]
-    return with_path(opponents, _path_of) if isinstance(opponents, str) else opponents
+    return parse_player(opponents).with_paths(_path_of).name if isinstance(opponents, str) else opponents
 
 
 class DatasetEnv(Env):

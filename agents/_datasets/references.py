@@ -12,7 +12,7 @@ from .._common.spelling import spelt
 from .._evaluation.matches import Watcher, play_out, rotating
 from .._players.base import searches
 from .._players.loading import find_player
-from .._players.names import resolved
+from .._players.names import parse_player
 
 _FEWEST_EPISODES, _MOST_EPISODES, _MOVES = 20, 2000, 200_000  # long games get fewer episodes
 _SEARCHED_EPISODES = 100
@@ -32,7 +32,7 @@ def _expert(game: Game[Any], rules: Rules, best_values: Callable[[Array], Array]
     if best_values:
         return "best-response", _BestResponse(best_values)
     try:
-        name = resolved("pretrained", game, rules)
+        name = parse_player("pretrained").pinned(game, rules).name
         return name, find_player(name, game, rules)
     except ValueError:  # no shipped policy fits these rules
         return "heuristic", find_player("heuristic", game, rules)

@@ -31,10 +31,12 @@ from .._common.display import displayed
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
 from .._common.spelling import spelt
+from .._common.user_code import module_of
 from .._players.base import counted_replies
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
-from .._players.names import module_of, picked
+from .._players.names import as_spec, picked
+from .._players.spec import PlayerSpec
 from .display import tournament_parts
 from .evaluating import label, note_unused_budget, samples_of
 from .intervals import mean_interval, rate_interval
@@ -164,10 +166,10 @@ def _distinct_names(entrants: Sequence[Any]) -> list[str]:
 
 
 def _on_cluster(address: str, matches: list[Any], entrants: Sequence[Any], players: list[Any]) -> list[Any]:
-    modules = [module_of(name) for name in entrants if isinstance(name, str)]
-    modules += [type(player).__module__ for player in players]
-    modules += [module_of(name) for player in players if isinstance(player, LearnedPlayer) for name in player.code]
-    done = dict(on_ray(address, _match, [Job(match) for match in matches], filter(None, modules)))
+    code = [name for entrant in entrants if isinstance(entrant, PlayerSpec) for name in entrant.code()]
+    code += [name for player in players if isinstance(player, LearnedPlayer) for name in player.code]
+    modules = [*map(module_of, code), *(type(player).__module__ for player in players)]
+    done = dict(on_ray(address, _match, [Job(match) for match in matches], modules))
     for result in done.values():
         if isinstance(result, Failure):
             raise JobFailed(f"a match failed on the cluster:\n{result.message}")
@@ -262,6 +264,7 @@ def tournament(
     checked = read_with_players(found, rules, 2, beside=tournament)
     if isinstance(entrants, str) or len(entrants) < 2:
         raise InputError("a tournament needs a list of at least two players")
+    entrants = [as_spec(entrant) for entrant in entrants]
     how = Loading(seed, budget=budget, allow_code=flag(allow_code, "allow_code"))
     players = [find_player(entrant, found, checked, how) for entrant in entrants]
     note_unused_budget(budget, players)

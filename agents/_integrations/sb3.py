@@ -10,8 +10,7 @@ from .._common.spelling import spelt
 from .._contracts.policies import RAW
 from .._contracts.registry import LEARNERS, learner_support
 from .._players.loading import Loading, find_player
-from .._players.names import POLICY_FILE, runs_code
-from .._players.policy_files import read_policy
+from .._players.policy_files import POLICY_FILE, read_policy
 from .._training.devices import find_device, on_this_machine
 from .._training.run_folder import checkpoints
 from .._training.run_folder.folder import CHECKPOINTS, RunFolder
@@ -79,9 +78,10 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
             f"one further, use {spelt('resume', True)} with a larger budget, or the setting init."
         )
     if env is None:
-        if runs_code(config.opponents[0]):
-            raise InputError(f'{run}: its opponent "{config.opponents[0]}" runs code. Pass an env of your own.')
-        env = make_sb3_vec_env(config.game, config.games_at_once(), opponents=config.opponents[0], **config.rules)
+        opponent = config.opponents[0]
+        if opponent.runs_code:
+            raise InputError(f'{run}: its opponent "{opponent}" runs code. Pass an env of your own.')
+        env = make_sb3_vec_env(config.game, config.games_at_once(), opponents=opponent.name, **config.rules)
 
     state = {"weights": read_policy(folder.path / POLICY_FILE)[1]}
     checkpoints.restore_newest(folder.path / CHECKPOINTS, lambda stored: state.update(stored.learner))

@@ -1,18 +1,26 @@
 """`noisy:0.3:PLAYER`: now and then, a random legal move takes the place of the player's."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, Rules, ask, check_player, seed_players
+from dungeon_envs._api import Array, Game, InputError, Rules, ask, check_player, real, seed_players, shown
 
 from .._common.sampling import sample_rows
+from .._common.user_code import IMPORT_PATH
 from .asking import is_consistent, probabilities_of
 from .base import OwnPlayer, Sampling, is_slow, searches
+from .spec import Loading, Parser, PlayerSpec, WrapperSpec, after_prefix
+
+
+def noisy_name(noise: float, player: str) -> str:
+    return f"noisy:{noise!r}:{player}"
 
 
 def noisy_actions(actions: Array, masks: Array, noise: float, generator: np.random.Generator) -> Array:
-    at_random, actions = generator.random(len(actions)) < noise, actions.copy()
+    at_random = generator.random(len(actions)) < noise
+    actions = actions.copy()
     actions[at_random] = sample_rows(masks[at_random], generator)
     return actions
 
@@ -24,8 +32,10 @@ def noisy_probabilities(probabilities: Array, masks: Array, noise: float) -> Arr
 class NoisyPlayer(Sampling, OwnPlayer):
     def __init__(self, name: str, game: Game[Any], player: Any, noise: float) -> None:
         super().__init__(name, game)
-        self.player, self.noise = player, noise
-        self.searches, self.is_consistent = searches(player), is_consistent(player)
+        self.player = player
+        self.noise = noise
+        self.searches = searches(player)
+        self.is_consistent = is_consistent(player)
 
     def is_slow(self, rules: Rules) -> bool:
         return is_slow(self.player, rules)
@@ -46,3 +56,25 @@ class NoisyPlayer(Sampling, OwnPlayer):
     def probabilities(self, observations: Array, masks: Array) -> Array:
         legal = np.asarray(masks) != 0
         return noisy_probabilities(probabilities_of(self.player, observations, legal), legal, self.noise)
+
+
+@dataclass(frozen=True)
+class Noisy(WrapperSpec):
+    noise: float
+    examples = ("noisy:0.3:PLAYER",)
+
+    @classmethod
+    def parse(cls, name: str, parse_inner: Parser) -> Self | None:
+        rest = after_prefix(name, "noisy")
+        if rest is None or IMPORT_PATH.fullmatch(name):  # the user may have a module called noisy
+            return None
+        chance, _, player = map(str.strip, rest.partition(":"))
+        if not player:
+            raise InputError(f"{shown(name)} needs a chance and a player, as in noisy:0.3:heuristic")
+        return cls(name, parse_inner(player), real(chance, 0, 1, "the chance in noisy:CHANCE:PLAYER"))
+
+    def around(self, inner: PlayerSpec) -> Self:
+        return type(self)(noisy_name(self.noise, inner.name), inner, self.noise)
+
+    def make(self, game: Game[Any], rules: Rules, how: Loading) -> NoisyPlayer:
+        return NoisyPlayer(self.name, game, self.inner.load(game, rules, how), self.noise)

@@ -1,12 +1,14 @@
 """The shipped policies, and what a network makes of each move of one position."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import Array, Game, choose
+from dungeon_envs._api import Array, Game, Rules, choose, plain
 
 from .._contracts.registry import support_for
 from .move_network.description import MoveDescription
@@ -14,6 +16,9 @@ from .move_network.forward import score
 from .move_network.inputs import describe
 from .move_network.player import PolicyPlayer, SamplingPolicyPlayer
 from .policy_files import read_policy
+from .spec import Loading, Parser, PlayerSpec, after_prefix
+
+_PRETRAINED = "pretrained"
 
 
 def shipped_path(game: Game[Any], policy: str) -> Path:
@@ -27,6 +32,42 @@ def shipped(game: Game[Any], policy: str, name: str | None = None, sample: bool 
     assert isinstance(description, MoveDescription)
     kind = SamplingPolicyPlayer if sample else PolicyPlayer
     return kind(name or policy, description, weights, any_shape=support_for(game).players.policies_fit_any_size)
+
+
+@dataclass(frozen=True)
+class Pretrained(PlayerSpec):
+    """`pretrained:POLICY`, or `pretrained` for the one that fits the rules."""
+
+    policy: str | None = None
+    examples = (_PRETRAINED,)
+
+    @classmethod
+    def parse(cls, name: str, parse_inner: Parser) -> Self | None:
+        policy = after_prefix(name, _PRETRAINED)
+        if policy is None and plain(name) != _PRETRAINED:
+            return None
+        return cls(name, policy or None)
+
+    @classmethod
+    def named(cls, policy: str) -> Self:
+        return cls(f"{_PRETRAINED}:{policy}", policy)
+
+    def _policy_for(self, game: Game[Any], rules: Rules) -> str:
+        return self.policy or support_for(game).players.fitting_policy(rules)
+
+    def make(self, game: Game[Any], rules: Rules, how: Loading) -> PolicyPlayer:
+        return shipped(game, self._policy_for(game, rules), self.name, how.sample)
+
+    def weights_path(self, game: Game[Any], rules: Rules) -> Path:
+        return shipped_path(game, self._policy_for(game, rules))
+
+    def pinned(self, game: Game[Any], rules: Rules, policies: Mapping[str, str] | None = None) -> PlayerSpec:
+        if self.policy:
+            return self
+        return self.named((policies or {}).get(_PRETRAINED) or self._policy_for(game, rules))
+
+    def unpinned(self) -> PlayerSpec:
+        return Pretrained(_PRETRAINED)
 
 
 def estimates(player: PolicyPlayer, position: Position) -> Array:

@@ -16,7 +16,7 @@ from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, open
 from .._common.errors import TrainingFailed, is_a_refusal
 from .._common.generators import GENERATORS_LOCK
 from .._common.sources import digest_of
-from .._common.user_code import CODE_NAME, UserObjects, as_data, texts_in
+from .._common.user_code import CODE_NAME, UserObjects, as_data, module_of, texts_in
 from .._contracts.learner_support import NONE
 from .._contracts.policies import RAW, Description, Weights
 from .._contracts.registry import LEARNERS, learner_support
@@ -92,7 +92,7 @@ class Recipe:
         parts = [self._support.source] if self._support.location else []
         if not self.code:
             return parts[0]
-        modules = [name.partition(":")[0] for name in self.code]
+        modules = [module_of(name) for name in self.code]
         digest = digest_of(modules if self._support.location else [self.kind.__module__, *modules])
         return digest and ", ".join([*parts, digest])
 

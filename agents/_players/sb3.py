@@ -3,8 +3,9 @@
 import pickle
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -27,9 +28,10 @@ from .._common.generators import GENERATORS_LOCK
 from .._common.notes import note
 from .._common.sampling import softmax
 from .base import Sampling, observation_size
+from .spec import Keeper, Loading, Parser, PlayerSpec
 
-SB3_PREFIX = "sb3:"
-MAX_SB3_BYTES = 2**30
+_PREFIX = "sb3:"
+_MOST_BYTES = 2**30
 _LAST_SEEN = ("_last_obs", "_last_original_obs")
 
 
@@ -40,7 +42,10 @@ class SB3Player(BuiltInPlayer):
         self, policy: Any, name: str, normaliser: Any = None, last_seen: tuple[Any, ...] = (None, None)
     ) -> None:
         """A model keeps the last observations that it saw, and under `VecNormalize` the raw ones too: `last_seen`."""
-        self.name, self.policy, self._normaliser, self._last_seen = name, policy, normaliser, last_seen
+        self.name = name
+        self.policy = policy
+        self._normaliser = normaliser
+        self._last_seen = last_seen
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._scores(observations, masks).argmax(axis=1))
@@ -72,7 +77,8 @@ class SB3Player(BuiltInPlayer):
             return np.asarray(network(self.policy.obs_to_tensor(seen)[0]).cpu().numpy())
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
-        shape, needed = self.policy.observation_space.shape, (observation_size(game, rules),)
+        shape = self.policy.observation_space.shape
+        needed = (observation_size(game, rules),)
         if shape != needed:
             raise InputError(
                 f'the model "{self.name}" takes observations shaped {shape}, but {game.name} with '
@@ -123,10 +129,25 @@ def _player_class(policy: Any, name: str, sample: bool) -> type[SB3Player]:
 
 
 def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Player:
-    """A `MaskablePPO`, `PPO`, `A2C`, `DQN` or `QRDQN` model as a player. It takes its best legal action, or samples."""
+    """Make a player of a Stable-Baselines3 model. It only ever takes legal actions.
+
+    Args:
+        model: A `MaskablePPO`, `PPO`, `A2C`, `DQN` or `QRDQN` model that was trained on the envs' own observations.
+            If its env is a `VecNormalize`, the player uses those statistics.
+        sample: Whether to draw actions from the policy, instead of taking the best. A Q-network cannot.
+        seed: The seed for those draws.
+
+    Returns:
+        A player that also has `values`.
+
+    Raises:
+        TypeError: `model` is not an SB3 model.
+        ValueError: Its policy cannot play, for example because it is recurrent.
+    """
     if not hasattr(model, "get_vec_normalize_env"):
         raise InputTypeError(f"from_sb3 takes a MaskablePPO, PPO, A2C, DQN or QRDQN model, not {shown(model)}")
-    name, last_seen = type(model).__name__, tuple(getattr(model, key) for key in _LAST_SEEN)
+    name = type(model).__name__
+    last_seen = tuple(getattr(model, key) for key in _LAST_SEEN)
     player = _player_class(model.policy, name, sample)(model.policy, name, model.get_vec_normalize_env(), last_seen)
     if isinstance(player, Sampling):
         player.seed(seed)
@@ -135,12 +156,7 @@ def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Pl
     return player
 
 
-def sb3_files(name: str) -> list[str]:
-    """The model in "sb3:model.zip", or the model and its statistics in "sb3:model.zip+statistics.pkl"."""
-    return re.split(r"(?<=\.zip)\+", name.removeprefix(SB3_PREFIX), maxsplit=1, flags=re.IGNORECASE)
-
-
-def model_path(path: str) -> Path:
+def _model_path(path: str) -> Path:
     """SB3 lets a model's name leave out ".zip"."""
     zipped = user_path(f"{path}.zip")
     return zipped if not user_path(path).is_file() and zipped.is_file() else user_path(path)
@@ -149,7 +165,7 @@ def model_path(path: str) -> Path:
 def _unpickle_statistics(path: str, policy: Any) -> Any:
     from stable_baselines3.common.vec_env import VecNormalize
 
-    data = read_bytes(path, MAX_SB3_BYTES)
+    data = read_bytes(path, _MOST_BYTES)
     try:
         found = pickle.loads(data)
     except Exception as error:
@@ -159,15 +175,14 @@ def _unpickle_statistics(path: str, policy: Any) -> Any:
     return found
 
 
-def unpickle_sb3(name: str, sample: bool) -> Player:
+def _unpickle(name: str, path: str, statistics: str | None, sample: bool) -> Player:
     """Builds the policy alone. Loading the model would allocate its buffers, and reseed Python, NumPy and torch."""
     require("train", "loading an SB3 model")
     import torch
     from stable_baselines3.common.save_util import load_from_zip_file
 
-    path, *statistics = sb3_files(name)
     try:
-        data, weights, _ = load_from_zip_file(model_path(path), device="cpu")
+        data, weights, _ = load_from_zip_file(_model_path(path), device="cpu")
         assert data is not None, "it has no description"
         spaces = data["observation_space"], data["action_space"]
         with GENERATORS_LOCK, torch.random.fork_rng(devices=[]):
@@ -175,6 +190,44 @@ def unpickle_sb3(name: str, sample: bool) -> Player:
         policy.load_state_dict(weights["policy"])
     except Exception as error:
         raise InputError(f"{path}: is not a saved SB3 model: {type(error).__name__}: {error}") from None
-    normaliser = _unpickle_statistics(statistics[0], policy) if statistics else None
+    normaliser = _unpickle_statistics(statistics, policy) if statistics else None
     last_seen = tuple(data.get(key) for key in _LAST_SEEN)
     return _player_class(policy, name, sample)(policy, name, normaliser, last_seen)
+
+
+@dataclass(frozen=True)
+class Sb3(PlayerSpec):
+    """`sb3:model.zip`, or `sb3:model.zip+statistics.pkl` with the file from `VecNormalize.save()`."""
+
+    model: str
+    statistics: str | None = None
+
+    @classmethod
+    def parse(cls, name: str, parse_inner: Parser) -> Self | None:
+        if not name.startswith(_PREFIX):
+            return None
+        return cls(name, *re.split(r"(?<=\.zip)\+", name.removeprefix(_PREFIX), maxsplit=1, flags=re.IGNORECASE))
+
+    @property
+    def runs_code(self) -> bool:
+        return True
+
+    def loads_in_another_process(self) -> bool:
+        return True
+
+    def make(self, game: Game[Any], rules: Rules, how: Loading) -> Player:
+        return _unpickle(self.name, self.model, self.statistics, how.sample)
+
+    def with_paths(self, change: Callable[[str], str]) -> PlayerSpec:
+        return _from_files(change(self.model), self.statistics and change(self.statistics))
+
+    def anchored(self, folder: Path) -> PlayerSpec:
+        return self.with_paths(lambda path: str(_model_path(str(folder / user_path(path))).absolute()))
+
+    def copied(self, keep: Keeper) -> PlayerSpec:
+        model = keep(read_bytes(self.model, _MOST_BYTES), ".zip")
+        return _from_files(model, self.statistics and keep(read_bytes(self.statistics, _MOST_BYTES), ".pkl"))
+
+
+def _from_files(model: str, statistics: str | None) -> Sb3:
+    return Sb3(_PREFIX + "+".join(filter(None, [model, statistics])), model, statistics)

@@ -1,10 +1,14 @@
 """`random` and `heuristic`. As opponents, they run inside the env's kernel."""
 
+from dataclasses import dataclass
+from typing import Any, Self
+
 import numpy as np
 
-from dungeon_envs._api import Array, InputError, mark_game_knowledge, planning, unpack
+from dungeon_envs._api import Array, Game, InputError, Rules, mark_game_knowledge, plain, planning, unpack
 
 from .base import OwnPlayer, Sampling
+from .spec import Loading, Parser, PlayerSpec
 
 
 class RandomPlayer(Sampling, OwnPlayer):
@@ -36,3 +40,17 @@ class HeuristicPlayer(OwnPlayer):
                 if len(others):
                     actions[row] = self.game.second_choice(own_params, states, actions[row], others)
         return actions
+
+
+@dataclass(frozen=True)
+class Baseline(PlayerSpec):
+    kind: str
+    examples = ("random", "heuristic")
+
+    @classmethod
+    def parse(cls, name: str, parse_inner: Parser) -> Self | None:
+        return cls(name, plain(name)) if plain(name) in cls.examples else None
+
+    def make(self, game: Game[Any], rules: Rules, how: Loading) -> OwnPlayer:
+        player_class = RandomPlayer if self.kind == "random" else HeuristicPlayer
+        return player_class(self.kind, game)

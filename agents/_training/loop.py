@@ -9,8 +9,7 @@ from dungeon_envs._api import ask, opening
 from .._common.reports import Report, write_json
 from .._common.signals import Interrupted, StopSignals
 from .._contracts.policies import Weights
-from .._players.names import POLICY_FILE
-from .._players.policy_files import write_policy
+from .._players.policy_files import POLICY_FILE, write_policy
 from .._players.watching import Scoring
 from . import seeding
 from .config.settings import Config

@@ -33,8 +33,8 @@ def find_participants(config: Config, objects: UserObjects) -> Participants:
     game, rules = config.game_and_rules()
     recipe = recipe_of(config, objects)
     *opponents, against = (
-        find_player(objects.given.get(name, name), game, rules, Loading(config.seed, allow_code=True))
-        for name in (*config.opponents, config.evaluation.against)
+        find_player(objects.given.get(spec.name, spec), game, rules, Loading(config.seed, allow_code=True))
+        for spec in config.players()
     )
     return Participants(recipe, opponents, against)
 

@@ -93,7 +93,7 @@ def train_with(
     require("train", "training")
     wanted = resolve(config, overrides, objects)
     note_if_shipped(config)
-    check_consent(wanted, overrides, objects, allow_code)
+    check_consent(wanted, objects, allow_code)
     with wanted.support.getting_ready(find_game(wanted.game)) as wait:
         participants = find_participants(wanted, objects)
         facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}

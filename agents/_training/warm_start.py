@@ -3,7 +3,6 @@
 from dungeon_envs._api import Array, InputError, find_game, shown
 
 from .._contracts.policies import Weights
-from .._players.names import weights_path
 from .._players.policy_files import read_policy
 from .._players.recipe import Recipe
 from .config.settings import Config
@@ -15,7 +14,7 @@ def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
     where = f"init: {config.init}"
     if not hasattr(recipe.kind, "load_weights"):
         raise InputError(f"{where}: the learner {shown(recipe.name)} lacks load_weights(self, weights)")
-    description, weights = read_policy(weights_path(config.init, recipe.game, recipe.rules))
+    description, weights = read_policy(config.init.weights_path(recipe.game, recipe.rules))
     made = {
         "game": (find_game(description.env_id).name, config.game),
         "learner": (description.learner, config.learner),
@@ -27,11 +26,11 @@ def read_init(config: Config, recipe: Recipe) -> dict[str, Array]:
     return weights
 
 
-def check_same_shapes(stored: Weights, fresh: Weights, init: str | None) -> None:
+def check_same_shapes(stored: Weights, fresh: Weights, init: object) -> None:
     for name in sorted(stored.keys() | fresh.keys()):
         was, now = (weights[name].shape if name in weights else None for weights in (stored, fresh))
         if was != now:
             raise InputError(
                 f"init: {init}: its weight {shown(name)} is shaped {was}, and this run's is shaped {now}. Use the "
-                "[network] settings, and the size of game, that it was trained with."
+                "network's settings, and the size of game, that it was trained with."
             )

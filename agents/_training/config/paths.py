@@ -5,12 +5,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import PathLike, choose, find_game, looks_like_a_path, plain, read_toml, user_path
+from dungeon_envs._api import PathLike, choose, looks_like_a_path, plain, read_toml, user_path
 
 from ..._common.notes import note
 from ..._contracts.tasks import Task
-from ..._players.names import is_sb3, with_path
-from ..._players.sb3 import model_path
 from .tasks import all_tasks, task_config
 
 CONFIG_FILE, RUN_FILE = "config.toml", "run.json"
@@ -54,35 +52,6 @@ def read_config(config: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], P
 def note_if_shipped(config: PathLike | Mapping[str, Any]) -> None:
     if not isinstance(config, Mapping) and looks_like_a_path(str(config)) and not user_path(config).exists():
         note(f"there is no file {config}, so this is the shipped config {config_name(config)}.")
-
-
-def _anchored(name: str, folder: Path) -> str:
-    path = folder / user_path(name.strip())
-    return str(path.absolute()) if looks_like_a_path(name) or path.exists() else name
-
-
-def anchored_player(name: str, folder: Path) -> str:
-    def sb3_file(written: str) -> str:
-        return str(model_path(str(folder / user_path(written))).absolute())
-
-    return with_path(name, sb3_file if is_sb3(name) else lambda path: _anchored(path, folder))
-
-
-def anchor(game: str, data: dict[str, Any], folder: Path) -> None:
-    """Make the paths in a config absolute: they start from `folder`."""
-
-    def player(name: Any) -> Any:
-        return anchored_player(name.strip(), folder) if isinstance(name, str) else name
-
-    for rule, value in data["rules"].items():
-        if isinstance(value, str) and find_game(game).names_a_file(rule, value):
-            data["rules"][rule] = _anchored(value, folder)
-    if "against" in data["evaluation"]:
-        data["evaluation"]["against"] = player(data["evaluation"]["against"])
-    if "opponents" in data:
-        data["opponents"] = [player(name) for name in data["opponents"]]
-    if "init" in data:
-        data["init"] = player(data["init"])
 
 
 def config_name(config: PathLike | Mapping[str, Any]) -> str:

@@ -8,18 +8,20 @@ from typing import Any
 from dungeon_envs._api import GAMES, InputError, PathLike, check_version, find_game, known_keys, plain, shown
 
 from ..._common.notes import note
-from ..._common.user_code import UserObjects
+from ..._common.paths import anchored_path
+from ..._common.user_code import UserObjects, texts_in
 from ..._contracts.learner_support import HYPERPARAMETERS
 from ..._contracts.policies import RAW
 from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
 from ..._evaluation.matches import as_list
 from ..._players.encodings import Encoding
-from ..._players.names import resolved, weights_path
+from ..._players.names import parse_player
 from ..._players.policy_files import read_policy
+from ..._players.spec import PlayerSpec
 from .hyperparameters import as_data
 from .overrides import OWNERS, merged, nested, refuse_other_libraries_names, section_keys
-from .paths import RUN_FILE, anchor, named_task, read_config, shipped_configs
-from .settings import BUDGET, FORMAT_VERSION, Config
+from .paths import RUN_FILE, named_task, read_config, shipped_configs
+from .settings import BUDGET, FORMAT_VERSION, USUAL_OPPONENT, Config
 from .tasks import tuned_lines
 
 _LEARNERS_KEYS = (*OWNERS, HYPERPARAMETERS, "encoding")  # of a config; each applies to only some learners
@@ -82,22 +84,35 @@ def _for_learner(data: dict[str, Any], learner: str, objects: UserObjects) -> No
                 raise InputError(f"num_envs and {section}.{support.num_envs_key} are one setting. Keep one.")
             data[section][support.num_envs_key] = data.pop("num_envs")
 
-    def player(one: Any) -> Any:
-        if isinstance(one, os.PathLike):
-            return os.fspath(one)
-        return objects.name_player(one) if hasattr(one, "act") else one
-
     data["learner"] = learner
     if HYPERPARAMETERS in data:
         data[HYPERPARAMETERS] = as_data(data[HYPERPARAMETERS], HYPERPARAMETERS, learner, objects)
     if callable(encoding := data.get("encoding")):
         data["encoding"] = encoding.name if isinstance(encoding, Encoding) else objects.name_code(encoding)
+
+
+def _read_players_and_files(data: dict[str, Any], game: str, folder: Path, objects: UserObjects) -> list[PlayerSpec]:
+    """Parse the players in place, and make all paths absolute, starting from `folder`. Return those players."""
+    players = []
+
+    def read(player: Any) -> Any:
+        if hasattr(player, "act") and not isinstance(player, os.PathLike):
+            player = objects.name_player(player)
+        if isinstance(player, str | os.PathLike) and os.fspath(player).strip():
+            player = parse_player(os.fspath(player).strip()).anchored(folder)
+            players.append(player)
+        return player
+
     if "opponents" in data:
-        data["opponents"] = [player(one) for one in as_list(data["opponents"])]
+        data["opponents"] = [read(player) for player in as_list(data["opponents"])]
     if "init" in data:
-        data["init"] = player(data["init"])
+        data["init"] = read(data["init"])
     if "against" in data["evaluation"]:
-        data["evaluation"]["against"] = player(data["evaluation"]["against"])
+        data["evaluation"]["against"] = read(data["evaluation"]["against"])
+    for rule, value in data["rules"].items():
+        if isinstance(value, str) and find_game(game).names_a_file(rule, value):
+            data["rules"][rule] = anchored_path(value, folder)
+    return players
 
 
 def _set_aside(data: dict[str, Any], own: str, chosen: str) -> None:
@@ -113,12 +128,8 @@ def _with_policies_named(config: Config, is_a_runs: bool) -> Config:
     game, rules = config.game_and_rules()
     policies = support_for(game).players.version_1_policies(rules) if is_a_runs and config.format_version == 1 else None
 
-    def named(player: str) -> str:
-        return resolved(player, game, rules, policies)
-
-    evaluation = config.evaluation.model_copy(update={"against": named(config.evaluation.against)})
-    players = {"opponents": tuple(map(named, config.opponents)), "init": config.init and named(config.init)}
-    return config.model_copy(update=players | {"evaluation": evaluation})
+    players = [player.pinned(game, rules, policies) for player in config.players()]
+    return config.with_players(players, config.init.pinned(game, rules, policies) if config.init else None)
 
 
 def _hyperparameters(config: Config, data: Mapping[str, Any], source: object) -> dict[str, Any]:
@@ -131,7 +142,7 @@ def _hyperparameters(config: Config, data: Mapping[str, Any], source: object) ->
         written = data.get(section, {})
         refuse_other_libraries_names(written)
         if section == support.warm_start_section and config.init and not written:
-            description = read_policy(weights_path(config.init, game, rules))[0]
+            description = read_policy(config.init.weights_path(game, rules))[0]
             written = description.stored().get(section, {})
         checked = model.read(written, f"{source}: {section} of {config.learner}")
         found |= checked.model_dump(mode="json", exclude_none=True)
@@ -172,8 +183,10 @@ def resolve(
     tuned = tuned_lines(task, learner, overrides)[0] if task else {}
     changes = nested({**tuned, **overrides}, data["game"], learner)
     _for_learner(changes, learner, objects)
-    anchor(data["game"], data, path.parent if path else Path())
-    anchor(data["game"], changes, Path())
+    _read_players_and_files(data, data["game"], path.parent if path else Path(), objects)
+    typed_players = _read_players_and_files(changes, data["game"], Path(), objects)
+    objects.typed |= {text.strip() for text in texts_in(overrides)}
+    objects.typed |= {code for player in typed_players if player.runs_code for code in player.code()}
     if changes.keys() & BUDGET:
         data = {key: value for key, value in data.items() if key not in BUDGET}
 
@@ -181,7 +194,7 @@ def resolve(
     data = merged(data, changes)
     checked = Config.read({key: value for key, value in data.items() if key not in OWNERS}, source)
     rules = find_game(checked.game).read_rules(checked.rules, f"{source}: rules")
-    if rules.players == 1 and (checked.self_play.share or checked.opponents != ("heuristic",)):
+    if rules.players == 1 and (checked.self_play.share or checked.opponents != (USUAL_OPPONENT,)):
         raise InputError(f"{source}: names opponents, but rules.players is 1. Set it to 2 or more.")
     if checked.evaluation.held_out and checked.evaluation_rules() == rules:
         raise InputError(f"{source}: evaluation.held_out needs rules that have a separate range for testing.")

@@ -1,10 +1,11 @@
 """The settings of a training run."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, PlainSerializer, PlainValidator, model_validator
 
 from dungeon_envs._api import (
     FLAG,
@@ -25,8 +26,9 @@ from ..._contracts.learner_support import HYPERPARAMETERS, Count, LearnerSupport
 from ..._contracts.policies import RAW
 from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
 from ..._players.encodings import read_encoding_name
-from ..._players.names import with_path
+from ..._players.names import parse_player
 from ..._players.recipe import code_names
+from ..._players.spec import PlayerSpec
 
 FORMAT_VERSION = 2
 BUDGET = ("steps", "seconds")
@@ -40,13 +42,16 @@ def _device(name: object) -> str:
     return plain(name)
 
 
-def _player_name(name: object) -> str:
+def _player(name: object) -> PlayerSpec:
+    if isinstance(name, PlayerSpec):
+        return name
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"must be the name of a player, not {shown(name)}")
-    return name.strip()
+    return parse_player(name.strip())
 
 
-PlayerName = Annotated[str, BeforeValidator(_player_name)]
+PlayerName = Annotated[PlayerSpec, PlainValidator(_player), PlainSerializer(str, return_type=str)]
+USUAL_OPPONENT = parse_player("heuristic")
 
 
 class SelfPlay(Checked):
@@ -58,14 +63,14 @@ class SelfPlay(Checked):
 class Evaluation(Checked):
     times: Annotated[int, whole_from(1, 2000)] = 20  # spread evenly over the budget
     episodes: Annotated[int, whole_from(2, 10**6)] = 500  # where the result cannot be exact
-    against: PlayerName = "heuristic"
+    against: PlayerName = USUAL_OPPONENT
     exact: Annotated[bool, FLAG] | None = None  # by default, where that is quick
     held_out: Annotated[bool, FLAG] = False  # on the game's variations for testing, which training never meets
     deals: Annotated[int, whole_from(0, 2**63 - 1)] | None = None  # the curve's seed; by default, one from the run's
 
     def opponent_label(self) -> str:
         """`against`, without the folders of the policy file that it names."""
-        return with_path(self.against, lambda path: Path(path).name)
+        return self.against.with_paths(lambda path: Path(path).name).name
 
 
 class Config(Checked):
@@ -82,7 +87,7 @@ class Config(Checked):
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
     threads: Annotated[int, whole_from(1, 256)] = 1
     checkpoint_seconds: Annotated[float, real_from(0, 10**9)] = 60.0  # one is also written at each evaluation
-    opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = ("heuristic",)  # drawn for each seat
+    opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = (USUAL_OPPONENT,)  # drawn for each seat
     rules: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     hyperparameters: dict[str, Any] = {}  # noqa: RUF012 (all of them, whichever sections the file has them in)
     self_play: SelfPlay = SelfPlay()
@@ -106,6 +111,16 @@ class Config(Checked):
         game, rules = self.game_and_rules()
         tested: Rules = support_for(game).training.test_rules(rules) if self.evaluation.held_out else rules
         return tested
+
+    def players(self) -> tuple[PlayerSpec, ...]:
+        """Return the opponents, and then the opponent of the curve."""
+        return (*self.opponents, self.evaluation.against)
+
+    def with_players(self, players: Sequence[PlayerSpec], init: PlayerSpec | None) -> Self:
+        """Return a copy with others in the places of `players()` and `init`."""
+        *opponents, against = players
+        evaluation = self.evaluation.model_copy(update={"against": against})
+        return self.model_copy(update={"opponents": tuple(opponents), "evaluation": evaluation, "init": init})
 
     def learners_code(self) -> list[str]:
         return code_names(self.learner, self.encoding, self.hyperparameters)

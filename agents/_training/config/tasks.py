@@ -60,7 +60,7 @@ def task_config(task: Task) -> dict[str, Any]:
 
 def is_scored_as(task: Task, config: Config) -> bool:
     """Whether a config's overrides have left the task's score its meaning."""
-    if task.against and (config.evaluation.against, config.evaluation.exact) != (opponent(task), True):
+    if task.against and (config.evaluation.against.name, config.evaluation.exact) != (opponent(task), True):
         return False
     return config.game == task.game and config.evaluation_rules() == test_rules(task)
 

@@ -7,8 +7,7 @@ from dungeon_envs._api import PathLike, is_list, user_path
 
 from ..._common.shell import command_line
 from ..._common.spelling import on_the_command_line
-from ..._common.user_code import PLAYER_OBJECT, UserObjects, can_be_imported
-from ..._players.sb3 import SB3_PREFIX
+from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import code_in
 from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, Config
@@ -34,9 +33,9 @@ def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, 
 def how_to_go_on(run: RunFolder, config: Config, can_resume: bool) -> str:
     if not can_resume:
         return "The run cannot be resumed, since its learner has no state_dict."
-    code, players = code_in(config), (*config.opponents, config.evaluation.against)
-    passed_objects = [name for name in players if name.startswith(PLAYER_OBJECT)]
-    if passed_objects or not all(name.startswith(SB3_PREFIX) or can_be_imported(name) for name in code):
+    code = code_in(config)
+    learner_is_found = all(map(can_be_imported, config.learners_code()))
+    if not (learner_is_found and all(player.loads_in_another_process() for player in config.players())):
         return f"To resume, call train again with the same objects, out={str(run.path)!r} and resume=True."
     if not on_the_command_line():
         consent = ", allow_code=True" if code else ""

@@ -18,8 +18,7 @@ from dungeon_envs._api import InputError, PathLike, check_version, make_folder, 
 from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
 from ..._common.spelling import spelt
-from ..._players.names import POLICY_FILE
-from ..._players.policy_files import read_policy
+from ..._players.policy_files import POLICY_FILE, read_policy
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.reading import resolve
 from ..config.settings import Config

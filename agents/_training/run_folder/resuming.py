@@ -8,10 +8,10 @@ from dungeon_envs._api import InputError
 from ..._common.notes import note
 from ..._common.sources import sources_differ
 from ..._common.spelling import spelt
-from ..._players.names import resolved
+from ..._players.spec import PlayerSpec
 from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, MACHINE, Config
-from ..config.writing import with_own_files
+from ..config.writing import with_copied_players
 from . import checkpoints
 from .folder import CHECKPOINTS, RunFolder
 
@@ -20,33 +20,32 @@ class NoCheckpoint(InputError):
     """A run has trained, and cannot go on."""
 
 
+def _with_stored_policy(wanted: PlayerSpec, stored: PlayerSpec, config: Config) -> PlayerSpec:
+    """A run keeps the shipped policy that it began with, whichever `pretrained` or `search` stands for now."""
+    with contextlib.suppress(ValueError):  # no shipped policy fits these rules
+        open_choice = stored.unpinned()
+        if wanted != open_choice and wanted == open_choice.pinned(*config.game_and_rules()):
+            return stored
+    return wanted
+
+
 def differences(stored: Config, wanted: Config) -> list[str]:
-    """How two configs differ, apart from their budgets, their machines and the places of their files."""
-
-    def settings(config: Config) -> dict[str, Any]:
-        data = with_own_files(config)[0]
-        players = {"opponents": data["opponents"], "evaluation.against": data["evaluation"]["against"]}
-        return config.settings() | players | {"init": data.get("init")}
-
-    def as_stored(name: str, stored_name: str) -> str:
-        """A run keeps the shipped policy that it began with, whichever `pretrained` or `search` stands for now."""
-        with contextlib.suppress(ValueError):  # no shipped policy fits these rules
-            short, kind = name.partition(":")[0], name.rpartition(":")[0]
-            if kind and stored_name.startswith(f"{kind}:") and name == resolved(short, *stored.game_and_rules()):
-                return stored_name
-        return name
-
-    old, new = settings(stored), settings(wanted)
-    new["evaluation.against"] = as_stored(new["evaluation.against"], old["evaluation.against"])
-    if len(new["opponents"]) == len(old["opponents"]):
-        new["opponents"] = list(map(as_stored, new["opponents"], old["opponents"]))
+    """Say how two configs differ, apart from their budgets, their machines and the places of their files."""
+    if len(wanted.players()) == len(stored.players()):
+        pairs = zip(wanted.players(), stored.players(), strict=True)
+        wanted = wanted.with_players([_with_stored_policy(new, old, stored) for new, old in pairs], wanted.init)
+    old = with_copied_players(stored)[0].settings()
+    new = with_copied_players(wanted)[0].settings()
     changed = [key for key in old | new if key not in BUDGET + MACHINE and old.get(key) != new.get(key)]
-    return [
-        f"{key} differs"
-        if dict in (type(old.get(key)), type(new.get(key)))
-        else f"{key} was {old.get(key)} and is now {new.get(key)}"
-        for key in (["learner"] if "learner" in changed else changed)
-    ]
+    if "learner" in changed:
+        changed = ["learner"]  # the rest follows from that
+    words = []
+    for key in changed:
+        if isinstance(old.get(key), dict) or isinstance(new.get(key), dict):
+            words.append(f"{key} differs")
+        else:
+            words.append(f"{key} was {old.get(key)} and is now {new.get(key)}")
+    return words
 
 
 def _changed(run: RunFolder, facts: dict[str, Any], part: str) -> list[str]:

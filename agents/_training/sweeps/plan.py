@@ -59,7 +59,7 @@ def plan_trials(
         settings = dict(zip(grid, values, strict=True))
         objects = UserObjects()
         resolved = resolve(config, overrides | settings | {"seed": seed}, objects)
-        check_consent(resolved, overrides | settings, objects, allow_code)
+        check_consent(resolved, objects, allow_code)
         if seed == seeds[0] and code_in(resolved):
             find_participants(
                 resolved, objects

@@ -24,8 +24,7 @@ from ..._cluster.user_code import import_roots
 from ..._common.errors import explain
 from ..._common.notes import each_note_once
 from ..._common.spelling import for_the_command_line, on_the_command_line
-from ..._common.user_code import UserObjects
-from ..._players.names import module_of
+from ..._common.user_code import UserObjects, module_of
 from ..config.allow_code import code_in
 from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.settings import BUDGET, Config
@@ -80,7 +79,7 @@ class _Notes(logging.Handler):
 
 
 def _users_modules(trial: Trial) -> list[str]:
-    return list(filter(None, map(module_of, code_in(trial.config))))
+    return [module_of(name) for name in code_in(trial.config)]
 
 
 def _train(config: Path, out: Path, request: dict[str, Any], objects: UserObjects | None = None) -> Outcome:
