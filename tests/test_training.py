@@ -14,8 +14,8 @@ from dungeon_agents._learners.move_ppo.objective import LOSSES, losses
 from dungeon_agents._learners.move_ppo.rollouts import Rollout, move_returns
 from dungeon_agents._learners.move_ppo.settings import MovePPOSettings
 from dungeon_agents._players.move_network.inputs import describe
-from dungeon_agents._training.config.paths import shipped_configs
 from dungeon_agents._training.config.reading import resolve
+from dungeon_agents._training.config.source import shipped_configs
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_envs._core.batch import GameBatch
 from dungeon_envs._core.registry import find_game

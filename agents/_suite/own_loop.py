@@ -44,7 +44,7 @@ from .._players.encodings import find_encoding
 from .._players.loading import Loading, find_player
 from .._players.simulator import Simulator
 from .._players.watching import Scoring
-from .._training.config.paths import RUN_FILE
+from .._training.config.source import RUN_FILE
 from .._training.config.tasks import EPISODES, STEPS, all_tasks, opponent, score_key, test_rules, training_rules
 from .._training.run_folder.folder import RunFolder
 from .._training.seeding import stream

@@ -24,9 +24,9 @@ from .._common.user_code import UserObjects
 from .._contracts.tasks import Task
 from .config.allow_code import check_consent
 from .config.overrides import with_flags
-from .config.paths import CONFIG_FILE, config_name, named_task, note_if_shipped, read_config
 from .config.reading import resolve, stated_budget
 from .config.settings import BUDGET, Config
+from .config.source import CONFIG_FILE, config_name, named_task, note_if_shipped, read_config
 from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
 from .devices import find_device, on_this_machine, using_threads

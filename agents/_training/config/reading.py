@@ -20,8 +20,8 @@ from ..._players.policy_files import read_policy
 from ..._players.spec import PlayerSpec
 from .hyperparameters import as_data
 from .overrides import OWNERS, merged, nested, refuse_other_libraries_names, section_keys
-from .paths import RUN_FILE, named_task, read_config, shipped_configs
 from .settings import BUDGET, FORMAT_VERSION, USUAL_OPPONENT, Config
+from .source import RUN_FILE, named_task, read_config, shipped_configs
 from .tasks import tuned_lines
 
 _LEARNERS_KEYS = (*OWNERS, HYPERPARAMETERS, "encoding")  # of a config; each applies to only some learners

@@ -8,8 +8,8 @@ import tomli_w
 
 from dungeon_envs._api import write_atomically
 
-from .paths import CONFIG_FILE
 from .settings import Config
+from .source import CONFIG_FILE
 
 Files = dict[str, bytes]
 

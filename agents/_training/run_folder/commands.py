@@ -9,8 +9,8 @@ from ..._common.shell import command_line
 from ..._common.spelling import on_the_command_line
 from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import code_in
-from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, Config
+from ..config.source import CONFIG_FILE
 from .folder import RunFolder
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, PathLike, user_path
 
-from ..config.paths import RUN_FILE
+from ..config.source import RUN_FILE
 from .folder import METRICS_FILE, RunFolder, cost_column
 
 _SEED_IN_A_NAME = re.compile(r",?seed=\d+$")

@@ -19,9 +19,9 @@ from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
 from ..._common.spelling import spelt
 from ..._players.policy_files import POLICY_FILE, read_policy
-from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.reading import resolve
 from ..config.settings import Config
+from ..config.source import CONFIG_FILE, RUN_FILE
 from . import checkpoints
 
 FORMAT_VERSION = 1

@@ -9,8 +9,8 @@ from ..._common.notes import note
 from ..._common.sources import sources_differ
 from ..._common.spelling import spelt
 from ..._players.spec import PlayerSpec
-from ..config.paths import CONFIG_FILE
 from ..config.settings import BUDGET, MACHINE, Config
+from ..config.source import CONFIG_FILE
 from ..config.writing import with_copied_players
 from . import checkpoints
 from .folder import CHECKPOINTS, RunFolder

@@ -15,8 +15,8 @@ from ..._common.pairs import read_value
 from ..._common.spelling import spelt
 from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import check_consent, code_in
-from ..config.paths import CONFIG_FILE
 from ..config.reading import resolve
+from ..config.source import CONFIG_FILE
 from ..participants import find_participants
 from ..run_folder.folder import RunFolder
 from ..run_folder.resuming import NoCheckpoint, continued

@@ -12,7 +12,7 @@ from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
 from ..._common.spelling import spelt
 from ..config.overrides import with_flags
-from ..config.paths import config_name, named_task, note_if_shipped
+from ..config.source import config_name, named_task, note_if_shipped
 from ..display import sweep_parts
 from ..run_folder.folder import RunFolder
 from .plan import plan_trials, read_seeds, read_values

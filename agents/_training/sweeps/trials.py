@@ -26,8 +26,8 @@ from ..._common.notes import each_note_once
 from ..._common.spelling import for_the_command_line, on_the_command_line
 from ..._common.user_code import UserObjects, module_of
 from ..config.allow_code import code_in
-from ..config.paths import CONFIG_FILE, RUN_FILE
 from ..config.settings import BUDGET, Config
+from ..config.source import CONFIG_FILE, RUN_FILE
 from ..config.writing import config_files_of
 from ..run_folder.folder import CHECKPOINTS, RESULT_FILE, RunFolder
 from ..train import train_with
