@@ -29,7 +29,8 @@ game = "{game}"
 steps = 12800
 opponents = ["heuristic", "random"]
 rules = {{ players = 3, {rule} }}
-ppo = {{ envs = 32, rollout_steps = 8, batch_size = 128 }}
+num_envs = 32
+hyperparameters = {{ rollout_steps = 8, batch_size = 128 }}
 self_play = {{ share = 0.6, pool = 2, every = 2 }}
 evaluation = {{ times = 10, episodes = 10 }}
 """
@@ -165,7 +166,7 @@ def test_a_newer_checkpoint_is_refused_and_left_alone(stopped, dungeon):
 def test_a_run_is_never_overwritten_and_only_its_budget_may_change(dice, stopped, dungeon):
     assert "already holds a run" in dungeon("train", dice[0], "--out", "run")[2]
     status, _, errors = dungeon("train", dice[0], "--out", "run", "--resume", "--set", "ppo.epochs=2")
-    assert (status, "ppo.epochs was 1 and is now 2" in errors) == (2, True)
+    assert (status, "hyperparameters.epochs was 1 and is now 2" in errors) == (2, True)
     assert dungeon("train", dice[0], "--out", "run", "--resume")[0] == 0
     assert "spent its budget" in dungeon("train", dice[0], "--out", "run", "--resume")[2]
     assert outcome(stopped) == dice[1]

@@ -368,7 +368,7 @@ def test_typed_hyperparameters_arrive_as_what_they_spell(dungeon):
         ("--learner ppo --set ppo.epochs=2", "is a section of move-ppo"),
         ("--learner dqn --set n_epochs=2", "is a setting of the learner ppo, but this run's learner is dqn"),
         ("--set n_epochs=2", "is a setting of the learner ppo"),
-        ("--set hyperparameters.gamma=1", "does not apply to move-ppo"),
+        ("--set hyperparameters.n_steps=1", 'hyperparameters of move-ppo: unknown key "n_steps"'),
         ("--set encoding=one-hot", "does not apply to move-ppo"),
         ("--learner ppo --set n_epoch=2", 'Did you mean "n_epochs"'),
         ("--learner ppo --set n_timesteps=1e6", "the budget is steps"),
@@ -392,11 +392,13 @@ def test_a_setting_that_does_not_fit_the_learner_is_refused(flags, words, dungeo
 
 def test_another_learner_sets_the_configs_own_tables_aside(caplog):
     config = resolve("dice-duel", {"learner": "ppo", "gamma": "0.5"})
-    assert (config.hyperparameters["gamma"], "ppo" in config.stored(), "set aside" in caplog.text) == (0.5, False, True)
+    assert (config.hyperparameters["gamma"], config.num_envs) == (0.5, None)
+    assert "set aside" in caplog.text
     back = resolve(config.stored() | {"encoding": "moves"}, {"learner": "move-ppo", "gamma": 0.25, "num_envs": 3})
-    stored = back.stored()
-    assert (stored["ppo"]["gamma"], stored["ppo"]["envs"], back.encoding) == (0.25, 3, "raw")
-    assert "hyperparameters" not in stored
+    assert (back.hyperparameters["gamma"], back.num_envs, back.encoding) == (0.25, 3, "raw")
+    for_any_learner = {"game": DICE, "steps": 1, "num_envs": 3, "hyperparameters": {"gamma": 0.25}}
+    config = resolve(for_any_learner, {"learner": "dqn"})
+    assert (config.hyperparameters["gamma"], config.num_envs) == (0.25, 3)
 
 
 @pytest.mark.parametrize("learner", SMALL)

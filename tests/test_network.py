@@ -62,19 +62,17 @@ def test_the_details_count_the_rooms_and_further_treasure_of_the_unseen_tiles(tm
     assert details_of(tile(("N", "ring"), ("ESW", "gem"))) == {1: 1, 9 + 1: 1, 12 + 5: 1}
 
 
-@pytest.mark.parametrize(("detailed", "version", "network"), [(False, 1, {}), (True, 2, {"detailed": True})])
-def test_only_a_detailed_network_needs_version_2_and_it_resumes_and_opens_as_a_model(
-    tmp_path, detailed, version, network
-):
+@pytest.mark.parametrize("detailed", [False, True])
+def test_a_network_resumes_and_opens_as_a_model_with_or_without_details(tmp_path, detailed):
     settings = {"envs": 4, "rollout_steps": 4, "times": 1, "episodes": 2, "layers": [8], "detailed": detailed}
     dungeon_agents.train("tiles-solo", tmp_path, steps=16, set=settings, quiet=True)
     assert dungeon_agents.train(tmp_path, resume=True, steps=32, quiet=True).steps == 32
-    with pytest.raises(ValueError, match=r"network\.detailed"):
+    with pytest.raises(ValueError, match=r"hyperparameters\.detailed"):
         dungeon_agents.train(tmp_path, resume=True, steps=48, set={"detailed": not detailed}, quiet=True)
     player = dungeon_agents.load(tmp_path, TILES)
     model = dungeon_agents.to_sb3(tmp_path)
-    assert player.description["format_version"] == version
-    assert player.description["network"] == {"layers": [8]} | network
+    assert player.description["format_version"] == 2
+    assert player.description["network"] == {"layers": [8], "detailed": detailed}
     observations, info = make_vec("tiles", 8).reset(seed=0)
     theirs = model.predict(observations, action_masks=info["action_mask"], deterministic=True)[0]
     assert player.act(observations, info["action_mask"]).tolist() == theirs.tolist()

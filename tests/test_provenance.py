@@ -18,6 +18,7 @@ from dungeon_agents._suite.results import RESULT_FILE, Result, find_results, ref
 from dungeon_agents._suite.running import _overrides
 from dungeon_agents._training import loop
 from dungeon_agents._training.config.tasks import all_tasks
+from dungeon_agents._training.run_folder.answers import play_alike
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_envs import dungeon_dice_v0
 
@@ -107,6 +108,8 @@ def test_a_run_keeps_the_defaults_that_it_was_trained_with(edit, tmp_path, caplo
     edit("UPDATE = 2", "UPDATE = 1")
     train(64)
     assert "code has changed since" in caplog.text
+    first, second = RunFolder(tmp_path / "run").facts()["source"].split(" then ")
+    assert first != second == digest_of(["editable"])
 
 
 def test_suite_run_refuses_to_mix_two_versions_of_a_learner(edit, dungeon, tmp_path):
@@ -320,3 +323,34 @@ def test_two_runs_in_one_script_count_their_own_simulators_calls(tmp_path):
     observations, info = first.make_env(4).reset()
     first.simulator.positions(observations).play(info["action_mask"].argmax(axis=1))
     assert (first.simulator.calls, second.simulator.calls) == (4, 0)
+
+
+class Gambler:
+    """It takes the last legal action with some probability, and else the first."""
+
+    def __init__(self, daring, seed=0):
+        self.daring = daring
+        self.generator = np.random.default_rng(seed)
+
+    def act(self, observations, masks):
+        last = masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+        return np.where(self.generator.random(len(masks)) < self.daring, last, masks.argmax(axis=1))
+
+
+@pytest.mark.parametrize(("daring", "other"), [(0, 1), (0.5, 1), (0.9, 0.1)])
+def test_a_resume_refuses_an_opponent_that_plays_otherwise(tmp_path, daring, other):
+    def train(opponent, steps):
+        settings = QUICK | {"goal": 2, "exact": False, "episodes": 2}
+        options = {"learner": Mine, "opponents": [opponent], "set": settings, "resume": True, "quiet": True}
+        return dungeon_agents.train("dice-duel", tmp_path, steps=steps, **options)
+
+    train(Gambler(daring), 32)
+    with pytest.raises(ValueError, match="Gambler is not the function or object that the run began with"):
+        train(Gambler(other), 64)
+    assert train(Gambler(daring, seed=1), 64).steps == 64
+
+
+@pytest.mark.parametrize("daring", [0.02, 0.2, 0.5])
+def test_luck_never_makes_a_player_unlike_itself(daring):
+    answers = np.random.default_rng(0).random((2000, 2, 2, 256)) < daring
+    assert all(play_alike(then, now) for then, now in answers)

@@ -15,7 +15,8 @@ from safetensors.numpy import load_file
 import dungeon_agents
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.devices import on_this_machine
-from dungeon_agents._training.run_folder.folder import RunFolder, new_default_folder
+from dungeon_agents._training.run_folder.claiming import new_default_folder
+from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_agents._training.seeding import globals_kept
 
 pytestmark = pytest.mark.slow

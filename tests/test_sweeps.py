@@ -126,7 +126,7 @@ def test_a_sweep_that_is_run_again_does_only_what_is_missing(dungeon, tmp_path):
     again = json_of(dungeon(*command))
     assert (first["ran"], again["ran"], again["rows"]) == (2, 1, first["rows"])
     assert {"sweep.csv", "sweep.json", "sweep.png"} <= {path.name for path in (tmp_path / "s").iterdir()}
-    assert "ppo.epochs was 1" in dungeon(*command, "--set", "epochs=2")[2]
+    assert "hyperparameters.epochs was 1" in dungeon(*command, "--set", "epochs=2")[2]
 
 
 def test_a_cluster_gets_the_users_modules_and_the_trials_checkpoints(dungeon, tmp_path, cluster, monkeypatch):

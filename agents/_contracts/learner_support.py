@@ -11,7 +11,7 @@ from dungeon_envs._api import Checked, Game, Rules, list_of, real_from, whole_fr
 
 from .policies import Description, Weights
 
-HYPERPARAMETERS = "hyperparameters"  # the section of a config that has a learner's settings, unless it has its own
+HYPERPARAMETERS = "hyperparameters"  # the section of a config that has the learner's own settings
 NONE = "None"  # how a config writes None, which TOML lacks
 
 # Kinds of setting.
@@ -31,11 +31,11 @@ class LearnerSupport:
     has_own_features = False  # which are made for the game, and take the place of an encoding
     takes_code = False  # whether a setting may be a class or a function, or name one
     schedules: tuple[str, ...] = ()  # the settings that may be functions of the share of the budget that is left
-    num_envs_key: str | None = None  # its own name for `num_envs`
-    warm_start_section: str | None = None  # the section that `init` brings along, unless the config has it
+    num_envs: int | None = None  # its default, if that was tuned along with its hyperparameters
+    init_settings: tuple[str, ...] = ()  # the hyperparameters that `init` brings along, unless the config has any
 
-    def __init__(self, sections: Mapping[str, type[Checked]]) -> None:
-        self.sections = sections  # of a config. Together they are its hyperparameters, so no two share a key.
+    def __init__(self, settings: type[Checked] | None = None) -> None:
+        self.settings = settings  # its hyperparameters, with their limits and defaults
 
     @property
     def source(self) -> str:
@@ -59,6 +59,10 @@ class LearnerSupport:
     def for_playing(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
         """Those that a player may depend on."""
         return dict(hyperparameters)
+
+    def settings_of(self, description: Description) -> dict[str, Any]:
+        """Return the `init_settings` of a policy."""
+        return {}
 
     def describe(self, fields: Mapping[str, Any]) -> Description:
         """A policy file's description, from the fields of the usual one."""

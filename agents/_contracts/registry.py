@@ -29,7 +29,7 @@ def support_for(game: Game[Any]) -> GameSupport[Any]:
 
 def learner_support(name: str) -> LearnerSupport:
     """The user's own learner gets the defaults."""
-    return resolve_name(LEARNERS[name]) if name in LEARNERS else LearnerSupport({})
+    return resolve_name(LEARNERS[name]) if name in LEARNERS else LearnerSupport()
 
 
 def read_learner_name(name: object) -> str:

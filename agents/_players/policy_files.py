@@ -36,7 +36,7 @@ PYTHON_FILE = re.compile(r"(?P<path>.+)\.py(?::(?P<name>[\w.]+))?")  # a usual m
 
 
 def write_policy(path: Path, description: Description, weights: Weights) -> None:
-    write_tensors(path, description.stored(), weights)
+    write_tensors(path, description.stored() | {"format_version": FORMAT_VERSION}, weights)
 
 
 def read_policy(path: PathLike) -> tuple[Description, dict[str, Array]]:
@@ -92,7 +92,7 @@ def read_player(name: str, path: Path, sample: bool = False, allow_code: bool = 
 
 @dataclass(frozen=True)
 class PolicyFile(PlayerSpec):
-    """The path of a policy file or a run folder. If there is nothing there, one of `other_names` may have been meant."""
+    """The path of a policy file or a run folder. If nothing is there, one of `other_names` may have been meant."""
 
     other_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
 

@@ -30,6 +30,7 @@ from dungeon_envs._api import (
 from .._common.notes import note
 from .._common.spelling import spelt, spelt_command
 from .._training.config.tasks import MOST_CALLS, MOST_CALLS_A_DECISION, STEPS, all_tasks
+from .._training.config.upgrade import upgrade_settings
 from .tasks import SUITE_VERSION
 
 FORMAT_VERSION = 2
@@ -78,7 +79,7 @@ class Result(Checked):
     game_knowledge: Annotated[bool, FLAG] = False
     uses_simulator: Annotated[bool, FLAG] = False
     source: str | None = None  # a digest of the learner's code, or its revision
-    settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    settings: Annotated[dict[str, Any], BeforeValidator(upgrade_settings)] = {}  # noqa: RUF012 (pydantic copies defaults)
     defaulted: tuple[str, ...] = ()  # the settings that came from the learner's class, which version 1 left out
     scores: tuple[tuple[Count, Score], ...] = ()
     costs: tuple[tuple[Amount | None, Count | None, Amount | None], ...] = ()  # one for each score, or none

@@ -24,6 +24,10 @@ class Participants(NamedTuple):
     callback: Callable[[dict[str, Any]], object] | None = None
     wait_for_kernels: Callable[[], object] = lambda: None
 
+    def players(self) -> list[Any]:
+        """Return the players in the order of the config's `players()`."""
+        return [*self.opponents, self.against]
+
 
 def recipe_of(config: Config, objects: UserObjects) -> Recipe:
     return Recipe(config.learner, config.encoding, config.hyperparameters, *config.game_and_rules(), objects)
@@ -42,6 +46,6 @@ def find_participants(config: Config, objects: UserObjects) -> Participants:
 def provenance(config: Config, recipe: Recipe) -> dict[str, Any]:
     """What makes a run's learner, and is not in its config. The `defaults` are under the names of settings."""
     defaults = {f"{HYPERPARAMETERS}.{key}": value for key, value in recipe.defaults().items()}
-    if config.num_envs is None and not config.support.num_envs_key:
+    if config.num_envs is None:
         defaults["num_envs"] = config.games_at_once(recipe.kind)
     return {"defaults": defaults, "source": recipe.source()}

@@ -7,8 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dungeon_envs import __version__
 from dungeon_envs._api import InputTypeError, PathLike, find_game, plain, require, shown
@@ -24,21 +23,25 @@ from .._common.user_code import UserObjects
 from .._contracts.tasks import Task
 from .config.allow_code import check_consent
 from .config.overrides import with_flags
-from .config.reading import resolve, stated_budget
+from .config.reading import resolve
 from .config.settings import BUDGET, Config
-from .config.source import CONFIG_FILE, config_name, named_task, note_if_shipped, read_config
+from .config.source import AnyConfig, ConfigSource, read_config
 from .config.tasks import is_scored_as, score_key
 from .config.writing import write_config
 from .devices import find_device, on_this_machine, using_threads
 from .display import training_parts
 from .participants import CallbackRaised, Participants, find_participants, provenance
+from .run_folder.answers import answers_of_unstored_players
+from .run_folder.claiming import claimed_folder
 from .run_folder.commands import how_to_go_on, train_command
-from .run_folder.folder import LOCK_FILE, RESULT_FILE, RunFolder, latest_default_folder, new_default_folder
-from .run_folder.resuming import check_same_code, continued, fits_as_begun
+from .run_folder.folder import RESULT_FILE, RunFolder
+from .run_folder.resuming import check_same_code, continued, goes_on, resumed_facts
+from .seeding import globals_kept
 
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+# Runs in threads would disturb each other's global generators and torch's threads, so they take turns.
 _TURN = threading.RLock()
 
 
@@ -57,11 +60,30 @@ def train(
     allow_code: bool = False,
     quiet: bool = False,
 ) -> Report:
-    """Train from a config: a file, a shipped one's name, a task's name, a run folder or a dict.
+    """Train a policy, and write it to a run folder with its learning curve.
 
-    `learner` is a name or your own class, and `opponents` are names or players. `set` overrides any setting, as in
-    {"ppo.epochs": 2}. `callback` gets each row of metrics. `allow_code` lets the config name code to import.
-    The report has the folder as `out`, and the last policy's result on fresh deals.
+    Args:
+        config: A TOML file, a run folder, the name of a shipped config or of a suite's task, or a dict of settings.
+        out: The run folder. The default is runs/NAME, then runs/NAME-2, and so on.
+        seed: The run's seed.
+        steps: A budget of steps. It replaces the config's budget.
+        seconds: A budget of wall time. It replaces the config's budget too.
+        learner: A built-in learner's name, "module:Class", or your own class.
+        opponents: Players for the other seats, as names or objects.
+        set: Overrides for any other settings, as in `{"epochs": 2, "rules.goal": 4}`.
+        callback: A function that gets each row of metrics.csv as a dict. An exception from it saves the run, and
+            comes out of `train` unchanged.
+        resume: Whether to continue the run in the folder.
+        allow_code: Whether to import the code that the config names.
+        quiet: Whether to show no progress.
+
+    Returns:
+        A report of the last policy's result on fresh deals, with the fields of `evaluate`'s. It also has the folder
+        as `out`, the `steps` and `seconds` that were spent, and on a suite's task the `regret`.
+
+    Raises:
+        ValueError: A setting is wrong, the folder is taken, or the run cannot resume with these settings.
+        RuntimeError: Training failed, as on a full disk or a loss of NaN. The last good checkpoint stays.
     """
     if callback is not None and not callable(callback):
         raise InputTypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
@@ -69,18 +91,17 @@ def train(
     return train_with(UserObjects(), config, out, overrides, resume, allow_code, quiet, callback)
 
 
-@contextlib.contextmanager
-def _taking_turns() -> Iterator[None]:
-    """Runs in threads would disturb each other's global generators and torch's threads, so one runs at a time."""
-    with _TURN:
-        yield
+class _Plan(NamedTuple):
+    """What is to be trained."""
+
+    config: Config
+    participants: Participants
+    facts: dict[str, Any]  # for run.json
 
 
-@_taking_turns()
-@each_note_once()
 def train_with(
     objects: UserObjects,
-    config: PathLike | Mapping[str, Any],
+    config: AnyConfig,
     out: PathLike | None,
     overrides: Mapping[str, Any],
     resume: bool,
@@ -88,44 +109,88 @@ def train_with(
     quiet: bool,
     callback: Callable[[dict[str, Any]], object] | None = None,
 ) -> Report:
-    """`objects` has any that the config names, and that cannot be imported."""
-    began = time.monotonic()
-    require("train", "training")
-    wanted = resolve(config, overrides, objects)
-    note_if_shipped(config)
-    check_consent(wanted, objects, allow_code)
-    with wanted.support.getting_ready(find_game(wanted.game)) as wait:
-        participants = find_participants(wanted, objects)
-        facts: dict[str, Any] = {"command": train_command(config, overrides, objects), "seed": wanted.seed}
-        facts |= {"config_budget": stated_budget(config), "resumable": participants.recipe.can_resume}
-        facts |= {"fingerprints": participants.recipe.fingerprints(), **provenance(wanted, participants.recipe)}
+    """Train as `train` does. `objects` has any that the config names, and that cannot be imported."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_TURN)
+        stack.enter_context(each_note_once())
+        began = time.monotonic()
+        require("train", "training")
 
-        with StopSignals() as signals, _claimed(config, out, wanted, resume) as run:
-            is_new = not run.holds_a_run() or (run.is_blank() and not (resume and fits_as_begun(run, wanted, facts)))
-            if not is_new and (run.path / CONFIG_FILE).exists():
-                # Without a new budget, by a flag or an edit of the config, the run keeps its own.
-                flagged = any(plain(key) in BUDGET for key in overrides)
-                asked_for = wanted
-                wanted, spent = continued(
-                    run, wanted, flagged or facts["config_budget"] != run.facts().get("config_budget")
-                )
-                check_same_code(run, facts)
-                if not any(plain(key) == "device" for key in overrides):
-                    wanted = on_this_machine(wanted)
-                if spent:
-                    budgets = " or ".join(map(spelt, BUDGET))
-                    log.warning("%s has spent its budget. To go on, give it a larger %s.", run.path, budgets)
-                    return _report(run.result() or {}, run, wanted, named_task(config))
-                if (wanted.opponents, wanted.evaluation) != (asked_for.opponents, asked_for.evaluation):
-                    participants = find_participants(wanted, objects)  # the run's own copies and policies
-            advice = how_to_go_on(run, wanted, participants.recipe.can_resume)
-            participants = participants._replace(callback=callback, wait_for_kernels=wait)
-            with _failures_explained(run, advice):
-                report = _run(run, wanted, facts if is_new else None, participants, began, quiet, signals)
-    if report is None:
+        # Check all that was asked for.
+        source = read_config(config)
+        wanted = resolve(source, overrides, objects)
+        check_consent(wanted, objects, allow_code)
+        wait_for_kernels = stack.enter_context(wanted.support.getting_ready(find_game(wanted.game)))
+        plan = _new_plan(source, wanted, overrides, objects)
+
+        # Find the run.
+        signals = stack.enter_context(StopSignals())
+        run = stack.enter_context(claimed_folder(source, out, wanted, resume))
+
+        # Decide whether it is new or resumed.
+        if goes_on(run, wanted, plan.facts, resume):
+            plan, is_spent = _resumed_plan(run, plan, overrides, objects)
+            if is_spent:
+                budgets = " or ".join(map(spelt, BUDGET))
+                log.warning("%s has spent its budget. To go on, give it a larger %s.", run.path, budgets)
+                return _report(run.result() or {}, run, plan.config, source.task)
+
+        # Run it.
+        participants = plan.participants._replace(callback=callback, wait_for_kernels=wait_for_kernels)
+        advice = how_to_go_on(run, plan.config, participants.recipe.can_resume)
+        with _failures_explained(run, advice):
+            result = _run(run, plan._replace(participants=participants), began, quiet, signals)
+    if result is None:
         log.warning("Stopped and saved. %s", advice)
         signals.leave()
-    return _report(report, run, wanted, named_task(config))
+    return _report(result, run, plan.config, source.task)
+
+
+def _new_plan(source: ConfigSource, config: Config, overrides: Mapping[str, Any], objects: UserObjects) -> _Plan:
+    participants = find_participants(config, objects)
+    versions = {"python": platform.python_version(), "dungeon-envs": __version__}
+    facts = {
+        "command": train_command(source, overrides, objects),
+        "seed": config.seed,
+        "config_budget": source.stated_budget(),
+        "resumable": participants.recipe.can_resume,
+        "fingerprints": participants.recipe.fingerprints(),
+        "answers": answers_of_unstored_players(config, participants.players()),
+        **provenance(config, participants.recipe),
+        "versions": versions | {name: metadata.version(name) for name in _LIBRARIES},
+    }
+    return _Plan(config, participants, facts)
+
+
+def _resumed_plan(run: RunFolder, new: _Plan, overrides: Mapping[str, Any], objects: UserObjects) -> tuple[_Plan, bool]:
+    """Return the plan for going on with a stored run, and whether the run has spent its budget already."""
+    overridden = {plain(key) for key in overrides}
+    budget_was_edited = new.facts["config_budget"] != run.facts().get("config_budget")
+    config, is_spent = continued(run, new.config, budget_is_new=budget_was_edited or bool(overridden & {*BUDGET}))
+    check_same_code(run, new.facts)
+    if is_spent:
+        return new._replace(config=config), True
+    if "device" not in overridden:
+        config = on_this_machine(config)
+    participants = new.participants
+    if config.players() != new.config.players():  # the run has its own copies and policies
+        participants = find_participants(config, objects)
+    return _Plan(config, participants, resumed_facts(run, new.facts)), False
+
+
+def _run(run: RunFolder, plan: _Plan, began: float, quiet: bool, signals: StopSignals) -> Report | None:
+    """Return the result, or None if a signal has stopped the run."""
+    from .loop import Loop  # which imports torch
+    from .progress_bar import ProgressBar
+
+    config = plan.config
+    with using_threads(config.threads), globals_kept(find_device(config.device)):
+        loop = Loop(config, run, plan.participants, began)
+        run.write_facts(plan.facts)
+        (run.path / RESULT_FILE).unlink(missing_ok=True)
+        write_config(run.path, config)
+        with ProgressBar(quiet) as bar:
+            return loop.train(bar, signals)
 
 
 def _report(result: Mapping[str, Any], run: RunFolder, config: Config, task: Task | None) -> Report:
@@ -148,59 +213,3 @@ def _failures_explained(run: RunFolder, advice: str) -> Iterator[None]:
         ) from None
     except OSError as error:
         raise TrainingFailed(f"training stopped: {error}. What was saved is whole. Mend that first. {advice}") from None
-
-
-def _folder_to_resume(config: PathLike | Mapping[str, Any]) -> Path | None:
-    """The run whose own config this is, or else the latest of that name under runs/."""
-    home = RunFolder((read_config(config)[1] or Path()).parent)
-    is_its_own = config_name(config) == Path(CONFIG_FILE).stem and home.holds_a_run()
-    return home.path if is_its_own else latest_default_folder(config_name(config))
-
-
-@contextlib.contextmanager
-def _claimed(
-    source: PathLike | Mapping[str, Any], out: PathLike | None, config: Config, resume: bool
-) -> Iterator[RunFolder]:
-    """Holds the folder's lock. If the run is refused before it has written anything, nothing is left behind."""
-    if out is None and resume:
-        out = _folder_to_resume(source)
-    run = RunFolder(new_default_folder(config_name(source)) if out is None else out)
-    new = out is None or not run.path.exists()
-    with run.locked():
-        try:
-            if not (run.holds_a_run() and (resume or run.is_blank())):
-                run.check_free(config)
-            yield run
-        finally:
-            if new and not run.holds_a_run():
-                with contextlib.suppress(OSError):
-                    (run.path / LOCK_FILE).unlink(missing_ok=True)
-                    run.path.rmdir()
-
-
-def _run(
-    run: RunFolder,
-    config: Config,
-    new_facts: dict[str, Any] | None,
-    participants: Participants,
-    began: float,
-    quiet: bool,
-    signals: StopSignals,
-) -> Report | None:
-    """`new_facts` is None for a run that goes on."""
-    from .loop import Loop
-    from .progress_bar import ProgressBar
-    from .seeding import globals_kept
-
-    with using_threads(config.threads), globals_kept(find_device(config.device)):
-        loop = Loop(config, run, participants, began)
-        if new_facts is not None:
-            versions = {"python": platform.python_version(), "dungeon-envs": __version__}
-            versions |= {name: metadata.version(name) for name in _LIBRARIES}
-            run.write_facts(new_facts | {"versions": versions})
-        elif not run.has_trained():  # its learner may have been mended since
-            run.write_facts(run.facts() | provenance(config, participants.recipe))
-        (run.path / RESULT_FILE).unlink(missing_ok=True)
-        write_config(run.path, config)
-        with ProgressBar(quiet) as bar:
-            return loop.train(bar, signals)

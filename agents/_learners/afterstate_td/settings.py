@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from dungeon_envs._api import Checked, Game, InputError, Rules, whole_from
 
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, Layers, LearnerSupport, Share, Weight
+from ..._contracts.learner_support import Count, Layers, LearnerSupport, Share, Weight
 
 
 class AfterstateSettings(Checked):
@@ -32,4 +32,4 @@ class AfterstateSupport(LearnerSupport):
             )
 
 
-SUPPORT = AfterstateSupport({HYPERPARAMETERS: AfterstateSettings})
+SUPPORT = AfterstateSupport(AfterstateSettings)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from dungeon_envs._api import Checked, whole_from
 
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, Layers, LearnerSupport, Share, Weight
+from ..._contracts.learner_support import Count, Layers, LearnerSupport, Share, Weight
 
 
 class DQNSettings(Checked):
@@ -26,4 +26,4 @@ class DQNSupport(LearnerSupport):
     revision = 2
 
 
-SUPPORT = DQNSupport({HYPERPARAMETERS: DQNSettings})
+SUPPORT = DQNSupport(DQNSettings)

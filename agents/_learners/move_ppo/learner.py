@@ -1,14 +1,13 @@
 """`move-ppo` as a learner. It asks the trainer's env for the game, whose move features it needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
 
-from dungeon_envs._api import Array, Game, require_memory
+from dungeon_envs._api import Array, require_memory
 
-from ..._players.move_network.description import Network
 from ..._players.move_network.inputs import features_of
 from .network import Scorer, adam_for, export_adam, import_adam
 from .rollouts import Collector, Stopwatches
@@ -18,24 +17,25 @@ from .update import improve
 _LAST_ENTROPY_SHARE = 0.1
 
 
-def _require_room(game: Game[Any], layers: Sequence[int], settings: MovePPOSettings, actions: int) -> None:
-    steps, move_bytes = settings.envs * settings.rollout_steps, 4 * features_of(game).sizes.features + actions
+def _require_room(env: Any, settings: MovePPOSettings) -> None:
+    steps = env.num_envs * settings.rollout_steps
+    move_bytes = 4 * features_of(env.batch.game).sizes.features + int(env.single_action_space.n)
     rollout = 3 * steps * settings.shortlist * move_bytes
-    activations = 12 * min(settings.batch_size, steps) * settings.shortlist * sum(layers)
-    what = f"a rollout of {settings.envs:,} envs and {settings.rollout_steps:,} steps"
-    require_memory(rollout + activations, what, "Lower ppo.envs.")
+    activations = 12 * min(settings.batch_size, steps) * settings.shortlist * sum(settings.layers)
+    what = f"a rollout of {env.num_envs:,} envs and {settings.rollout_steps:,} steps"
+    require_memory(rollout + activations, what, "Lower num_envs.")
 
 
 class MovePPO:
-    def __init__(
-        self, env: Any, seed: int, device: str, layers: Sequence[int], detailed: bool = False, **settings: Any
-    ) -> None:
-        self._env, self._game, self._rivals = env, env.batch.game, env.batch.rules.players > 1
-        self._settings, self._network = MovePPOSettings(**settings), Network(layers=tuple(layers), detailed=detailed)
-        _require_room(self._game, layers, self._settings, int(env.single_action_space.n))
+    def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
+        self._env = env
+        self._game = env.batch.game
+        self._rivals = env.batch.rules.players > 1
+        self._settings = MovePPOSettings(**settings)
+        _require_room(env, self._settings)
         self._generator = np.random.default_rng(seed)
         self._threads = torch.get_num_threads()  # the trainer has set it to the run's `threads`
-        self._scorer = Scorer(self._game.name, layers, self._threads, detailed).to(device)
+        self._scorer = Scorer(self._game.name, self._settings.layers, self._threads, self._settings.detailed).to(device)
         self._scorer.initialise(self._generator)
         self._optimiser = adam_for(self._scorer, self._settings.learning_rate)
         self._observations, self._info = env.reset()
@@ -75,7 +75,7 @@ class MovePPO:
         return self._scorer.arrays()
 
     def load_weights(self, weights: Mapping[str, Array]) -> None:
-        self._network.check_weights(weights, self._game)
+        self._settings.check_weights(weights, self._game)
         self._scorer.load_arrays(weights)
 
     def state_dict(self) -> dict[str, Any]:

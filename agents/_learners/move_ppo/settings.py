@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Annotated, Any
 
-from dungeon_envs._api import FLAG, Checked, Game, InputError, Rules, real_from, whole_from
+from dungeon_envs._api import FLAG, Game, InputError, Rules, real_from, whole_from
 
 from ..._contracts.learner_support import Count, LearnerSupport, Share, Weight
 from ..._contracts.policies import Description, Weights
@@ -13,8 +13,9 @@ from ..._players.move_network.inputs import features_of
 from ..._players.move_network.player import PolicyPlayer, SamplingPolicyPlayer
 
 
-class MovePPOSettings(Checked):
-    envs: Count = 512  # games played at once
+class MovePPOSettings(Network):
+    """The settings of the updates, beside those of the network."""
+
     rollout_steps: Annotated[int, whole_from(1, 4096)] = 16  # steps of each game between updates
     batch_size: Count = 1024
     epochs: Annotated[int, whole_from(1, 100)] = 1  # passes over each rollout
@@ -36,17 +37,20 @@ class MovePPOSupport(LearnerSupport):
     sb3_model = f"{__package__}.sb3_model:to_sb3"
     description = MoveDescription
     has_own_features = True
-    num_envs_key = "envs"
-    warm_start_section = "network"
+    num_envs = 512
+    init_settings = tuple(Network.model_fields)
 
     def check_fits(self, game: Game[Any], rules: Rules, hyperparameters: Mapping[str, Any]) -> None:
         if features_of(game).potential is None and hyperparameters["shaping"]:
-            raise InputError(f"ppo, shaping: {game.name} has no shaped reward. Set it to 0.")
+            raise InputError(f"shaping: {game.name} has no shaped reward. Set it to 0.")
 
     def getting_ready(self, game: Game[Any]) -> AbstractContextManager[Callable[[], object]]:
         from .compiling_ahead import compiling_ahead
 
         return compiling_ahead(game)
+
+    def settings_of(self, description: Description) -> dict[str, Any]:
+        return description.network.model_dump() if isinstance(description, MoveDescription) else {}
 
     def describe(self, fields: Mapping[str, Any]) -> Description:
         settings = fields["hyperparameters"]
@@ -59,4 +63,4 @@ class MovePPOSupport(LearnerSupport):
         return (SamplingPolicyPlayer if sample else PolicyPlayer)(name, description, weights)
 
 
-SUPPORT = MovePPOSupport({"network": Network, "ppo": MovePPOSettings})
+SUPPORT = MovePPOSupport(MovePPOSettings)

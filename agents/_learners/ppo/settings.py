@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 from dungeon_envs._api import FLAG, Checked, InputError, real, shown, whole_from
 
 from ..._common.user_code import CODE_NAME
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, Layers, LearnerSupport, Share, Weight
+from ..._contracts.learner_support import Count, Layers, LearnerSupport, Share, Weight
 
 USUAL_CONVOLUTIONS = (32, 32, 32)
 
@@ -75,4 +75,4 @@ class PPOSupport(LearnerSupport):
         return {key: value for key, value in hyperparameters.items() if key.startswith("policy")}
 
 
-SUPPORT = PPOSupport({HYPERPARAMETERS: PPOSettings})
+SUPPORT = PPOSupport(PPOSettings)

@@ -1,10 +1,9 @@
 """The description in a policy file of the move network."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, model_serializer
+from pydantic import Field
 
 from dungeon_envs._api import FLAG, Checked, Game, InputError, find_game, real, whole_from
 
@@ -18,10 +17,6 @@ from .shapes import weight_shapes
 class Network(Checked):
     layers: Layers = (64, 64)
     detailed: Annotated[bool, FLAG] = False  # whether it reads the details of the context too
-
-    @model_serializer(mode="wrap")
-    def _as_version_1_unless_detailed(self, usual: Callable[["Network"], dict[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in usual(self).items() if key != "detailed" or value}
 
     def check_weights(self, weights: Weights, game: Game[Any]) -> None:
         shapes = weight_shapes(features_of(game).sizes, self.layers, self.detailed)
@@ -37,7 +32,7 @@ class Network(Checked):
 class MoveDescription(Description):
     """Its file has `network` in the place of a learner, an encoding and hyperparameters."""
 
-    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = 1
+    format_version: Annotated[int, whole_from(1, FORMAT_VERSION)] = FORMAT_VERSION
     learner: str = Field(DEFAULT_LEARNER, exclude=True)
     encoding: str = Field(RAW, exclude=True)
     hyperparameters: dict[str, Any] = Field({}, exclude=True)
@@ -53,10 +48,6 @@ class MoveDescription(Description):
         has_shaping = features_of(find_game(self.env_id)).potential is not None
         usual = (0.5 if self.sees_rivals else 1.0) if has_shaping else 0.0
         return real(self.training.get("shaping", usual), 0, 1, "shaping")
-
-    def stored(self) -> dict[str, Any]:
-        """As version 1, which every release reads, unless the network is detailed."""
-        return super().stored() | ({"format_version": 2} if self.network.detailed else {})
 
     def check_weights(self, weights: Weights) -> None:
         self.network.check_weights(weights, find_game(self.env_id))

@@ -12,7 +12,7 @@ from dungeon_envs._api import InputError, is_list, shown
 
 from ..._common.pairs import Written
 from ..._common.user_code import UserObjects
-from ..._contracts.learner_support import NONE
+from ..._contracts.learner_support import HYPERPARAMETERS, NONE
 from ..._contracts.registry import learner_support
 
 _WORDS = {"true": True, "false": False, "none": NONE}
@@ -32,24 +32,34 @@ def _meaning(text: str) -> Any:
     return text
 
 
-def as_data(value: Any, place: str, learner: str, objects: UserObjects) -> Any:
-    if isinstance(value, Written):
-        value = _meaning(str(value))
-    if isinstance(value, Mapping):
-        for key in value:
-            if not isinstance(key, str):
-                raise InputError(f"{place}: the key {shown(key)} cannot be stored in a config, whose keys are text.")
-        return {str(key): as_data(inner, f"{place}.{key}", learner, objects) for key, inner in value.items()}
-    if is_list(value):
-        return [as_data(inner, place, learner, objects) for inner in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return as_data(value.tolist(), place, learner, objects)
-    if value is None or isinstance(value, str | os.PathLike):
-        return NONE if value is None else os.fspath(value)
-    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    if callable(value) and (support := learner_support(learner)).takes_code:
-        return support.harmless_name(place, value) or objects.name_code(value)
-    raise InputError(
-        f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and dicts."
-    )
+def storable_hyperparameters(hyperparameters: Any, learner: str, objects: UserObjects) -> Any:
+    """Return them as a config can hold them. A class or a function becomes its name, and goes into `objects`."""
+    support = learner_support(learner)
+
+    def storable(value: Any, place: str) -> Any:
+        if isinstance(value, Written):
+            value = _meaning(str(value))
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        if isinstance(value, Mapping):
+            for key in value:
+                if not isinstance(key, str):
+                    raise InputError(
+                        f"{place}: the key {shown(key)} cannot be stored in a config, whose keys are text."
+                    )
+            return {key: storable(inner, f"{place}.{key}") for key, inner in value.items()}
+        if is_list(value):
+            return [storable(inner, place) for inner in value]
+        if value is None:
+            return NONE
+        if isinstance(value, str | os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        if callable(value) and support.takes_code:
+            return support.harmless_name(place, value) or objects.name_code(value)
+        raise InputError(
+            f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and dicts."
+        )
+
+    return storable(hyperparameters, HYPERPARAMETERS)

@@ -1,6 +1,5 @@
 """Overrides from flags and `--set`: which setting each one means, and laying them over a config's own."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,11 +10,7 @@ from ..._common.spelling import spelt
 from ..._contracts.learner_support import HYPERPARAMETERS
 from ..._contracts.registry import LEARNERS, learner_support
 from .settings import Config, Evaluation, SelfPlay
-
-# The learner that each section belongs to, apart from [hyperparameters], which is any learner's.
-OWNERS = {
-    section: name for name in LEARNERS for section in learner_support(name).sections if section != HYPERPARAMETERS
-}
+from .upgrade import upgrade_key
 
 # Settings of RL Zoo, SB3 and CleanRL whose nearest spelling here is another setting.
 _OTHER_LIBRARIES_NAMES = {
@@ -43,28 +38,29 @@ def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
 
 
 def section_keys(game: str) -> dict[str, list[str]]:
-    """The sections whose keys are the same whatever the run's learner is."""
-    models = {section: learner_support(owner).sections[section] for section, owner in OWNERS.items()}
-    models |= {"self_play": SelfPlay, "evaluation": Evaluation, "rules": find_game(game).rules_class}
+    """List the keys of the sections that are the same for every learner."""
+    models = {"self_play": SelfPlay, "evaluation": Evaluation, "rules": find_game(game).rules_class}
     return {section: list(model.model_fields) for section, model in models.items()}
 
 
 def _settings_by_name(game: str, learner: str) -> dict[str, tuple[str, ...]]:
-    """Each way to name a setting. A key may leave out its section's name, if this learner uses the section."""
+    """Map each way to name a setting to its place. A key may leave out its section's name."""
     sections = section_keys(game)
     names: dict[str, tuple[str, ...]] = {name: (name,) for name in Config.model_fields if name not in sections}
-    sections |= {section: list(model.model_fields) for section, model in learner_support(learner).sections.items()}
+    if settings := learner_support(learner).settings:
+        sections[HYPERPARAMETERS] = list(settings.model_fields)
     for section, keys in sections.items():
         names |= {f"{section}.{key}": (section, key) for key in keys}
-        if OWNERS.get(section, learner) == learner:
-            names |= {key: (section, key) for key in keys}
+        names |= {key: (section, key) for key in keys}
     return names
 
 
 def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
-    """The sections and the key that an override means."""
-    names, parts = _settings_by_name(game, learner), re.split(r"\s*\.\s*", written.strip())
-    spellings, dotted = {plain(name): place for name, place in names.items()}, ".".join(parts)
+    """Return the sections and the key that an override means."""
+    names = _settings_by_name(game, learner)
+    spellings = {plain(name): place for name, place in names.items()}
+    parts = [part.strip() for part in upgrade_key(written, learner).split(".")]
+    dotted = ".".join(parts)
     if plain(dotted) in spellings:
         return spellings[plain(dotted)]
     if plain(parts[0]) == HYPERPARAMETERS:
@@ -84,7 +80,7 @@ def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
 
 
 def setting_name(written: str, game: str, learner: str) -> str:
-    """An override's key in full, as in ppo.epochs."""
+    """Return an override's key in full, as in hyperparameters.epochs."""
     return ".".join(_place(written, game, learner))
 
 

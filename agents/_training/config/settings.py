@@ -22,7 +22,7 @@ from dungeon_envs._api import (
     whole_from,
 )
 
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, LearnerSupport, Share
+from ..._contracts.learner_support import Count, LearnerSupport, Share
 from ..._contracts.policies import RAW
 from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
 from ..._players.encodings import read_encoding_name
@@ -30,7 +30,7 @@ from ..._players.names import parse_player
 from ..._players.recipe import code_names
 from ..._players.spec import PlayerSpec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUDGET = ("steps", "seconds")
 MACHINE = ("device", "threads", "checkpoint_seconds")  # settings that a run may change when it resumes
 _USUAL_NUM_ENVS = 256
@@ -89,7 +89,7 @@ class Config(Checked):
     checkpoint_seconds: Annotated[float, real_from(0, 10**9)] = 60.0  # one is also written at each evaluation
     opponents: Annotated[tuple[PlayerName, ...], list_of("players", 64, 1)] = (USUAL_OPPONENT,)  # drawn for each seat
     rules: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
-    hyperparameters: dict[str, Any] = {}  # noqa: RUF012 (all of them, whichever sections the file has them in)
+    hyperparameters: dict[str, Any] = {}  # noqa: RUF012
     self_play: SelfPlay = SelfPlay()
     evaluation: Evaluation = Evaluation()
 
@@ -126,27 +126,20 @@ class Config(Checked):
         return code_names(self.learner, self.encoding, self.hyperparameters)
 
     def games_at_once(self, learners_class: object = None) -> int:
-        if self.support.num_envs_key:
-            return int(self.hyperparameters[self.support.num_envs_key])
         usual = getattr(learners_class, "num_envs", _USUAL_NUM_ENVS)
         return self.num_envs or whole(usual, 1, 2**20, "the learner's num_envs")
 
     def stored(self) -> dict[str, Any]:
-        """As plain data in the shape of a config's file, where the hyperparameters are in the learner's sections."""
+        """Return it as plain data, in the shape of a config's file."""
         unused = {"encoding"} if self.support.has_own_features else None
-        data = self.model_dump(mode="json", exclude_none=True, exclude=unused)
-        data["format_version"] = FORMAT_VERSION
-        if self.support.sections:
-            settings = data.pop(HYPERPARAMETERS)
-            for section, model in self.support.sections.items():
-                data[section] = {key: settings[key] for key in model.model_fields if key in settings}
-        return data
+        return self.model_dump(mode="json", exclude_none=True, exclude=unused) | {"format_version": FORMAT_VERSION}
 
     def settings(self) -> dict[str, Any]:
-        """Every setting under its dotted name."""
+        """Return every setting under its dotted name."""
         flat: dict[str, Any] = {}
         for key, value in self.stored().items():
-            flat |= (
-                {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
-            )
+            if isinstance(value, dict):
+                flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+            else:
+                flat[key] = value
         return flat

@@ -1,17 +1,46 @@
-"""Finding a config's file, and the files that it names."""
+"""Finding a config and reading it, once."""
 
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
-from dungeon_envs._api import PathLike, choose, looks_like_a_path, plain, read_toml, user_path
+from dungeon_envs._api import InputError, PathLike, check_version, choose, plain, read_toml, user_path
 
-from ..._common.notes import note
 from ..._contracts.tasks import Task
+from .settings import BUDGET, FORMAT_VERSION
 from .tasks import all_tasks, task_config
+from .upgrade import upgrade_config
 
-CONFIG_FILE, RUN_FILE = "config.toml", "run.json"
+CONFIG_FILE = "config.toml"
+RUN_FILE = "run.json"
+
+
+class ConfigSource(NamedTuple):
+    """A config as it was written, in today's format but unchecked, and where it came from."""
+
+    data: Mapping[str, Any]
+    name: str  # for its default run folder
+    label: str  # for messages
+    argument: str  # for a command that trains from it
+    path: Path | None = None
+    task: Task | None = None
+
+    @property
+    def folder(self) -> Path:
+        """Where the paths in it start from."""
+        return self.path.parent if self.path else Path()
+
+    @property
+    def is_a_runs(self) -> bool:
+        """Whether it is the config that a run folder has stored."""
+        return self.path is not None and self.path.name == CONFIG_FILE and (self.folder / RUN_FILE).is_file()
+
+    def stated_budget(self) -> dict[str, str]:
+        return {plain(key): str(value) for key, value in self.data.items() if plain(key) in BUDGET}
+
+
+AnyConfig: TypeAlias = PathLike | Mapping[str, Any] | ConfigSource
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -19,43 +48,34 @@ def shipped_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def find_config(config: PathLike) -> Path | Task:
-    """A file, a run folder's config, a task of the suite, or a shipped config.
-
-    A shipped one is NAME, or where there is no such file, [configs/]NAME.toml.
-    """
-    path, configs = user_path(config), shipped_configs()
+def _as_written(config: PathLike) -> ConfigSource:
+    """Read a run folder's config, a file, a shipped config or a task of the suite, whichever exists first."""
+    path = user_path(config)
+    argument = path.name
     if (path / CONFIG_FILE).is_file():
-        return path / CONFIG_FILE
-    as_in_the_source = path.parent == Path("configs") and not path.parent.exists()
-    if path.is_file() or (any(mark in str(config) for mark in "/\\") and not as_in_the_source):
-        return path
-    if path.suffix and (path.suffix != ".toml" or plain(path.stem) not in map(plain, configs)):
-        return path
-    named: dict[str, Path | Task] = {**configs, **all_tasks()}
-    return named[choose(path.stem, named, "config, task or file")]
+        path /= CONFIG_FILE
+    if path.is_file() or path.suffix or any(separator in str(config) for separator in "/\\"):
+        if not path.exists() and path.stem in shipped_configs():
+            raise InputError(f'{config}: does not exist. A shipped config goes by its name alone: "{path.stem}".')
+        return ConfigSource(read_toml(path), path.stem, str(path), argument, path)
+
+    tasks = all_tasks()
+    shipped = shipped_configs()
+    name = choose(path.name, [*shipped, *tasks], "config, task or file")
+    if name in tasks:
+        return ConfigSource(task_config(tasks[name]), name, name, argument, task=tasks[name])
+    return ConfigSource(read_toml(shipped[name]), name, name, argument, shipped[name])
 
 
-def named_task(config: PathLike | Mapping[str, Any]) -> Task | None:
-    found = None if isinstance(config, Mapping) else find_config(config)
-    return found if isinstance(found, Task) else None
-
-
-def read_config(config: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Path | None]:
-    """Its contents, unchecked, and its file if it has one."""
+def read_config(config: AnyConfig) -> ConfigSource:
+    if isinstance(config, ConfigSource):
+        return config
     if isinstance(config, Mapping):
-        return dict(config), None
-    found = find_config(config)
-    return (task_config(found), None) if isinstance(found, Task) else (read_toml(found), found)
-
-
-def note_if_shipped(config: PathLike | Mapping[str, Any]) -> None:
-    if not isinstance(config, Mapping) and looks_like_a_path(str(config)) and not user_path(config).exists():
-        note(f"there is no file {config}, so this is the shipped config {config_name(config)}.")
-
-
-def config_name(config: PathLike | Mapping[str, Any]) -> str:
-    if isinstance(config, Mapping):
-        return "run"
-    found = find_config(config)
-    return found.name if isinstance(found, Task) else found.stem
+        source = ConfigSource(dict(config), "run", "the config", CONFIG_FILE)
+    else:
+        source = _as_written(config)
+    check_version(source.data, FORMAT_VERSION, source.label)
+    try:
+        return source._replace(data=upgrade_config(source.data))
+    except ValueError as error:
+        raise InputError(f"{source.label}: {error}") from None

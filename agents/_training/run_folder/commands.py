@@ -3,30 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dungeon_envs._api import PathLike, is_list, user_path
+from dungeon_envs._api import is_list
 
 from ..._common.shell import command_line
 from ..._common.spelling import on_the_command_line
 from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import code_in
 from ..config.settings import BUDGET, Config
-from ..config.source import CONFIG_FILE
+from ..config.source import ConfigSource
 from .folder import RunFolder
 
 
-def train_command(config: PathLike | Mapping[str, Any], overrides: Mapping[str, Any], objects: UserObjects) -> str:
+def train_command(source: ConfigSource, overrides: Mapping[str, Any], objects: UserObjects) -> str:
     names = {id(thing): name for name, thing in objects.given.items()}
 
     def text(value: Any) -> str:
         if isinstance(value, Mapping):
-            return f"{{{', '.join(f'{key} = {text(inner)}' for key, inner in value.items())}}}"
+            return "{" + ", ".join(f"{key} = {text(inner)}" for key, inner in value.items()) + "}"
         if is_list(value):
-            return f"[{', '.join(map(text, value))}]"
+            return "[" + ", ".join(map(text, value)) + "]"
         return names.get(id(value), str(value))
 
-    words = ["dungeon", "train", CONFIG_FILE if isinstance(config, Mapping) else user_path(config).name]
+    words = ["dungeon", "train", source.argument]
     for key, value in overrides.items():
-        words += [f"--{key}", text(value)] if key in ("seed", "learner", *BUDGET) else ["--set", f"{key}={text(value)}"]
+        has_its_own_flag = key in ("seed", "learner", *BUDGET)
+        words += [f"--{key}", text(value)] if has_its_own_flag else ["--set", f"{key}={text(value)}"]
     return command_line(words)
 
 
@@ -41,6 +42,7 @@ def how_to_go_on(run: RunFolder, config: Config, can_resume: bool) -> str:
         consent = ", allow_code=True" if code else ""
         return f"Resume with:\n  dungeon_agents.train({str(run.path)!r}, resume=True{consent})"
     folder = str(run.path.absolute() if str(run.path).startswith("-") else run.path)
-    return "Resume with:\n  " + command_line(
-        ["dungeon", "train", folder, "--resume", *(["--allow-code"] if code else [])]
-    )
+    words = ["dungeon", "train", folder, "--resume"]
+    if code:
+        words.append("--allow-code")
+    return f"Resume with:\n  {command_line(words)}"

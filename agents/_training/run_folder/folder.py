@@ -4,7 +4,6 @@ import contextlib
 import csv
 import errno
 import io
-import itertools
 import os
 import socket
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,28 +37,6 @@ _MOST_TEXT = 16 * 2**20
 def cost_column(kind: str) -> str:
     """The column of the metrics for a kind of mistake."""
     return "cost_of_" + kind.replace(" ", "_")
-
-
-def _numbered_folders(name: str) -> Iterator[Path]:
-    """Yield runs/NAME, then runs/NAME-2 and so on."""
-    yield Path("runs", name)
-    for number in itertools.count(2):
-        yield Path("runs", f"{name}-{number}")
-
-
-def latest_default_folder(name: str) -> Path | None:
-    taken = list(itertools.takewhile(Path.exists, _numbered_folders(name)))
-    return taken[-1] if taken else None
-
-
-def new_default_folder(name: str) -> Path:
-    """Make the first that is free. Runs that start together get one each."""
-    make_folder("runs")
-    for folder in _numbered_folders(name):
-        with contextlib.suppress(FileExistsError):
-            folder.mkdir()
-            break
-    return folder
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -127,7 +104,7 @@ class RunFolder:
 
     def facts(self) -> dict[str, Any]:
         """With what an older file leaves unsaid."""
-        facts: dict[str, Any] = {"resumable": True, "fingerprints": {}, "defaults": None, "source": None}
+        facts: dict[str, Any] = {"resumable": True, "fingerprints": {}, "answers": {}, "defaults": None, "source": None}
         facts |= read_json(self.path / RUN_FILE)
         if "baselines" in facts:
             facts.setdefault("exact", "best possible" in facts["baselines"])  # a line that only exact curves have

@@ -13,7 +13,11 @@ from ..config.settings import BUDGET, MACHINE, Config
 from ..config.source import CONFIG_FILE
 from ..config.writing import with_copied_players
 from . import checkpoints
+from .answers import play_alike
 from .folder import CHECKPOINTS, RunFolder
+
+Facts = dict[str, Any]  # as in run.json
+_THEN = " then "
 
 
 class NoCheckpoint(InputError):
@@ -48,47 +52,73 @@ def differences(stored: Config, wanted: Config) -> list[str]:
     return words
 
 
-def _changed(run: RunFolder, facts: dict[str, Any], part: str) -> list[str]:
-    return [name for name, value in (run.facts()[part] or {}).items() if facts[part].get(name, value) != value]
+def _changed(stored: Facts, facts: Facts, part: str) -> list[str]:
+    return [name for name, value in (stored[part] or {}).items() if facts[part].get(name, value) != value]
 
 
-def fits_as_begun(run: RunFolder, config: Config, facts: dict[str, Any]) -> bool:
-    """For a run that has made no update. If it does not fit, it starts afresh."""
-    if not (run.path / CONFIG_FILE).exists():
+def _replaced_objects(stored: Facts, facts: Facts) -> list[str]:
+    """Name the functions and players that go by the same name as when the run began, but behave otherwise."""
+    names = _changed(stored, facts, "fingerprints")
+    for name, answers in stored["answers"].items():
+        if not play_alike(answers, facts["answers"].get(name, answers)):
+            names.append(name)
+    return names
+
+
+def goes_on(run: RunFolder, config: Config, facts: Facts, resume: bool) -> bool:
+    """Tell whether the folder has a run to go on with. One that has made no update gives way to other settings."""
+    if not run.holds_a_run() or not (run.path / CONFIG_FILE).exists():
         return False
-    changes = differences(run.config(), config) + [f"{name} differs" for name in _changed(run, facts, "fingerprints")]
+    if not run.is_blank():
+        return True
+    if not resume:
+        return False
+    changes = differences(run.config(), config) + [f"{name} differs" for name in _replaced_objects(run.facts(), facts)]
     if changes:
         note(f"{run.path} had made no update, so it starts afresh with the new settings: {'; '.join(changes)}.")
     return not changes
 
 
-def check_same_code(run: RunFolder, facts: dict[str, Any]) -> None:
-    """A learner's code may be mended in mid-run, as long as its settings stay."""
+def check_same_code(run: RunFolder, facts: Facts) -> None:
+    """Refuse other functions, players or defaults than the run began with. The learner's code itself may be mended."""
     stored = run.facts()
-    if names := _changed(run, facts, "fingerprints"):
+    if names := _replaced_objects(stored, facts):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {' and '.join(names)} is not the function or object "
             f"that the run began with. Put that back, or choose another {spelt('out')}."
         )
-    if not run.has_trained():
-        return
-    if names := _changed(run, facts, "defaults"):
+    if run.has_trained() and (names := _changed(stored, facts, "defaults")):
         name = names[0]
         raise InputError(
             f"{run.path}: cannot resume with other settings: the default of {name} was {stored['defaults'][name]} and "
             f"is now {facts['defaults'][name]}. Put that back, or choose another {spelt('out')}."
         )
-    if sources_differ(stored["source"], facts["source"]):
-        note(f"the learner's code has changed since {run.path} began.")
+
+
+def resumed_facts(run: RunFolder, facts: Facts) -> Facts:
+    """Return a run's stored facts, with a `source` that names each version of the learner that has trained it."""
+    stored = run.facts()
+    stored["answers"] = facts["answers"] | stored["answers"]  # a run from an earlier release has none
+    if not run.has_trained():
+        return stored | {"defaults": facts["defaults"], "source": facts["source"]}
+    if stored["source"] and sources_differ(stored["source"].rpartition(_THEN)[2], facts["source"]):
+        note(f"the learner's code has changed since {run.path} began. The run records both versions.")
+        stored["source"] += _THEN + facts["source"]
+    return stored
 
 
 def _budget(config: Config) -> dict[str, Any]:
     return {key: getattr(config, key) for key in BUDGET}
 
 
+def _reaches(result: Facts, budget: dict[str, Any]) -> bool:
+    return any(limit is not None and result.get(key, 0) >= limit for key, limit in budget.items())
+
+
 def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Config, bool]:
     """The stored run's config with the budget that is wanted, and whether the run has spent that already."""
-    stored, result = run.config(), run.result()
+    stored = run.config()
+    result = run.result()
     if changed := differences(stored, config):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
@@ -96,10 +126,7 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
         )
     changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
     config = stored.model_copy(update=changes)
-    spent = result is not None and (
-        _budget(config) == _budget(stored)
-        or any(result.get(key, 0) >= (getattr(config, key) or float("inf")) for key in BUDGET)
-    )
+    spent = result is not None and (_budget(config) == _budget(stored) or _reaches(result, _budget(config)))
     if not spent and not checkpoints.exist(run.path / CHECKPOINTS) and run.has_trained():
         why = "" if run.facts()["resumable"] else ", since its learner has no state_dict"
         raise NoCheckpoint(

@@ -12,7 +12,7 @@ from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
 from ..._common.spelling import spelt
 from ..config.overrides import with_flags
-from ..config.source import config_name, named_task, note_if_shipped
+from ..config.source import read_config
 from ..display import sweep_parts
 from ..run_folder.folder import RunFolder
 from .plan import plan_trials, read_seeds, read_values
@@ -34,27 +34,27 @@ def sweep(
     ray: str | None = None,
     allow_code: bool = False,
 ) -> Report:
-    """Train every combination of the `grid`, such as {"ppo.epochs": [1, 2]}, with each seed, unless that is done.
+    """Train every combination of the `grid`, such as {"epochs": [1, 2]}, with each seed, unless that is done.
 
     `seeds` is a count or a list. The report has a row for each combination, with a 95% interval over the seeds.
     """
     if ray is None:
         require("train", "training")
-    folder = RunFolder(Path("runs", f"{config_name(config)}-sweep") if out is None else out)
+    source = read_config(config)
+    folder = RunFolder(Path("runs", f"{source.name}-sweep") if out is None else out)
     axes = {key: read_values(values) for key, values in read_pairs(grid, spelt("grid"), str).items()}
     with each_note_once():
         trials = plan_trials(
-            config,
+            source,
             with_flags(set, steps=steps, seconds=seconds, learner=learner),
             axes,
             read_seeds(seeds),
             folder.path,
             allow_code,
         )
-    note_if_shipped(config)
     count = worker_count(workers, ray, trials)
     with folder.locked():
         ran, failures = run_missing(folder.path, trials, count, ray)
-        report = write_summary(folder.path, trials, ran, named_task(config))
+        report = write_summary(folder.path, trials, ran, source.task)
     raise_failures(failures)
     return displayed(report, sweep_parts)
