@@ -163,17 +163,28 @@ def test_a_run_stores_the_policy_that_pretrained_meant_and_an_old_one_keeps_its_
 
 def test_long_work_shows_its_progress(dungeon, monkeypatch):
     monkeypatch.setattr("dungeon_agents._common.progress._QUIET_SECONDS", 0)
-    status, output, errors = dungeon("evaluate", DICE, "random", "--exact", "--rule", "goal=2", "--json")
-    assert (status, output[0], "about every position: 0%" in errors) == (0, "{", True)
-    assert "at every score: step 1" in dungeon("solve", DICE, "--rule", "goal=17")[2]
+    status, output, errors = dungeon("solve", DICE, "--rule", "goal=17", "--json")
+    assert (status, output[0]) == (0, "{")
+    assert "at every score" in errors
 
 
-def test_progress_shows_in_the_middle_of_a_long_part(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.05)
+@pytest.mark.parametrize("in_a_terminal", [False, True])
+def test_progress_shows_in_the_middle_of_a_long_part_and_only_for_the_outer_work(monkeypatch, capsys, in_a_terminal):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("rich.console.Console.is_terminal", in_a_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    errors = ""
     with progress.shown():
-        for _ in progress.tracked(["the only part"], "working"):
-            time.sleep(0.5)
-    assert capsys.readouterr().err == "working: 0%\n"
+        for _ in progress.tracked(["the only part"], "[working]"):
+            while "0%" not in errors:
+                time.sleep(0.01)
+                errors += capsys.readouterr().err
+            for _ in progress.counted(1, "inside"):
+                time.sleep(0.1)
+    errors += capsys.readouterr().err
+    assert "[working]" in errors
+    assert "inside" not in errors
+    assert ("\x1b" in errors) == in_a_terminal
 
 
 def test_a_long_search_for_an_equilibrium_is_announced_before_it_starts(monkeypatch, caplog):

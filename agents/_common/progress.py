@@ -1,66 +1,85 @@
-"""Progress of long exact calculations, on standard error. It shows only inside `shown`, and after some seconds."""
+"""Progress of long calculations, on standard error. It shows only inside `shown`, and only after some seconds."""
 
 import contextlib
 import contextvars
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from .notes import note
 
 T = TypeVar("T")
 
-_SHOWN = contextvars.ContextVar("shown", default=False)
-_QUIET_SECONDS, _SECONDS_BETWEEN_LINES, _WORTH_ANNOUNCING = 2.0, 10.0, 10.0
+_IS_VISIBLE = contextvars.ContextVar("progress is visible", default=False)
+_ONE_AT_A_TIME = threading.Lock()  # work within other work shows nothing of its own
+_QUIET_SECONDS = 2.0
+_SECONDS_BETWEEN_LINES = 10.0
+_WORTH_ANNOUNCING = 10.0
+
+
+def progress_bar(quiet: bool = False) -> Progress:
+    """Make a bar that a terminal shows until it is stopped. Its text is never read as markup."""
+    console = Console(
+        stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True, force_jupyter=False
+    )
+    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    return Progress(*columns, console=console, transient=True, refresh_per_second=2)
 
 
 @contextlib.contextmanager
 def shown() -> Iterator[None]:
-    token = _SHOWN.set(True)
+    token = _IS_VISIBLE.set(True)
     try:
         yield
     finally:
-        _SHOWN.reset(token)
+        _IS_VISIBLE.reset(token)
 
 
 def tracked(parts: Sequence[T], doing: str) -> Iterator[T]:
-    """The parts of some work."""
-    return _reporting(parts, lambda done: f"{doing}: {done / len(parts):.0%}")
+    """Yield the parts of some work, and show the share that is done."""
+    return _reporting(parts, doing, len(parts))
 
 
 def counted(most: int, doing: str) -> Iterator[int]:
-    """The numbers of the steps of some work that usually ends long before the last."""
-    return _reporting(range(most), lambda done: f"{doing}: step {done + 1}")
+    """Yield the numbers of the steps of some work that usually ends long before the last."""
+    return _reporting(range(most), doing, None)
 
 
-def _reporting(parts: Sequence[T], words: Callable[[int], str]) -> Iterator[T]:
-    """A terminal gets one line that is rewritten, and a file a new one now and then."""
-    if not _SHOWN.get():
+def _reporting(parts: Sequence[T], doing: str, total: int | None) -> Iterator[T]:
+    if not _IS_VISIBLE.get():
         yield from parts
         return
-    due, in_terminal, width, done = time.monotonic() + _QUIET_SECONDS, sys.stderr.isatty(), 0, 0
-
-    def show_if_due() -> None:
-        nonlocal due, width
-        if time.monotonic() >= due:
-            due, width = time.monotonic() + (0.2 if in_terminal else _SECONDS_BETWEEN_LINES), len(words(done))
-            print(words(done), end="\r" if in_terminal else "\n", file=sys.stderr, flush=True)
-
-    first_sign = threading.Timer(_QUIET_SECONDS, show_if_due)  # since one part can take long
-    first_sign.daemon = True
-    first_sign.start()
+    bar = progress_bar()
+    task = bar.add_task(doing, total=total)
+    is_over = threading.Event()
+    showing = threading.Thread(target=_show_until, args=(is_over, bar), daemon=True)  # since one part can take long
+    showing.start()
     try:
-        for part in parts:
-            show_if_due()
+        for done, part in enumerate(parts):
+            bar.update(task, completed=done, description=doing if total else f"{doing}: step {done + 1}")
             yield part
-            done += 1
     finally:
-        first_sign.cancel()
-        first_sign.join()
-        if in_terminal and width:
-            print(" " * width, end="\r", file=sys.stderr, flush=True)
+        is_over.set()
+        showing.join()
+
+
+def _show_until(is_over: threading.Event, bar: Progress) -> None:
+    """A terminal gets the bar, and a file a line now and then."""
+    if is_over.wait(_QUIET_SECONDS) or not _ONE_AT_A_TIME.acquire(blocking=False):
+        return
+    try:
+        if bar.console.is_terminal:
+            with bar:
+                is_over.wait()
+        while not is_over.is_set():
+            (task,) = bar.tasks
+            bar.console.print(f"{task.description}: {task.percentage:.0f}%" if task.total else task.description)
+            is_over.wait(_SECONDS_BETWEEN_LINES)
+    finally:
+        _ONE_AT_A_TIME.release()
 
 
 def announce(seconds: float, doing: str) -> None:
