@@ -47,7 +47,8 @@ class FlatConnectFour:
 
     def __init__(self) -> None:
         self._env = pgx.make("connect_four")
-        self.num_actions, self.observation_shape = self._env.num_actions, self.init(jax.random.key(0)).observation.shape
+        self.num_actions = self._env.num_actions
+        self.observation_shape = self.init(jax.random.key(0)).observation.shape
 
     def _flat(self, state: Any) -> Any:
         return state.replace(observation=self.observe(state, state.current_player))
@@ -100,7 +101,8 @@ def steps_a_second(work: Callable[[Any], Any], steps: int) -> float:
 
 def env_speed(env: Any, size: Size) -> float:
     """Choosing a random legal action is timed too."""
-    length, step = 100 * size.updates, jax.vmap(auto_reset(env.step, env.init))
+    length = 100 * size.updates
+    step = jax.vmap(auto_reset(env.step, env.init))
 
     def one_step(states: Any, key: Any) -> tuple[Any, Any]:
         action_key, env_key = jax.random.split(key)
@@ -135,13 +137,15 @@ def search_speed(env: Any, size: Size) -> float:
 
 
 def beside_pgx(speed: Callable[[Any, Size], float], ours: dict[str, Any], peer: Any, size: Size) -> str:
-    theirs, rates = speed(peer, size), {name: speed(env, size) for name, env in ours.items()}
+    theirs = speed(peer, size)
+    rates = {name: speed(env, size) for name, env in ours.items()}
     figures = [f"{name} {rate:,.0f} (ratio {rate / theirs:.2f})" for name, rate in rates.items()]
     return f"{'; '.join(figures)}; Connect Four {theirs:,.0f}"
 
 
 def checks(device: str, size: Size) -> dict[str, Callable[[], str]]:
-    dice, flat = {"dice": dungeon_dice_v0.jax_env(players=2)}, FlatConnectFour()
+    dice = {"dice": dungeon_dice_v0.jax_env(players=2)}
+    flat = FlatConnectFour()
     both = dice | {"tiles": mysterious_dungeons_v0.jax_env()}
     learners: dict[str, Callable[[], str]] = {
         f"{learner} on {config}": functools.partial(train_and_resume, learner, config, device, size)
@@ -158,7 +162,9 @@ def checks(device: str, size: Size) -> dict[str, Callable[[], str]]:
 
 def main() -> list[str]:
     """Gives the names of the checks that failed. A failure does not stop the rest."""
-    device, backend, failed = "cuda" if torch.cuda.is_available() else "cpu", jax.default_backend(), []
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    backend = jax.default_backend()
+    failed = []
     print(f"torch runs on {device}, and JAX on {jax.devices()[0].device_kind}.")
     if (device == "cpu") != (backend == "cpu"):
         print("FAILED: only one of them sees a GPU. Install the CUDA build of both.")

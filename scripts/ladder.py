@@ -34,7 +34,8 @@ def head(*names: str) -> None:
 def cell(result: Any, digits: int = 3) -> str:
     if result.get("exact"):
         return f"{result['mean']:.4f}"
-    text = "{0:.{3}f} ({1:.{3}f} to {2:.{3}f})".format(result["mean"], *result["interval"], digits)
+    low, high = result["interval"]
+    text = f"{result['mean']:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
     return text + (f", {result['ceiling_share']:.1%}" if result.get("metric") == "score" else "")
 
 
@@ -57,7 +58,9 @@ def search_row(column: str) -> None:
     others = ["pretrained", *([FIRST_SEARCH] if not rules else [])]
     own, *theirs = (scores_of(name, games, SEED, **rules).without_luck for name in ("search", *others))
     gains = [mean_cell(own - other, 3) for other in theirs]
-    row(column, str(games), mean_cell(own, 2), *gains, *[""] * (2 - len(gains)))
+    if len(gains) == 1:
+        gains.append("")
+    row(column, str(games), mean_cell(own, 2), *gains)
 
 
 def search() -> None:

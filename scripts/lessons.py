@@ -59,12 +59,15 @@ def values_after(all_params: Array, tree: Tree, level: Level, followed: Array, e
 def lessons_from(observation: Array, network: Packed, games: int, generator: np.random.Generator) -> Iterator[Lessons]:
     """Play several games on from one position, each with its own luck."""
     all_params, first = unpack(GAME, observation)
-    tree, states, ones = Tree(all_params, network), pick(first, np.zeros(games, int)), np.ones(games, int)
+    tree = Tree(all_params, network)
+    states = pick(first, np.zeros(games, int))
+    ones = np.ones(games, int)
     for empty in range(int(all_params["rows"][0] * all_params["columns"][0] - first["round"][0]), 0, -1):
         moves = describe_states(all_params, states, masks_of(all_params, states))
         values = distinct_values(moves, network)
         favourites = moves.best(values, FAVOURITES)
-        judged, taught = on_grid(values, favourites), generator.random(games) < (ALWAYS_SEARCHED / empty) ** 2
+        judged = on_grid(values, favourites)
+        taught = generator.random(games) < (ALWAYS_SEARCHED / empty) ** 2
         if taught.any():
             searched = (judged >= judged[:, :1] - MARGIN) & taught[:, None]
             level = Level(states, ones, ones, moves.actions[favourites], moves.gains[favourites], judged)

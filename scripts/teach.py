@@ -22,8 +22,13 @@ from dungeon_agents._players.policy_files import write_policy
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 
 GAMES_OF_A_SET = 16
-EPOCHS, BATCH_SIZE, LEARNING_RATE, WARM_UP_STEPS = 4, 512, 2e-3, 50
-DIFFERENCE_WEIGHT, UNSEARCHED_WEIGHT, CHOICE_WEIGHT = 4, 0.1, 0.02
+EPOCHS = 4
+BATCH_SIZE = 512
+LEARNING_RATE = 2e-3
+WARM_UP_STEPS = 50
+DIFFERENCE_WEIGHT = 4
+UNSEARCHED_WEIGHT = 0.1
+CHOICE_WEIGHT = 0.02
 TEMPERATURE = 0.03  # points for a unit of logit
 DEAD_SHARE, WATCHED_POSITIONS = 0.002, 20_000  # a unit that is above 0 for fewer of its inputs counts as dead
 
@@ -48,7 +53,8 @@ def revive_dead_units(scorer: Scorer, fresh: Scorer, depth: int, sample: Lessons
     outputs_for(scorer, sample)
     for hook in hooks:
         hook.remove()
-    weights, fresh_weights = scorer.arrays(), fresh.arrays()
+    weights = scorer.arrays()
+    fresh_weights = fresh.arrays()
     for makers, readers in wiring:
         dead = (inputs[scorer[readers[0]]].numpy() > 0).mean(axis=0) < DEAD_SHARE
         for name in weights:
@@ -72,7 +78,8 @@ def loss_of(scorer: Scorer, batch: Lessons) -> Tensor:
 
 
 def fit(scorer: Scorer, lessons: Lessons, generator: np.random.Generator) -> None:
-    optimiser, count = adam_for(scorer, LEARNING_RATE), len(lessons.targets)
+    optimiser = adam_for(scorer, LEARNING_RATE)
+    count = len(lessons.targets)
     order = np.concatenate([generator.permutation(count) for _ in range(EPOCHS)])
     batches = np.array_split(order, max(len(order) // BATCH_SIZE, 1))
     for step, rows in enumerate(batches):
@@ -84,10 +91,12 @@ def fit(scorer: Scorer, lessons: Lessons, generator: np.random.Generator) -> Non
 
 
 def teach(policy: str, tile_set: str, games: int, seed: int, out: Path) -> None:
-    player, generator = dungeon_agents.load(policy, GAME.name, tile_set=tile_set), np.random.default_rng(seed)
+    player = dungeon_agents.load(policy, GAME.name, tile_set=tile_set)
+    generator = np.random.default_rng(seed)
     if not isinstance(player, PolicyPlayer) or player.description["training"].get("shaping") != 1:
         sys.exit(f"{policy} is not a policy of move-ppo that was trained with shaping=1")
-    env, parts = gymnasium.make(GAME.env_id, tile_set=tile_set), list[Lessons]()
+    env = gymnasium.make(GAME.env_id, tile_set=tile_set)
+    parts = list[Lessons]()
     for _ in range(0, games, GAMES_OF_A_SET):
         observation = env.reset(seed=int(generator.integers(2**63)))[0]
         parts += lessons_from(observation, player.network, GAMES_OF_A_SET, generator)

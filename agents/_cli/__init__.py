@@ -14,7 +14,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    log, handler = logging.getLogger("dungeon_agents"), logging.StreamHandler()
+    log = logging.getLogger("dungeon_agents")
+    handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

@@ -72,7 +72,8 @@ def local_ray(**options: Any) -> Iterator[None]:
     runtime_env = dict(options.pop("runtime_env", None) or {})
     runtime_env["env_vars"] = real_home | runtime_env.get("env_vars", {})
     constants = ray._private.ray_constants  # Ray read _LOOPBACK_SWITCH into these when it was imported
-    reaches_out, constants.ENABLE_RAY_CLUSTER = constants.ENABLE_RAY_CLUSTER, False
+    reaches_out = constants.ENABLE_RAY_CLUSTER
+    constants.ENABLE_RAY_CLUSTER = False
     with silent_head() as variables:
         try:
             with _variables_set(variables):

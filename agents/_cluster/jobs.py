@@ -49,9 +49,8 @@ def _with_wanted_gpu(ray: Any, job: Job) -> Job:
 
 def _misfit(ray: Any, jobs: Iterable[Job]) -> str | None:
     """Why some job can run on none of the live nodes. Ray would keep it waiting for ever."""
-    nodes = [
-        (node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in ray.nodes() if node["Alive"]
-    ]
+    resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = [(own.get("CPU", 0), own.get("GPU", 0)) for own in resources]
     for job in jobs:
         if not any(cpus >= job.cpus and gpus >= job.gpus for cpus, gpus in nodes):
             most_cpus, most_gpus = map(max, zip(*nodes, (0, 0), strict=True))
@@ -69,7 +68,11 @@ def _can_grow(ray: Any, jobs: Iterable[Job]) -> bool:
         kinds = [kind.resources for kind in config.node_group_configs if kind.max_count] if config else []
     except Exception:
         return True
-    return all(any(kind.get("CPU", 0) >= job.cpus and kind.get("GPU", 0) >= job.gpus for kind in kinds) for job in jobs)
+
+    def fits(job: Job) -> bool:
+        return any(kind.get("CPU", 0) >= job.cpus and kind.get("GPU", 0) >= job.gpus for kind in kinds)
+
+    return all(map(fits, jobs))
 
 
 def _wait_for_room(ray: Any, jobs: Sequence[Job], waited: float) -> bool:
@@ -95,7 +98,7 @@ def on_ray(
         # A worker that has imported the user's code is not used again: the next job may bring a newer version.
         # Nor is one that has had a GPU: CUDA keeps the first device that a process is shown.
         use_once = bool(sources) or any(job.gpus for job in jobs)
-        remote = ray.remote(max_retries=RETRIES, **({"max_calls": 1} if use_once else {}))(_run_job)
+        remote = ray.remote(max_retries=RETRIES, max_calls=1 if use_once else 0)(_run_job)  # 0 is no limit
         waiting = {}
         for number, job in enumerate(jobs):
             pickled = cloudpickle.dumps((function, job.arguments))

@@ -15,7 +15,8 @@ _FORMATS = ("png", "svg", "pdf")
 
 
 def save_figure(figure: Figure, path: PathLike, even_if_open: bool = False) -> Path:
-    target, data = user_path(path), io.BytesIO()
+    target = user_path(path)
+    data = io.BytesIO()
     if (kind := target.suffix[1:].lower()) not in _FORMATS:
         raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
     for text in figure.findobj(lambda artist: hasattr(artist, "set_parse_math")):

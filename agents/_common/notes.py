@@ -15,7 +15,8 @@ def note(text: str) -> None:
 
 @contextlib.contextmanager
 def each_note_once() -> Iterator[None]:
-    log, told = logging.getLogger("dungeon_agents"), set()
+    log = logging.getLogger("dungeon_agents")
+    told = set()
 
     def is_new(record: logging.LogRecord) -> bool:
         was_told = record.getMessage() in told

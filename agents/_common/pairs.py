@@ -22,14 +22,18 @@ def read_value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):  # a shell has eaten the quotes of a list, or a path has backslashes
-        return [Written(part.strip()) for part in text[1:-1].split(",")] if text[0] == "[" else text[1:-1]
+        if text.startswith("["):
+            return [Written(part.strip()) for part in text[1:-1].split(",")]
+        return text[1:-1]
 
 
 def read_pairs(pairs: Overrides, flag: str, read: Callable[[str], Any] = read_value) -> dict[str, Any]:
     if isinstance(pairs, Mapping):
         return dict(pairs)
     values: dict[str, Any] = {}
-    for pair in [pairs] if isinstance(pairs, str) else pairs:
+    if isinstance(pairs, str):
+        pairs = [pairs]
+    for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals or not key:
             raise InputError(f"{flag} takes KEY=VALUE, not {shown(pair)}")

@@ -6,8 +6,8 @@ from dungeon_envs._api import Array
 
 
 def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def sample_rows(probabilities: Array, generator: np.random.Generator) -> Array:

@@ -17,7 +17,8 @@ class StopSignals:
 
     def __init__(self) -> None:
         self.number: int | None = None
-        self._first_at, self._droppable = 0.0, False
+        self._first_at = 0.0
+        self._droppable = False
         self._handlers: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
@@ -49,11 +50,14 @@ class StopSignals:
 
     def leave(self) -> NoReturn:
         """End as the signal would have."""
-        raise KeyboardInterrupt if self.number == signal.SIGINT else SystemExit(128 + (self.number or 0))
+        if self.number == signal.SIGINT:
+            raise KeyboardInterrupt
+        raise SystemExit(128 + (self.number or 0))
 
     def _note(self, number: int, frame: object) -> None:
         if self.number is None:
-            self.number, self._first_at = number, time.monotonic()
+            self.number = number
+            self._first_at = time.monotonic()
             if self._droppable:
                 raise Interrupted
         elif time.monotonic() - self._first_at > 1:  # wrappers such as `timeout` send one signal twice

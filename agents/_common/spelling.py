@@ -26,10 +26,14 @@ def spelt(option: str, value: object = None) -> str:
     """An option's keyword or flag, with a value if one is given."""
     if not on_the_command_line():
         return f"`{option}`" if value is None else f"{option}={value!r}"
-    flag = ("--no-" if value is False else "--") + option.replace("_", "-")
+    name = option.replace("_", "-")
+    if value is None or value is True:
+        return f"--{name}"
+    if value is False:
+        return f"--no-{name}"
     if isinstance(value, dict):
-        return " ".join(command_line([flag, f"{key}={inner}"]) for key, inner in value.items())
-    return flag if value is None or isinstance(value, bool) else command_line([flag, str(value)])
+        return " ".join(command_line([f"--{name}", f"{key}={inner}"]) for key, inner in value.items())
+    return command_line([f"--{name}", str(value)])
 
 
 def spelt_command(command: str, *arguments: str) -> str:

@@ -72,10 +72,13 @@ class UserObjects:
 
     def name_code(self, thing: Any) -> str:
         """A name for a class or function."""
-        named = thing if hasattr(thing, "__qualname__") else type(thing)
-        suffix = "" if named is thing else ".<instance>"
-        module = named.__module__ if IMPORT_PATH.fullmatch(f"{named.__module__}:_") else "__main__"  # as under runpy
-        return self._keep(f"{module}:{named.__qualname__}{suffix}", thing)
+        if hasattr(thing, "__qualname__"):
+            module, name = thing.__module__, thing.__qualname__
+        else:
+            module, name = type(thing).__module__, f"{type(thing).__qualname__}.<instance>"
+        if not IMPORT_PATH.fullmatch(f"{module}:_"):  # as under runpy
+            module = "__main__"
+        return self._keep(f"{module}:{name}", thing)
 
     def name_player(self, player: Any) -> str:
         return self._keep(PLAYER_OBJECT + name_of(player), player)
@@ -115,7 +118,7 @@ def texts_in(value: object) -> Iterator[str]:
             yield from texts_in(inner)
 
 
-def as_data(value: object) -> Any:
+def as_json_value(value: object) -> Any:
     """Return a value as JSON holds it, or else in words that leave out any addresses in memory."""
     try:
         return json.loads(json.dumps(value, allow_nan=False, default=_as_built_in_type))

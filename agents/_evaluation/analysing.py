@@ -39,7 +39,9 @@ def analyse(
     A game with exact values is analysed whole, unless `games` asks for only the decisions that are met in so many.
     In one that is too large, the last `rounds` of some `games` are. There, `episodes` is another name for `games`.
     """
-    found, seed, top = find_game(game), read_seed(seed), whole(top, 1, 10_000, "top")
+    found = find_game(game)
+    seed = read_seed(seed)
+    top = whole(top, 1, 10_000, "top")
     checked = match_rules(found, rules, against, beside=analyse)
     if None not in (games, episodes):
         raise InputError(f"{spelt('games')} and {spelt('episodes')} are both given. Keep the first.")

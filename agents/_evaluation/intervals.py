@@ -91,7 +91,8 @@ def interquartile_estimate(by_task: Array, resamples: int = 5000) -> Estimate:
     Its error is from a bootstrap that resamples each row by itself. That is too small with few seeds, by the factor
     that it is widened by here.
     """
-    (tasks, seeds), value = by_task.shape, float(_interquartile_means(by_task.ravel()))
+    tasks, seeds = by_task.shape
+    value = float(_interquartile_means(by_task.ravel()))
     if seeds < 2:
         return Estimate(value)
     drawn = np.random.default_rng(0).integers(seeds, size=(resamples, tasks, seeds))

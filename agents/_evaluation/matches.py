@@ -97,15 +97,18 @@ def play_out(
 ) -> Episodes:
     """`seating` says which player has each seat in each episode, and `deal_seeds` fixes each episode's luck."""
     seed_players(players, seed)
-    at_once, parts = games_at_once(game, rules), []
+    at_once = games_at_once(game, rules)
+    parts = []
     for start in range(0, len(deal_seeds), at_once):
         batch = GameBatch(
             game, rules, len(deal_seeds[start : start + at_once]), on_illegal="raise", every_seat=True, copy=False
         )
-        out, live = batch.fresh_outputs(), batch.rows
+        out = batch.fresh_outputs()
+        live = batch.rows
         batch.deal(out, deal_seeds[start : start + at_once])
         while len(live):
-            movers, actions = seating[start + live, out.seats[live]], np.empty(len(live), np.int64)
+            movers = seating[start + live, out.seats[live]]
+            actions = np.empty(len(live), np.int64)
             for number in np.unique(movers):
                 rows = live[movers == number]
                 actions[movers == number] = ask(players[number], out.observations[rows], out.masks[rows])

@@ -5,7 +5,8 @@ from typing import Any
 
 from dungeon_envs._api import GAMES, Game, InputError, Metric, Rules, find_game, shown
 
-WIN_RATE, RATING = Metric("win_rate", "win rate", digits=4), Metric("rating", "rating", digits=0)
+WIN_RATE = Metric("win_rate", "win rate", digits=4)
+RATING = Metric("rating", "rating", digits=0)
 EXPLOITABILITY = Metric("exploitability", "exploitability", digits=4, sign=-1)
 REGRET = Metric("regret", "regret", digits=3, sign=-1)
 

@@ -79,7 +79,8 @@ class Recorder:
         paths = (self._folder / f"game-{number:05}.json" for number in itertools.count())
         free = (path for path in paths if not path.exists())
         for deal_seed, actions, players, path in zip(deal_seeds.tolist(), self._actions, names, free, strict=False):
-            position, moves = opening(game, rules, deal_seed), iter(actions)
+            position = opening(game, rules, deal_seed)
+            moves = iter(actions)
             pinned = pinned_rules(position)
             events: list[dict[str, Any]] = []
             while not position.is_over:

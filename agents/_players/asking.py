@@ -22,10 +22,11 @@ class Inconsistent(NotExact):
 
 def is_consistent(player: Any) -> bool:
     """Whether it is known to give one position one answer, as all do that run none of the user's code."""
-    player = player.player if isinstance(player, Watched) else player
-    return (
-        player.is_consistent if isinstance(player, OwnPlayer) else isinstance(player, LearnedPlayer) and not player.code
-    )
+    if isinstance(player, Watched):
+        player = player.player
+    if isinstance(player, OwnPlayer):
+        return player.is_consistent
+    return isinstance(player, LearnedPlayer) and not player.code
 
 
 def _who(player: Any) -> str:
@@ -47,7 +48,8 @@ def _are_drawn_from(probabilities: Array, actions: Array) -> bool:
     likeliest = probabilities.max(axis=1)
     surplus = np.sum(actions == probabilities.argmax(axis=1)) - likeliest.sum()
     spread = np.sqrt(likeliest @ (1 - likeliest))
-    return bool(abs(surplus) <= _DEVIATIONS * (spread + 1) and probabilities[np.arange(len(actions)), actions].all())
+    are_possible = probabilities[np.arange(len(actions)), actions].all()
+    return bool(are_possible and abs(surplus) <= _DEVIATIONS * (spread + 1))
 
 
 def _has_probabilities(player: Any) -> bool:
@@ -55,7 +57,8 @@ def _has_probabilities(player: Any) -> bool:
 
 
 def _stated_probabilities(player: Any, observations: Array, masks: Array) -> Array:
-    probabilities, who = _numbers_from(player, "probabilities", observations, masks), _who(player)
+    probabilities = _numbers_from(player, "probabilities", observations, masks)
+    who = _who(player)
     if probabilities.shape != masks.shape:
         raise InputError(f"{who} returned probabilities shaped {probabilities.shape}, where {masks.shape} was needed")
     legal = probabilities * masks

@@ -20,7 +20,8 @@ class OwnPlayer(BuiltInPlayer):
     is_consistent = True  # whether it runs none of the user's code
 
     def __init__(self, name: str, game: Game[Any]) -> None:
-        self.name, self.game = name, game
+        self.name = name
+        self.game = game
 
     def is_slow(self, rules: Rules) -> bool:
         return self.searches
@@ -45,11 +46,9 @@ class ReplyingPlayer(OwnPlayer):
 
 @contextlib.contextmanager
 def counted_replies(players: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """Gives a dict that gets the first player's `replies` in the block, if it has any. Anyone's bad ones get a note."""
-    before, results = (
-        {id(one): (one, one.replies.copy()) for one in players if isinstance(one, ReplyingPlayer)},
-        dict[str, Any](),
-    )
+    """Yield a dict that gets the first player's `replies` in the block, if it has any. Anyone's bad ones get a note."""
+    before = {id(one): (one, one.replies.copy()) for one in players if isinstance(one, ReplyingPlayer)}
+    results: dict[str, Any] = {}
     yield results
     for player, earlier in before.values():
         counts = {name: count - earlier[name] for name, count in player.replies.items()}

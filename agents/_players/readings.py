@@ -33,14 +33,18 @@ def flags(places: Any, least: int = 1) -> Readings:
 
 def one_hot(places: Any, values: Any, unit: float = 1) -> Readings:
     """Adds an axis with a flag for each of the rising `values`, counted in `unit`s. The ends take in the rest."""
-    low, high = (np.array(values) - 0.5) * unit, (np.array(values) + 0.5) * unit
+    low = (np.array(values) - 0.5) * unit
+    high = (np.array(values) + 0.5) * unit
     low[0], high[-1] = -np.inf, np.inf
     return _readings(np.asarray(places)[..., None], low, high, 0, 1)
 
 
 @entry
 def _read(observations: Array, places: Array, terms: Array, out: Array) -> None:
-    low, high, scale, offset = terms[0], terms[1], terms[2], terms[3]
+    low = terms[0]
+    high = terms[1]
+    scale = terms[2]
+    offset = terms[3]
     for row in range(len(out)):
         seen, numbers = observations[row], out[row]
         for index in range(len(places)):  # apart from the arithmetic, which can then be done many numbers at a time
@@ -56,7 +60,8 @@ class Reader:
 
     def __init__(self, parts: list[Readings]) -> None:
         places, *terms = (np.concatenate([field.ravel() for field in fields]) for fields in zip(*parts, strict=True))
-        self._places, self._terms = places.astype(np.uint32), np.array(terms, np.float32)
+        self._places = places.astype(np.uint32)
+        self._terms = np.array(terms, np.float32)
 
     def __call__(self, observations: Array) -> Array:
         out = np.empty((len(observations), len(self._places)), np.float32)

@@ -11,12 +11,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, opening, real, require, shown
+from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, is_list, opening, real, require, shown
 
 from .._common.errors import TrainingFailed, is_a_refusal
 from .._common.generators import GENERATORS_LOCK
 from .._common.sources import digest_of
-from .._common.user_code import CODE_NAME, UserObjects, as_data, module_of, texts_in
+from .._common.user_code import CODE_NAME, UserObjects, as_json_value, module_of, texts_in
 from .._contracts.learner_support import NONE
 from .._contracts.policies import RAW, Description, Weights
 from .._contracts.registry import LEARNERS, learner_support
@@ -54,8 +54,12 @@ class Recipe:
         earlier_defaults: Mapping[str, Any] | None = None,
     ) -> None:
         """`earlier_defaults` are the `defaults` of when some weights were trained. They hold in place of today's."""
-        self.name, self.game, self.rules, self._objects = learner, game, rules, objects
-        self._support, self._hyperparameters = learner_support(learner), hyperparameters
+        self.name = learner
+        self.game = game
+        self.rules = rules
+        self._objects = objects
+        self._support = learner_support(learner)
+        self._hyperparameters = hyperparameters
         self.code = code_names(learner, encoding, hyperparameters)
         if self._support.location:
             require("train", f"the learner {learner}")
@@ -64,7 +68,8 @@ class Recipe:
             self.kind = objects.find(learner, "learner")
             self._check_methods()
         self.encoding = find_encoding(encoding, game, rules, objects)
-        self.uses_simulator, self.training_usage = bool(getattr(self.kind, "uses_simulator", False)), Usage()
+        self.uses_simulator = bool(getattr(self.kind, "uses_simulator", False))
+        self.training_usage = Usage()
         self.training_usage.knows_the_game = self._support.knows_the_game(encoding)
         # A learner that plans needs the envs' own observations, and encodes what it likes through its simulator.
         self.shown_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
@@ -82,10 +87,11 @@ class Recipe:
         """Those of a user's class that no setting replaces. A built-in learner's are all in its config."""
         if self._support.location:
             return {}
-        defaults, accepted = _defaults_of(self.kind), _keywords_of(self.kind, 3)
+        defaults = _defaults_of(self.kind)
+        accepted = _keywords_of(self.kind, 3)
         given = (*list(inspect.signature(self.kind).parameters)[:3], *self._keywords, _SIMULATOR)
         names = defaults if accepted is None else accepted
-        return {name: as_data(defaults[name]) for name in names if name in defaults and name not in given}
+        return {name: as_json_value(defaults[name]) for name in names if name in defaults and name not in given}
 
     def source(self) -> str | None:
         """What tells apart two versions of its code, or None if some of that is in no file."""
@@ -101,7 +107,7 @@ class Recipe:
         found: dict[str, Any] = {}
         for name, thing in self._objects.given.items():
             if isinstance(thing, functools.partial):
-                found[name] = as_data(thing)
+                found[name] = as_json_value(thing)
         for key in self._support.schedules:
             if callable(schedule := self._keywords.get(key)):
                 found[key] = [f"{self.call(schedule, tenths / 10):.6g}" for tenths in range(10, -1, -1)]
@@ -177,16 +183,17 @@ class Recipe:
             raise InputError(f"{who} needs both {' and '.join(_FOR_RESUMING)} to resume, and has only one")
 
     def _read_keywords(self, hyperparameters: Mapping[str, Any]) -> dict[str, Any]:
-        accepted, defaults = _keywords_of(self.kind, 3), _defaults_of(self.kind)
+        accepted = _keywords_of(self.kind, 3)
+        defaults = _defaults_of(self.kind)
         if self.uses_simulator and _SIMULATOR in hyperparameters:
             raise InputError(f"{_SIMULATOR} is no setting: the trainer gives it to the learner {shown(self.name)}")
         keywords = {}
         for written, value in hyperparameters.items():
-            key = written if accepted is None or written in accepted else self._spelt(written, accepted)
+            key = written if accepted is None or written in accepted else self._proper_key(written, accepted)
             keywords[key] = _like(defaults.get(key), self._live(value))
         return keywords
 
-    def _spelt(self, written: str, accepted: list[str]) -> str:
+    def _proper_key(self, written: str, accepted: list[str]) -> str:
         if not accepted:
             raise InputError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
         return choose(written, accepted, f"setting or hyperparameter of {shown(self.name)}:")
@@ -195,7 +202,7 @@ class Recipe:
         """A stored value as the learner gets it."""
         if isinstance(value, Mapping):
             return {key: self._live(inner) for key, inner in value.items()}
-        if isinstance(value, list | tuple):
+        if is_list(value):
             return [self._live(inner) for inner in value]
         if self._support.takes_code and isinstance(value, str) and value in self.code:
             return self._objects.find(value, "hyperparameter")
@@ -205,9 +212,9 @@ class Recipe:
 def _keywords_of(function: Callable[..., Any], skipped: int) -> list[str] | None:
     """The names that it takes after its first few arguments, or None if it takes any."""
     parameters = list(inspect.signature(function).parameters.values())
-    return (
-        None if any(one.kind is one.VAR_KEYWORD for one in parameters) else [one.name for one in parameters[skipped:]]
-    )
+    if any(one.kind is one.VAR_KEYWORD for one in parameters):
+        return None
+    return [one.name for one in parameters[skipped:]]
 
 
 def _defaults_of(kind: type) -> dict[str, Any]:

@@ -13,7 +13,9 @@ class Watched(BuiltInPlayer):
     """It has `probabilities`, `values` and `seed` only if its player does. Asking for values is no decision."""
 
     def __init__(self, player: Any, scoring: "Scoring") -> None:
-        self.player, self.name, self._scoring = player, name_of(player), scoring
+        self.player = player
+        self.name = name_of(player)
+        self._scoring = scoring
         if callable(getattr(player, "probabilities", None)):
             self.probabilities = functools.partial(self._decide, "probabilities")
         for method in ("values", "seed"):

@@ -34,7 +34,7 @@ from dungeon_envs._api import (
 from .._common.notes import note
 from .._common.reports import Report
 from .._common.sources import digest_of, import_root
-from .._common.user_code import UserObjects, as_data
+from .._common.user_code import UserObjects, as_json_value
 from .._contracts.policies import RAW
 from .._contracts.solving import NotExact
 from .._contracts.tasks import SELF_PLAY, Task
@@ -191,7 +191,7 @@ class Run:
 def _read_settings(settings: object) -> dict[str, Any]:
     if not isinstance(settings, Mapping):
         raise InputTypeError(f"settings must be a dict of names and values, not {shown(settings)}")
-    return {str(name): as_data(value) for name, value in settings.items()}
+    return {str(name): as_json_value(value) for name, value in settings.items()}
 
 
 def start(

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-GAMES, CURVE, RESULT, OPPONENTS, GLOBALS = 0, 2, 3, 4, 5  # stored runs depend on these numbers
+# stored runs depend on these numbers
+GAMES = 0
+CURVE = 2
+RESULT = 3
+OPPONENTS = 4
+GLOBALS = 5
 
 
 def stream(seed: int, *purpose: int) -> int:

@@ -28,20 +28,26 @@ _MOST_IDLE_UPDATES = 20  # in a row, without a step of the env
 
 class TrainingState:
     def __init__(self, config: Config, recipe: Recipe, opponents: list[Any], stored: Checkpoint | None = None) -> None:
-        self._config, self._recipe, self._who = config, recipe, f"the learner {shown(recipe.name)}"
+        self._config = config
+        self._recipe = recipe
+        self._who = f"the learner {shown(recipe.name)}"
         self._device = find_device(config.device)
         self.env = TrainingEnv(
             recipe.game, recipe.rules, config.games_at_once(recipe.kind), recipe.shown_encoding, config.steps
         )
         self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
-        self.updates, self._idle_updates, self._seconds = 0, 0, 0.0
+        self.updates = 0
+        self._idle_updates = 0
+        self._seconds = 0.0
         self.logged: dict[str, float] = {}  # the latest value of each number that the learner has logged
         with GENERATORS_LOCK:
             if stored is None:
                 self._begin()
             else:
                 self._restore(stored)
-        self._pool.seconds, self.env.seconds = 0.0, dict.fromkeys(self.env.seconds, 0.0)  # only updates are timed
+        # only updates are timed
+        self._pool.seconds = 0.0
+        self.env.seconds = dict.fromkeys(self.env.seconds, 0.0)
 
     @property
     def steps(self) -> int:
@@ -60,7 +66,8 @@ class TrainingState:
         return weights
 
     def update(self, progress: float) -> None:
-        began, steps_before = time.perf_counter(), self.steps
+        began = time.perf_counter()
+        steps_before = self.steps
         if self._pool.wants_snapshot(self.updates):
             self._pool.add_snapshot(self.updates, self.weights())
         with GENERATORS_LOCK:
@@ -105,8 +112,10 @@ class TrainingState:
             self._recipe.call(self._learner.load_weights, first_weights)
 
     def _restore(self, stored: Checkpoint) -> None:
-        facts, steps = stored.facts, int(stored.facts["steps"])
-        self.updates, self.logged = int(facts["updates"]), dict(facts["logged"])
+        facts = stored.facts
+        steps = int(stored.facts["steps"])
+        self.updates = int(facts["updates"])
+        self.logged = dict(facts["logged"])
         self._pool.restore(facts, stored.groups["snapshots"])
         with self.env.putting_back(stored.groups["games"], steps, int(facts["resets"])):
             seed_globals(self._config.seed, 0, self._device)

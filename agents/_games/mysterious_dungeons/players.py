@@ -10,7 +10,7 @@ from dungeon_envs._games.mysterious_dungeons.options import TileRules
 from ..._contracts.players import PlayerSupport
 from ..._players.move_network.player import PolicyPlayer
 from . import encodings, features, search, solver
-from .policies import is_standard, plain_policy, tile_policy
+from .policies import is_standard, policy_from_a_config, tile_policy
 
 
 class TilePlayers(PlayerSupport[TileRules]):
@@ -37,6 +37,6 @@ class TilePlayers(PlayerSupport[TileRules]):
 
     def version_1_policies(self, rules: TileRules) -> dict[str, str]:
         return {
-            "pretrained": plain_policy(rules.tile_set == "standard", rules.step_by_step, rules.players),
-            "search": plain_policy(is_standard(GAME.pack(rules)[0]), rules.step_by_step),
+            "pretrained": policy_from_a_config(rules.tile_set == "standard", rules.step_by_step, rules.players),
+            "search": policy_from_a_config(is_standard(GAME.pack(rules)[0]), rules.step_by_step),
         }

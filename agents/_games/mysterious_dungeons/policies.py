@@ -20,17 +20,19 @@ def is_standard(params: Record) -> bool:
     return same and not params["generated"]
 
 
-def plain_policy(standard: bool, step_by_step: bool, players: int = 1) -> str:
+def policy_from_a_config(standard: bool, step_by_step: bool, players: int = 1) -> str:
     """The one that fits among those that came from a shipped config alone."""
     if not standard:
         return "tiles-generated-step-by-step" if step_by_step else "tiles-generated"
-    return "tiles-step-by-step" if step_by_step else "tiles-solo" if players == 1 else "tiles-duel"
+    if step_by_step:
+        return "tiles-step-by-step"
+    return "tiles-solo" if players == 1 else "tiles-duel"
 
 
 def tile_policy(params: Record, players: int = 1) -> str:
     standard = is_standard(params)
     if params["step_by_step"] or (standard and players > 1):
-        return plain_policy(standard, params["step_by_step"], players)
+        return policy_from_a_config(standard, params["step_by_step"], players)
     if standard:
         return "tiles-solo-taught"
     return "tiles-generated-taught" if params["rows"] * params["columns"] < _LARGE else "tiles-generated-large"

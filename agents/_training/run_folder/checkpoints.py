@@ -45,7 +45,8 @@ def flattened(groups: Mapping[str, Mapping[str, Array]]) -> dict[str, Array]:
 def _unpacked(facts: dict[str, Any], arrays: dict[str, Array]) -> Checkpoint:
     """From a file of any version."""
     unsaid = {"logged": {}, "resets": 1, "simulator_calls": 0, "game_knowledge": False, "evaluation_due": False}
-    facts, groups = unsaid | facts, grouped(arrays)
+    facts = unsaid | facts
+    groups = grouped(arrays)
     if facts["format_version"] == 1:  # which held the state of move-ppo among the trainer's own
         adam = {part: groups[f"adam.{part}"] for part in ("step", "exp_avg", "exp_avg_sq")}
         return Checkpoint(facts, groups, {"weights": groups["weights"], "adam": adam, "generator": facts["generator"]})

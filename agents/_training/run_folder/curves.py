@@ -27,9 +27,14 @@ class Curve(NamedTuple):
 def mean_and_range(seeds: Sequence[tuple[Array, Array]]) -> Curve:
     """Each seed has its own points, and a result at each. They are compared where all of them have been."""
     shortest = min((points for points, _ in seeds), key=lambda points: points[-1])
-    shared = np.unique(shortest.clip(min=min(max(points[0] for points, _ in seeds), shortest[-1])))
+    latest_start = max(points[0] for points, _ in seeds)
+    shared = np.unique(shortest.clip(min=min(latest_start, shortest[-1])))
     means = np.array([np.interp(shared, points, results) for points, results in seeds])
     return Curve(shared, means.mean(axis=0), means.min(axis=0), means.max(axis=0))
+
+
+def _column(rows: list[dict[str, float]], key: str) -> Array:
+    return np.array([row[key] for row in rows])
 
 
 class Series(NamedTuple):
@@ -39,21 +44,16 @@ class Series(NamedTuple):
     runs: list[RunFolder]
 
     def curve(self, x: str) -> Curve:
-        curves = [
-            Curve._make(np.array([row[key] for row in run.metrics()]) for key in (x, "mean", "low", "high"))
-            for run in self.runs
-        ]
-        return curves[0] if len(curves) == 1 else mean_and_range([(curve.x, curve.mean) for curve in curves])
+        tables = [run.metrics() for run in self.runs]
+        if len(tables) == 1:
+            return Curve._make(_column(tables[0], key) for key in (x, "mean", "low", "high"))
+        return mean_and_range([(_column(rows, x), _column(rows, "mean")) for rows in tables])
 
     def costs(self, x: str, kinds: Sequence[str]) -> dict[str, Curve]:
         """Of each kind of mistake."""
         tables = [run.metrics(optional=list(map(cost_column, kinds))) for run in self.runs]
-
-        def column(rows: list[dict[str, float]], key: str) -> Array:
-            return np.array([row[key] for row in rows])
-
         return {
-            kind: mean_and_range([(column(rows, x), column(rows, cost_column(kind))) for rows in tables])
+            kind: mean_and_range([(_column(rows, x), _column(rows, cost_column(kind))) for rows in tables])
             for kind in kinds
         }
 

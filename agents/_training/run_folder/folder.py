@@ -24,8 +24,12 @@ from ..config.source import CONFIG_FILE, RUN_FILE
 from . import checkpoints
 
 FORMAT_VERSION = 1
-RESULT_FILE, METRICS_FILE, CURVE_FILE = "result.json", "metrics.csv", "curve.png"
-BEST_FILE, CHECKPOINTS, TENSORBOARD = "best.safetensors", "checkpoints", "tensorboard"
+RESULT_FILE = "result.json"
+METRICS_FILE = "metrics.csv"
+CURVE_FILE = "curve.png"
+BEST_FILE = "best.safetensors"
+CHECKPOINTS = "checkpoints"
+TENSORBOARD = "tensorboard"
 _OURS = (CONFIG_FILE, RESULT_FILE, METRICS_FILE, CURVE_FILE, POLICY_FILE, BEST_FILE, CHECKPOINTS, TENSORBOARD)
 LOCK_FILE = ".lock"
 CALL_COLUMNS = ("simulator_calls", "calls_a_decision")  # of the metrics, from when a learner first uses the simulator
@@ -137,7 +141,8 @@ class RunFolder:
     def metrics(self, *more_keys: str, optional: Sequence[str] = ()) -> list[dict[str, float]]:
         """Also after a spreadsheet has saved them, with its own separator and decimal commas. A gap is NaN."""
         path = self.path / METRICS_FILE
-        path = stand_in(path) if stand_in(path).exists() else path
+        if stand_in(path).exists():
+            path = stand_in(path)
         text = read_text(path, _MOST_TEXT).strip()
         try:
             separator = csv.Sniffer().sniff(text.partition("\n")[0], ",;\t").delimiter

@@ -70,7 +70,8 @@ def take_apart(tree: Any, arrays: dict[str, Array], place: str) -> Any:
         return {"deque": [parts(), tree.maxlen]}
     if kind is defaultdict and tree.default_factory in _FACTORIES.values():
         return {"defaultdict": [items(), tree.default_factory.__name__]}
-    name, fields = f"{kind.__module__}:{kind.__qualname__}", list(getattr(kind, "_fields", ()))
+    name = f"{kind.__module__}:{kind.__qualname__}"
+    fields = list(getattr(kind, "_fields", ()))
     if _named_tuple(name, fields) is kind:
         return {"named tuple": [parts(), name, fields]}
     if hasattr(tree, "detach"):

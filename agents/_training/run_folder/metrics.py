@@ -20,9 +20,16 @@ def with_logged(steps: int, seconds: float, results: dict[str, Any], logged: dic
     row = {"steps": steps, "seconds": round(seconds, 2), "mean": results["mean"], "low": low, "high": high}
     row |= {key: results[key] for key in _MEASURED if key in results}
     row |= dict(sorted((cost_column(one["kind"]), one["cost"]) for one in results.get("kinds", ())))
-    return row | {
-        f"learner_{key}" if key in _OUR_COLUMNS or key in row else key: value for key, value in logged.items()
-    }
+    ours = {*_OUR_COLUMNS, *row}
+    for key, value in logged.items():
+        row[f"learner_{key}" if key in ours else key] = value
+    return row
+
+
+def _chart_group(column: str) -> str:
+    if column in _OUR_COLUMNS:
+        return "eval"
+    return "mistakes" if column.startswith(cost_column("")) else "train"
 
 
 def _wait_for_a_later_name(folder: Path) -> None:
@@ -35,7 +42,8 @@ class Metrics:
     """Both go on from `rows`, so whatever a killed run wrote after its checkpoint is not shown twice."""
 
     def __init__(self, folder: Path, rows: list[dict[str, Any]]) -> None:
-        self._csv, self.rows = folder / METRICS_FILE, rows
+        self._csv = folder / METRICS_FILE
+        self.rows = rows
         # A TensorBoard that is watching freezes if an event file goes. So the old files stay, and the new one tells
         # it to forget all that they hold, and then repeats the rows that still count.
         _wait_for_a_later_name(folder / TENSORBOARD)
@@ -56,10 +64,7 @@ class Metrics:
         for row in rows:
             for key, value in row.items():
                 if value is not None and key not in _NOT_CHARTED:
-                    group = (
-                        "eval" if key in _OUR_COLUMNS else "mistakes" if key.startswith(cost_column("")) else "train"
-                    )
-                    self._writer.add_scalar(f"{group}/{key}", value, row["steps"])
+                    self._writer.add_scalar(f"{_chart_group(key)}/{key}", value, row["steps"])
         self._writer.flush()
         if self.rows:
             write_csv(self._csv, self.rows)

@@ -16,6 +16,7 @@ from ..._common.display import PicturePath
 from ..._common.figures import MARKERS, save_figure
 from ..._common.spelling import spelt, spelt_command
 from ..._contracts.registry import support_for
+from ..._evaluation.matches import as_list
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
 from .curves import Curve, Series, find_series, folder_names
 from .folder import CURVE_FILE, RunFolder
@@ -29,7 +30,8 @@ _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "fr
 
 def _task(run: RunFolder) -> str:
     """What a run's curve measures. Runs share a row of the picture if this is the same."""
-    facts, config = run.facts(), run.config()
+    facts = run.facts()
+    config = run.config()
     if "metric" not in facts or not isinstance(facts.get("baselines"), dict):
         raise InputError(f"{run.path}: has no evaluation to plot yet")
     against = f"against {config.evaluation.opponent_label()}" if facts["metric"] == WIN_RATE.name else "alone"
@@ -40,7 +42,8 @@ def _task(run: RunFolder) -> str:
 def _baselines(group: Sequence[Series]) -> dict[str, float]:
     """Where they were sampled, each run has its own, so this is their mean."""
     each = [run.facts()["baselines"] for series in group for run in series.runs]
-    return {name: float(np.mean([own[name] for own in each if name in own])) for one in each for name in one}
+    names = dict.fromkeys(name for own in each for name in own)
+    return {name: float(np.mean([own[name] for own in each if name in own])) for name in names}
 
 
 def _draw_curves(axes: Any, curves: Sequence[Curve], x: str) -> list[Any]:
@@ -72,7 +75,9 @@ def _results(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
     close.set_title("close up", loc="left", fontsize="medium")
 
     later = np.concatenate([edge[len(edge) // 5 :] for curve in curves for edge in (curve.low, curve.high)])
-    in_view = [*later[np.isfinite(later)], *([baselines["best possible"]] if "best possible" in baselines else [])]
+    in_view = list(later[np.isfinite(later)])
+    if "best possible" in baselines:
+        in_view.append(baselines["best possible"])
     if in_view:
         margin = max((max(in_view) - min(in_view)) / 5, 1e-3)
         bottom, top = whole.get_ylim()
@@ -118,12 +123,13 @@ def _draw_kinds(all_series: Sequence[Series], x: str) -> Figure:
     """A panel for each series. A kind keeps its colour and its marker in all of them."""
     figure = Figure((11, 4 * len(all_series)), layout="constrained")
     for axes, series in zip(figure.subplots(len(all_series), squeeze=False)[:, 0], all_series, strict=True):
-        run, task = series.runs[0], _task(series.runs[0])
+        run = series.runs[0]
+        task = _task(series.runs[0])
         costs = series.costs(x, support_for(find_game(run.config().game)).solving.mistake_kinds)
         if not any(np.isfinite(curve.mean).any() for curve in costs.values()):
             raise InputError(
-                f"{run.path}: has no kinds of mistake to draw. A run logs them where its curve is exact, from version "
-                f"0.3 on. For its last policy, use {spelt_command('analyse')}."
+                f"{run.path}: has no kinds of mistake to draw. A run logs them only where its curve is exact. "
+                f"For its last policy, use {spelt_command('analyse')}."
             )
         least = max(max(np.nanmax(curve.high) for curve in costs.values()) * _SHARE_OF_COSTS_IN_VIEW, _LEAST_REGRET)
         curves = [Curve(curve.x, *(np.maximum(part, least) for part in curve[1:])) for curve in costs.values()]
@@ -144,8 +150,10 @@ def _draw(all_series: Sequence[Series], x: str = "steps", regret: bool = False) 
     figure = Figure((11, 4 * len(groups)), layout="constrained")
     rows = figure.subfigures(len(groups), 1, squeeze=False)[:, 0]
     for row, ((task, _), group) in zip(rows, groups.items(), strict=True):
-        metric, curves = metric_named(group[0].runs[0].facts()["metric"]), [series.curve(x) for series in group]
-        entries = (_regrets if regret else _results)(row, curves, _baselines(group), metric, x)
+        metric = metric_named(group[0].runs[0].facts()["metric"])
+        curves = [series.curve(x) for series in group]
+        draw_row = _regrets if regret else _results
+        entries = draw_row(row, curves, _baselines(group), metric, x)
         for line, series in zip(entries, group, strict=False):
             entries[line] = textwrap.fill(series.name + _seeds_words(series), 44)
         bands = "mean, and lowest to highest seed" if any(len(series.runs) > 1 for series in group) else None
@@ -166,16 +174,29 @@ def plot(
     regret: bool = False,
     kinds: bool = False,
 ) -> Path:
-    """Draw the learning curves of some run or sweep folders into one picture, against `steps` or `seconds`.
+    """Draw learning curves into one picture.
 
-    A sweep gets a curve for each of its settings. With `regret`, the gap to the best possible is drawn on a log axis.
-    With `kinds`, that gap is drawn for each kind of mistake.
+    Args:
+        runs: A run folder or a sweep folder, or a list of them. A sweep gets a curve for each of its settings, with a
+            band from its lowest seed to its highest.
+        out: The picture to write: a .png, .svg or .pdf file.
+        x: The horizontal axis, "steps" or "seconds".
+        regret: Whether to draw the gap to the best possible result, on a log axis. Where that is unknown, the gap is
+            to the tile set's ceiling.
+        kinds: Whether to draw that gap for each kind of mistake. This needs an exact curve.
+
+    Returns:
+        The picture's path, which a notebook shows as the picture.
+
+    Raises:
+        ValueError: A folder holds no run, or its curve lacks what `regret` or `kinds` needs.
     """
-    paths = runs if isinstance(runs, Sequence) and not isinstance(runs, str) else [runs]
+    paths = as_list(runs)
     if not paths:
         raise InputError("name at least one run folder")
     names = folder_names([user_path(path) for path in paths])
     all_series = [series for path, name in zip(paths, names, strict=True) for series in find_series(path, name)]
-    x, regret = choose(x, ("steps", "seconds"), "axis"), flag(regret, "regret")
+    x = choose(x, ("steps", "seconds"), "axis")
+    regret = flag(regret, "regret")
     figure = _draw_kinds(all_series, x) if flag(kinds, "kinds") else _draw(all_series, x, regret)
     return PicturePath(save_figure(figure, out))
