@@ -200,7 +200,7 @@ def test_a_mistake_exits_with_2_and_names_its_cause(command, words, dungeon):
         (lambda data: data[:100], "cut off"),
         (lambda data: data[:-100], "cut off"),
         (lambda data: data[:-1] + b"x", "damaged"),
-        (lambda data: data.replace(b'format_version\\": 1', b'format_version\\": 7'), "format version 7"),
+        (lambda data: data.replace(b'format_version\\": 2', b'format_version\\": 7'), "format version 7"),
     ],
 )
 def test_a_broken_policy_file_is_refused(change, words, tile_run, tmp_path):

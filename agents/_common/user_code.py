@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, is_list, name_of, shown
+from dungeon_envs._api import InputError, InputTypeError, is_list, name_of, shown
 
 from .spelling import spelt
 
@@ -133,4 +133,4 @@ def _as_built_in_type(value: object) -> object:
         return dict(value)
     if is_list(value):
         return list(value)
-    raise TypeError
+    raise InputTypeError(f"JSON cannot hold {shown(value)}")
