@@ -8,7 +8,7 @@ BIN = .venv/bin
 INSTALL = pip install -q --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check quick-pytest pytest lint test-examples test-lowest check-gpu soak fuzz
+.PHONY: demo test docs check quick-pytest pytest lint test-examples test-lowest check-gpu soak fuzz
 
 demo: .venv/has-train
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && set -x && \
@@ -16,7 +16,7 @@ demo: .venv/has-train
 	$(BIN)/dungeon evaluate dungeon-dice $$run --against heuristic
 
 test: .venv/has-dev
-	$(MAKE) -j 2 lint pytest
+	$(MAKE) -j 2 lint docs pytest
 
 # Lint, types and the quick tests.
 check: .venv/has-dev
@@ -33,6 +33,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning fails the build, and so does a broken link or anchor.
+docs: .venv/has-dev
+	rm -rf site
+	$(BIN)/sphinx-build -q -W -E -c scripts/site -d build/doctrees . site
 
 # RLlib pins Gymnasium, so the examples get a venv of their own.
 test-examples:
