@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dungeon_envs._api import InputError, choose, find_game, plain, shown
+from dungeon_envs._api import Checked, InputError, choose, find_game, plain, shown
 
 from ..._common.pairs import Overrides, read_pairs
 from ..._common.spelling import spelt
@@ -39,7 +39,11 @@ def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
 
 def section_keys(game: str) -> dict[str, list[str]]:
     """List the keys of the sections that are the same for every learner."""
-    models = {"self_play": SelfPlay, "evaluation": Evaluation, "rules": find_game(game).rules_class}
+    models: dict[str, type[Checked]] = {
+        "self_play": SelfPlay,
+        "evaluation": Evaluation,
+        "rules": find_game(game).rules_class,
+    }
     return {section: list(model.model_fields) for section, model in models.items()}
 
 
