@@ -6,6 +6,7 @@ from ._contracts.solving import Solution as Solution
 from ._datasets.collecting import collect as collect
 from ._evaluation.analysing import analyse as analyse
 from ._evaluation.evaluating import evaluate as evaluate
+from ._evaluation.exact_model import exact_model as exact_model
 from ._evaluation.exact_values import exact_values as exact_values
 from ._evaluation.solving import solve as solve
 from ._evaluation.tournaments import tournament as tournament

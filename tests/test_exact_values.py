@@ -126,7 +126,7 @@ def test_a_player_that_never_escapes_has_values_of_minus_infinity():
     [
         (DICE, "heuristic", {"goal": 100, "against": "random"}, "the limit is 10,000,000"),
         (TILES, "heuristic", {}, "too large to solve"),
-        (TILES, "random", {"tile_set": TINY_SET}, "acts at random"),
+        (TILES, "random", {"tile_set": "small"}, "too many to ask"),
         (TILES, "heuristic", {"tile_set": TINY_SET, "series": 2}, "not of a series"),
         (TILES, "heuristic", {"tile_set": tile_set(2, 3, [{"NS": []}] * 13)}, "too many to ask"),
     ],
@@ -200,13 +200,14 @@ def test_on_the_small_set_optimal_earns_its_value_and_the_others_fall_short(dung
     assert solve(TILES, tile_set="small", series=2).value == pytest.approx(2 * value)
 
 
-def test_a_small_set_is_analysed_whole_and_a_random_player_by_sampling():
-    whole = analyse(TILES, "heuristic", tile_set=TINY_SET)
-    assert whole.total_cost == pytest.approx(whole.best_possible - whole.mean)
+def test_a_small_set_is_analysed_whole_unless_the_player_reaches_too_many_positions():
+    for player in ("random", "heuristic"):
+        whole = analyse(TILES, player, tile_set=TINY_SET)
+        assert whole.total_cost == pytest.approx(whole.best_possible - whole.mean)
     some = analyse(TILES, "random", tile_set=TINY_SET, episodes=300)
     gap = whole.best_possible - evaluate(TILES, "random", tile_set=TINY_SET).mean
     assert (some.rounds, some.total_cost) == (4, pytest.approx(gap, abs=0.3))
-    assert analyse(TILES, "random", tile_set=TINY_SET).episodes == 30
+    assert analyse(TILES, "random", tile_set="small").episodes == 30
 
 
 class Halving:

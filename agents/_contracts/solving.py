@@ -9,6 +9,7 @@ from dungeon_envs._api import Array, InputError
 
 from .._common.display import Displayed
 from .._common.spelling import spelt
+from .dynamics import Dynamics
 from .game_part import GamePart, R
 from .value_tables import ValueTable
 
@@ -94,6 +95,9 @@ class SolverSupport(GamePart[R]):
 
     def value_table(self, rules: R, player: Player, opponents: Sequence[Player]) -> ValueTable:
         raise NotExact(f"{self.game.name} has no exact values")
+
+    def dynamics(self, rules: R, opponents: Sequence[Player]) -> Dynamics:
+        raise NotExact(f"{self.game.name} has no exact model")
 
     def best_action_values(self, rules: R, opponents: Sequence[Player]) -> Callable[[Array], Array]:
         """From observations to each action's value, when the best response to `opponents` goes on playing."""

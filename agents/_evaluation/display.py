@@ -92,7 +92,10 @@ def _picked(report: Report) -> str:
 
 
 def evaluation_parts(report: Report) -> Parts:
-    yield Table(f"{_who(report)} at {_setting(report)}{_picked(report)}", ["", ""], result_rows(report))
+    rows = result_rows(report)
+    if report.get("regret") is not None and "regret_interval" not in report:
+        rows.append(("regret" + _without_limit(report), f"{report['regret']:z.6f}"))
+    yield Table(f"{_who(report)} at {_setting(report)}{_picked(report)}", ["", ""], rows)
 
 
 def solution_parts(solution: Solution) -> Parts:

@@ -107,6 +107,12 @@ def sampled(
     }
 
 
+def _regret(results: dict[str, Any], metric: Metric) -> float | None:
+    """With no limit on turns, as `best_possible` is. None for a lone player who may never finish."""
+    mean = results.get("mean_unlimited", results["mean"])
+    return None if mean is None else max(metric.sign * (results["best_possible"] - mean), 0.0)
+
+
 def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: int | None, seed: int) -> dict[str, Any]:
     """Where each episode has rules of its own, those are sampled, and each is evaluated exactly."""
 
@@ -119,6 +125,7 @@ def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: in
             results = under(rules)
         if episodes is not None:
             note("episodes has no effect, since exact evaluation plays no games.")
+        results["regret"] = _regret(results, metric_of(game, rules))
         return results | replies | {"interval": [results["mean"]] * 2, "episodes": 0}
     deals = progress.tracked(deal_seeds(seed, count).tolist(), f"evaluating on {count:,} sets")
     each = [under(pinned_rules(opening(game, rules, deal))) for deal in deals]

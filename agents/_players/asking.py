@@ -12,6 +12,7 @@ from .base import OwnPlayer
 from .learned import LearnedPlayer
 from .watching import Watched
 
+SUM_TOLERANCE = 1e-3  # how far from 1 the sum of a row of probabilities may be
 _ROWS_COMPARED = 512
 _DEVIATIONS = 6  # standard ones, which luck does not reach
 
@@ -63,7 +64,9 @@ def _stated_probabilities(player: Any, observations: Array, masks: Array) -> Arr
         raise InputError(f"{who} returned probabilities shaped {probabilities.shape}, where {masks.shape} was needed")
     legal = probabilities * masks
     totals = legal.sum(axis=1, keepdims=True)
-    if not ((probabilities >= 0).all() and np.allclose([totals[:, 0], probabilities.sum(axis=1)], 1, atol=1e-3)):
+    if not (
+        (probabilities >= 0).all() and np.allclose([totals[:, 0], probabilities.sum(axis=1)], 1, atol=SUM_TOLERANCE)
+    ):
         raise InputError(f"{who} returned probabilities that do not sum to 1 over the legal actions")
     return np.asarray(legal / totals)
 

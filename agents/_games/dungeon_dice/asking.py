@@ -42,6 +42,12 @@ def possible(chain: Chain, block: slice) -> Array:
     return np.asarray(links.needs[first_edges] <= chain.cards[block][:, links.rival[first_edges]])
 
 
+def legal_edges(chain: Chain, block: slice) -> Array:
+    """Which edges are legal at each score."""
+    links = chain.graph.links
+    return np.asarray(links.needs <= chain.cards[block][:, links.rival])
+
+
 def positions(chain: Chain, scores: Array, decisions: Array) -> Array:
     """States, with the mover in seat 0."""
     states = pick(chain.graph.decisions, decisions)
@@ -58,6 +64,24 @@ def observe(chain: Chain, states: Array) -> tuple[Array, Array]:
     planning.observe_all(all_params, states, np.zeros(len(states), np.int64), observations)
     planning.mask_all(all_params, states, masks)
     return observations, masks
+
+
+def look_alikes_in(chain: Chain) -> Array:
+    """For each decision, the first that shows the same observation. Cards at stake beyond the goal do not show."""
+    decisions = np.arange(len(chain.graph.decisions))
+    highest_score = np.full(len(decisions), chain.size - 1)
+    observations, _ = observe(chain, positions(chain, highest_score, decisions))
+    _, firsts, which = np.unique(observations, axis=0, return_index=True, return_inverse=True)
+    return np.asarray(firsts[which.ravel()])
+
+
+def listed(chain: Chain, block: slice, look_alikes: Array) -> Array:
+    """Which decisions have a row in a table, at each score: those that are possible, and the first of their look."""
+    return possible(chain, block) & (look_alikes == np.arange(len(look_alikes)))
+
+
+def listed_count(chain: Chain, look_alikes: Array) -> int:
+    return sum(int(listed(chain, block, look_alikes).sum()) for block in blocks_of(chain))
 
 
 def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool, everywhere: bool) -> Answers:

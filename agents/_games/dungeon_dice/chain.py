@@ -110,7 +110,7 @@ class Chain:
         first_turn = start
         for step in forwards[1:]:  # what the seats before the player's make of the start, for each seat it may have
             first_turn = start + step @ first_turn
-        return self.total(forwards[::-1], first_turn / self.players)
+        return self.total(forwards[::-1], first_turn / self.players).clip(min=0)
 
     def still_playing(self, lineup: Sequence[Array], turns: int) -> Array:
         """The probability of each score after so many turns, of which the lineup's first seat has the first."""

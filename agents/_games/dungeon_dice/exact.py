@@ -14,14 +14,14 @@ from ..._contracts.solving import NO_LOSS
 from ..._evaluation.mistakes import kind_costs
 from ..._players.asking import is_consistent
 from ..._players.base import OwnPlayer
-from .asking import answers_of, blocks_of, possible, sum_over_edges, turns_of, visits_of
+from .asking import answers_of, blocks_of, legal_edges, sum_over_edges, turns_of, visits_of
 from .chain import LEAK, BestPlay, Chain, chain_for
 from .mistakes import KINDS, kind_numbers
 from .strategies import Strategy
 from .turns import chosen_values
 
 _NEGLIGIBLE = 1e-6  # a probability of never finishing that is below this is the solver's own leak
-_NEVER = -0.1 / LEAK * _NEGLIGIBLE  # a lone player's value below this is the leak's stand-in for minus infinity
+ENDLESS_TURNS = 0.1 / LEAK * _NEGLIGIBLE  # a mean of more turns than this is the leak's stand-in for infinity
 
 
 def _as_rate(chain: Chain, value: float) -> float:
@@ -44,20 +44,29 @@ def exploitability(chain: Chain, turns: Array) -> float:
 
 
 def _chance_of_no_end(chain: Chain, lineup: Sequence[Array]) -> float:
-    finishes = float(np.mean([from_here[0] for from_here in chain.totals(lineup, list(map(chain.escape, lineup)))]))
-    return min(1 - finishes, 1.0) if 1 - finishes > _NEGLIGIBLE else 0.0
+    finishes = chain.totals(lineup, [chain.escape(turns) for turns in lineup])
+    no_end = 1 - float(np.mean([from_each_score[0] for from_each_score in finishes]))
+    return min(no_end, 1.0) if no_end > _NEGLIGIBLE else 0.0
+
+
+def _turns_of_seats(chain: Chain, opponents: Sequence[Any], between_batches: Callable[[], None]) -> list[Array]:
+    """A player that has several seats is asked once."""
+    seats = list(opponents) * (chain.players - 1) if len(opponents) == 1 else opponents
+    identities = [(type(player), player.name) if isinstance(player, OwnPlayer) else id(player) for player in seats]
+    distinct = dict(zip(identities, seats, strict=True))
+    turns = {identity: turns_of(player, chain, between_batches) for identity, player in distinct.items()}
+    return [turns[identity] for identity in identities]
 
 
 class Evaluator:
-    """For one set of rules and opponents. Only `mean` and `by_seat` honour `max_turns`."""
+    """Evaluates players against fixed opponents. Only `mean` and `by_seat` honour `max_turns`."""
 
-    def __init__(self, rules: DiceRules, opponents: Sequence[Any], between_batches: Callable[[], None]) -> None:
-        self.chain, self.max_turns = chain_for(rules), rules.max_turns
-        seats = list(opponents) * (rules.players - 1) if len(opponents) == 1 else opponents
-        identities = [(type(one), one.name) if isinstance(one, OwnPlayer) else id(one) for one in seats]
-        distinct = dict(zip(identities, seats, strict=True))
-        turns = {identity: turns_of(one, self.chain, between_batches) for identity, one in distinct.items()}
-        self.against = [turns[identity] for identity in identities]
+    def __init__(
+        self, rules: DiceRules, opponents: Sequence[Any], between_batches: Callable[[], None] = lambda: None
+    ) -> None:
+        self.chain = chain_for(rules)
+        self.max_turns = rules.max_turns
+        self.against = _turns_of_seats(self.chain, opponents, between_batches)
 
     @functools.cached_property
     def best_reply(self) -> BestPlay:
@@ -73,11 +82,10 @@ class Evaluator:
         has_values = hasattr(player, "values")
         study = Study(self, player, has_values)
         costs = np.sum([study.losses(study.block(scores)).kind_costs for scores in blocks_of(self.chain)], axis=0)
-        return (
-            study.results
-            | {"kinds": kind_costs(KINDS, costs)}
-            | ({"value_error": study.value_error()} if has_values else {})
-        )
+        results = study.results | {"kinds": kind_costs(KINDS, costs)}
+        if has_values:
+            results["value_error"] = study.value_error()
+        return results
 
     def best_possible(self) -> float:
         if self.chain.lone:
@@ -92,45 +100,74 @@ class Evaluator:
     def results_of(self, turns: Array) -> dict[str, Any]:
         lineup = [turns, *self.against]
         endless = _chance_of_no_end(self.chain, lineup)
-        return (self._alone(turns, endless) if self.chain.lone else self._among_rivals(lineup)) | {
-            "never_ends": endless
-        }
+        results = self._alone(turns, endless) if self.chain.lone else self._among_rivals(lineup)
+        return results | {"best_possible": self.best_possible(), "never_ends": endless}
 
     def _alone(self, turns: Array, endless: float) -> dict[str, Any]:
         """A player who may never escape has no mean."""
-        to_come, cut_off = -self.chain.values([turns])[0], self.chain.still_playing([turns], self.max_turns)
+        to_come = -self.chain.values([turns])[0]
+        cut_off = self.chain.still_playing([turns], self.max_turns)
         return {
             "mean": None if endless else float(to_come[0] - cut_off @ to_come),
             "mean_unlimited": None if endless else float(to_come[0]),
             "truncated_chance": float(cut_off.sum()),
-            "best_possible": self.best_possible(),
         }
 
     def _among_rivals(self, lineup: list[Array]) -> dict[str, Any]:
-        chain, values, by_seat, cut_offs = self.chain, self.chain.values(lineup), [], []
+        chain = self.chain
+        values = chain.values(lineup)
+        by_seat = []
+        truncated_chances = []
         for seat in range(chain.players):
             # A game that is cut off is a tie, so it gives up what the score at that moment was worth.
             cut_off = chain.still_playing(lineup[-seat:] + lineup[:-seat], self.max_turns)
-            by_seat.append(
-                _as_rate(chain, values[-seat][0] - cut_off @ values[(self.max_turns - seat) % chain.players])
-            )
-            cut_offs.append(cut_off.sum())
-        gap = exploitability(chain, lineup[0])
-        return {
+            given_up = cut_off @ values[(self.max_turns - seat) % chain.players]
+            by_seat.append(_as_rate(chain, values[-seat][0] - given_up))
+            truncated_chances.append(cut_off.sum())
+        results = {
             "mean": float(np.mean(by_seat)),
             "by_seat": by_seat,
-            "mean_unlimited": float(np.mean([_as_rate(chain, from_here[0]) for from_here in values])),
-            "truncated_chance": float(np.mean(cut_offs)),
-            **({"worst_case": 0.5 - gap} if chain.players == 2 else {}),
-            "exploitability": gap,
-            "best_possible": self.best_possible(),
+            "mean_unlimited": float(np.mean([_as_rate(chain, from_each_score[0]) for from_each_score in values])),
+            "truncated_chance": float(np.mean(truncated_chances)),
         }
+        gap = exploitability(chain, lineup[0])
+        if chain.players == 2:
+            results["worst_case"] = 0.5 - gap
+        return results | {"exploitability": gap}
+
+
+class Play:
+    """A policy against fixed opponents, inside its turns. `choices` has each edge's probability at each score."""
+
+    def __init__(self, chain: Chain, choices: Array, against: Sequence[Array]) -> None:
+        self._chain = chain
+        self._choices = choices
+        self._visits = np.concatenate([visits_of(chain, choices[block]) for block in blocks_of(chain)])
+        self.lineup = [chain.turns(self._visits), *against]
+        self._ending_values = chain.ending_values(chain.values(self.lineup)[1 % chain.players])
+
+    def values(self, scores: slice) -> tuple[Array, Array]:
+        """Of each target and of each decision, at some scores."""
+        chain = self._chain
+        choices = np.asarray(self._choices[scores], float)
+        of_targets = np.zeros((len(choices), chain.targets))
+        of_targets[:, chain.junctions :] = self._ending_values[scores]
+        chosen_values(chain.graph.links, chain.cards[scores], of_targets, choices)
+        of_decisions = sum_over_edges(chain, choices * of_targets.take(chain.graph.links.target, axis=1))
+        for values in (of_targets, of_decisions):
+            values[values < -ENDLESS_TURNS] = -np.inf
+        return of_targets, of_decisions
+
+    def visits_a_turn(self, scores: slice) -> Array:
+        """How often one turn meets each decision, at some scores."""
+        graph = self._chain.graph
+        of_junctions = self._visits[scores].take(graph.junction_of_each_decision(), axis=1)
+        return np.asarray(of_junctions * graph.links.probability)
 
 
 class Block(NamedTuple):
     """Some scores of a `Study`, a row for each. Values are in the envs' rewards, and NaN for an illegal edge."""
 
-    possible: Array  # for each decision
     visits: Array  # for each decision: how often a game meets it
     values: Array  # for each decision, when the player goes on playing
     choices: Array  # for each edge
@@ -150,39 +187,35 @@ class Study:
     """One player at a lineup. Its values hold at the positions that it meets, or with `everywhere` at all."""
 
     def __init__(self, evaluator: Evaluator, player: Any, with_values: bool = False, everywhere: bool = False) -> None:
-        self.chain = chain = evaluator.chain
-        self._evaluator, self._answers = evaluator, answers_of(player, chain, with_values, everywhere)
-        self._visits = np.concatenate([visits_of(chain, self._answers.choices[block]) for block in blocks_of(chain)])
-        lineup = [chain.turns(self._visits), *evaluator.against]
-        self.results = evaluator.results_of(lineup[0])
+        self.chain = evaluator.chain
+        self._evaluator = evaluator
+        self._answers = answers_of(player, self.chain, with_values, everywhere)
+        self._play = Play(self.chain, self._answers.choices, evaluator.against)
+        self.results = evaluator.results_of(self._play.lineup[0])
         # In a game that may never end, each turn may end it, so that it lasts about `max_turns`.
-        self._turns_begun = chain.turns_begun(lineup, 1 / evaluator.max_turns if self.results["never_ends"] else LEAK)
-        self._ending_values = chain.ending_values(chain.values(lineup)[1 % chain.players])
+        leak = 1 / evaluator.max_turns if self.results["never_ends"] else LEAK
+        self._turns_begun = self.chain.turns_begun(self._play.lineup, leak)
 
     def block(self, scores: slice) -> Block:
-        chain, links, cards = self.chain, self.chain.graph.links, self.chain.cards[scores]
-        choices, own = self._answers.choices[scores].astype(float), np.zeros((len(cards), chain.targets))
-        own[:, chain.junctions :] = self._ending_values[scores]
-        chosen_values(links, cards, own, choices)
-        values = sum_over_edges(chain, choices * own[:, links.target])
-        own[own < _NEVER], values[values < _NEVER] = -np.inf, -np.inf
-
-        legal, junctions = links.needs <= cards[:, links.rival], chain.graph.junction_of_each_decision()
+        links = self.chain.graph.links
+        target_values, values = self._play.values(scores)
+        best_target_values = self._evaluator.best_reply.values[scores]
+        is_legal = legal_edges(self.chain, scores)
         return Block(
-            possible=possible(chain, scores),
-            visits=self._turns_begun[scores, None].clip(min=0) * self._visits[scores][:, junctions] * links.probability,
+            visits=self._turns_begun[scores, None] * self._play.visits_a_turn(scores),
             values=values,
-            choices=choices,
-            edge_values=np.where(legal, own[:, links.target], np.nan),
-            best_edge_values=np.where(legal, self._evaluator.best_reply.values[scores][:, links.target], np.nan),
+            choices=self._answers.choices[scores].astype(float),
+            edge_values=np.where(is_legal, target_values.take(links.target, axis=1), np.nan),
+            best_edge_values=np.where(is_legal, best_target_values.take(links.target, axis=1), np.nan),
         )
 
     def losses(self, block: Block) -> Losses:
-        graph, values = self.chain.graph, self.chain.as_reported(block.best_edge_values)
-        firsts = graph.links.first_edge[:-1]
-        losses = np.fmax.reduceat(values, firsts, axis=1)[:, graph.owners] - values
+        graph = self.chain.graph
+        values = self.chain.as_reported(block.best_edge_values)
+        first_edges = graph.links.first_edge[:-1]
+        losses = np.fmax.reduceat(values, first_edges, axis=1)[:, graph.owners] - values
         by_edge = np.where(losses > NO_LOSS, block.choices * losses, 0)
-        best = np.minimum.reduceat(np.where(losses <= NO_LOSS, graph.actions, ACTIONS), firsts, axis=1)
+        best = np.minimum.reduceat(np.where(losses <= NO_LOSS, graph.actions, ACTIONS), first_edges, axis=1)
         scores, edges = by_edge.nonzero()
         decisions = graph.owners[edges]
         kinds = kind_numbers(graph.actions[edges], best[scores, decisions])

@@ -42,6 +42,14 @@ class Links(NamedTuple):
     loop: int  # edges lead to later junctions, except among those from here on: hot dice with the goal at stake
 
 
+def _members_of(groups: Array, first_member: Array) -> tuple[Array, Array]:
+    firsts = first_member[groups]
+    counts = first_member[groups + 1] - firsts
+    places = np.repeat(np.arange(len(groups)), counts)
+    listed_before = counts.cumsum() - counts
+    return places, firsts[places] + np.arange(len(places)) - listed_before[places]
+
+
 @dataclass(frozen=True)
 class TurnGraph:
     links: Links
@@ -55,11 +63,11 @@ class TurnGraph:
 
     def edges_of(self, decisions: Array) -> tuple[Array, Array]:
         """All edges of some decisions: for each, the place of its decision in that list, and its own number."""
-        firsts = self.links.first_edge[decisions]
-        counts = self.links.first_edge[decisions + 1] - firsts
-        places = np.repeat(np.arange(len(decisions)), counts)
-        listed_before = counts.cumsum() - counts
-        return places, firsts[places] + np.arange(len(places)) - listed_before[places]
+        return _members_of(decisions, self.links.first_edge)
+
+    def decisions_of(self, junctions: Array) -> tuple[Array, Array]:
+        """All decisions of some junctions: for each, the place of its junction in that list, and its own number."""
+        return _members_of(junctions, self.links.first_decision)
 
     def junction_of_each_decision(self) -> Array:
         return np.repeat(np.arange(len(self.links.lost)), np.diff(self.links.first_decision))

@@ -9,6 +9,7 @@ from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
 from ..._contracts.benchmarks import Benchmarks
+from ..._contracts.dynamics import Dynamics
 from ..._contracts.game_support import GameSupport
 from ..._contracts.solving import AnalysisRequest, ExactEvaluator, Solution, SolverSupport
 from ..._contracts.tasks import Task
@@ -18,6 +19,7 @@ from . import (
     analysis,
     benchmark,
     chain,
+    dynamics,
     exact,
     solution,
     solvers,
@@ -57,8 +59,11 @@ class DiceSolving(SolverSupport[DiceRules]):
     def value_table(self, rules: DiceRules, player: Player, opponents: Sequence[Player]) -> ValueTable:
         return value_table.value_table(rules, player, opponents)
 
+    def dynamics(self, rules: DiceRules, opponents: Sequence[Player]) -> Dynamics:
+        return dynamics.dynamics(rules, opponents)
+
     def best_action_values(self, rules: DiceRules, opponents: Sequence[Player]) -> Callable[[Array], Array]:
-        return exact.Evaluator(rules, opponents, lambda: None).best_action_values()
+        return exact.Evaluator(rules, opponents).best_action_values()
 
 
 class DiceTraining(TrainingSupport[DiceRules]):
@@ -67,7 +72,7 @@ class DiceTraining(TrainingSupport[DiceRules]):
 
     def compile_for_training(self) -> None:
         optimal = solvers.OptimalPlayer("optimal")
-        exact.Evaluator(DiceRules(goal=1), [optimal], lambda: None).results(optimal, diagnose=True)
+        exact.Evaluator(DiceRules(goal=1), [optimal]).results(optimal, diagnose=True)
 
     def benchmarks(self) -> Benchmarks:
         return benchmark.BENCHMARKS

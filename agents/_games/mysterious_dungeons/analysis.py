@@ -16,7 +16,7 @@ from ..._evaluation.matches import episode_count
 from ..._evaluation.mistakes import figures, in_some_games
 from ..._players.base import searches
 from .endgame import QUICK_ROUNDS, last_rounds_scores
-from .exact import Games, mistakes_in
+from .exact import in_fixed_order, mean_score, mistakes_in, reach_of
 from .mistakes import KINDS, sort
 from .solver import each_is_small, gains_on_any_sets, solution_for
 
@@ -54,15 +54,18 @@ class _Judge:
 
 
 def _in_every_game(rules: TileRules, player: Any, top: int) -> dict[str, Any]:
-    mean, reached = Games(rules, player).from_the_start()
-    found, judge = mistakes_in(reached), _Judge(rules, None)
-    flawed, costs = found.reached, found.reached.visits * found.losses
+    reach = reach_of(rules, player)
+    found = mistakes_in(reach)
+    observations = reach.observations()
+    costs = found.times * found.losses
+    ranks = in_fixed_order(observations).argsort()  # to list equal costs in that order
+    judge = _Judge(rules, None)
     mistakes = [
-        judge.words(flawed.observations[row], int(flawed.actions[row]), int(found.best[row]), None)
-        | figures(KINDS[found.kinds[row]], float(found.losses[row]), float(flawed.visits[row]))
-        for row in np.argsort(-costs, kind="stable")[:top]
+        judge.words(observations[found.positions[row]], int(found.actions[row]), int(found.best[row]), None)
+        | figures(KINDS[found.kinds[row]], float(found.losses[row]), float(found.times[row]))
+        for row in np.lexsort((ranks[found.positions], -costs))[:top]
     ]
-    results = {"mean": mean, "best_possible": solution_for(rules).value, "unit": "points"}
+    results = {"mean": mean_score(reach), "best_possible": solution_for(rules).value, "unit": "points"}
     return results | {"total_cost": float(costs.sum()), "kinds": found.kind_costs(), "mistakes": mistakes}
 
 

@@ -54,9 +54,21 @@ def is_small(params: Any) -> bool:
     return each_is_small(params) and not params["generated"]
 
 
-def require_each_small(params: Any) -> None:
+def require_lone_player(params: Any) -> None:
     if params["players"] > 1:
         raise NotExact(f"{GAME.name} has exact values for a lone player only, not for players={params['players']}")
+
+
+def require_fixed_set(params: Any) -> None:
+    if params["generated"]:
+        raise NotExact(
+            "a generated set is new for each episode, so it has no one solution. Write one out with "
+            f"{spelt_command('tiles.generate')}, and name that file."
+        )
+
+
+def require_each_small(params: Any) -> None:
+    require_lone_player(params)
     if position_estimate(params) > MAX_POSITIONS:
         raise NotExact(
             f"this tile set is too large to solve: its {params['rows'] * params['columns']} spaces and "
@@ -67,11 +79,7 @@ def require_each_small(params: Any) -> None:
 
 def require_small(params: Any) -> None:
     require_each_small(params)
-    if params["generated"]:
-        raise NotExact(
-            "a generated set is new for each episode, so it has no one solution. Write one out with "
-            f"{spelt_command('tiles.generate')}, and name that file."
-        )
+    require_fixed_set(params)
 
 
 class Solver:

@@ -8,12 +8,13 @@ from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 
 from ..._contracts.benchmarks import Benchmarks
+from ..._contracts.dynamics import Dynamics
 from ..._contracts.game_support import GameSupport
 from ..._contracts.solving import AnalysisRequest, ExactEvaluator, Solution, SolverSupport
 from ..._contracts.tasks import Task
 from ..._contracts.training import TrainingSupport
 from ..._contracts.value_tables import ValueTable
-from . import analysis, benchmark, exact, solver
+from . import analysis, benchmark, dynamics, exact, solver
 from .mistakes import KINDS
 from .players import TilePlayers
 from .playing import TilePlaying
@@ -36,8 +37,8 @@ class TileSolving(SolverSupport[TileRules]):
 
     def position_count(self, rules: TileRules) -> int | None:
         (params,) = GAME.pack(rules)
-        if rules.tile_set != "small" or not solver.is_small(params):
-            return None  # programs expect a sampled result, with its ceiling, of a run on their own set
+        if not solver.is_small(params):
+            return None
         return max(exact.reached_count(rules), solver.position_estimate(params))
 
     def exact_evaluator(
@@ -50,6 +51,9 @@ class TileSolving(SolverSupport[TileRules]):
 
     def value_table(self, rules: TileRules, player: Player, opponents: Sequence[Player]) -> ValueTable:
         return exact.value_table(rules, player)
+
+    def dynamics(self, rules: TileRules, opponents: Sequence[Player]) -> Dynamics:
+        return dynamics.dynamics(rules)
 
 
 class TileTraining(TrainingSupport[TileRules]):
