@@ -11,7 +11,9 @@ from dungeon_agents._evaluation.intervals import mean_estimate
 from dungeon_envs import mysterious_dungeons_v0
 from dungeon_envs._api import Array, find_game
 
-GAME, SEED = "mysterious-dungeons", 2026
+GAME = "mysterious-dungeons"
+SEED = 2026
+ROUNDS = 16
 SIX_LEFT = 10  # the round, counted from 0
 
 
@@ -28,9 +30,13 @@ def words(samples: list[float]) -> str:
 
 
 def with_six_rounds_left(player: str, games: int) -> None:
-    data, of_played, of_all = dungeon_agents.collect(GAME, player, episodes=games, seed=SEED).arrays, [], []
-    for observation, played in zip(data["observations"][SIX_LEFT::16], data["actions"][SIX_LEFT::16], strict=True):
-        advice, exact = advice_on(observation), dungeon_agents.endgame_values(observation, budget=10**10)
+    data = dungeon_agents.collect(GAME, player, episodes=games, seed=SEED).arrays
+    rows = slice(SIX_LEFT, None, ROUNDS)
+    of_played = []
+    of_all = []
+    for observation, played in zip(data["observations"][rows], data["actions"][rows], strict=True):
+        advice = advice_on(observation)
+        exact = dungeon_agents.endgame_values(observation, budget=10**10)
         errors = {
             action: abs(advice.mistake(action) - (np.nanmax(exact) - exact[action]))
             for action in np.flatnonzero(~np.isnan(exact))
@@ -54,8 +60,9 @@ def over_whole_games(player: str, games: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["six", "whole"])
-    parser.add_argument("player")
-    parser.add_argument("games", type=int)
+    parser.add_argument("part", choices=["six", "whole"], help="Judge moves with six rounds left, or whole games.")
+    parser.add_argument("player", help="Whose moves to judge.")
+    parser.add_argument("games", type=int, help="How many games to play.")
     arguments = parser.parse_args()
-    (with_six_rounds_left if arguments.part == "six" else over_whole_games)(arguments.player, arguments.games)
+    measure = with_six_rounds_left if arguments.part == "six" else over_whole_games
+    measure(arguments.player, arguments.games)

@@ -58,13 +58,17 @@ def loss_to_come(params: Record, state: Record, hope: int, key: np.uint64, memo:
     slot = memo[key & np.uint64(len(memo) - 1)]
     if slot.key == key:
         return float(slot.loss)
-    reached, score = sides_of(board.reached), board.score
-    total, tiles = 0.0, 0
+    reached = sides_of(board.reached)
+    score = board.score
+    total = 0.0
+    tiles = 0
     for tile in range(params.tiles):
         copies = stands_for(params, state, work, tile)
         if not copies:
             continue
-        state.unseen[tile], least, offered = 0, np.inf, hope + tile_points(params, tile, 1)
+        state.unseen[tile] = 0
+        offered = hope + tile_points(params, tile, 1)  # the hope with this tile in hand
+        least = np.inf
         # First the placements that lose nothing at once: they are the likeliest to rule out the others.
         for sweep in range(2 if rounds > 1 else 1):
             spaces = legal_spaces(params, board)
@@ -82,58 +86,70 @@ def loss_to_come(params: Record, state: Record, hope: int, key: np.uint64, memo:
                         least = min(least, offered - left + later)
                     take_back(board, space, reached, score)
         state.unseen[tile] = 1
-        total, tiles = total + copies * least, tiles + copies
-    slot.key, slot.loss = key, total / tiles
+        total += copies * least
+        tiles += copies
+    slot.key = key
+    slot.loss = total / tiles
     return total / tiles
 
 
 @entry
 def _final_scores(all_params: Array, states: Array, memo: Array, works: Array, best_only: bool, out: Array) -> None:
-    params, state, work = all_params[0], states[0], works[0]
-    board, to_come, unseen = state.boards[0], 0.0, 0
+    params = all_params[0]
+    state = states[0]
+    work = works[0]
+    board = state.boards[0]
+    to_come = 0.0  # the mean treasure on the tiles that will still be drawn
+    unseen = 0
     for tile in range(params.tiles):
         to_come += state.unseen[tile] * tile_points(params, tile, 1)
         unseen += state.unseen[tile]
     to_come *= (count_bits(empty_spaces(params, board)) - 1) / max(unseen, 1)
-    reached, score, spaces, best = sides_of(board.reached), board.score, legal_spaces(params, board), -np.inf
+    reached = sides_of(board.reached)
+    score = board.score
+    spaces = legal_spaces(params, board)
+    best = -np.inf
     while spaces:
         space = lowest_bit(spaces)
         spaces = without_lowest(spaces)
         for rotation in range(ROTATIONS):
-            action, face = space * ROTATIONS + rotation, state.tile * ROTATIONS + rotation
+            action = space * ROTATIONS + rotation
+            face = state.tile * ROTATIONS + rotation
             if rotation >= params.looks[state.tile]:
                 out[action] = out[action - params.looks[state.tile]]
                 continue
             place(params, board, space, face)
             hope = hope_of(params, board)
             if not best_only or hope + to_come > best:
-                out[action] = (
-                    hope
-                    + to_come
-                    - loss_to_come(params, state, hope, key_of(work, np.uint64(0), space, face), memo, work)
-                )
+                key = key_of(work, np.uint64(0), space, face)
+                out[action] = hope + to_come - loss_to_come(params, state, hope, key, memo, work)
                 best = max(best, out[action])
             take_back(board, space, reached, score)
 
 
 def final_scores(all_params: Array, states: Array, budget: int, best_only: bool = False) -> Array | None:
-    """See `endgame_values`. With `best_only`, actions that cannot be the best may be left as NaN."""
-    out, works = np.full(GAME.action_count(all_params[0]), np.nan), np.zeros(1, _WORK)
+    """Give `endgame_values` for a state. With `best_only`, actions that cannot be the best may be left as NaN."""
+    out = np.full(GAME.action_count(all_params[0]), np.nan)
     if states["tile"][0] == NO_TILE:
         return out
     rounds = len(out) // ROTATIONS - int(states["round"][0])
-    works["left"], works["kinds"][0, : all_params["tiles"][0]] = budget, kinds_of(all_params[0])
-    _final_scores(all_params, states, np.zeros(1 << min(4 * rounds - 2, 20), _MEMO), works, best_only, out)
+    memo = np.zeros(1 << min(4 * rounds - 2, 20), _MEMO)
+    works = np.zeros(1, _WORK)
+    works["left"] = budget
+    works["kinds"][0, : all_params["tiles"][0]] = kinds_of(all_params[0])
+    _final_scores(all_params, states, memo, works, best_only, out)
     return out if works["left"][0] > 0 else None
 
 
 def last_rounds_scores(observations: Array, rounds: int) -> tuple[Array, int]:
-    """`final_scores` for each row that has at most so many rounds left, or NaN; and how many of those were too deep."""
-    fields, too_deep = GAME.decode_any(observations), 0
+    """Solve each row that has at most so many rounds left, and count those that were too deep. The rest get NaN."""
+    fields = GAME.decode_any(observations)
+    too_deep = 0
     spaces = int(fields["rows"][0] * fields["columns"][0])
     values = np.full((len(observations), spaces * ROTATIONS), np.nan)
     for row in np.flatnonzero(spaces - fields["round"] <= rounds):
-        if (scores := final_scores(*unpack(GAME, observations[row]), ONE_SECOND)) is None:
+        scores = final_scores(*unpack(GAME, observations[row]), ONE_SECOND)
+        if scores is None:
             too_deep += 1
         else:
             values[row] = scores
@@ -141,9 +157,21 @@ def last_rounds_scores(observations: Array, rounds: int) -> tuple[Array, int]:
 
 
 def endgame_values(observation: Any, *, budget: int = ONE_SECOND) -> Array | None:
-    """Each action's mean score at the end of this game with perfect play after it, or NaN if it is illegal.
+    """Solve the last rounds of a game of Mysterious Dungeons exactly, for the observer's own points.
 
-    None if that takes more than `budget` placements to work out. The default reaches about five rounds from the end.
+    It tries every placement of every tile that may still come.
+
+    Args:
+        observation: One observation of the game, with a tile to place.
+        budget: The most placements to try. The default takes about a second, and on the standard board it reaches
+            about five rounds from the end.
+
+    Returns:
+        An array with each action's mean score at the end of this game, given perfect play after that action. An
+        illegal action has NaN. The result is None if the budget was too small.
+
+    Raises:
+        ValueError: `observation` is not one observation of this game, or `budget` is not a positive whole number.
     """
     mark_game_knowledge()
     return final_scores(*unpack(GAME, observation), whole(budget, 1, 10**15, "budget"))

@@ -3,6 +3,7 @@
 A playout counts only the points that placements lose or put out of reach, so the luck of drawing treasure is not in it.
 """
 
+import math
 import zlib
 
 import numpy as np
@@ -18,7 +19,8 @@ from .features import describe_states, treasure_left_in_this_game
 from .search import LOOKS, masks_of
 
 _BUDGET = 1_000_000  # placements that the network judges for all moves; it judges as many again for the contenders
-_FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 16, 512
+_FEWEST_PLAYOUTS = 16
+_MOST_PLAYOUTS = 512
 _CONTENDERS = 4
 _STANDARD_ERRORS = 2.5  # more than 2, since the best is the luckiest of several
 _POLICY_ERROR = 0.05  # points by which the policy's own mistakes may favour one placement
@@ -26,32 +28,37 @@ _MOVES_AT_ONCE = 2**14
 
 
 def _orders(unseen: Array, count: int, generator: np.random.Generator) -> Array:
-    """Shuffled piles, a row for each. Each is used from each of its tiles on, so all come first equally often."""
-    piles = generator.permuted(np.tile(unseen, (-(-count // len(unseen)), 1)), axis=1)
+    """Shuffle `count` piles, a row for each. Each shuffle is cut at every tile, so all come first equally often."""
+    shuffles = generator.permuted(np.tile(unseen, (math.ceil(count / len(unseen)), 1)), axis=1)
     starts = np.arange(len(unseen))
-    return np.asarray(piles[:, (starts[:, None] + starts) % len(unseen)].reshape(-1, len(unseen))[:count])
+    cuts = (starts[:, None] + starts) % len(unseen)
+    return np.asarray(shuffles[:, cuts].reshape(-1, len(unseen))[:count])
 
 
 def _play_on(all_params: Array, states: Array, orders: Array, network: Packed, is_to_the_end: bool) -> Array:
-    """The sum of the gains of a placement for each tile of `orders`. The network values what is left after those."""
+    """Place each tile of `orders`, and sum the gains. The network values what is left after those tiles."""
     totals = np.zeros(len(states))
-    for tiles_to_come, tiles in zip(reversed(range(orders.shape[1])), orders.T, strict=True):
+    for number, tiles in enumerate(orders.T, 1):
+        is_last = number == orders.shape[1]
         planning.move_all(all_params, states, np.ascontiguousarray(tiles))
         moves = describe_states(all_params, states, masks_of(all_params, states))
-        if tiles_to_come or not is_to_the_end:
-            logits, values = score(network, moves)
+        if is_last and is_to_the_end:
+            logits = moves.gains
+            values = np.zeros_like(moves.gains)
         else:
-            logits, values = moves.gains, 0 * moves.gains
+            logits, values = score(network, moves)
         chosen = moves.best(logits, 1)[:, 0]
-        totals += moves.gains[chosen] + (0 if tiles_to_come else values[chosen])
+        totals += moves.gains[chosen] + (values[chosen] if is_last else 0)
         planning.move_all(all_params, states, moves.actions[chosen])
     return totals
 
 
 def _playouts(all_params: Array, states: Array, actions: Array, orders: Array, network: Packed, spaces: int) -> Array:
-    """A row for each action, and a column for each order. `spaces` are empty after the action."""
-    pairs, totals = np.indices((len(actions), len(orders))).reshape(2, -1), []
-    for rows, columns in np.array_split(pairs, 1 + pairs.shape[1] * spaces * LOOKS // _MOVES_AT_ONCE, axis=1):
+    """Play on from each action (a row) with each order (a column). `spaces` are empty after the action."""
+    pairs = np.indices((len(actions), len(orders))).reshape(2, -1)
+    batches = 1 + pairs.shape[1] * spaces * LOOKS // _MOVES_AT_ONCE
+    totals = []
+    for rows, columns in np.array_split(pairs, batches, axis=1):
         after = pick(states, np.zeros(len(rows), np.int64))
         planning.move_all(all_params, after, actions[rows])
         totals.append(_play_on(all_params, after, orders[columns], network, orders.shape[1] == spaces))
@@ -59,27 +66,28 @@ def _playouts(all_params: Array, states: Array, actions: Array, orders: Array, n
 
 
 def estimated_scores(observation: Array, network: Packed) -> tuple[Array, Array]:
-    """Each action's mean score at the end of this game, or NaN; and how far behind the best it may seem by mere noise.
+    """Estimate each action's mean score at the end of this game, and how far behind the best it may seem by mere noise.
 
-    At least two spaces must be empty. One observation always gives the same figures.
+    An illegal action gets NaN. At least two spaces must be empty. One observation always gives the same figures.
     """
     all_params, states = unpack(GAME, observation)
-    all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0
-    masks, generator = masks_of(all_params, states), np.random.default_rng(zlib.crc32(observation.tobytes()))
-    moves, spaces = (
-        describe_states(all_params, states, masks),
-        masks.shape[1] // ROTATIONS - int(states["round"][0]) - 1,
-    )
+    all_params["players"] = 1
+    all_params["series"] = 1
+    states["games_done"] = 0
+    generator = np.random.default_rng(zlib.crc32(observation.tobytes()))
+    masks = masks_of(all_params, states)
+    moves = describe_states(all_params, states, masks)
+    spaces = masks.shape[1] // ROTATIONS - int(states["round"][0]) - 1  # that are empty after this placement
 
     costs = np.cumsum(LOOKS * np.arange(spaces, 0, -1))  # of one playout, by its length
-    rounds = max(int(np.sum(costs * len(moves.actions) * _FEWEST_PLAYOUTS <= _BUDGET)), 1)
+    is_affordable = costs * len(moves.actions) * _FEWEST_PLAYOUTS <= _BUDGET
+    rounds = max(int(is_affordable.sum()), 1)
 
     def played_out(rows: Array) -> Array:
         count = np.clip(_BUDGET // (len(rows) * costs[rounds - 1]), _FEWEST_PLAYOUTS, _MOST_PLAYOUTS)
         orders = _orders(np.flatnonzero(states["unseen"][0]), int(count), generator)[:, :rounds]
-        return np.asarray(
-            moves.gains[rows, None] + _playouts(all_params, states, moves.actions[rows], orders, network, spaces)
-        )
+        later_gains = _playouts(all_params, states, moves.actions[rows], orders, network, spaces)
+        return np.asarray(moves.gains[rows, None] + later_gains)
 
     samples = list(played_out(np.arange(len(moves.actions))))
     contenders = np.argsort(-np.mean(samples, axis=1), kind="stable")[:_CONTENDERS]
@@ -92,6 +100,8 @@ def estimated_scores(observation: Array, network: Packed) -> tuple[Array, Array]
     values, noise = np.full((2, masks.shape[1]), np.nan)
     values[moves.actions] = [at_best - gaps.mean() for gaps in behind]
     noise[moves.actions] = [_POLICY_ERROR + _STANDARD_ERRORS * gaps.std(ddof=1) / np.sqrt(len(gaps)) for gaps in behind]
+
+    # `moves` has only the first of any rotations that look alike, so the others take its figures.
     spaces_of, rotations = np.divmod(np.arange(len(values)), ROTATIONS)
     first_alike = spaces_of * ROTATIONS + rotations % all_params["looks"][0, states["tile"][0]]
     return values[first_alike], noise[first_alike]

@@ -76,10 +76,11 @@ def score_words(board: ShownBoard, view: dict[str, Any], seat: int) -> str:
 
 
 def shown_boards(tile_set: TileSet, view: dict[str, Any]) -> list[ShownBoard]:
-    boards = [shown_board(tile_set, "", *seat) for seat in zip(view["boards"], view["reached"], strict=True)]
-    return [
-        replace(board, title=f"Player {seat}: {score_words(board, view, seat)}") for seat, board in enumerate(boards)
-    ]
+    boards = []
+    for seat, (placed, reached) in enumerate(zip(view["boards"], view["reached"], strict=True)):
+        board = shown_board(tile_set, "", placed, reached)
+        boards.append(replace(board, title=f"Player {seat}: {score_words(board, view, seat)}"))
+    return boards
 
 
 def empty_board(tile_set: TileSet) -> ShownBoard:
@@ -90,8 +91,10 @@ def empty_board(tile_set: TileSet) -> ShownBoard:
 def headline(view: dict[str, Any]) -> str:
     if view["over"]:
         return "Game over"
-    game = f"Game {view['games_done'] + 1} of {view['series']}, round" if view["series"] > 1 else "Round"
-    return f"{game} {view['round'] + 1} of {len(view['boards'][0])}"
+    rounds = f"{view['round'] + 1} of {len(view['boards'][0])}"
+    if view["series"] == 1:
+        return f"Round {rounds}"
+    return f"Game {view['games_done'] + 1} of {view['series']}, round {rounds}"
 
 
 def space_name(space: int, columns: int) -> str:
