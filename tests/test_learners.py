@@ -445,14 +445,14 @@ def test_a_player_that_acts_at_random_gets_a_sampled_curve(tmp_path, caplog):
 
 def test_ppo_takes_a_users_feature_extractor_and_schedule(tmp_path):
     remaining, network = [], {"features_extractor_class": Convolutions, "activation_fn": torch.nn.Tanh, "net_arch": []}
-    settings = {"encoding": "planes", "tile_set": SMALL_SET, "policy_kwargs": network, "times": 1, "episodes": 5}
+    settings = {"encoding": "planes", "tile_set": SMALL_SET, "policy_kwargs": network, "times": 1}
     settings |= {"num_envs": 4, "batch_size": 16, "learning_rate": lambda left: remaining.append(left) or 1e-3}
     result = dungeon_agents.train("tiles-solo", tmp_path, steps=256, learner="ppo", set=settings, quiet=True)
     assert remaining[-3:] == [0.75, 0.5, 0.25]
     with pytest.raises(ValueError, match=r"own_learners:Convolutions.*allow_code=True"):
         dungeon_agents.load(tmp_path, TILES)
-    again = dungeon_agents.evaluate(TILES, tmp_path, allow_code=True, tile_set=SMALL_SET, episodes=20, seed=result.seed)
-    assert again.mean == result.mean
+    again = dungeon_agents.evaluate(TILES, tmp_path, allow_code=True, tile_set=SMALL_SET, exact=True)
+    assert again.mean == pytest.approx(result.mean)
 
 
 @pytest.mark.parametrize("gated", [False, True])
