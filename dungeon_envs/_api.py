@@ -11,6 +11,7 @@ from ._adapters.vector import VectorEnv, batched_box
 from ._core import planning
 from ._core.batch import Endings, GameBatch, Outputs
 from ._core.canvas import MUTED, NIGHT, write
+from ._core.compiling_ahead import WarmUp, finish_compiling, start_compiling
 from ._core.contract import MAX_PLAYERS
 from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from ._core.game import Game, Metric, Rules
@@ -53,5 +54,4 @@ from ._input.files import (
     user_path,
 )
 from ._input.writing import AlreadyExists, make_folder, new_folder, require_new, write_atomically, write_new, write_to
-from ._jit.cache import has_stored_code
 from ._jit.compiling import Array

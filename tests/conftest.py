@@ -9,6 +9,10 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps Ray on 127.0.0.1
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dungeon_envs._jit import progress
+
+progress.SECONDS_BETWEEN_LINES = float("inf")  # or any test that compiles a kernel could find one in its output
+
 settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -6,9 +6,6 @@ import venv
 import pytest
 from helpers import DICE, json_of, python
 
-import dungeon_agents
-from dungeon_envs._jit.cache import _cache_folder
-
 
 def dungeon_without(modules, *arguments):
     process = python(
@@ -81,14 +78,17 @@ def test_the_benchmark_stops_a_baseline_that_takes_far_longer(tmp_path):
     assert (table["columns"][-1], table["rows"][0][-1]) == ("times as fast", "over 12")
 
 
-@pytest.mark.slow
-def test_the_helper_of_a_first_run_compiles_the_very_code_that_training_calls(tmp_path):
-    helper = "from dungeon_agents._learners.move_ppo.compiling_ahead import _compile; _compile('dungeon-dice')"
-    assert python(helper, NUMBA_CACHE_DIR=str(tmp_path)).wait() == 0
-    ahead = {path.name for path in tmp_path.rglob("*.nbc")}
-    dungeon_agents.train("dice-duel", tmp_path / "run", steps=1, set={"envs": 2, "goal": 2, "against": "optimal"})
-    assert len(ahead) > 4
-    assert ahead <= {path.name for path in _cache_folder().glob("*.nbc")}
+def test_the_benchmark_times_a_first_command_with_an_empty_cache_and_then_with_its_own(tmp_path):
+    from dungeon_agents._bench.waiting import Waiting
+
+    for name in ("ours", "theirs"):
+        script = f'[ -d "$NUMBA_CACHE_DIR" ] && echo warm >> {tmp_path}/log || echo cold >> {tmp_path}/log'
+        (tmp_path / name).write_text(f'#!/bin/sh\n{script}\nmkdir -p "$NUMBA_CACHE_DIR"\nsleep 0.2\n')
+        (tmp_path / name).chmod(0o755)
+    pythons = {"this version": str(tmp_path / "ours"), "baseline": str(tmp_path / "theirs")}
+    table = Waiting(pythons, 2).first_commands(["solve"])
+    assert [row[0] for row in table["rows"]] == ["solve: the first time", "solve: again"]
+    assert (tmp_path / "log").read_text().split() == ["cold"] * 4 + ["warm"] * 4
 
 
 def test_a_benchmarks_baseline_is_not_handed_this_version_through_the_import_path(dungeon, tmp_path, monkeypatch):

@@ -25,7 +25,7 @@ from . import peers, processes
 from .waiting import Waiting, find_pythons
 from .workloads import BATCH, Table, batch_of, encoding_all, expanding, some_observations, speed_words, vector
 
-_WAITING = ("training", "search", "waits")
+_WAITING = ("training", "search", "waits", "first_use")
 
 
 def _machine() -> str:
@@ -162,6 +162,9 @@ class _Bench:
         }
         return [waiting.waits(commands, first_uses)]
 
+    def first_use(self, waiting: Waiting) -> list[Table]:
+        return [waiting.first_commands(command for offer in self.games.values() for command in offer.first_commands)]
+
 
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
     from matplotlib.figure import Figure
@@ -200,7 +203,8 @@ def bench(
 ) -> Report:
     """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB.
 
-    "training", "search" and "waits" take minutes, and compare with `baseline`: the Python of another installed version.
+    "training", "search", "waits" and "first-use" take minutes. They compare with `baseline`, which is the Python of
+    another installed version.
     """
     known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
@@ -208,7 +212,7 @@ def bench(
         raise InputError(f"the chart shows the part steps. Add {spelt('part', 'steps')}.")
     if baseline is not None and not set(_WAITING) & set(parts):
         raise InputError(
-            f"only the parts training, search and waits compare with a baseline. Add {spelt('part', 'training')}."
+            f"only training, search, waits and first-use compare with a baseline. Add {spelt('part', 'training')}."
         )
     if {"training", "waits"} & set(parts):
         require("train", "timing training")

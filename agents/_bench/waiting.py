@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -159,3 +159,24 @@ class Waiting:
             rows += [self._wait_row(name, functools.partial(cold, code)) for name, code in first_uses.items()]
         columns = ["work", *self._pythons, "times as fast"][: len(rows[0])]
         return {"title": "Seconds of a whole command on one core", "columns": columns, "rows": rows}
+
+    def first_commands(self, commands: Iterable[str]) -> Table:
+        """Time each command with an empty cache of kernels, and then with the cache that it has filled."""
+
+        def cold(command: str, python: str, limit: float | None) -> float:
+            shutil.rmtree(cache_of(python), ignore_errors=True)
+            return warm(command, python, limit)
+
+        def warm(command: str, python: str, limit: float | None) -> float:
+            return _seconds(python, [*_DUNGEON, *command.split()], cache=cache_of(python), limit=limit)
+
+        def cache_of(python: str) -> str:
+            return os.path.join(caches, str(list(self._pythons.values()).index(python)))
+
+        rows = []
+        with pinned(2), tempfile.TemporaryDirectory() as caches:
+            for command in commands:
+                rows.append(self._wait_row(f"{command}: the first time", functools.partial(cold, command)))
+                rows.append(self._wait_row(f"{command}: again", functools.partial(warm, command)))
+        columns = ["work", *self._pythons, "times as fast"][: len(rows[0])]
+        return {"title": "Seconds of a first command on two cores", "columns": columns, "rows": rows}

@@ -257,12 +257,17 @@ def replay(
 @app.command()
 def bench(
     part: Annotated[
-        Texts, option("steps, threads, scale, planning and start-up, or also memory, training, search, waits.", "NAME")
+        Texts,
+        option(
+            "steps, threads, scale, planning and start-up, or also memory, training, search, waits, first-use.", "NAME"
+        ),
     ] = None,
     seconds: Annotated[Text, option("The length of one timing (0.3).")] = None,
     repeats: Annotated[Text, option("Timings to take the median of (7).")] = None,
     chart: Annotated[Text, option("Draw the steps a second into this file.", "FILE")] = None,
-    baseline: Annotated[Text, option("Another version's Python, for training, search and waits.", "PATH")] = None,
+    baseline: Annotated[
+        Text, option("Another version's Python, for training, search, waits and first-use.", "PATH")
+    ] = None,
     json_: Json = False,
 ) -> None:
     """Measure speed beside whichever peers are installed."""

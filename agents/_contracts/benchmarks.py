@@ -32,3 +32,4 @@ class Benchmarks(NamedTuple):
     searches: Mapping[str, Job] = {}
     planning: Mapping[str, Mapping[str, Any]] = {}  # the rules to time `Positions` and the encodings under, by name
     waits: Mapping[str, Wait] = {}
+    first_commands: Sequence[str] = ()  # that a new user runs, with no kernel compiled

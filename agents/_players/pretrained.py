@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import Array, Game, Rules, choose, plain
+from dungeon_envs._api import Array, Game, Rules, choose, plain, start_compiling
 
 from .._contracts.registry import support_for
 from .move_network.description import MoveDescription
 from .move_network.forward import score
 from .move_network.inputs import describe
 from .move_network.player import PolicyPlayer, SamplingPolicyPlayer
+from .move_network.warm_ups import network_warm_ups
 from .policy_files import read_policy
 from .spec import Loading, Parser, PlayerSpec, after_prefix
 
@@ -53,7 +54,11 @@ class Pretrained(PlayerSpec):
         return cls(f"{_PRETRAINED}:{policy}", policy)
 
     def _policy_for(self, game: Game[Any], rules: Rules) -> str:
-        return self.policy or support_for(game).players.fitting_policy(rules)
+        if self.policy:
+            return self.policy
+        if support_for(game).players.moves:
+            start_compiling(network_warm_ups(game))  # in a first run, choosing the policy compiles a kernel itself
+        return support_for(game).players.fitting_policy(rules)
 
     def make(self, game: Game[Any], rules: Rules, how: Loading) -> PolicyPlayer:
         return shipped(game, self._policy_for(game, rules), self.name, how.sample)

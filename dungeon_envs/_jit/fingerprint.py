@@ -3,9 +3,10 @@
 It follows the objects that the code refers to, so it does not matter where they live or how they were imported.
 """
 
+import enum
 import hashlib
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, EllipsisType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,24 @@ import numpy as np
 IMPLEMENTATIONS: dict[Callable[..., Any], dict[str, Callable[..., Any]]] = {}
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "math")  # whose versions name the cache's folder
-_PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
+_TOLD_BY_REPR = (bool, int, float, complex, str, bytes, type(None), EllipsisType, range, slice, np.generic, np.dtype)
 
 
 def fingerprint(entry: Callable[..., Any], signature: str) -> str:
-    """Only the games whose params are in `signature` count, so adding a game leaves the others' code valid."""
+    """Digest an entry. Only the games whose params are in `signature` count, so a new game changes no other's."""
     digest = hashlib.sha256()
     seen = set()
     waiting: list[Any] = [entry]
     while waiting:
         thing = waiting.pop()
-        if isinstance(thing, _PLAIN):
+        if isinstance(thing, _TOLD_BY_REPR):
             digest.update(repr(thing).encode() + b",")
         elif isinstance(thing, np.ndarray):
             digest.update(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
         elif isinstance(thing, tuple):
             waiting += [*thing, len(thing)]
+        elif isinstance(thing, frozenset):  # as in `x in {1, 2}`. Its order differs from one process to the next.
+            waiting += [*sorted(thing, key=repr), len(thing)]
         elif callable(thing) and thing not in seen:
             seen.add(thing)
             waiting += _parts(thing, signature)
@@ -47,13 +50,18 @@ def _parts(thing: Any, signature: str) -> list[Any]:
         enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
         named_tuples = [kind for kind in thing.__annotations__.values() if isinstance(kind, type)]
         return [*_code_parts(thing.__code__, thing.__globals__), thing.__defaults__, *enclosed, *named_tuples]
+    if isinstance(thing, enum.EnumType):
+        return [repr(thing.__members__)]
     return [getattr(thing, "__name__", None), getattr(thing, "_fields", None)]
 
 
 def _code_parts(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
     yield code.co_code, code.co_names
     for constant in code.co_consts:
-        yield from _code_parts(constant, scope) if isinstance(constant, CodeType) else [constant]
+        if isinstance(constant, CodeType):
+            yield from _code_parts(constant, scope)
+        else:
+            yield constant
     for name in code.co_names:
         found = scope.get(name)
         if not isinstance(found, ModuleType):

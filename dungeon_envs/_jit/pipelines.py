@@ -12,6 +12,8 @@ import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from .progress import PROGRESS
+
 
 class _NothingToRun:
     """Numba's code generator, except that there is no machine code to hand a function's environment to."""
@@ -48,6 +50,7 @@ class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
 class PartCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing_context: Any, target_context: Any, library: Any, *others: Any) -> None:
         super().__init__(typing_context, target_context, _PartLibrary(target_context.codegen(), "part"), *others)
+        PROGRESS.count_function()
 
 
 class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]

@@ -17,9 +17,9 @@ _INT = ir.IntType(32)
 
 
 def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, of: Any) -> Any:
-    return builder.bitcast(
-        builder.gep(context.make_array(kind)(context, builder, array).data, [index]), of.as_pointer()
-    )
+    """A pointer to `array[index]`, through which a value of the LLVM type `of` is read or written."""
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), of.as_pointer())
 
 
 def widening(count: int) -> Callable[..., None]:
@@ -31,11 +31,8 @@ def widening(count: int) -> Callable[..., None]:
         kinds = signature.args
         a = builder.load(address_of(context, builder, kinds[2], args[2], args[3], narrow), align=1)
         b = builder.load(address_of(context, builder, kinds[4], args[4], args[3].type(0), narrow), align=1)
-        builder.store(
-            builder.sitofp(builder.add(a, b), wide),
-            address_of(context, builder, kinds[0], args[0], args[1], wide),
-            align=4,
-        )
+        floats = builder.sitofp(builder.add(a, b), wide)
+        builder.store(floats, address_of(context, builder, kinds[0], args[0], args[1], wide), align=4)
 
     def widen(typing_context: Any, out: Any, at: Any, a: Any, start: Any, b: Any) -> Any:
         return types.void(out, types.intp, a, types.intp, b), emit

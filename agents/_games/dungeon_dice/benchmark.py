@@ -35,6 +35,7 @@ BENCHMARKS = Benchmarks(
     },
     training=lambda _: {"dice-self-play": {"do": "train", "config": "dice-self-play", "steps": 2**19}},
     planning={"dice, lone player": {"players": 1}},
+    first_commands=[f"evaluate {GAME.name} pretrained --against optimal --exact"],
     waits={
         "solve, four players, goal=12": _solve("--rule players=4 --rule goal=12"),
         "solve, three players, challenge_cards=1, goal=16": _solve(

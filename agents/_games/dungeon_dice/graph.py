@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, GameBatch, planning
+from dungeon_envs._api import Array, opening, planning, records_of
 from dungeon_envs._core.contract import CHANCE
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
@@ -103,10 +103,9 @@ class _Explorer:
         self.cards[1 : rules.players] = rules.goal - 1
 
     def start(self) -> Array:
-        batch = GameBatch(GAME, self.rules, every_seat=True)
-        batch.reset(batch.fresh_outputs(), 0, None)
-        batch.states["cards"] = self.cards
-        return batch.states
+        _, states = records_of(opening(GAME, self.rules))
+        states["cards"] = self.cards
+        return states
 
     def moved(self, states: Array, rows: Array, events: Array) -> Array:
         after = pick(states, rows)

@@ -48,5 +48,6 @@ BENCHMARKS = Benchmarks(
     own_peers={_COPYING: lambda: copying(batch_of(GAME.env_id))},
     training=training,
     searches={"search": {"do": "evaluate", "game": GAME.name, "player": "search", "episodes": 4}},
+    first_commands=[f"evaluate {GAME.name} pretrained"],
     planning={"standard tiles": {}, "generated tiles": {"tile_set": "generated"}},
 )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, shares_of
+from dungeon_envs._api import Array, Game, InputError, finish_compiling, shares_of
 
 from ..._contracts.moves import MoveFeatures, Moves
 from ..._contracts.registry import support_for
@@ -27,6 +27,7 @@ def describe(
     A position with no move gets action 0. Without `rivals`, what concerns only other players may be left out.
     With `thinned`, a game may list only a sample of moves that are much alike. That is for the masks of the rules.
     """
+    finish_compiling()
     batch, all_params = game.read_observations(observations)
     legal = game.read_masks(masks, len(batch), all_params[0])
     return features_of(game).describe(all_params, batch, legal, rivals, repeats, thinned)

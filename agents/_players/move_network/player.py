@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, find_game, mark_game_knowledge
+from dungeon_envs._api import Array, Game, InputError, Rules, find_game, mark_game_knowledge, start_compiling
 
 from ..._common.sampling import softmax
 from ..._contracts.moves import Moves
@@ -16,6 +16,7 @@ from .description import MoveDescription
 from .forward import score
 from .inputs import describe, features_of, pieces_of
 from .packing import Packed, pack
+from .warm_ups import network_warm_ups
 
 
 class PolicyPlayer(OwnPlayer):
@@ -26,7 +27,9 @@ class PolicyPlayer(OwnPlayer):
         self.description = description.stored()
         self.weights = weights
         self._size = None if any_shape else description.observation_size
-        self.sees_rivals, self._shaping = description.sees_rivals, description.shaping
+        self.sees_rivals = description.sees_rivals
+        self._shaping = description.shaping
+        start_compiling(network_warm_ups(self.game))
 
     @functools.cached_property
     def network(self) -> Packed:
