@@ -13,7 +13,11 @@ import optax
 import dungeon_agents
 from dungeon_envs import dungeon_dice_v0
 
-GAMES, ROLLOUT, MINIBATCHES, LAMBDA, SIMULATIONS = 32, 16, 16, 0.7, 32
+GAMES = 32
+ROLLOUT = 16
+MINIBATCHES = 16
+LAMBDA = 0.7
+SIMULATIONS = 32
 TREES_AT_ONCE = 16
 
 
@@ -44,7 +48,8 @@ class Learnt:
     """A critic: what the search asks at its leaves. Values are for whoever is to move in `states`, from -1 to 1."""
 
     def __init__(self, env, network):
-        self.env, self.network = env, network
+        self.env = env
+        self.network = network
 
     def logits_and_values(self, states):
         return forward(self.network, states.observation)
@@ -58,7 +63,8 @@ class Perfect:
     """A critic with the solver's values, and no liking for any action."""
 
     def __init__(self, env, solution):
-        self.solution, self.opening = solution, env.init(jax.random.key(0)).observation
+        self.solution = solution
+        self.opening = env.init(jax.random.key(0)).observation
 
     def solve(self, observations):
         chances = self.solution.action_values(np.array(observations).reshape(-1, len(self.opening)))
@@ -105,7 +111,8 @@ def search(env, critic, states, key, simulations=SIMULATIONS, noise=0.0):
         return mctx.ChanceRecurrentFnOutput(action_logits=logits, value=values, reward=rewards, discount=signs), states
 
     logits, values = judge(states)
-    root, illegal = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=states), ~states.legal_action_mask
+    root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=states)
+    illegal = ~states.legal_action_mask
     found = mctx.stochastic_muzero_policy(None, key, root, decide, roll, simulations, illegal, dirichlet_fraction=noise)
     summary = found.search_tree.summary()
     return summary.visit_probs, jnp.where(summary.visit_probs > 0, summary.qvalues, -jnp.inf)
@@ -120,7 +127,8 @@ def self_play(env, network, states, key):
     def play(states, key):
         search_key, action_key, roll_key, start_key = jax.random.split(key, 4)
         shares, values = search(env, Learnt(env, network), states, search_key, noise=0.25)
-        actions, movers = jax.random.categorical(action_key, jnp.log(shares)), states.current_player
+        actions = jax.random.categorical(action_key, jnp.log(shares))
+        movers = states.current_player
         after = jax.vmap(env.play)(states, actions)
         chances = jax.vmap(env.chance_probabilities)(after)
         rolled = jax.vmap(env.resolve)(after, jax.random.categorical(roll_key, jnp.log(chances)))
@@ -157,13 +165,15 @@ def train(env, key, updates):
         return (optax.apply_updates(network, changes), averages), None
 
     def update(carried, key):
-        (learner, states), (play_key, order_key) = carried, jax.random.split(key)
+        learner, states = carried
+        play_key, order_key = jax.random.split(key)
         states, rollout = self_play(env, learner[0], states, play_key)
         rows = jax.random.permutation(order_key, GAMES * ROLLOUT).reshape(MINIBATCHES, -1)
         return (jax.lax.scan(learn, learner, [column[rows] for column in rollout])[0], states), None
 
     network_key, env_key, key = jax.random.split(key, 3)
-    network, states = new_network(env, network_key), jax.vmap(env.init)(jax.random.split(env_key, GAMES))
+    network = new_network(env, network_key)
+    states = jax.vmap(env.init)(jax.random.split(env_key, GAMES))
     start = ((network, optimiser.init(network)), states)
     ((network, _), _), _ = jax.lax.scan(update, start, jax.random.split(key, updates))
     return network
@@ -194,10 +204,12 @@ class Searcher:
 
 def losses_with_perfect_leaves(count=4_000, simulations=64):
     """The chance of winning that a decision loses, at positions that `heuristic` meets under the usual rules."""
-    env, solution = dungeon_dice_v0.jax_env(players=2), dungeon_agents.solve("dungeon-dice")
+    env = dungeon_dice_v0.jax_env(players=2)
+    solution = dungeon_agents.solve("dungeon-dice")
     table = dungeon_agents.exact_values("dungeon-dice", "heuristic", against="optimal")
     rows = np.random.default_rng(0).choice(len(table), count, p=table.visits / table.visits.sum())
-    values, losses = table.best_action_values[rows], {}
+    values = table.best_action_values[rows]
+    losses = {}
     players = {
         "search": Searcher(env, Perfect(env, solution), simulations),
         "heuristic": dungeon_agents.load("heuristic", "dungeon-dice"),

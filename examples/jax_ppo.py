@@ -10,13 +10,18 @@ import optax
 import dungeon_agents
 from dungeon_envs import dungeon_dice_v0
 
-ENVS, ROLLOUT, MINIBATCHES, LAMBDA, CLIP = 512, 16, 8, 0.8, 0.2
+ENVS = 512
+ROLLOUT = 16
+MINIBATCHES = 8
+LAMBDA = 0.8
+CLIP = 0.2
 env = dungeon_dice_v0.jax_env(players=2)
 
 
 def new_network(key):
     sizes = [*env.observation_shape, 128, 128, env.num_actions + 1]  # the last output is the value
-    shapes, spreads = itertools.pairwise(sizes), [0.2, 0.1, 0.001]
+    shapes = itertools.pairwise(sizes)
+    spreads = [0.2, 0.1, 0.001]
     layers = zip(jax.random.split(key, 3), shapes, spreads, strict=True)
     return [(spread * jax.random.normal(key, shape), jnp.zeros(shape[1])) for key, shape, spread in layers]
 
@@ -51,7 +56,8 @@ def collect(network, states, key):
         return after, (seen, values, rewards[games, states.current_player], sign)
 
     def look_back(later, step):
-        (advantage, next_value), (value, reward, sign) = later, step
+        advantage, next_value = later
+        value, reward, sign = step
         advantage = reward + sign * (next_value + LAMBDA * advantage) - value
         return (advantage, value), advantage
 
@@ -80,14 +86,16 @@ def train(key, updates):
         return (optax.apply_updates(network, changes), averages), None
 
     def update(carried, key):
-        (learner, states), (play_key, order_key) = carried, jax.random.split(key)
+        learner, states = carried
+        play_key, order_key = jax.random.split(key)
         states, rollout = collect(learner[0], states, play_key)
         rows = jax.random.permutation(order_key, ENVS * ROLLOUT).reshape(MINIBATCHES, -1)
         batches = [column.reshape(-1, *column.shape[2:])[rows] for column in rollout]
         return (jax.lax.scan(learn, learner, batches)[0], states), None
 
     network_key, env_key, key = jax.random.split(key, 3)
-    network, states = new_network(network_key), jax.vmap(env.init)(jax.random.split(env_key, ENVS))
+    network = new_network(network_key)
+    states = jax.vmap(env.init)(jax.random.split(env_key, ENVS))
     ((network, _), _), _ = jax.lax.scan(
         update, ((network, optimiser.init(network)), states), jax.random.split(key, updates)
     )

@@ -10,7 +10,9 @@ from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
 
 class Node:
     def __init__(self):
-        self.visits, self.total, self.children = 0, 0.0, defaultdict(Node)
+        self.visits = 0
+        self.total = 0.0
+        self.children = defaultdict(Node)
 
     def urge(self, parent_visits):
         if not self.visits:
@@ -20,7 +22,9 @@ class Node:
 
 class MCTS:
     def __init__(self, game=dungeon_dice_v0, simulations=40):
-        self.game, self.simulations, self.random = game, simulations, random.Random()
+        self.game = game
+        self.simulations = simulations
+        self.random = random.Random()
 
     def seed(self, seed):
         self.random.seed(seed)
@@ -29,13 +33,15 @@ class MCTS:
         return [self.search(self.game.from_observation(observation)) for observation in observations]
 
     def search(self, position):
-        root, legal = Node(), position.legal_actions()
+        root = Node()
+        legal = position.legal_actions()
         for _ in range(self.simulations if len(legal) > 1 else 1):
             self.simulate(position.copy().redraw(self.random.getrandbits(63)), root)
         return max(root.children, key=lambda action: (root.children[action].visits, root.children[action].total))
 
     def simulate(self, position, node):
-        path, root = [], node
+        path = []
+        root = node
         while not position.is_over and (node is root or node.visits):  # down the tree, to a new node
             action = max(position.legal_actions(), key=lambda one: node.children[one].urge(node.visits))
             node = node.children[action]

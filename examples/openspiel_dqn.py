@@ -32,7 +32,8 @@ def train_dqn(game, episodes):
 
 
 def main(episodes=2000, searched_games=30):
-    game, generator = pyspiel.load_game("python_dungeon_dice", RULES), np.random.RandomState(0)
+    game = pyspiel.load_game("python_dungeon_dice", RULES)
+    generator = np.random.RandomState(0)
     bot = mcts.MCTSBot(game, 2, 20, mcts.RandomRolloutEvaluator(1, generator), solve=False, random_state=generator)
 
     def score(player, **how):

@@ -18,7 +18,8 @@ class Network(nn.Module):
         super().__init__()
         inputs = int(np.prod(observation_space.shape))
         self.body = nn.Sequential(nn.Flatten(), nn.Linear(inputs, width), nn.ReLU())
-        self.actor, self.critic = nn.Linear(width, int(action_space.n)), nn.Linear(width, 1)
+        self.actor = nn.Linear(width, int(action_space.n))
+        self.critic = nn.Linear(width, 1)
 
     def forward(self, observations, masks):
         device = self.actor.weight.device
@@ -39,7 +40,10 @@ class Network(nn.Module):
 class ActorCritic:
     def __init__(self, env, seed, device, width=128, learning_rate=1e-2, rollout_steps=4, entropy=0.01):
         """The trainer has seeded the env and torch, so `seed` is needed only for generators of your own."""
-        self.env, self.learning_rate, self.rollout_steps, self.entropy = env, learning_rate, rollout_steps, entropy
+        self.env = env
+        self.learning_rate = learning_rate
+        self.rollout_steps = rollout_steps
+        self.entropy = entropy
         self.network = Network(env.single_observation_space, env.single_action_space, width).to(device)
         self.optimiser = torch.optim.Adam(self.network.parameters())
         self.observations, self.info = env.reset()
@@ -50,10 +54,12 @@ class ActorCritic:
             policy, values = self.network(self.observations, self.info["action_mask"])
             actions = policy.sample()
             self.observations, rewards, terminated, truncated, self.info = self.env.step(actions)
-            rewards, going_on = values.new_tensor(rewards), values.new_tensor(~(terminated | truncated))
+            rewards = values.new_tensor(rewards)
+            going_on = values.new_tensor(~(terminated | truncated))
             steps.append((policy.log_prob(actions), policy.entropy(), values, rewards, going_on))
 
-        returns, loss = self.network.values(self.observations, self.info["action_mask"]), 0
+        returns = self.network.values(self.observations, self.info["action_mask"])
+        loss = 0
         for log_probabilities, entropies, values, rewards, going_on in reversed(steps):
             returns = rewards + going_on * returns
             advantages = returns - values

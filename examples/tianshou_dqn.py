@@ -33,7 +33,8 @@ def main(steps=40_000):
     logging.getLogger("tianshou").setLevel(logging.ERROR)  # it warns at each step that rewards have a seat axis
     torch.manual_seed(0)
     np.random.seed(0)  # noqa: NPY002 (Tianshou explores with the global generator)
-    env, envs = make_env(), DummyVectorEnv([make_env] * 32)
+    env = make_env()
+    envs = DummyVectorEnv([make_env] * 32)
     envs.seed(0)
     net = Net(
         state_shape=env.observation_space["observation"].shape, action_shape=env.action_space.n, hidden_sizes=[128, 128]

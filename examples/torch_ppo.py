@@ -8,14 +8,21 @@ from torch.distributions import Categorical
 import dungeon_agents
 import dungeon_envs  # noqa: F401 (registers the ids)
 
-ENVS, ROLLOUT, BATCH, EPOCHS, GAMMA, LAMBDA, CLIP = 256, 16, 512, 2, 0.9, 0.8, 0.2
+ENVS = 256
+ROLLOUT = 16
+BATCH = 512
+EPOCHS = 2
+GAMMA = 0.9
+LAMBDA = 0.8
+CLIP = 0.2
 
 
 class Agent(nn.Module):
     def __init__(self, inputs, actions):
         super().__init__()
         self.body = nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU())
-        self.actor, self.critic = nn.Linear(128, actions), nn.Linear(128, 1)
+        self.actor = nn.Linear(128, actions)
+        self.critic = nn.Linear(128, 1)
 
     def forward(self, observations, masks):
         hidden = self.body(observations)
@@ -38,12 +45,16 @@ def collect(envs, agent, observations, masks):
         steps.append(
             (observations, masks, actions, policy.log_prob(actions), values, torch.tensor(rewards).float(), going)
         )
-        observations, masks = torch.as_tensor(seen), torch.as_tensor(info["action_mask"])
+        observations = torch.as_tensor(seen)
+        masks = torch.as_tensor(info["action_mask"])
     *batch, values, rewards, going = map(torch.stack, zip(*steps, strict=True))
-    advantages, running, ahead = torch.zeros_like(values), 0, agent(observations, masks)[1]
+    advantages = torch.zeros_like(values)
+    running = 0
+    ahead = agent(observations, masks)[1]
     for step in reversed(range(ROLLOUT)):
         running = rewards[step] + GAMMA * going[step] * (ahead + LAMBDA * running) - values[step]
-        advantages[step], ahead = running, values[step]
+        advantages[step] = running
+        ahead = values[step]
     return [column.flatten(0, 1) for column in (*batch, advantages, advantages + values)], observations, masks
 
 
@@ -66,7 +77,8 @@ def main(steps=150_000):
     agent = Agent(envs.single_observation_space.shape[0], int(envs.single_action_space.n))
     optimiser = torch.optim.Adam(agent.parameters(), lr=2e-3)
     seen, info = envs.reset(seed=1)
-    observations, masks = torch.as_tensor(seen), torch.as_tensor(info["action_mask"])
+    observations = torch.as_tensor(seen)
+    masks = torch.as_tensor(info["action_mask"])
     for _ in range(steps // (ENVS * ROLLOUT)):
         rollout, observations, masks = collect(envs, agent, observations, masks)
         update(agent, optimiser, rollout)

@@ -9,8 +9,11 @@ from torchrl.objectives import ClipPPOLoss, ValueEstimators
 import dungeon_agents
 from dungeon_envs import mysterious_dungeons_v0
 
-SEATS, ROLLOUT = 5, 256
-SEEN, MASK, ACTION = ("player", "observation", "observation"), ("player", "action_mask"), ("player", "action")
+SEATS = 5
+ROLLOUT = 256
+SEEN = ("player", "observation", "observation")
+MASK = ("player", "action_mask")
+ACTION = ("player", "action")
 
 
 class Player:
@@ -27,7 +30,8 @@ def main(steps=5120):
     game = mysterious_dungeons_v0.parallel_env(players=SEATS, reward="score", on_illegal="raise")
     env = PettingZooWrapper(game, categorical_actions=True)
     env.set_seed(1)
-    inputs, actions = game.state_space.shape[0], int(game.action_space("player_0").n)
+    inputs = game.state_space.shape[0]
+    actions = int(game.action_space("player_0").n)
     network, values = (MLP(inputs, outputs, num_cells=[64], activation_class=torch.nn.ReLU) for outputs in (actions, 1))
     actor = ProbabilisticActor(
         TensorDictModule(network, [SEEN], [("player", "logits")]),

@@ -146,7 +146,7 @@ def test_our_players_take_an_afterstate_for_a_position_with_no_move(variant, nam
         assert np.isnan(dungeon_agents.endgame_values(after.observations()[0])).all()
 
 
-def test_repeated_rows_get_their_own_luck_with_the_true_odds():
+def test_repeated_rows_get_their_own_luck_with_the_true_probabilities():
     env = mysterious_dungeons_v0.vector_env(1)
     env.reset(seed=0)
     many = env.positions().play([0])[np.zeros(19_000, int)]

@@ -58,7 +58,8 @@ class NativeVecEnv(EachGame, VecEnv):
         self._batch.reset(out, self._next_seed, self._options[0])
         self._next_seed = None
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:] = 0
+        self._lengths[:] = 0
         self.reset_infos = _infos(out.masks, out.seats, np.zeros(self.num_envs, bool))
         return out.observations
 
@@ -85,7 +86,8 @@ class NativeVecEnv(EachGame, VecEnv):
             info["action_mask"] = mask
             info["seat"] = int(seat)
             info["episode"] = {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds}
-        self._returns[ended], self._lengths[ended] = 0, 0
+        self._returns[ended] = 0
+        self._lengths[ended] = 0
         return out.observations, out.rewards[:, 0].astype(np.float32), ended, infos
 
     def step_arrays(self, actions: Array) -> tuple[Outputs, Array, Endings]:

@@ -167,7 +167,8 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         return self.observe(self.agent_selection)["action_mask"].view(bool)
 
     def _publish(self) -> None:
-        out, agents = self._out, self.agents
+        out = self._out
+        agents = self.agents
         flags = out.flags.tobytes()
         to_move = out.seats.item()
         mover = agents[to_move]
@@ -204,7 +205,9 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         self._require_agents()
-        batch, out, agents = self._batch, self._out, self.agents
+        batch = self._batch
+        out = self._out
+        agents = self.agents
         if not isinstance(actions, Mapping) or actions.keys() != set(agents):
             raise InputError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
         chosen = [read_action(actions[agent], batch.action_count) for agent in agents]

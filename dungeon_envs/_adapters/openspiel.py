@@ -12,7 +12,8 @@ from .._core.position import Position, opening
 from .._core.registry import find_game
 from .._input.errors import InputError
 
-_Type, _Private = pyspiel.GameType, pyspiel.PrivateInfoType
+_Type = pyspiel.GameType
+_Private = pyspiel.PrivateInfoType
 
 
 def spiel_name(game_name: str) -> str:
@@ -44,7 +45,8 @@ class _Known:
     """What a state knows. OpenSpiel clones a state by a deep copy of its attributes, and this makes that quick."""
 
     def __init__(self, position: Position, first_seat: int = 0) -> None:
-        self.position, self.first_seat = position, first_seat  # the player who has the position's seat 0
+        self.position = position
+        self.first_seat = first_seat  # the player who has the position's seat 0
         self.was_copied = False
 
     def __deepcopy__(self, memo: Any) -> "_Known":
@@ -207,7 +209,9 @@ class _Observer:
     """
 
     def __init__(self, size: int, kind: Any) -> None:
-        self._recalls, self._public, self._private = kind.perfect_recall, kind.public_info, kind.private_info
+        self._recalls = kind.perfect_recall
+        self._public = kind.public_info
+        self._private = kind.private_info
         self.tensor = np.zeros(size, np.float32) if self._public and not self._recalls else None
         self.dict = {} if self.tensor is None else {"observation": self.tensor}
 

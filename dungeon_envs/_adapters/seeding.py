@@ -32,4 +32,5 @@ class Seeding:
     @np_random.setter
     def np_random(self, generator: Any) -> None:
         self._batch.reseed(seed_from(generator))
-        self._np_random, self._np_random_seed = generator, -1  # Gymnasium's mark for an unknown seed
+        self._np_random = generator
+        self._np_random_seed = -1  # Gymnasium's mark for an unknown seed

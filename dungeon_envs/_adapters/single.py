@@ -62,7 +62,8 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
         self._use_batch(batch, render_mode)
         self.observation_space = batch.observation_space()
         self.action_space = gymnasium.spaces.Discrete(batch.action_count)
-        self._over, self._seat = False, 0
+        self._over = False
+        self._seat = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         seed = None if seed is None else read_seed(seed)
@@ -76,7 +77,8 @@ class Env(OneGame, Seeding, gymnasium.Env[Array, Any]):
         return self._observation.copy(), info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        batch, out = self._batch, self._out
+        batch = self._batch
+        out = self._out
         if self._over or not batch.started:
             batch.require_start()
             raise ResetNeeded(EPISODE_OVER)

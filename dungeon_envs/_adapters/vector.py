@@ -122,7 +122,8 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         for row, observation in zip(endings.rows.tolist(), endings.observations, strict=True):
             observations[row] = observation
         last = out._replace(masks=out.masks.copy(), seats=out.seats.copy(), flags=out.flags.copy())
-        last.masks[endings.rows], last.seats[endings.rows] = endings.masks, endings.seats
+        last.masks[endings.rows] = endings.masks
+        last.seats[endings.rows] = endings.seats
         out.flags[OFFENDER_ROWS:] = False  # a forfeit ends a game, so it is no news of the one that follows
         info = self._info(last)
         info |= {f"_{name}": ended for name in info}

@@ -15,7 +15,9 @@ class ArrayPool:
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: Any, always_reuse: bool) -> None:
-        self._shape, self._dtype, self._always_reuse = shape, dtype, always_reuse
+        self._shape = shape
+        self._dtype = dtype
+        self._always_reuse = always_reuse
         self._arrays: list[Array] = []
 
     def take(self) -> Array:

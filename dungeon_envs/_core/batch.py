@@ -106,7 +106,8 @@ class GameBatch:
         copy: bool = True,
         max_episode_steps: int | None = None,
     ) -> None:
-        self.game, self.rules = game, rules
+        self.game = game
+        self.rules = rules
         self._users: list[int] = []  # the threads that are inside a method
         no_limit = max_episode_steps in (None, -1)  # as in gymnasium.make
         self.max_episode_steps = None if no_limit else whole(max_episode_steps, 1, 10**15, "max_episode_steps")

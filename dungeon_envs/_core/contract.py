@@ -24,7 +24,7 @@ STATE_FIELDS = (
     ("player_rng", GENERATOR),  # seats and random players
     ("paid", np.float64, (MAX_PLAYERS,)),  # the return that each seat has received so far
     ("controllers", np.int32, (MAX_PLAYERS,)),  # who plays each seat
-    ("awaited", np.int32),  # the player object that the game waits for, or NO_GUEST
+    ("awaited", np.int32),  # the player object that the game waits for, or NOBODY
     ("scripted", np.int32),  # how many of the fixed tiles or dice are used up
     ("status", np.int8),
     ("stage", np.int8),  # how much of the episode the caller has seen

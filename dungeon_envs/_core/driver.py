@@ -14,18 +14,25 @@ from .contract import CHANCE, DECIDING, FINISHED, MAX_PLAYERS, TRUNCATED, is_ove
 from .rng import random_below, random_word
 
 # state.controllers; a number from 0 up names a player object that Python must ask
-CALLER, RANDOM, HEURISTIC = -1, -2, -3
+CALLER = -1
+RANDOM = -2
+HEURISTIC = -3
+# state.awaited
 NOBODY = -1
 # state.stage
 ENDING_SEEN, NOTHING_SEEN, UNDER_WAY = range(3)
 # setup.seat
-DRAWN_SEAT, EVERY_SEAT = -1, -2
+DRAWN_SEAT = -1
+EVERY_SEAT = -2
 # setup.on_illegal
 FORFEIT, RAISE, REPLACE = range(3)
 # Orders to `run`, which add up.
-CHECK, RESTART, ACT = 1, 2, 4
+CHECK = 1
+RESTART = 2
+ACT = 4
 # News from `run`, which adds up. A negative answer is -1 - the row that was refused.
-PLAYERS_AWAITED, FORFEITED = 1, 2
+PLAYERS_AWAITED = 1
+FORFEITED = 2
 # Rows of `flags`; the offenders take one row for each column of rewards.
 TERMINATED_ROW, TRUNCATED_ROW, OFFENDER_ROWS = range(3)
 
@@ -83,8 +90,9 @@ def outcome(params: Record, state: Record, seat: int) -> float:
     winners = everyone & ~state.offenders if state.offenders else contract.winners(params, state)
     if winners == everyone:
         return 0.0
-    share: float = 1 / count_bits(winners) if winners >> seat & 1 else -1 / count_bits(everyone & ~winners)
-    return share
+    if winners >> seat & 1:
+        return float(1 / count_bits(winners))
+    return float(-1 / count_bits(everyone & ~winners))
 
 
 @inline
@@ -151,9 +159,8 @@ def fetch_ahead(observations: Array, row: int, third: int) -> None:
     """Fetch part of a later row. In one burst the fetches would queue; in parts they overlap with the rules' work."""
     size = observations.strides[0]
     if size > _BUSY_BYTES:
-        prefetch(
-            observations, (row + _AHEAD) * size + third * size // 3, (row + _AHEAD) * size + (third + 1) * size // 3
-        )
+        start = (row + _AHEAD) * size
+        prefetch(observations, start + third * size // 3, start + (third + 1) * size // 3)
 
 
 @entry
@@ -175,7 +182,8 @@ def run(
     setup = setups[0]
     if orders & CHECK:
         for row in rows:
-            state, action = states[row], actions[row]
+            state = states[row]
+            action = actions[row]
             if action < 0 or action >= masks.shape[1]:
                 return int(-1 - row)
             must_be_legal = setup.on_illegal == RAISE and state.status == DECIDING and state.stage != ENDING_SEEN

@@ -110,7 +110,7 @@ def draw(all_params: Array, sets: Array, like: Array, rows: Array, no_script: Ar
 
 @entry
 def mark_and_count(
-    all_params: Array, sets: Array, like: Array, rows: Array, masks: Array, outcomes: Array, odds: Array
+    all_params: Array, sets: Array, like: Array, rows: Array, masks: Array, outcomes: Array, chances: Array
 ) -> int:
     """Fill in cleared masks, which are padded to whole words, and count all children. The last two are scratch."""
     children = 0
@@ -121,7 +121,7 @@ def mark_and_count(
         if state.status == DECIDING:
             contract.mark_legal(params, state, masks[row])
         elif state.status == CHANCE:
-            children += contract.list_outcomes(params, state, outcomes, odds)
+            children += contract.list_outcomes(params, state, outcomes, chances)
     for word in words.reshape(words.size):
         children += count_bits(word)
     return children

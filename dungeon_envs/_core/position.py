@@ -47,7 +47,8 @@ class Position:
         self._rules = rules
         self._all_params = all_params
         self._states = states
-        self._pays_outcome, self._usage = outcome, usage
+        self._pays_outcome = outcome
+        self._usage = usage
         self._players = int(all_params["players"][0])
         self._action_count = game.action_count(all_params[0])
 

@@ -27,7 +27,8 @@ from .chain import LEAK, Chain
 from .linear_game import nearby_equilibrium
 
 _GOOD_ENOUGH = 1e-11  # the most that a changed turn may gain
-_FULL_STEPS, _MOST_STEPS = 12, 200
+_FULL_STEPS = 12
+_MOST_STEPS = 200
 _TURNS_FOR_EACH_PLAN = 10  # that a path to an equilibrium may take
 _LARGE = 500  # scores in a group
 _ROUGH_STEPS = (1, 1, 0.7, 0.5, 0.5, 0.4, 0.3, 0.3)  # each as a share of the way
@@ -63,7 +64,8 @@ class _Group:
         self._scores = scores
         self._values = values
         self._is_large = is_large
-        self._escapes, self._next = chain.escapes[scores], chain.next_score[scores]
+        self._escapes = chain.escapes[scores]
+        self._next = chain.next_score[scores]
         self._stays = np.isin(self._next, scores) & ~self._escapes
         self._prizes = np.array([1, *[chain.loss] * (chain.players - 1)])
 
@@ -77,7 +79,8 @@ class _Group:
             replies = self._best_replies()
             gain = ((replies.turns * replies.ending_values).sum(axis=1) - self._values[self._scores, 0]).max()
             if gain < least_gain:
-                best, least_gain = plans, gain
+                best = plans
+                least_gain = gain
             if gain < _GOOD_ENOUGH:
                 return plans.only(plans.weights > 0)
             plans, is_a_reply = self._joined(plans, replies)

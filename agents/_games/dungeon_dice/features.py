@@ -108,13 +108,15 @@ def describe_moves(
         if not restore(params, state, observations[row]):
             return -1
         first = count
-        for action in range(ACTIONS if state.status == DECIDING and state.to_move == 0 else 0):
+        is_to_move = state.status == DECIDING and state.to_move == 0
+        for action in range(ACTIONS if is_to_move else 0):
             if masks[row, action] and is_legal(params, state, action):
                 states[1] = state
                 play(params, states[1], action)
                 blank(features[count], tokens[count])
                 describe_position(params, states[1], features[count], tokens[count])
-                owners[count], actions[count] = row, action
+                owners[count] = row
+                actions[count] = action
                 count += repeats or not is_repeat(features, tokens, first, count)
         if count == first:
             owners[count] = row

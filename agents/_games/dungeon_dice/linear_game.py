@@ -51,9 +51,19 @@ def _follow(
     np.maximum.at(best_payoffs, choosers, payoffs)
     tied = guess > 0
     shortfalls = best_payoffs[choosers] - payoffs + extra_bonus
-    scratch = (*np.empty((2, count), np.int64), np.empty((count + 1, count + 2)), *np.empty((2, count)))
-    effects = np.ascontiguousarray(jacobian.T)
-    path = _Path(choosers, effects, shortfalls * tied, tied, guess.copy(), shortfalls * ~tied, *scratch)
+    path = _Path(
+        choosers=choosers,
+        effects=np.ascontiguousarray(jacobian.T),
+        bonuses=shortfalls * tied,
+        tied=tied,
+        weights=guess.copy(),
+        shortfalls=shortfalls * ~tied,
+        bases=np.empty(count, np.int64),
+        extras=np.empty(count, np.int64),
+        equations=np.empty((count + 1, count + 2)),
+        d_weights=np.empty(count),
+        d_payoffs=np.empty(count),
+    )
     return np.asarray((path.weights * tied).clip(min=0)) if _walk(path, turns) else None
 
 
@@ -127,7 +137,8 @@ def find_direction(path: _Path, turned: int, is_joining: bool) -> float:
         path.d_weights[option] = 0
         d_payoffs[option] = -path.bonuses[option] * d_gone
     for row in range(count):
-        extra, change = path.extras[row], equations[row, count + 1]
+        extra = path.extras[row]
+        change = equations[row, count + 1]
         base = path.bases[path.choosers[extra]]
         path.d_weights[extra] += change
         path.d_weights[base] -= change
@@ -148,10 +159,11 @@ def _walk(path: _Path, turns: int) -> bool:
     """Whether it arrives where the bonuses are all gone."""
     gone = 0.0
     options = len(path.tied)
-    turned, is_joining = -1, False  # the option at which the path last turned, and whether it gains weight from there
+    turned = -1  # the option at which the path last turned
+    is_joining = False  # whether that option gains weight from there
     for _ in range(turns):
         d_gone = find_direction(path, turned, is_joining)
-        if d_gone != d_gone:
+        if d_gone != d_gone:  # NaN
             return False
         if turned >= 0 and not is_joining:
             path.tied[turned] = False
@@ -173,7 +185,7 @@ def _walk(path: _Path, turns: int) -> bool:
             path.shortfalls[option] += length * d_shortfall(path, option)
         if arrives:
             return True
-        gone = gone + length * d_gone
+        gone += length * d_gone
         is_joining = not path.tied[turned]
         path.tied[turned] = True
     return False

@@ -79,6 +79,7 @@ NOTES = record(
 
 @inline
 def first_of(sides: Sides) -> Sides:
+    """Just one of some sides: the lowest space of the first direction that has any."""
     n, e, s, w = sides
     only = without(sides, (without_lowest(n), without_lowest(e), without_lowest(s), without_lowest(w)))
     return only[0], only[1] * (n == 0), only[2] * (n | e == 0), only[3] * (n | e | s == 0)
@@ -124,22 +125,26 @@ def count_in(survey: Record, corridor: Record, sign: int) -> None:
         beyond = FIGURE
     elif count > 1:
         beyond = TREASURE if points else CORRIDOR
+    elif points == 0:
+        beyond = WALL
     else:
-        beyond = WALL if points == 0 else LAST_DOOR if points == 1 else LAST_DOOR_RICH
+        beyond = LAST_DOOR if points == 1 else LAST_DOOR_RICH
     mark(survey, doors, beyond)
 
 
 @kernel
 def find_corridors(params: Record, board: Record, live: int, among: Sides, notes: Record, keep: bool) -> None:
     """Add those that have a room `among` these to `notes.after`. With `keep`, they are also listed."""
-    ends = without(both(both(facing(params, all_sides(live)), among), sides_of(board.opens)), sides_of(board.reached))
+    beside_live_spaces = both(facing(params, all_sides(live)), among)
+    ends = without(both(beside_live_spaces, sides_of(board.opens)), sides_of(board.reached))
     while spaces_of(ends):
         rooms = explore(params, board, first_of(ends), 0)
         corridor = notes.corridors[notes.count]
         ends = without(ends, rooms)
         doors = both(facing(params, rooms), all_sides(live))
         for side in range(SIDES):
-            corridor.rooms[side], corridor.doors[side] = rooms[side], doors[side]
+            corridor.rooms[side] = rooms[side]
+            corridor.doors[side] = doors[side]
         corridor.spaces = spaces_of(doors)
         corridor.gains = gains_in(params, board, rooms)
         corridor.losses = losses_in(params, board, rooms)
@@ -149,7 +154,7 @@ def find_corridors(params: Record, board: Record, live: int, among: Sides, notes
 
 @kernel
 def take_notes(params: Record, board: Record, notes: Record) -> None:
-    """Of a board before any placement is tried on it."""
+    """Find the corridors of a board, before any placement is tried on it."""
     notes.after = notes.blank
     notes.count = 0
     notes.live = spaces_of(still_reachable(params, board)) & empty_spaces(params, board)

@@ -98,7 +98,8 @@ def frontier_key(params: Record, board: Record, live: int) -> np.uint64:
     empty = empty_spaces(params, board)
     reached = sides_of(board.reached)
     key = hashed(live | (empty if params.step_by_step else count_bits(empty)) << MOST_SPACES, 1 << 20)
-    key += hashed(one_word(both(either(sides_of(params.entrance), facing(params, reached)), all_sides(live))), 1 << 21)
+    open_ends = both(either(sides_of(params.entrance), facing(params, reached)), all_sides(live))
+    key += hashed(one_word(open_ends), 1 << 21)
     ends = without(both(facing(params, all_sides(live)), sides_of(board.opens)), reached)
     while spaces_of(ends):  # each stretch of rooms that is not reached yet; a sum, so their order does not matter
         rooms = explore(params, board, first_of(ends), 0)
@@ -177,13 +178,14 @@ def first_bounds(params: Record, state: Record, work: Work, placements: Array, c
     for tile in range(params.tiles):
         if state.unseen[tile]:
             pile_key += work.tile_keys[tile]
-            to_come = to_come + work.treasure[tile]
+            to_come += work.treasure[tile]
             unseen += 1
             richest = max(richest, work.treasure[tile])
     rounds_after = count_bits(empty_spaces(params, state.boards[0])) - 1
     to_come *= rounds_after / max(unseen, 1)
     for index in range(count):
-        one, move = placements[index], moves[index]
+        one = placements[index]
+        move = moves[index]
         move.action = one.action
         move.gain = one.gain
         move.frontier = one.frontier
@@ -204,7 +206,8 @@ def list_moves(params: Record, state: Record, work: Work, frontier: np.uint64, t
         count = without_repeats(placements, try_placements(params, board, tile, placements))
     else:
         slot = key & np.uint64(len(work.lists) - 1)
-        known, placements = work.list_heads[slot], work.lists[slot]
+        known = work.list_heads[slot]
+        placements = work.lists[slot]
         if known.key != key:
             known.key = key
             known.count = without_repeats(placements, try_placements(params, board, tile, placements))
@@ -244,7 +247,9 @@ def follow(params: Record, state: Record, work: Work, tile: int, move: Record) -
     space, rotation = divmod(move.action, ROTATIONS)
     place(params, board, space, tile * ROTATIONS + rotation)
     rounds = count_bits(empty_spaces(params, board))
-    moves, counts, copies = work.moves[rounds], work.counts[rounds], work.copies[rounds]
+    moves = work.moves[rounds]
+    counts = work.counts[rounds]
+    copies = work.copies[rounds]
     for other in range(params.tiles):
         copies[other] = 0
         copies[work.kinds[other]] += state.unseen[other]
@@ -255,7 +260,8 @@ def follow(params: Record, state: Record, work: Work, tile: int, move: Record) -
             drawn = draw_one_of(params, state, work, kind)
             counts[kind] = list_moves(params, state, work, move.frontier, drawn, moves[kind])
             state.unseen[drawn] = 1
-    total, unseen = 0.0, 0
+    total = 0.0
+    unseen = 0
     for kind in range(params.tiles):
         if copies[kind]:
             drawn = draw_one_of(params, state, work, kind)
@@ -264,8 +270,8 @@ def follow(params: Record, state: Record, work: Work, tile: int, move: Record) -
                 follow(params, state, work, drawn, top)
                 top = highest(moves[kind], counts[kind])
             state.unseen[drawn] = 1
-            total = total + copies[kind] * top.value
-            unseen = unseen + copies[kind]
+            total += copies[kind] * top.value
+            unseen += copies[kind]
     take_back(board, space, reached, score)
 
     known = slot_for(work, move.key)
@@ -292,11 +298,14 @@ def action_gains(
 
     With `best_only`, an action that is no better than another may be left out.
     """
-    params, state, moves = all_params[0], states[0], work.moves[0, 0]
+    params = all_params[0]
+    state = states[0]
+    moves = work.moves[0, 0]
     for row in range(len(observations)):
         if not restore(params, state, observations[row]):
             return False
-        tile, floor = state.tile + 0, -np.inf  # adding makes it an int64, like every other tile
+        tile = state.tile + 0  # adding makes it an int64, like every other tile
+        floor = -np.inf
         count = try_placements(params, state.boards[0], tile, work.placements) if tile != NO_TILE else 0
         first_bounds(params, state, work, work.placements, count, moves)
         for _ in range(count):
@@ -311,6 +320,8 @@ def action_gains(
                 for action in alike:
                     if masks[row, action]:
                         out[row, action] = move.value
-                floor = max(floor, move.value) if best_only else floor
-            move.value, move.exact = -np.inf, False  # it is done with
+                if best_only:
+                    floor = max(floor, move.value)
+            move.value = -np.inf  # it is done with
+            move.exact = False
     return True

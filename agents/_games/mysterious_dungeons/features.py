@@ -5,7 +5,7 @@ The meaning of each input is part of policy format 1: stored weights depend on i
 
 import numpy as np
 
-from dungeon_envs._api import Array
+from dungeon_envs._api import Array, finish_compiling
 from dungeon_envs._core.rng import mixed_bits
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.indexing import tile_points
@@ -50,7 +50,8 @@ GAIN, SCORE_LEAD, HOPE_LEAD, FEATURES = range(BOARD_FEATURES, BOARD_FEATURES + 4
 OPTIONAL_FEATURES = (LEGAL_SPACES, LEGAL_SEALED, LEGAL_FAR, SCORE_LEAD, HOPE_LEAD)
 OPTIONAL_CONTEXT = (GAMES_TO_COME, *range(RIVAL, ROOMS))
 
-ENOUGH_SPACES, LEAST_SAMPLE = 8, 3  # for `thin_out`
+ENOUGH_SPACES = 8  # that `thin_out` fills up to
+LEAST_SAMPLE = 3  # that it takes of the far spaces
 ONE_LOSER_IN = 4  # how many placements there are for each that is kept, of those that lose more than an earlier one
 
 SIZES = Sizes(CONTEXT, FEATURES, TOKENS, OPTIONAL_CONTEXT, OPTIONAL_FEATURES, details=CONTEXT - ROOMS)
@@ -79,8 +80,8 @@ def thin_out(params: Record, state: Record, spaces: int) -> int:
     others = spaces & ~kept
     while others:
         if luck_of(state, lowest_bit(others), count_bits(others)) < wanted:
-            kept = kept | 1 << lowest_bit(others)
-            wanted = wanted - 1
+            kept |= 1 << lowest_bit(others)
+            wanted -= 1
         others = without_lowest(others)
     return kept
 
@@ -118,7 +119,8 @@ def describe_placements(
         for seat in range(1, params.players if rivals else 1):
             hope = hope_of(params, state.boards[seat])
             if not rival or hope > rival_hope:
-                rival, rival_hope = seat, hope
+                rival = seat
+                rival_hope = hope
         if rival:
             describe_rival(params, state.boards[rival], notes, context[row, RIVAL:], tokens[count, :0])
         take_notes(params, board, notes)
@@ -148,7 +150,8 @@ def describe_placements(
                     out[GAIN] = gains[count] = hope - before
                     out[SCORE_LEAD] = (board.score - state.boards[rival].score) / 4 if rival else 0
                     out[HOPE_LEAD] = (hope - rival_hope - offered) / 2 if rival else 0
-                    owners[count], actions[count] = row, action
+                    owners[count] = row
+                    actions[count] = action
                     count += 1
                 take_back(board, space, reached, score)
         if count == first:
@@ -166,11 +169,8 @@ def _placements(
     spaces = masks.shape[1] // ROTATIONS
     moves = room_for_moves(SIZES, masks, max(spaces - 1, 1))
     scratch = np.zeros(1, NOTES)
-    return trimmed(
-        GAME,
-        moves,
-        describe_placements(all_params, states, observations, masks, rivals, repeats, thinned, *moves, scratch),
-    )
+    count = describe_placements(all_params, states, observations, masks, rivals, repeats, thinned, *moves, scratch)
+    return trimmed(GAME, moves, count)
 
 
 def _describe(
@@ -180,10 +180,10 @@ def _describe(
 
 
 def describe_states(all_params: Array, states: Array, masks: Array) -> Moves:
-    """For seat 0 of games that are already unpacked, without its rivals."""
-    return _placements(
-        all_params, states, np.empty((0, 0), np.float32), masks, rivals=False, repeats=False, thinned=False
-    )
+    """Describe the moves of seat 0 in games that are already unpacked, without its rivals."""
+    finish_compiling()
+    no_observations = np.empty((0, 0), np.float32)
+    return _placements(all_params, states, no_observations, masks, rivals=False, repeats=False, thinned=False)
 
 
 @entry
@@ -192,16 +192,16 @@ def _potentials(all_params: Array, states: Array, observations: Array, whole_ser
     spaces = params.rows * params.columns
     for row in range(len(observations)):
         if restore(params, state, observations[row]) and state.tile != NO_TILE:
-            on_unseen, on_all = 0, 0
+            on_unseen = 0
+            on_all = 0
             for tile in range(params.tiles):
                 on_unseen += state.unseen[tile] * tile_points(params, tile, 1)
                 on_all += tile_points(params, tile, 1)
             on_board = hope_of(params, state.boards[0]) - state.boards[0].score
             to_be_drawn = on_unseen * (spaces - 1 - state.round) / max(params.tiles - 1 - state.round, 1)
-            in_later_games = (params.series - 1 - state.games_done) * (
-                params.rim_treasure + on_all * spaces / params.tiles
-            )
-            out[row] = on_board + tile_points(params, state.tile, 1) + to_be_drawn + in_later_games * whole_series
+            later_games = params.series - 1 - state.games_done if whole_series else 0
+            in_later_games = later_games * (params.rim_treasure + on_all * spaces / params.tiles)
+            out[row] = on_board + tile_points(params, state.tile, 1) + to_be_drawn + in_later_games
 
 
 def _potential(all_params: Array, observations: Array, whole_series: bool = True) -> Array:

@@ -36,19 +36,24 @@ def shape_of(face: Array) -> int:
         return SEVERAL_ROOMS
     if doors == 2:
         return STRAIGHT if face[JOINS + NS] or face[JOINS + EW] else CORNER
-    return CROSSING if doors == 4 else JUNCTION if doors == 3 else DEAD_END
+    if doors == 4:
+        return CROSSING
+    return JUNCTION if doors == 3 else DEAD_END
 
 
 @inline
 def count_rooms(face: Array, weight: float, out: Array) -> None:
-    """Of a tile with several rooms."""
+    """Count the rooms of a tile that has several, by their shape and their items."""
     for side in range(SIDES):
         if face[FIRST_SIDES] >> side & 1:
             shape = DEAD_END
             points = face[POINTS + side]
             for pair, (first, _) in enumerate(PAIRS):
                 if first == side and face[JOINS + pair]:
-                    shape = JUNCTION if shape != DEAD_END else STRAIGHT if pair in (NS, EW) else CORNER
+                    if shape != DEAD_END:  # a third doorway
+                        shape = JUNCTION
+                    else:
+                        shape = STRAIGHT if pair in (NS, EW) else CORNER
             out[ROOMS + shape * 3 + (points > 0) + 2 * (points < 0)] += weight
 
 

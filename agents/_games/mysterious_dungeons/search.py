@@ -26,8 +26,12 @@ from .twins import kinds_of
 DEFAULT_BUDGET = 250_000  # placements that the network may judge for one move
 MAX_BUDGET = 10**7
 _EXACT_PER_JUDGED = 30  # the exact search tries this many placements in the time that the network judges one
-_ROOT_MARGIN, _MARGIN = 0.25, 0.06  # how many points behind the best a placement may seem, and still be followed
-_ROOT_WIDTH, _WIDTH = 6, 2
+# How many points behind the best a placement may seem, and still be followed.
+_ROOT_MARGIN = 0.25
+_MARGIN = 0.06
+# The most placements that are followed from one position.
+_ROOT_WIDTH = 6
+_WIDTH = 2
 _BATCH = 512  # positions that are described at once
 LOOKS = 3  # about how many rotations of a tile differ
 
@@ -55,7 +59,8 @@ def masks_of(all_params: Array, states: Array) -> Array:
 
 class Tree:
     def __init__(self, all_params: Array, network: Packed) -> None:
-        self._all_params, self.network = all_params, network
+        self._all_params = all_params
+        self.network = network
         self._kinds = kinds_of(all_params[0])
         self.judged = 0  # with each position counted once for each of its deals
 
@@ -146,7 +151,8 @@ class SearchPlayer(OwnPlayer):
 
     def __init__(self, name: str, budget: int, network: Packed | None = None) -> None:
         super().__init__(name, GAME)
-        self._budget, self._guide = budget, network
+        self._budget = budget
+        self._guide = network
         self._shipped: dict[str, Packed] = {}
 
     def act(self, observations: Array, masks: Array) -> Array:
@@ -161,7 +167,9 @@ class SearchPlayer(OwnPlayer):
             legal = masks_of(all_params, states)[0] != 0
             allowed = legal if given is None else legal & given[row]
             narrowed = allowed if 0 < allowed.sum() < legal.sum() else None
-            all_params["players"], all_params["series"], states["games_done"] = 1, 1, 0
+            all_params["players"] = 1
+            all_params["series"] = 1
+            states["games_done"] = 0
             actions[row] = best_placement(all_params, states, self._network_for(all_params), self._budget, narrowed)
         return actions
 

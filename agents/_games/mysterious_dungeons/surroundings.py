@@ -56,7 +56,8 @@ def write_tokens(survey: Record, empty: int, live: int, tokens: Array) -> None:
 
     A space's pattern is a number in base BEYOND, with a digit for each side. Two digits fit a byte.
     """
-    count, first = 0, 0
+    count = 0
+    first = 0
     while empty and len(tokens):
         north_east = digits(survey, N, first) + BEYOND * digits(survey, E, first)
         south_west = digits(survey, S, first) + BEYOND * digits(survey, W, first)
@@ -65,7 +66,8 @@ def write_tokens(survey: Record, empty: int, live: int, tokens: Array) -> None:
             byte = 8 * (space - first)
             pattern = (north_east >> byte & 255) + BEYOND * BEYOND * (south_west >> byte & 255)
             tokens[count] = PATTERN_TOKENS[pattern * (live >> space & 1)]  # out of reach is like four walls
-            count, empty = count + 1, without_lowest(empty)
+            count += 1
+            empty = without_lowest(empty)
         first += _GROUP
     for index in range(count, len(tokens)):
         tokens[index] = 0

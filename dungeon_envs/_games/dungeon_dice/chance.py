@@ -1,4 +1,4 @@
-"""The odds of rolls and challenges."""
+"""The outcomes of rolls and challenges, with their probabilities."""
 
 import functools
 import itertools
@@ -53,5 +53,6 @@ COUNTS, OUTCOMES, PROBABILITIES = _as_tables()  # each has a row for A_CHALLENGE
 def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities: Array) -> int:
     dice = A_CHALLENGE if state.phase == CHALLENGING else DICE - count_dice(state.wall)
     for index in range(COUNTS[dice]):
-        outcomes[index], probabilities[index] = OUTCOMES[dice, index], PROBABILITIES[dice, index]
+        outcomes[index] = OUTCOMES[dice, index]
+        probabilities[index] = PROBABILITIES[dice, index]
     return int(COUNTS[dice])

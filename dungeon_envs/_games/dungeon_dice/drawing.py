@@ -16,13 +16,16 @@ WIDTH = 720
 MARGIN = 24
 PATH_HEIGHT = 52
 DIE = 64
-_PATH_LEFT, _PATH_RIGHT, _TABLE_RIGHT = 150, 590, 520
+_PATH_LEFT = 150
+_PATH_RIGHT = 590
+_TABLE_RIGHT = 520
 _EARTH = "#3b2f2a"
 _STONE = "#5d566c"
 _MORTAR = "#453f52"
 _PIT = "#131118"
 _CARD = "#d9a066"
-_MOST_STEPS, _MOST_CARDS = 20, 8
+_MOST_STEPS = 20
+_MOST_CARDS = 8
 
 
 def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> None:

@@ -64,13 +64,16 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
         state.roll[face] = nearest(observation[ROLL + face], DICE)
     state.carried = max(nearest(observation[AT_STAKE] * params.goal, params.goal) - wall_cards(state.wall), 0)
     state.matching = matching_tools(state)
-    mover, challenged, escaped = -1, -1, -1
+    mover = challenged = escaped = -1  # each is a seat, once one is found
     for seat in range(params.players):
         start = SEATS + seat * SEAT_SIZE
         state.cards[seat] = nearest(observation[start + CARDS] * params.goal, params.goal)
-        mover = seat if observation[start + TO_MOVE] else mover
-        challenged = seat if observation[start + CHALLENGED] else challenged
-        escaped = seat if state.cards[seat] == params.goal else escaped
+        if observation[start + TO_MOVE]:
+            mover = seat
+        if observation[start + CHALLENGED]:
+            challenged = seat
+        if state.cards[seat] == params.goal:
+            escaped = seat
     state.turns = 1
     state.to_move = max(mover, 0)
     state.target = 0
@@ -90,7 +93,8 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
         return bool(escaped < 0 and dice == 0 and challenged >= 0 and state.target > 0 and is_open)
     enter(state, TURN_START)
     if escaped >= 0:
-        state.status, state.to_move = FINISHED, escaped
+        state.status = FINISHED
+        state.to_move = escaped
     elif not observation[PHASE + TURN_START]:
         state.status = contract.TRUNCATED
     return bool(dice == 0 and state.carried == 0)

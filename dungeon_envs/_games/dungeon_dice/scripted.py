@@ -46,6 +46,9 @@ def heuristic(params: Record, state: Record) -> int:
     keep = int(state.matching)
     stake = stake_after(params, state, keep)
     dice_left = dice_left_after(params, state, keep)
-    if dice_left == 0 or (stake > 0 and (dice_left < SAFE_DICE or state.cards[state.to_move] + stake >= params.goal)):
+    banking_wins = state.cards[state.to_move] + stake >= params.goal
+    if dice_left == 0 or (stake > 0 and (dice_left < SAFE_DICE or banking_wins)):
         return BANK + keep
-    return keep if params.forced_keeps or stake > 0 else keep & -keep
+    if params.forced_keeps or stake > 0:
+        return keep
+    return keep & -keep  # its lowest bit: the first matching tool

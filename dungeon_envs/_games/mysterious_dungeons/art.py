@@ -6,7 +6,9 @@ from PIL import Image
 
 from ..._core.canvas import INK, Shape, mirrored, sprite
 
-_DISC, _SQUARE, _PALE = "#fffdf5", "#3a0d1c", "#f3e9ee"
+_DISC = "#fffdf5"
+_SQUARE = "#3a0d1c"
+_PALE = "#f3e9ee"
 _GOLD = "#d99000"
 _BROWN = "#6b4300"
 _RED = "#c2213a"

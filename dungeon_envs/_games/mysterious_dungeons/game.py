@@ -44,7 +44,9 @@ from .state import (
 )
 from .tile_sets import TileSet
 
-USUAL_POOL, MAX_POOL = 1024, 2**16  # generated sets for a JAX env
+# How many generated sets a JAX env makes in advance.
+USUAL_POOL = 1024
+MAX_POOL = 2**16
 
 
 def _layout(params: Record) -> seen.Layout:
@@ -122,7 +124,8 @@ class MysteriousDungeons(Game[TileRules]):
 
     def pack(self, rules: TileRules) -> Array:
         all_params = pack_set(rules.contents(), rules.series)
-        all_params["players"], all_params["step_by_step"] = rules.players, rules.step_by_step
+        all_params["players"] = rules.players
+        all_params["step_by_step"] = rules.step_by_step
         if self.rules_vary(rules):
             all_params["generated"] = True
             all_params["set_numbers_from"] = RANGES[str(rules.tile_set)]
@@ -141,7 +144,9 @@ class MysteriousDungeons(Game[TileRules]):
         ):
             raise self.not_an_observation()
         all_params = np.zeros(1, PARAMS)
-        all_params["rows"], all_params["columns"], all_params["tiles"] = rows, columns, tiles
+        all_params["rows"] = rows
+        all_params["columns"] = columns
+        all_params["tiles"] = tiles
         all_params["players"] = players
         all_params["series"] = series
         all_params["step_by_step"] = observation[seen.STEP_BY_STEP]

@@ -26,9 +26,12 @@ SET_NUMBER_BITS = 40
 # The first set number of each range.
 RANGES = {"generated": 0, "generated-test": 1 << SET_NUMBER_BITS}
 
-SHORTEST_SIDE, LONGEST_SIDE, USUAL_SIDE = 2, 8, 4
+SHORTEST_SIDE = 2
+LONGEST_SIDE = 8
+USUAL_SIDE = 4
 # The fewest and the most items of a 4 by 4 set, for the normal and the hard difficulty. Other sizes are in proportion.
-USUAL_TILES, USUAL_DOORS = 20, 16
+USUAL_TILES = 20
+USUAL_DOORS = 16
 FIGURES_ON_TILES = np.array([[5, 7], [9, 11]])
 TREASURES_ON_TILES = np.array([[12, 16], [9, 11]])
 FIGURES_ON_RIM = np.array([[1, 3], [3, 4]])
@@ -70,7 +73,8 @@ def stock_rooms(params: Record, generator: Record, items: int, points: int) -> N
     while items:
         start = random_below(generator, params.tiles) * TILE_SIZE
         room = between(generator, 1, 2)
-        doors, held = 0, 0
+        doors = 0
+        held = 0
         for side in range(SIDES):
             if params.tile_rows[start + ROOM + side] == room:
                 doors += 1

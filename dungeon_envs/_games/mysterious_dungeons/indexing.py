@@ -83,7 +83,8 @@ def index_tile(params: Record, tile: int) -> None:
     params.looks[tile] = ROTATIONS
     for rotation in range(ROTATIONS):
         face = params.faces[tile * ROTATIONS + rotation]
-        face[FILLED], face[FIRST_SIDES] = 1, 0
+        face[FILLED] = 1
+        face[FIRST_SIDES] = 0
         for side in range(SIDES):
             before = (side - rotation) & 3
             face[OPENS + side] = params.tile_rows[start + ROOM + before] != 0

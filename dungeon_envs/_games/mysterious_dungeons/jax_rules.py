@@ -18,7 +18,9 @@ from ..._jit.compiling import Array
 from .observation import BOARD_START, SCORE_SCALE, layout
 from .state import FACE_SIZE, FILLED, FIRST_SIDES, JOINS, OPENS, PAIRS, POINTS, ROTATIONS, SIDES, STATE, E, N, S, W
 
-_ENTRANCE, _NO_SIDE = 0, 255  # labels. The lowest wins each merge.
+# Labels. The lowest wins each merge.
+_ENTRANCE = 0
+_NO_SIDE = 255
 
 
 class Board(NamedTuple):

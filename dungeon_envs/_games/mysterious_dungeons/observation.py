@@ -228,7 +228,12 @@ def restore(params: Record, state: Record, observation: Array) -> bool:
     state.round = drawn - playing
     state.to_move = 0
     state.games_done = int(observation[at.games_done] * params.series + 0.5)
-    state.status = DECIDING if playing else CHANCE if state.games_done < params.series else FINISHED
+    if playing:
+        state.status = DECIDING
+    elif state.games_done < params.series:
+        state.status = CHANCE
+    else:
+        state.status = FINISHED
     for seat in range(params.players):
         board = state.boards[seat]
         if not restore_board(params, state, board, observation[at.seats + seat * at.seat_size :]):

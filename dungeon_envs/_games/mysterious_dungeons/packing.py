@@ -72,7 +72,9 @@ def unpack_set(params: Record) -> TileSet:
 
     rows = int(params["rows"])
     columns = int(params["columns"])
-    entrance, rim, tiles = [], [], []
+    entrance = []
+    rim = []
+    tiles = []
     doors = params["door_rows"].reshape(-1, DOOR_SIZE).tolist()
     for (row, column, side), door in zip(door_places(rows, columns), doors, strict=False):
         if door[IS_ENTRANCE]:

@@ -16,7 +16,9 @@ def legal_spaces(params: Record, board: Record) -> int:
     empty = empty_spaces(params, board)
     if not params.step_by_step:
         return empty
-    return empty & spaces_of(facing(params, all_sides(board.filled)) if board.filled else sides_of(params.entrance))
+    if not board.filled:
+        return empty & spaces_of(sides_of(params.entrance))
+    return empty & spaces_of(facing(params, all_sides(board.filled)))
 
 
 @implements(contract.is_legal, PARAMS)
@@ -50,7 +52,8 @@ def begin(params: Record, state: Record) -> None:
     for seat in range(params.players):
         state.boards[seat].score = 0
     state.games_done = state.ceiling = state.to_move = 0
-    state.tile, state.status = NO_TILE, CHANCE
+    state.tile = NO_TILE
+    state.status = CHANCE
     begin_game(params, state)
 
 
@@ -107,7 +110,8 @@ def list_outcomes(params: Record, state: Record, outcomes: Array, probabilities:
 
 @implements(contract.resolve, PARAMS)
 def resolve(params: Record, state: Record, outcome: int) -> None:
-    state.tile, state.status = outcome, DECIDING
+    state.tile = outcome
+    state.status = DECIDING
     state.unseen[outcome] = 0
     state.ceiling += params.tile_treasure[outcome]
 

@@ -7,7 +7,9 @@ from .journey import Sides, all_sides, both, empty_spaces, facing, gains_in, pla
 from .rules import legal_spaces
 from .state import PARAMS, ROTATIONS, E, N, S, W
 
-SCORE_WEIGHT, REACHABLE_WEIGHT, OPEN_END_WEIGHT = 2, 4, 1
+SCORE_WEIGHT = 2
+REACHABLE_WEIGHT = 4
+OPEN_END_WEIGHT = 1
 
 
 @inline

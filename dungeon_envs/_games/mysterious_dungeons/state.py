@@ -42,9 +42,13 @@ NO_FACE = MAX_TILES * ROTATIONS  # a row of zeros
 NO_TILE = MAX_TILES
 
 # A tile before rotation is a row of bytes too: the ROOM behind each side (from 1; 0 is a wall), then its points.
-ROOM, ROOM_POINTS, TILE_SIZE = 0, 4, 8
+ROOM = 0
+ROOM_POINTS = 4
+TILE_SIZE = 8
 # So is each place in the outer wall, clockwise from the north-west corner.
-IS_ENTRANCE, RIM_POINTS, DOOR_SIZE = 0, 1, 2
+IS_ENTRANCE = 0
+RIM_POINTS = 1
+DOOR_SIZE = 2
 
 PARAMS = record(
     *PARAMS_FIELDS,

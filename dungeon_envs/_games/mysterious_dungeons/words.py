@@ -8,7 +8,8 @@ from .scene import ShownBoard, ShownRoom, empty_board, headline, shown_boards, s
 from .state import ROTATIONS, SIDE_NAMES, E, N, S, W
 from .tile_sets import Tile, TileSet, points_of
 
-WIDTH, HEIGHT = 7, 3
+WIDTH = 7
+HEIGHT = 3
 LEGEND = "+1 treasure, -2 dark figure, * reached, IN entrance"
 _LINES = {  # by the sides that a room opens onto
     (N,): "o", (E,): "o", (S,): "o", (W,): "o", (N, S): "│", (E, W): "─", (N, E): "└", (E, S): "┌", (S, W): "┐",
@@ -58,7 +59,8 @@ def tile_lines(rooms: list[ShownRoom]) -> list[str]:
 
 
 def board_lines(board: ShownBoard) -> list[str]:
-    left, top = 5, 3
+    left = 5
+    top = 3
     rule = " " * left + "+" + ("-" * WIDTH + "+") * board.columns
     lines = [" " * left + board.title, ""]
     for _ in range(board.rows):
