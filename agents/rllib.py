@@ -44,6 +44,7 @@ class MaskedPPOModule(DefaultPPOTorchRLModule):  # type: ignore[misc]
 
     @torch.no_grad()
     def act(self, observations: Array, masks: Array) -> Array:
+        """Pick the likeliest legal action for each row of a batch."""
         device = next(self.parameters()).device
         seen = {
             "observation": torch.tensor(observations, device=device),

@@ -1,7 +1,9 @@
+import ast
 import copy
 import json
 import pickle
 import random
+import re
 
 import gymnasium as gym
 import numpy as np
@@ -10,7 +12,9 @@ import pytest
 from helpers import DICE, IDS, MODULES, TILES, VARIANTS, any_legal, make, make_from_module, make_vec, play_on
 
 import dungeon_agents
+import dungeon_envs
 from dungeon_envs import dungeon_dice_v0, mysterious_dungeons_v0
+from dungeon_envs._core.registry import find_game
 
 every_variant = pytest.mark.parametrize("variant", VARIANTS)
 
@@ -399,3 +403,29 @@ def test_impossible_deals_and_dice_are_refused(game, options, words):
 def test_an_unknown_reset_option_warns():
     with pytest.warns(UserWarning, match='"deals"'):
         make("tiles").reset(options={"deals": [1]})
+
+
+@pytest.mark.parametrize("game", MODULES)
+def test_help_explains_each_rule_option_and_gives_its_true_default(game):
+    module = MODULES[game]
+    found = find_game(game)
+    defaults = found.rules_class()
+    for text in (module.__doc__, *(getattr(module, name).__doc__ for name in ("env", "vector_env", "jax_env"))):
+        entries = re.findall(r"^    (\w+): .*?Default: (.*?)\.$", text.partition("Rule options:")[2], re.M | re.S)
+        stated = {name: ast.literal_eval(value) for name, value in entries}
+        assert list(stated) == list(found.rules_class.model_fields)
+        for name, value in stated.items():
+            only_if_generated = {"tile_set": "generated"} if name in ("board", "difficulty") else {}
+            assert getattr(found.read_rules({name: value} | only_if_generated), name) == getattr(defaults, name)
+
+
+def test_a_games_functions_can_be_sent_to_a_worker():
+    assert pickled(dungeon_dice_v0.env)(players=3).possible_agents == ["player_0", "player_1", "player_2"]
+
+
+@pytest.mark.parametrize("module", [dungeon_envs, dungeon_agents, *MODULES.values()])
+def test_dir_lists_the_public_names_and_no_others(module):
+    def public(names):
+        return sorted(name for name in names if not name.startswith("_"))
+
+    assert public(dir(module)) == public(module.__all__)

@@ -176,9 +176,24 @@ def _is_agent(theirs: Any) -> bool:
 
 
 def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
-    """A player from a bot such as MCTS, a policy, or a learning agent such as DQN, which was made for these rules.
+    """Make a player from one of OpenSpiel's bots, policies or learning agents.
 
-    It is asked about positions in any order and without their history, so it must go by the position alone.
+    The player rebuilds each position from an observation, without its history. An agent's `probs` become the player's
+    `probabilities`, so exact evaluation and sampling measure the same policy. NFSP plays its average policy.
+
+    Args:
+        bot_or_policy: A bot such as `mcts.MCTSBot`, a policy, or an agent such as DQN, NFSP or PPO.
+        game: The game's name or env id.
+        **rules: The rule options that it was made for.
+
+    Returns:
+        A `Player`.
+
+    Raises:
+        ValueError: It looks positions up by their history or information-state string, as a `TabularPolicy` and CFR's
+            average policy do. A bot that does so is refused at its first move. Also refused are an `MCTSAgent`, a
+            centralized `QLearner` with rivals, and the C++ searches `pyspiel.MCTSBot` and `pyspiel.ISMCTSBot`.
+        TypeError: It is not a bot, a policy or an agent.
     """
     require("openspiel", "from_openspiel")
     import pyspiel

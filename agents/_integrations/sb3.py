@@ -37,7 +37,27 @@ def make_sb3_vec_env(
     max_episode_steps: int | None = None,
     **rules: Any,
 ) -> "VecEnv":
-    """A native `VecEnv` with masks. `opponents` may also hold any name that `load` takes."""
+    """Make a Stable-Baselines3 `VecEnv` that steps all its games in one compiled call.
+
+    It offers masks to `MaskablePPO`, and reports episodes without a `VecMonitor`.
+
+    Args:
+        game: The game's name or env id.
+        num_envs: The number of games.
+        seed: Seeds the games and the opponents.
+        reward: As for the Gymnasium `Env`.
+        on_illegal: As for the Gymnasium `Env`.
+        opponents: A player, a name that `load` takes, or a list with one for each other seat.
+        seat: Your seat, or None to draw one for each episode.
+        threads: Splits the batch over so many cores.
+        render_mode: As for the Gymnasium `Env`.
+        max_episode_steps: Truncates an episode after so many of your steps.
+        **rules: The game's rule options.
+
+    Raises:
+        ValueError: An option is unknown, or its value does not fit.
+        ImportError: The extra `[train]` is not installed.
+    """
     require("train", "an SB3 env")
     from .vec_env import NativeVecEnv
 
@@ -64,9 +84,17 @@ def make_sb3_vec_env(
 
 
 def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
-    """A run of `move-ppo` or `ppo` as a model to train further, at a tenth of its first rate and entropy bonus.
+    """Turn a run into a `MaskablePPO` model to train further.
 
-    It has the latest weights and optimiser. By default it plays the run's game against the first of its `opponents`.
+    The model has the run's latest weights and optimiser, and a tenth of its first learning rate and entropy bonus.
+
+    Args:
+        run: The folder of a run of `move-ppo`, or of `ppo` on raw observations.
+        env: The env to train in. By default it is the run's game, against the first of the run's `opponents`.
+
+    Raises:
+        ValueError: The run has another learner or encoding, or classes of your own. Or its opponent would run code, and
+            there is no `env`.
     """
     require("train", "an SB3 model")
     folder = RunFolder.existing(run)

@@ -25,7 +25,7 @@ class EachGame(Rendering):
         return {}
 
     def set_opponents(self, opponents: Opponents) -> None:
-        """Change the opponents, from each game's next reset."""
+        """Change the opponents from each game's next reset on. It takes the same values as the option `opponents`."""
         self._batch.set_opponents(opponents)
 
     def _call_each(self, rows: Sequence[int], name: str, *arguments: Any, **keywords: Any) -> Any:

@@ -19,7 +19,16 @@ _INVALID = TRUNCATED + 1  # the status of a state that came from an observation 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class State:
-    """One game. `observation` and `legal_action_mask` are those of `current_player`, and `rewards` has each seat's."""
+    """One game of a `JaxEnv`. It is a pytree, so `jit`, `vmap` and `scan` take it.
+
+    Attributes:
+        current_player: The seat that is to move. Seat 0 starts.
+        observation: What that seat sees.
+        legal_action_mask: That seat's legal actions. A finished game offers action 0, and an afterstate none.
+        rewards: What the last step paid each seat.
+        terminated: Whether the game has ended.
+        truncated: Whether the game was cut off at `max_turns`.
+    """
 
     current_player: Tensor
     observation: Tensor
@@ -31,7 +40,7 @@ class State:
 
     @property
     def is_chance(self) -> Tensor:
-        """Whether a tile, a roll or a challenge is due. Only `play` and `from_observation` give such a state."""
+        """Whether this is an afterstate, where a tile, a roll or a challenge is due. `step` never gives one."""
         return self._game.status == CHANCE
 
     @property
@@ -43,6 +52,7 @@ class State:
         return self._game.status != _INVALID
 
     def replace(self, **changes: Any) -> Self:
+        """Give a copy with some fields changed."""
         return dataclasses.replace(self, **changes)
 
 
@@ -80,7 +90,17 @@ def _without_moves_at_chance(state: State) -> State:
 
 
 class JaxEnv:
-    """Every seat is the caller's, as in `vector_env`."""
+    """A game as pure JAX functions, which a game module's `jax_env` gives. You move for every seat.
+
+    Each function takes one game, so use `jax.vmap` for a batch. States hold 32-bit numbers, also with `jax_enable_x64`.
+
+    Attributes:
+        id: The game's env id.
+        num_players: The number of seats.
+        num_actions: The size of the action space.
+        observation_shape: The shape of one observation.
+        num_outcomes: The most outcomes that one chance event has.
+    """
 
     def __init__(self, game: str, *, reward: str | None = None, pool: int | None = None, **rules: Any) -> None:
         found = find_game(game)
@@ -96,12 +116,24 @@ class JaxEnv:
         self._rules_size = found.set_size(params)  # the numbers at the start of an observation that state the rules
 
     def init(self, key: Tensor) -> State:
+        """Begin a game from a random key, and give its first `State`."""
         game = self._rules.begin(key)
         game = self._drawn(game, jax.random.fold_in(key, 1))
         return self._state(game, jnp.zeros(self.num_players))
 
     def step(self, state: State, action: Tensor, key: Tensor | None = None) -> State:
-        """An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more."""
+        """Take an action, settle the chance that follows it, and give the next `State`.
+
+        An illegal action forfeits the game. A game that is over stays as it is, and pays nothing more.
+
+        Args:
+            state: The game.
+            action: The action of its `current_player`.
+            key: A new random key, for the roll or the tile.
+
+        Raises:
+            TypeError: There is no key, or the action is not an integer.
+        """
         if key is None:
             raise InputTypeError(f"{self.id} has chance, so a step needs a key: env.step(state, action, key)")
         state = _in_jax(state)
@@ -109,18 +141,24 @@ class JaxEnv:
         return self._after_action(state, action, self._drawn(self._rules.play(state._game, action), key))
 
     def play(self, state: State, action: Tensor) -> State:
-        """The first half of a step, which stops where chance is due."""
+        """Take an action, and stop where chance is due. With `resolve`, it pays the same rewards as `step`."""
         state = _in_jax(state)
         action = _whole(action, "an action")
         return _without_moves_at_chance(self._after_action(state, action, self._rules.play(state._game, action)))
 
     def chance_probabilities(self, state: State) -> Tensor:
-        """Of each of the `num_outcomes`. Where no chance is due, all is on outcome 0."""
+        """Give the probability of each of the `num_outcomes`. Where no chance is due, outcome 0 has it all."""
         probabilities = self._rules.outcomes(_in_jax(state)._game)[1]
         return jnp.where(state.is_chance, probabilities, jnp.arange(self.num_outcomes) == 0).astype(jnp.float32)
 
     def resolve(self, state: State, outcome: Tensor) -> State:
-        """The second half of a step. It changes nothing and pays nothing unless the outcome can happen now."""
+        """Settle the chance that is due, and give the next `State`.
+
+        Args:
+            state: An afterstate, from `play` or `from_observation`.
+            outcome: A tile's number, or for dice an index into `Position.chance_outcomes()`. An outcome that cannot
+                happen now changes nothing and pays nothing.
+        """
         before = _in_jax(state)._game
         outcome = _whole(outcome, "an outcome")
         codes, probabilities = self._rules.outcomes(before)
@@ -130,7 +168,15 @@ class JaxEnv:
         return _without_moves_at_chance(self._state(game, jnp.where(happens, rewards, 0)))
 
     def from_observation(self, observation: Tensor) -> State:
-        """A state to search from, with the observer in seat 0. The observation must be from these rules."""
+        """Rebuild a `State` from one observation of this env's rules, with the observer in seat 0.
+
+        Traced values cannot raise an error. So under `jit` or `vmap`, a wrong observation gives a state whose
+        `is_valid` is false.
+
+        Raises:
+            ValueError: The observation has the wrong shape, comes from other rules, or shows no position. Or the env
+                has generated tile sets, which this function does not take.
+        """
         if jnp.shape(observation) != self.observation_shape:
             raise InputError(
                 f"an observation under these rules is shaped {self.observation_shape}, not {jnp.shape(observation)}. "
@@ -150,7 +196,7 @@ class JaxEnv:
         return state.replace(observation=jnp.where(state.is_valid, state.observation, jnp.nan))
 
     def observe(self, state: State, player_id: Tensor | None = None) -> Tensor:
-        """What a seat sees; by default, the one to move."""
+        """Give what the seat `player_id` sees. By default, that is the seat to move."""
         seat = state.current_player if player_id is None else _whole(player_id, "a seat")
         return self._rules.observe(_in_jax(state)._game, seat)
 

@@ -73,13 +73,15 @@ class _Agents(OneGame):
         self._bind()
 
     def observation_space(self, agent: str) -> Any:
+        """Give an agent's observation space, which is the same for all."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """Give an agent's action space, which is the same for all."""
         return self.action_spaces[agent]
 
     def state(self) -> Array:
-        """The position as seat 0 sees it; no seat knows more than another."""
+        """Give the observation of seat 0 as the global state. No seat knows more than another."""
         return self._seen_from(0)
 
     def _seen_from(self, seat: int) -> Array:
@@ -120,7 +122,14 @@ class _Agents(OneGame):
 
 
 class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
+    """The PettingZoo env that a game module's `env` gives. The agents move one at a time.
+
+    An observation is a dict of `observation` and `action_mask`. The mask of a waiting or finished agent is empty,
+    except that a tile player who has still to place in this round sees its own.
+    """
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Begin an episode. `seed` and `options` are as for the Gymnasium `Env`."""
         self._batch.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
         self._cumulative_rewards = self._no_rewards.copy()
@@ -130,6 +139,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         self._publish()
 
     def step(self, action: Any) -> None:
+        """Take the action of `agent_selection`. Once the game is over, each agent's action must be None."""
         if not self.agents:
             self._require_agents()
         if self._mover is None:
@@ -142,6 +152,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         self._publish()
 
     def observe(self, agent: str) -> Observation:
+        """Give what an agent sees, as a dict of `observation` and `action_mask`."""
         if self.agents and agent == self._mover:
             return {"observation": self._observation.copy(), "action_mask": self._mask.copy()}
         known = agent if agent in self.possible_agents else choose(agent, self.possible_agents, "agent")
@@ -154,6 +165,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         }
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """Give the observation, summed reward, termination, truncation and info of `agent_selection`."""
         if not self.agents:
             self._require_agents()
         agent = self.agent_selection
@@ -162,7 +174,7 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
         return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def action_masks(self) -> Array:
-        """The legal actions of `agent_selection`."""
+        """Give a bool for each action that says whether `agent_selection` may take it."""
         self._require_agents()
         return self.observe(self.agent_selection)["action_mask"].view(bool)
 
@@ -198,12 +210,23 @@ class AECEnv(_Agents, pettingzoo.AECEnv):  # type: ignore[misc]
 
 
 class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """The PettingZoo env that `mysterious_dungeons_v0.parallel_env` gives. All agents move at once.
+
+    An observation is a dict of `observation` and `action_mask`.
+    """
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        """Begin an episode, and give the observations and infos. The arguments are as for the Gymnasium `Env`."""
         self._batch.reset(self._out, seed, options)
         self.agents = self.possible_agents.copy()
         return self._publish()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
+        """Play one round, from a dict with an action for each agent.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos. Each is a dict by agent.
+        """
         self._require_agents()
         batch = self._batch
         out = self._out
@@ -230,7 +253,7 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         return observations, rewards, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
 
     def action_masks(self) -> Array:
-        """The legal actions, with one row for each seat."""
+        """Give a bool for each seat and action that says whether it is legal."""
         self._batch.require_start()
         return self._masks.astype(bool)
 

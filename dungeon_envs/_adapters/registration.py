@@ -7,8 +7,14 @@ from .._core.registry import GAMES, Registered, module_name
 from .makers import Makers
 
 
-def register_game(name: str, env_id: str, location: str, *, parallel: bool = False) -> Makers:
-    """`location` names the `Game`, as module:name. With `parallel`, PettingZoo's registry gets the Parallel env too."""
+def register_game(
+    name: str, env_id: str, location: str, *, parallel: bool = False, description: str | None = None
+) -> Makers:
+    """Register a game, and give the functions for its public module.
+
+    `location` names the `Game`, as module:name. With `parallel`, PettingZoo's registry gets the Parallel env too.
+    `description` is the public module's docstring, whose last section is "Rule options:".
+    """
     GAMES[name] = Registered(env_id, location)
     gymnasium.register(
         env_id,
@@ -20,8 +26,9 @@ def register_game(name: str, env_id: str, location: str, *, parallel: bool = Fal
         disable_env_checker=True,
     )
     kinds = {"aec": "AECEnv", "parallel": "ParallelEnv"} if parallel else {"aec": "AECEnv"}
-    for kind, env_class in kinds.items() if hasattr(pettingzoo, "register") else ():
-        for known_as in (env_id, module_name(name)):
+    if hasattr(pettingzoo, "register"):  # from 1.28
+        for kind, env_class in kinds.items():
             entry_point = f"{__package__}.multi_agent:{env_class}"
-            pettingzoo.register(kind, known_as, entry_point=entry_point, kwargs={"game": name})
-    return Makers(name)
+            for known_as in (env_id, module_name(name)):
+                pettingzoo.register(kind, known_as, entry_point=entry_point, kwargs={"game": name})
+    return Makers(name, description or "")

@@ -40,11 +40,16 @@ class Rendering:
         self.render_mode = None if mode is None else choose(mode, RENDER_MODES, "render_mode")
 
     def view(self, index: int = 0) -> dict[str, Any]:
-        """The position as JSON-ready data, in absolute seats."""
+        """Give the position as JSON-ready data, in absolute seats. In a vector env, `index` picks the game."""
         return self._batch.game.view(*self._batch.records(index))
 
     def position(self, index: int = 0, *, seed: int | None = None) -> Position:
-        """A copy of the position to plan from, with a hidden future of its own."""
+        """Copy the game into a `Position` to plan from. The copy does not know this env's future.
+
+        Args:
+            index: In a vector env, which game.
+            seed: Seeds the copy's own hidden future. By default that is random.
+        """
         return position_at(self._batch, index, seed, self._usage)
 
     def _text(self, index: int = 0) -> str:
@@ -60,7 +65,9 @@ class Rendering:
             gymnasium.logger.warn('render() needs a render_mode, such as render_mode="ansi", when the env is made.')
             return None
         if self.render_mode == "human":
-            return self._show() if index == 0 else None
+            if index == 0:
+                self._show()
+            return None
         return self._text(index) if self.render_mode == "ansi" else self._picture(index)
 
     def _show(self) -> None:
@@ -69,7 +76,8 @@ class Rendering:
             from IPython import display
 
             image = display.Image(png(self._picture()))
-            self._screen = display.display(image, display_id=True) if self._screen is None else self._screen
+            if self._screen is None:
+                self._screen = display.display(image, display_id=True)
             self._screen.update(image)
             return
         from matplotlib import pyplot

@@ -31,6 +31,7 @@ class Seeding:
 
     @np_random.setter
     def np_random(self, generator: Any) -> None:
+        """Gymnasium's generator. Setting it seeds the episodes that begin afterwards."""
         self._batch.reseed(seed_from(generator))
         self._np_random = generator
         self._np_random_seed = -1  # Gymnasium's mark for an unknown seed

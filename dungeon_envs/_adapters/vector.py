@@ -48,6 +48,12 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         self.action_space = batch_space(self.single_action_space, batch.size)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Begin an episode in each game, and give the first observations and info.
+
+        Args:
+            seed: One number for the whole batch, or a list with a number or None for each game.
+            options: As for `Env.reset`, and the same for every game. `{"reset_mask": flags}` resets only some games.
+        """
         rows = None
         out = self._batch.fresh_outputs()
         if isinstance(options, Mapping) and "reset_mask" in options:
@@ -66,6 +72,18 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         return out.observations, self._finish(out, {})
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Take one action in each game.
+
+        Args:
+            actions: Integers shaped (envs,), as a list, an array or a torch tensor.
+
+        Returns:
+            The observations, the rewards, `terminated`, `truncated` and the info.
+
+        Raises:
+            gymnasium.error.ResetNeeded: No game is in play, or one has ended and autoreset is disabled.
+            RuntimeError: Another thread is using this env.
+        """
         out = self._batch.fresh_outputs()
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             final = self._final_info(out, self._batch.step_and_restart(out, actions))
@@ -78,31 +96,39 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
         return out.observations, self._rewards(out), terminated, truncated, self._finish(out, final)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """A method's result, or an attribute, for each game."""
+        """Call a method, or read an attribute, for each game.
+
+        There is no env object for each game. So `name` is `action_masks`, `view`, `position`, `render`,
+        `set_opponents`, a space, or something that `set_attr` has set. Any other raises an AttributeError.
+        """
         return tuple(self._call_each(range(self.num_envs), name, *args, **kwargs))
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each game. It takes the same names as `call`."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """`values` is one value for all games, or a list with one for each."""
+        """Set an attribute of each game, to one value for all or to a list with one for each."""
         values = values if is_list(values) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise InputError(f"set_attr got {len(values)} values for {self.num_envs} games")
         self._set_each(name, dict(enumerate(values)))
 
     def action_masks(self) -> Array:
+        """Give a bool for each game and action that says whether it is legal."""
         return self._batch.action_masks()
 
     def positions(self, seed: int | None = None) -> Positions:
-        """Copies of all games to plan from, each with a hidden future of its own."""
+        """Copy all games into a `Positions` to plan from. Each gets a hidden future of its own, from `seed`."""
         return positions_of(self._batch, seed, self._usage)
 
     def render(self) -> Any:
+        """Give each game's text or RGB array, or show the first game, according to `render_mode`."""
         frames = tuple(self._frame(index) for index in range(self.num_envs))
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Close the window of `render_mode="human"`, if there is one."""
         self._close_screen()
 
     def _require_all_in_play(self) -> None:
@@ -145,7 +171,29 @@ class _VectorEnv(EachGame, Seeding, gymnasium.vector.VectorEnv):
 
 
 class VectorEnv(_VectorEnv):
-    """One seat of each game is the caller's."""
+    """The vector env that `gymnasium.make_vec` gives. You hold one seat in each of its games.
+
+    Each info has `action_mask` (int8), `seat` and `illegal_action`, with a row for each game.
+
+    Args:
+        game: The game's name. `gymnasium.make_vec` fills it in.
+        num_envs: The number of games.
+        reward: As for `Env`.
+        on_illegal: As for `Env`.
+        opponents: As for `Env`.
+        seat: As for `Env`.
+        threads: Splits the batch over so many cores. The results are the same for any number.
+        copy: With False, each step overwrites the arrays of the step before. By default, arrays that you hold stay
+            valid.
+        autoreset_mode: Gymnasium's `AutoresetMode`: next step, same step, or disabled. A step that only resets a game
+            ignores its action.
+        max_episode_steps: Truncates an episode after so many of your steps.
+        render_mode: As for `Env`.
+        **rules: The game's rule options.
+
+    Raises:
+        ValueError: An option is unknown, or its value does not fit.
+    """
 
     def __init__(
         self,
@@ -186,7 +234,12 @@ class VectorEnv(_VectorEnv):
 
 
 class MultiAgentVectorEnv(_VectorEnv):
-    """Every seat is the caller's. Observations and masks are those of `to_move`; rewards are shaped (envs, seats)."""
+    """The batch of games that a game module's `vector_env` gives. You move for every seat.
+
+    Each game's observation and `info["action_mask"]` are those of the seat in `info["to_move"]`. Rewards and
+    `info["illegal_action"]` are shaped (envs, seats). It takes the options of `VectorEnv`, except `opponents` and
+    `seat`.
+    """
 
     def __init__(
         self,
@@ -217,10 +270,12 @@ class MultiAgentVectorEnv(_VectorEnv):
         super().__init__(batch, render_mode, autoreset_mode)
 
     def set_opponents(self, opponents: Opponents) -> None:
+        """Raise a ValueError, since this env has no opponents."""
         raise InputError("every seat of this env is yours, so it has no opponents. Use gymnasium.make_vec for those.")
 
     @property
     def to_move(self) -> Array:
+        """The seat that is to move in each game."""
         self._batch.require_start()
         return self._batch.states["to_move"].astype(np.int64)
 

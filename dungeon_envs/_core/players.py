@@ -14,9 +14,30 @@ from .game import Game, Rules
 
 @runtime_checkable
 class Player(Protocol):
-    """Anything that picks one legal action for each row of observations and masks."""
+    """Anything that picks one legal action for each row of a batch. A player needs no base class, and only `act`.
 
-    def act(self, observations: Array, masks: Array) -> Any: ...
+    Where a player also has one of these members, it is used.
+
+    Attributes:
+        name: Its name in results. The default is the name of its class.
+        seed: `seed(n)` seeds its generator. A seeded reset calls it, and so does every evaluation.
+        probabilities: `probabilities(observations, masks)` gives its chance of taking each action, shaped like the
+            masks. A player that acts at random needs it for exact evaluation.
+        values: `values(observations, masks)` gives, for each row, the sum of the rewards that it expects from there on.
+            Trained players have it.
+    """
+
+    def act(self, observations: Array, masks: Array) -> Any:
+        """Pick an action for each row.
+
+        Args:
+            observations: The envs' raw observations, as float32 shaped (rows, size). The rows may come from different
+                games and seats, in any order.
+            masks: Bools shaped (rows, actions), which are true for the legal actions.
+
+        Returns:
+            One integer for each row, as a list, an array or a torch tensor.
+        """
 
 
 class BuiltInPlayer:
@@ -57,7 +78,7 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
         raise InputError(f"{who} returned actions shaped {actions.shape}, where {(len(masks),)} was needed")
     actions = actions.astype(np.int64)
     in_range = actions.view(np.uint64) < masks.shape[1]  # without its sign, a negative number is huge
-    legal = np.logical_and(in_range, masks[np.arange(len(masks)), actions * in_range])
+    legal = np.logical_and(in_range, masks[np.arange(len(masks)), np.where(in_range, actions, 0)])
     if not legal.all():
         row = int(legal.argmin())
         allowed = shown(np.flatnonzero(masks[row]).tolist())
@@ -68,4 +89,5 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
 def seed_players(players: Iterable[Any], seed: int) -> None:
     for number, player in enumerate(players):
         if callable(getattr(player, "seed", None)):
-            consult(player, "seed", int(np.random.SeedSequence(seed, spawn_key=(number,)).generate_state(1)[0] >> 1))
+            (word,) = np.random.SeedSequence(seed, spawn_key=(number,)).generate_state(1)
+            consult(player, "seed", int(word >> 1))  # 31 bits suit every library's generator

@@ -32,7 +32,11 @@ def _as_named(outcome: Any) -> Any:
 
 
 class Position:
-    """A game in play, to plan from. Get one from `env.unwrapped.position()` or a game module's `from_observation()`."""
+    """One game to search from, a move or a chance event at a time.
+
+    Get one from `env.unwrapped.position()`, or from a game module's `from_observation()`. `play`, `force`, `draw` and
+    `redraw` change the position in place and return it, so `copy` it to branch. `str()` gives it as text.
+    """
 
     def __init__(
         self,
@@ -54,10 +58,12 @@ class Position:
 
     @property
     def players(self) -> int:
+        """The number of seats."""
         return self._players
 
     @property
     def to_move(self) -> int:
+        """The seat that is to move, or whose chance event is due."""
         return int(self._states["to_move"][0])
 
     @property
@@ -67,10 +73,11 @@ class Position:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended, or was cut off at `max_turns`."""
         return bool(self._states["status"][0] >= FINISHED)
 
     def copy(self) -> Self:
-        """An independent position with the same hidden future."""
+        """Make an independent position with the same hidden future."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _states=self._states.view(np.uint8).copy().view(self._states.dtype))
         return twin
@@ -78,7 +85,7 @@ class Position:
     __copy__ = copy
 
     def redraw(self, seed: int | None = None) -> Self:
-        """Replace all that the player to move cannot know: the luck to come, and others' unseen placements."""
+        """Draw a new hidden future from `seed`: the luck to come, and rivals' unseen placements in this round."""
         sequence = np.random.SeedSequence(None if seed is None else read_seed(seed))
         words = sequence.generate_state(1 + self._players, np.uint64).tolist()
         self._states["chance_rng"]["state"] = words.pop()
@@ -91,31 +98,47 @@ class Position:
         return self
 
     def action_mask(self) -> Array:
-        """Which actions are legal: none, unless a decision is due."""
+        """Give a bool for each action that says whether it is legal. None is, unless a decision is due."""
         masks = np.zeros((1, self._action_count), np.int8)
         if self._states["status"][0] == DECIDING:
             planning.mask_all(self._all_params, self._states, masks)
         return np.asarray(masks[0].view(bool))
 
     def legal_actions(self) -> list[int]:
+        """List the legal actions. There are none, unless a decision is due."""
         legal: list[int] = self.action_mask().nonzero()[0].tolist()
         return legal
 
     def play(self, action: int) -> Self:
-        """Take an action, and stop at the next decision, chance event or ending."""
+        """Take an action, and stop at the next decision, chance event or ending.
+
+        Raises:
+            ValueError: The action is illegal, chance is due, or the game is over.
+        """
         action = read_action(action, self._action_count)
         if not self.action_mask()[action]:
-            if self.is_over or self.is_chance:
-                raise InputError("the game is over" if self.is_over else "chance is due: call force() or draw() first")
+            if self.is_over:
+                raise InputError("the game is over")
+            if self.is_chance:
+                raise InputError("chance is due: call force() or draw() first")
             raise InputError(self._game.refusal(self._all_params[0], self._states[0], action))
         return self._move(action)
 
     def chance_outcomes(self) -> list[tuple[Hashable, float]]:
-        """Each outcome of the chance event that is due, with its probability."""
+        """List the outcomes of the chance event that is due, if there is one.
+
+        Returns:
+            Pairs of an outcome and its probability. An outcome is a tile's number, a tuple of the faces rolled, or
+            "success" or "failure" for a challenge.
+        """
         return list(self._outcomes().values())
 
     def force(self, outcome: Any) -> Self:
-        """Let the chance event have one of its `chance_outcomes`."""
+        """Settle the chance event that is due with one of its `chance_outcomes`. Faces may come in any order.
+
+        Raises:
+            ValueError: No chance event is due, or it cannot have this outcome.
+        """
         if not self.is_chance:
             raise InputError("no chance event is due")
         wanted = _as_named(outcome)
@@ -127,32 +150,34 @@ class Position:
         )
 
     def draw(self) -> Self:
-        """Let the hidden future decide any chance event that is due."""
+        """Let the hidden future settle any chance event that is due."""
         while self.is_chance:
             self._move(self._next_outcome())
         return self
 
     def returns(self) -> list[float]:
-        """The sum of each seat's rewards so far."""
+        """Give the sum of each seat's rewards so far."""
         totals = np.zeros((1, self._players))
         planning.returns_all(self._all_params, self._states, self._pays_outcome, totals)
         return list(totals[0].tolist())
 
     def observation(self, seat: int | None = None) -> Array:
-        """What a seat sees; by default, the one to move."""
+        """Give what a seat sees. By default, that is the seat to move."""
         seat = self.to_move if seat is None else whole(seat, 0, self._players - 1, "seat")
         out = np.empty((1, self._game.observation_size(self._all_params[0])), np.float32)
         planning.observe_all(self._all_params, self._states, np.array([seat]), out)
         return np.asarray(out[0])
 
     def view(self) -> dict[str, Any]:
+        """Give the position as JSON-ready data, as an env's `view` does."""
         return self._game.view(self._all_params[0], self._states[0])
 
     def describe(self, action: int) -> str:
-        """An action in the game's words."""
+        """Put an action into the game's words."""
         return self._game.action_words(self._all_params[0], self._states[0], read_action(action, self._action_count))
 
     def picture(self) -> Array:
+        """Draw the position as an RGB array."""
         return self._game.picture(self._rules, self._all_params[0], self._states[0])
 
     def __str__(self) -> str:
@@ -174,9 +199,8 @@ class Position:
 def position_at(batch: GameBatch, index: int, seed: int | None, usage: Usage | None = None) -> Position:
     """A copy of one game of a batch, which knows nothing of that game's own future."""
     all_params, states = (np.array([record]) for record in batch.records(index))
-    return Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome", usage or Usage()).redraw(
-        seed
-    )
+    position = Position(batch.game, batch.rules, all_params, states, batch.reward == "outcome", usage or Usage())
+    return position.redraw(seed)
 
 
 def opening(game: Game[Any], rules: Rules, deal_seed: int = 0) -> Position:

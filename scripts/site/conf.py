@@ -29,6 +29,7 @@ autodoc_default_options = {"exclude-members": "__init__, __new__"}
 add_module_names = False
 toc_object_entries = False
 napoleon_use_ivar = True
+napoleon_custom_sections = [("Rule options", "params_style")]
 smartquotes = False  # which would turn --flag into a dash
 
 html_theme = "furo"
@@ -57,6 +58,12 @@ def _complete_page(app: Any, page: str, source: list[str]) -> None:
         source[0] += "\n" + "\n\n".join(REFERENCES[page]())
 
 
+def _list_rule_options_once(app: Any, kind: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
+    """`help` repeats them for each function of a game. Here they stand once, under the game's module."""
+    if kind != "module" and "Rule options:" in lines:
+        del lines[lines.index("Rule options:") :]
+
+
 def _add_index(app: Any, error: Exception | None) -> None:
     if error is None:
         shutil.copy(Path(app.outdir, f"{root_doc}.html"), Path(app.outdir, "index.html"))
@@ -64,4 +71,5 @@ def _add_index(app: Any, error: Exception | None) -> None:
 
 def setup(app: Any) -> None:
     app.connect("source-read", _complete_page)
+    app.connect("autodoc-process-docstring", _list_rule_options_once, priority=400)  # before Napoleon reads them
     app.connect("build-finished", _add_index)

@@ -39,8 +39,19 @@ def _classes(*locations: str) -> Iterator[str]:
 
 def _envs() -> Iterator[str]:
     for game in ("dungeon_dice_v0", "mysterious_dungeons_v0"):
+        yield f"## {game}\n\n```{{eval-rst}}\n.. automodule:: dungeon_envs.{game}\n```"
         yield from _module(f"dungeon_envs.{game}", f"{game}.")
+    yield from _classes(
+        "dungeon_envs._adapters.single:Env",
+        "dungeon_envs._adapters.vector:VectorEnv",
+        "dungeon_envs._adapters.vector:MultiAgentVectorEnv",
+        "dungeon_envs._adapters.multi_agent:AECEnv",
+        "dungeon_envs._adapters.multi_agent:ParallelEnv",
+        "dungeon_envs._adapters.jax_env:JaxEnv",
+        "dungeon_envs._adapters.jax_env:State",
+    )
     yield from _module("dungeon_envs")
+    yield from _classes("dungeon_envs._core.positions:Children")
 
 
 def _agents() -> Iterator[str]:

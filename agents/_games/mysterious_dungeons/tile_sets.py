@@ -28,7 +28,21 @@ def _one_set(tile_set: Any) -> TileSet:
 def generate(
     out: PathLike | None = None, *, seed: int = 0, test: bool = False, board: str = "4x4", difficulty: str = "normal"
 ) -> str:
-    """The TOML of one generated set, from the training range or the `test` range. `out` must be a new file."""
+    """Generate one tile set, as the text of a TOML file.
+
+    Args:
+        out: A new file to write the text to.
+        seed: The set's number within its range. The same seed gives the same set.
+        test: Whether to take it from the range of "generated-test", which training never sees.
+        board: Rows by columns, each from 2 to 8.
+        difficulty: "normal", or "hard" for about as many dark figures as treasures.
+
+    Returns:
+        The text.
+
+    Raises:
+        ValueError: An argument does not fit, or `out` exists already.
+    """
     options = {"tile_set": "generated-test" if test else "generated", "board": board, "difficulty": difficulty}
     all_params = GAME.pack(GAME.read_rules(options))
     generate_into(all_params, all_params["set_numbers_from"][0] + whole(seed, 0, 2**SET_NUMBER_BITS - 1, "seed"))
@@ -39,17 +53,36 @@ def generate(
 
 
 def check(tile_set: PathLike) -> Report:
-    """A valid set's size and mean ceiling. An invalid one raises a ValueError that names the fault."""
+    """Check that a tile set is valid.
+
+    Args:
+        tile_set: The path of a tile set file, "standard" or "small".
+
+    Returns:
+        A result with the set's `name`, `rows`, `columns`, number of `tiles`, and `ceiling`. That is the mean number of
+        treasures in a deal, with the rim's.
+
+    Raises:
+        ValueError: The set is not valid. The message names the fault and its place.
+    """
     found = _one_set(tile_set)
-    all_params = pack_set(found)[0]
+    (params,) = pack_set(found)
     board = found.board
     count = len(found.tiles)
-    ceiling = all_params["rim_treasure"] + all_params["tile_treasure"].sum() * board.rows * board.columns / count
+    ceiling = params["rim_treasure"] + params["tile_treasure"].sum() * board.rows * board.columns / count
     return Report(name=found.name, rows=board.rows, columns=board.columns, tiles=count, ceiling=float(ceiling))
 
 
 def show(tile_set: PathLike = "standard", out: PathLike | None = None) -> str:
-    """A set as text. `out` is a PNG file to draw it into."""
+    """Give a tile set's board and tiles as text.
+
+    Args:
+        tile_set: The path of a tile set file, "standard" or "small".
+        out: A PNG file to draw the set into as well.
+
+    Raises:
+        ValueError: The set is not valid, or `out` is not the name of a PNG file.
+    """
     found = _one_set(tile_set)
     if out is not None:
         from dungeon_envs._games.mysterious_dungeons.drawing import draw_set
