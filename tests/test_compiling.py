@@ -14,7 +14,8 @@ import pytest
 from helpers import DICE, make, python
 
 import dungeon_agents
-from dungeon_envs._core import compiling_ahead
+from dungeon_envs._core import compiling_ahead, planning
+from dungeon_envs._core.registry import find_game
 from dungeon_envs._jit import cache, progress
 from dungeon_envs._jit.cache import _CheckedFiles, _Folders, _usable, cache_folders
 from dungeon_envs._jit.compiling import bound_to, entry, inline
@@ -93,6 +94,15 @@ def test_an_edit_to_what_a_kernel_uses_is_noticed_however_it_was_imported(import
     commented = after_editing(1, "x + further.ONE  # a comment")
     assert first == commented
     assert len({first, after_editing(2, "x + further.ONE"), after_editing(1, "x - further.ONE")}) == 3
+
+
+def test_an_edit_to_a_games_rules_is_noticed_by_the_entries_that_serve_any_game(monkeypatch):
+    all_params = find_game(DICE).pack(find_game(DICE).read_rules({}))
+    files = _CheckedFiles(cache_folders(), planning.move_all.py_func)
+    key = ((numba.typeof(all_params),), "a processor")
+    before = files._with_sources(key)
+    monkeypatch.setattr("dungeon_envs._games.dungeon_dice.rules.FATAL_GUARDS", 4)
+    assert files._with_sources(key) != before
 
 
 @pytest.mark.parametrize(

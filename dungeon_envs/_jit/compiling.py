@@ -56,7 +56,7 @@ def implements(stub: Callable[..., Any], params_dtype: np.dtype[Any]) -> Callabl
     params_type = numba.from_dtype(params_dtype)
 
     def register(function: F) -> F:
-        first = IMPLEMENTATIONS.setdefault(stub, {}).setdefault(str(params_type), function)
+        first = IMPLEMENTATIONS.setdefault(stub, {}).setdefault(repr(params_type), function)
         if first.__module__ != function.__module__:
             raise InputTypeError(
                 f"{function.__module__} has the params fields of {first.__module__}. Rename one field."

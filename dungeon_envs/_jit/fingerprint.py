@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-# For each function of the games' contract, each game's kernel under the type of its params.
+# For each function of the games' contract, each game's kernel under the `repr` of its params' type.
 IMPLEMENTATIONS: dict[Callable[..., Any], dict[str, Callable[..., Any]]] = {}
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "math")  # whose versions name the cache's folder
