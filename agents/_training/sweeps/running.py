@@ -12,7 +12,8 @@ from ..._common.notes import note
 from ..._common.signals import Interrupted, StopSignals
 from ..._common.user_code import can_be_imported
 from .plan import is_done
-from .trials import Trial, in_processes, in_this_process, on_cluster
+from .processes import in_processes
+from .trials import Trial, in_this_process, on_cluster
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +22,8 @@ _BYTES_OF_A_TRIAL = 10**9  # Python with torch, and a rollout of the usual size
 
 
 def worker_count(workers: object, ray: str | None, trials: list[Trial]) -> int:
-    if names := [
-        name for trial in trials if trial.objects for name in trial.objects.given if not can_be_imported(name)
-    ]:
+    passed = [name for trial in trials if trial.objects for name in trial.objects.given]
+    if names := [name for name in passed if not can_be_imported(name)]:
         why = f"another process cannot import {shown(names[0])}"
         mend = "Put it at the top of a module, and name it as module:callable."
         if ray is not None:
@@ -42,8 +42,12 @@ def worker_count(workers: object, ray: str | None, trials: list[Trial]) -> int:
 def run_missing(
     folder: Path, trials: list[Trial], workers: int, ray: str | None, when_done: Callable[[Trial], object] = id
 ) -> tuple[int, list[str]]:
-    """Returns how many were missing, and the failures. `when_done` also gets those that were done before."""
-    done, missing, failures, notes = [is_done(trial) for trial in trials], [], [], set()
+    """Run the trials that are not done, and return their number and their failures.
+
+    `when_done` gets each trial that succeeds, and each that was done before.
+    """
+    done = [is_done(trial) for trial in trials]
+    missing = []
     for trial, was_done in zip(trials, done, strict=True):
         if was_done:
             when_done(trial)
@@ -54,8 +58,12 @@ def run_missing(
         return 0, []
     if any(trial.objects for trial in missing):
         outcomes = in_this_process(missing)
+    elif ray is None:
+        outcomes = in_processes(workers, missing)
     else:
-        outcomes = in_processes(workers, missing) if ray is None else on_cluster(ray, missing)
+        outcomes = on_cluster(ray, missing)
+    failures = []
+    notes = set()
     with StopSignals() as signals:
         try:
             with contextlib.closing(outcomes), signals.droppable():
