@@ -1,6 +1,7 @@
 """A learner's player behind its encoding, so that from outside it takes the envs' own observations."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -54,8 +55,8 @@ class LearnedPlayer(BuiltInPlayer):
             )
 
     def _ask(self, method: str, observations: Array, masks: Array) -> Array:
-        observations, masks = np.asarray(observations), np.asarray(masks) != 0
-        at_once, answers = max(_MOST_NUMBERS // int(np.prod(self._encoding.space.shape)), 1), []
+        observations, masks = np.asarray(observations), np.array(masks, bool)
+        at_once, answers = max(_MOST_NUMBERS // math.prod(self._encoding.space.shape), 1), []
         for start in range(0, max(len(observations), 1), at_once):
             rows = slice(start, start + at_once)
             shown = observations[rows] if self._plans else self._encoding(observations[rows])

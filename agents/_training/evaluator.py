@@ -55,7 +55,7 @@ class Evaluator:
         wanted = config.evaluation.exact
         positions = support_for(self._game).solving.position_count(self._rules)
         if wanted:
-            self._exact = self._exact_evaluator(learner, math.inf)
+            self._exact = support_for(self._game).solving.exact_evaluator(self._rules, self._against)
         elif (
             wanted is None and positions is not None and (reason := self._prepare_exact(positions, learner, was_exact))
         ):

@@ -17,12 +17,17 @@ class _Seated(BuiltInPlayer):
     """A player at the training table, under a label that a checkpoint can store, with a clock on its moves."""
 
     def __init__(self, label: str, player: Any, pool: "OpponentPool", weights: Weights | None = None) -> None:
-        self.label, self.player, self._pool, self.weights = label, player, pool, weights
-        self.name, self.scripted = name_of(player), player.scripted if isinstance(player, BuiltInPlayer) else None
+        self.label = label
+        self.player = player
+        self.weights = weights  # of a snapshot
+        self.name = name_of(player)
+        self.scripted = player.scripted if isinstance(player, BuiltInPlayer) else None
+        self._pool = pool
+        self._usage = Usage()  # what an opponent uses is not the learner's
 
     def act(self, observations: Array, masks: Array) -> Any:
         began = time.perf_counter()
-        with Usage().watching():  # what an opponent uses is not the learner's
+        with self._usage.watching():
             actions = self.player.act(observations, masks)
         self._pool.seconds += time.perf_counter() - began
         return actions
@@ -30,7 +35,9 @@ class _Seated(BuiltInPlayer):
 
 class OpponentPool:
     def __init__(self, batch: GameBatch, named: list[Any], settings: SelfPlay, recipe: Recipe) -> None:
-        self._batch, self._settings, self._recipe = batch, settings, recipe
+        self._batch = batch
+        self._settings = settings
+        self._recipe = recipe
         self._named = [_Seated(f"named-{number}", player, self) for number, player in enumerate(named)]
         self._snapshots: list[_Seated] = []
         self.seconds = 0.0
@@ -42,7 +49,7 @@ class OpponentPool:
         self._snapshots = [*self._snapshots, self._snapshot(f"update-{update}", weights)][-self._settings.pool :]
 
     def draw(self, generator: np.random.Generator) -> None:
-        """The opponents of the games that begin from now on."""
+        """Choose the opponents of the games that begin from now on."""
         share = self._settings.share if self._snapshots else 0
         groups = [
             self._snapshots if generator.random() < share else self._named for _ in range(self._batch.rules.players - 1)
@@ -53,7 +60,7 @@ class OpponentPool:
         seed_players([seated.player for seated in in_games], int(generator.integers(2**63)))
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        """Also holds snapshots that have left the pool, but are still in a game."""
+        """Give the pool's state, with any snapshots that have left the pool but are still in a game."""
         in_games = self._batch.seated.players
         snapshots = {
             seated.label: seated.weights for seated in (*self._snapshots, *in_games.values()) if seated.weights
@@ -62,7 +69,8 @@ class OpponentPool:
         return {"pool": [seated.label for seated in self._snapshots], "seated": seats}, flattened(snapshots)
 
     def restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
-        known, weights = {seated.label: seated for seated in self._named}, grouped(arrays)
+        known = {seated.label: seated for seated in self._named}
+        weights = grouped(arrays)
         for label in {*facts["pool"], *(label for _, label in facts["seated"])} - known.keys():
             known[label] = self._snapshot(label, weights[label])
         self._snapshots = [known[label] for label in facts["pool"]]

@@ -1,6 +1,7 @@
 """The Python side of a game: what adapters, players and commands need besides its kernels."""
 
 import inspect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -12,6 +13,12 @@ from .._input.checks import Checked, choose, plain, shown
 from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, Record
 from .contract import MAX_PLAYERS
+
+
+def _for_kernels(values: object, dtype: type) -> Array:
+    """Give a contiguous array that may be written to. `np.require` does the same at ten times the cost."""
+    array: Array = np.asarray(values, dtype, order="C")
+    return array if array.flags.writeable else array.copy()
 
 
 class Rules(Checked):
@@ -119,11 +126,12 @@ class Game(ABC, Generic[R]):
 
     def read_observations(self, observations: object) -> tuple[Array, Array]:
         """A batch of observations as the kernels need it, and the packed rules that it states."""
-        batch = np.require(observations, np.float32, ["C", "W"])
+        batch = _for_kernels(observations, np.float32)
         if batch.ndim != 2 or not len(batch) or batch.shape[1] <= self.rules_size:
             raise InputError(f"observations of {self.name} must be shaped (batch, size), not {batch.shape}")
         stated = batch[:, : self.rules_size]
-        if not np.isfinite(stated).all() or (stated != stated[0]).any():
+        are_alike = stated.tobytes() == stated[0].tobytes() * len(stated)  # several times as quick as NumPy's ==
+        if not (are_alike or (stated == stated[0]).all()) or not all(map(math.isfinite, stated[0].tolist())):
             raise InputError(f"these observations are not all from {self.name} under one set of rules")
         return batch, self.pack_observed(batch[0])
 
@@ -132,7 +140,7 @@ class Game(ABC, Generic[R]):
         shape = (rows, self.action_count(params))
         if array.shape != shape:
             raise InputError(f"masks must be shaped {shape} for these observations, not {array.shape}")
-        return np.require(array.view(np.int8) if array.dtype == bool else array, np.int8, ["C", "W"])
+        return _for_kernels(array.view(np.int8) if array.dtype == bool else array, np.int8)
 
     def decode_any(self, observation: object) -> dict[str, Any]:
         """`decode` for one observation or a batch, also in PettingZoo's dict."""

@@ -69,9 +69,22 @@ def consult(player: Any, method: str, *arguments: Any) -> Any:
         raise InputError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
 
 
+def _are_plainly_legal(answer: Any, masks: Array) -> bool:
+    """Pass the usual answer quickly: an env asks its opponents many times a step, each about a few games."""
+    if type(answer) is not np.ndarray or answer.dtype != np.int64 or answer.shape != (len(masks),):
+        return False
+    try:
+        places = np.ravel_multi_index((np.arange(len(masks)), answer), masks.shape)
+    except ValueError:  # an action is out of range
+        return False
+    return np.count_nonzero(masks.take(places)) == len(masks)
+
+
 def ask(player: Any, observations: Array, masks: Array) -> Array:
     """A player's actions, checked."""
     answer = consult(player, "act", observations, masks.astype(bool))
+    if _are_plainly_legal(answer, masks):
+        return np.array(answer)
     who = f"the player {shown(name_of(player))}"
     actions = whole_numbers(answer, f"the actions of {who}")
     if actions.shape != (len(masks),):
