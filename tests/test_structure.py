@@ -28,7 +28,7 @@ def test_outside_the_games_folders_no_code_names_a_game():
 
 
 def test_outside_the_learners_folders_no_code_asks_for_a_learner_by_name():
-    found = texts_outside("_learners", r"^(move-ppo|ppo|dqn|afterstate-td)$")
+    found = texts_outside("_learners", r"^(move-ppo|ppo|dqn|pqn|afterstate-td)$")
     assert {path for path, _ in found} == {"agents/_training/config/upgrade.py"}  # old files have its sections
 
 
@@ -41,6 +41,7 @@ def test_a_refusal_has_one_of_our_types():
 def test_outside_the_commands_no_advice_names_a_flag_by_itself():
     """It goes through `spelt`, so that Python's users get keywords. These files write whole command lines."""
     command_lines = {
+        "agents/_bench/suite_share.py",
         "agents/_bench/waiting.py",
         "agents/_common/spelling.py",
         "agents/_games/dungeon_dice/benchmark.py",

@@ -14,18 +14,18 @@ import gymnasium
 
 from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, real, require, whole
 
-from .._common.display import Parts, displayed
-from .._common.display import Table as ShownTable
+from .._common.display import Parts, Table, displayed
 from .._common.reports import Report
 from .._common.spelling import spelt
-from .._contracts.benchmarks import Row, Workload
+from .._contracts.benchmarks import Figures, Row, Workload
 from .._contracts.registry import support_for
 from .._players.encodings import encoding
 from . import peers, processes
+from .suite_share import suite_share
 from .waiting import Waiting, find_pythons
-from .workloads import BATCH, Table, batch_of, encoding_all, expanding, some_observations, speed_words, vector
+from .workloads import BATCH, batch_of, encoding_all, expanding, some_observations, speed_words, vector
 
-_WAITING = ("training", "search", "waits", "first_use")
+_WAITING = ("training", "search", "waits", "first_use", "suite")
 
 
 def _machine() -> str:
@@ -56,7 +56,7 @@ class _Bench:
                 timings[name].append(steps / spent)
         return {name: statistics.median(rates[1:]) for name, rates in timings.items()}
 
-    def steps(self) -> Table:
+    def steps(self) -> Figures:
         makers = {name: row.make for name, row in self.ours.items()} | peers.PEERS
         makers |= {name: make for offer in self.games.values() for name, make in offer.own_peers.items()}
         workloads = {}
@@ -81,7 +81,7 @@ class _Bench:
         title = f"Decisions a second on one core (batches of {BATCH:,})"
         return {"title": title, "columns": ["ours", "speed", "peer", "speed", "ratio"], "rows": rows}
 
-    def _compare(self, title: str, variants: dict[str, dict[str, int]]) -> Table:
+    def _compare(self, title: str, variants: dict[str, dict[str, int]]) -> Figures:
         rows = []
         for env_id, name in self._names.items():
             first, second = self._medians(
@@ -90,14 +90,14 @@ class _Bench:
             rows.append([name, speed_words(first), speed_words(second), f"{second / first:.2f}"])
         return {"title": title, "columns": ["lone player", *variants, "ratio"], "rows": rows}
 
-    def threads(self) -> Table:
+    def threads(self) -> Figures:
         variants = {f"threads={count}": {"games": 10 * BATCH, "threads": count} for count in (1, 2)}
         return self._compare(f"Threads on two cores ({10 * BATCH:,} games)", variants)
 
-    def scale(self) -> Table:
+    def scale(self) -> Figures:
         return self._compare("Larger batches", {f"{games:,} games": {"games": games} for games in (BATCH, 10 * BATCH)})
 
-    def planning(self) -> Table:
+    def planning(self) -> Figures:
         rows = []
         for env_id, offer in self.games.items():
             for name, rules in offer.planning.items():
@@ -115,7 +115,7 @@ class _Bench:
         title = f"Nanoseconds on one core, from {BATCH:,} observations, against a step of the same vector env"
         return {"title": title, "columns": ["game", "work", "time", "step", "ratio"], "rows": rows}
 
-    def start_up(self) -> Table:
+    def start_up(self) -> Figures:
         codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in self._names)]
         turns = [[processes.seconds_to_run(code) for code in codes] for _ in range(1 + self._repeats)][1:]
         floor, *warm = map(statistics.median, zip(*turns, strict=True))
@@ -132,7 +132,7 @@ class _Bench:
         columns = ["game", "warm cache", "importing Numba and Gymnasium", "ratio", "cold cache"]
         return {"title": "Seconds from starting Python to the first step", "columns": columns, "rows": rows}
 
-    def memory(self) -> Table:
+    def memory(self) -> Figures:
         rows = []
         for env_id, name in self._names.items():
             small, later = processes.elsewhere(processes.memory_in_use, env_id, BATCH, 10**8 // BATCH)
@@ -143,18 +143,18 @@ class _Bench:
         columns = ["lone player", f"{BATCH:,} games", "after 100 M steps", f"{10 * BATCH:,} games", "a million"]
         return {"title": "Megabytes that a batch adds", "columns": columns, "rows": rows}
 
-    def training(self, waiting: Waiting) -> list[Table]:
+    def training(self, waiting: Waiting) -> list[Figures]:
         with tempfile.TemporaryDirectory() as folder:
             offers = [offer.training(Path(folder)) for offer in self.games.values()]
             rates = waiting.rates("Training steps", {name: job for jobs in offers for name, job in jobs.items()})
         firsts = dict(next(iter(jobs.items())) for jobs in offers)
         return [rates, waiting.threads(firsts), waiting.cold_cache([job["config"] for job in firsts.values()])]
 
-    def search(self, waiting: Waiting) -> list[Table]:
+    def search(self, waiting: Waiting) -> list[Figures]:
         jobs = {name: job for offer in self.games.values() for name, job in offer.searches.items()}
         return [waiting.rates("Games", jobs), waiting.side_by_side(jobs)]
 
-    def waits(self, waiting: Waiting) -> list[Table]:
+    def waits(self, waiting: Waiting) -> list[Figures]:
         commands = {name: wait for offer in self.games.values() for name, wait in offer.waits.items()}
         first_uses = {
             f"the first step of a first use, {name}": processes.FIRST_STEP.format(env_id)
@@ -162,8 +162,11 @@ class _Bench:
         }
         return [waiting.waits(commands, first_uses)]
 
-    def first_use(self, waiting: Waiting) -> list[Table]:
+    def first_use(self, waiting: Waiting) -> list[Figures]:
         return [waiting.first_commands(command for offer in self.games.values() for command in offer.first_commands)]
+
+    def suite(self, waiting: Waiting) -> list[Figures]:
+        return [suite_share(waiting.pythons, waiting.long_turns)]
 
 
 def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None:
@@ -189,7 +192,7 @@ def _draw(ours: dict[str, Row], rates: dict[str, float], path: PathLike) -> None
 def _parts(report: Report) -> Parts:
     yield f"{report['machine']}\n"
     for table in report["tables"]:
-        yield ShownTable(table["title"], table["columns"], table["rows"])
+        yield Table(table["title"], table["columns"], table["rows"])
     yield ("\n".join(report["notes"]))
 
 
@@ -212,9 +215,10 @@ def bench(
         raise InputError(f"the chart shows the part steps. Add {spelt('part', 'steps')}.")
     if baseline is not None and not set(_WAITING) & set(parts):
         raise InputError(
-            f"only training, search, waits and first-use compare with a baseline. Add {spelt('part', 'training')}."
+            "only the parts training, search, waits, first-use and suite compare with a baseline. "
+            f"Add {spelt('part', 'training')}."
         )
-    if {"training", "waits"} & set(parts):
+    if {"training", "waits", "suite"} & set(parts):
         require("train", "timing training")
     seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")
     run, waiting, tables = _Bench(seconds, repeats), Waiting(find_pythons(baseline), repeats), []

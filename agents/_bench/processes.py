@@ -13,6 +13,11 @@ from typing import Any
 FIRST_STEP = "import gymnasium, dungeon_envs; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
 
 
+def variables_for(python: str) -> dict[str, str]:
+    """Give a Python's environment. Another than this one lacks our PYTHONPATH, which could make it run this version."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or python == sys.executable}
+
+
 @contextlib.contextmanager
 def pinned(cores: int) -> Iterator[None]:
     """Threads and processes that start inside inherit it."""

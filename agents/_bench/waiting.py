@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import math
-import os
 import shutil
 import statistics
 import subprocess
@@ -17,18 +16,13 @@ from typing import Any
 
 from dungeon_envs._api import InputError, PathLike, user_path
 
-from .._contracts.benchmarks import Job, Wait
-from .processes import pinned
-from .workloads import Table, speed_words
+from .._contracts.benchmarks import Figures, Job, Wait
+from .processes import pinned, variables_for
+from .workloads import speed_words
 
 Timer = Callable[[Job], float]
 _DUNGEON = ["-m", "dungeon_agents"]
 _PATIENCE = 12  # a baseline is stopped after so many times this version's seconds
-
-
-def _variables(python: str) -> dict[str, str]:
-    """Another Python does not get our PYTHONPATH, which could make it run this version instead of its own."""
-    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or python == sys.executable}
 
 
 def find_pythons(baseline: PathLike | None) -> dict[str, str]:
@@ -36,7 +30,7 @@ def find_pythons(baseline: PathLike | None) -> dict[str, str]:
         return {"this version": sys.executable}
     python = shutil.which(user_path(baseline))
     check = ["-Pc", "import dungeon_agents"]
-    if python is None or subprocess.run([python, *check], capture_output=True, env=_variables(python)).returncode:
+    if python is None or subprocess.run([python, *check], capture_output=True, env=variables_for(python)).returncode:
         raise InputError(f"{baseline}: is not a Python that has dungeon-envs. Name one, such as old-venv/bin/python.")
     return {"this version": sys.executable, "baseline": python}
 
@@ -45,7 +39,7 @@ def find_pythons(baseline: PathLike | None) -> dict[str, str]:
 def _timer(python: str) -> Iterator[Timer]:
     command = [python, "-P", str(Path(__file__).with_name("timed.py"))]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=_variables(python), **pipes) as child:
+    with subprocess.Popen(command, env=variables_for(python), **pipes) as child:
 
         def rate(job: Job) -> float:
             assert child.stdin and child.stdout  # noqa: PT018
@@ -61,7 +55,7 @@ def _seconds(
     python: str, arguments: list[str], copies: int = 1, cache: str | None = None, limit: float | None = None
 ) -> float:
     """Until all copies of a command have ended. Infinite if they had to be stopped at the limit."""
-    variables = _variables(python) | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    variables = variables_for(python) | ({"NUMBA_CACHE_DIR": cache} if cache else {})
     with tempfile.TemporaryDirectory() as folder:
         began, command = time.perf_counter(), [python, *arguments]
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -82,59 +76,61 @@ class Waiting:
     """The versions take turns, so that a slow spell of the machine falls on both."""
 
     def __init__(self, pythons: Mapping[str, str], repeats: int) -> None:
-        self._pythons, self._repeats = pythons, repeats
+        self.pythons = pythons
+        self.long_turns = min(repeats, 3)  # of work that takes a minute or so
+        self._repeats = repeats
 
-    def _table(self, title: str, turns: Mapping[str, list[list[float]]], words: Callable[[float], str]) -> Table:
+    def _table(self, title: str, turns: Mapping[str, list[list[float]]], words: Callable[[float], str]) -> Figures:
         """`turns` has a figure of each version for each turn. A ratio is the median of the turns' own."""
         rows = []
         for name, figures in turns.items():
             rows.append([name, *(words(statistics.median(column)) for column in zip(*figures, strict=True))])
-            if len(self._pythons) > 1:
+            if len(self.pythons) > 1:
                 rows[-1].append(f"{statistics.median(ours / theirs for ours, theirs in figures):.2f}")
-        return {"title": title, "columns": ["work", *self._pythons, "ratio"][: len(rows[0])], "rows": rows}
+        return {"title": title, "columns": ["work", *self.pythons, "ratio"][: len(rows[0])], "rows": rows}
 
     def _in_turns(self, cores: int, jobs: Mapping[str, Job], measure: Callable[[Timer, Job], float]) -> dict[str, Any]:
         with pinned(cores), contextlib.ExitStack() as stack:
-            timers = [stack.enter_context(_timer(python)) for python in self._pythons.values()]
+            timers = [stack.enter_context(_timer(python)) for python in self.pythons.values()]
             return {  # the first turn warms up
                 name: [[measure(timer, job) for timer in timers] for _ in range(1 + self._repeats)][1:]
                 for name, job in jobs.items()
             }
 
-    def rates(self, what: str, jobs: Mapping[str, Job]) -> Table:
+    def rates(self, what: str, jobs: Mapping[str, Job]) -> Figures:
         turns = self._in_turns(1, jobs, lambda timer, job: timer(job))
         return self._table(f"{what} a second on one core", turns, speed_words)
 
-    def threads(self, jobs: Mapping[str, Job]) -> Table:
+    def threads(self, jobs: Mapping[str, Job]) -> Figures:
         turns = self._in_turns(2, jobs, lambda timer, job: timer({**job, "threads": 2}) / timer(job))
         return self._table("Speed with threads=2, against 1, on two cores", turns, "{:.2f}".format)
 
-    def cold_cache(self, configs: list[str]) -> Table:
+    def cold_cache(self, configs: list[str]) -> Figures:
         def added(python: str, config: str) -> float:
             arguments = [*_DUNGEON, "train", config, "--steps", "1", "--set", "evaluation.episodes=2"]
             with pinned(2), tempfile.TemporaryDirectory() as cache:
                 return _seconds(python, arguments, cache=cache) - _seconds(python, arguments, cache=cache)
 
-        turns = {config: [[added(python, config) for python in self._pythons.values()]] for config in configs}
+        turns = {config: [[added(python, config) for python in self.pythons.values()]] for config in configs}
         return self._table("Seconds that a cold cache adds to a first train, on two cores", turns, "{:.1f}".format)
 
-    def side_by_side(self, jobs: Mapping[str, Job]) -> Table:
+    def side_by_side(self, jobs: Mapping[str, Job]) -> Figures:
         def slowing(python: str, job: Job) -> float:
             arguments = [*_DUNGEON, "evaluate", job["game"], job["player"], "--episodes", str(job["episodes"])]
             with pinned(2):
                 return _seconds(python, arguments, copies=2) / _seconds(python, arguments)
 
         turns = {
-            name: [[slowing(python, job) for python in self._pythons.values()] for _ in range(min(self._repeats, 3))]
+            name: [[slowing(python, job) for python in self.pythons.values()] for _ in range(self.long_turns)]
             for name, job in jobs.items()
         }
         return self._table("Time for two commands at once, against one, on two cores", turns, "{:.2f}".format)
 
     def _wait_row(self, name: str, seconds: Callable[[str, float | None], float]) -> list[str]:
         """`seconds` takes a Python and a limit."""
-        this, *baseline = self._pythons.values()
+        this, *baseline = self.pythons.values()
         turns = []
-        for _ in range(min(self._repeats, 3)):
+        for _ in range(self.long_turns):
             ours = seconds(this, None)
             turns.append([ours, *(seconds(python, _PATIENCE * ours) for python in baseline)])
         medians = [statistics.median(column) for column in zip(*turns, strict=True)]
@@ -143,7 +139,7 @@ class Waiting:
         speed_up = [f"{statistics.median(theirs / ours for ours, theirs in turns):.2f}"] if baseline else []
         return [name, *(f"{median:.1f}" for median in medians), *speed_up]
 
-    def waits(self, commands: Mapping[str, Wait], first_uses: Mapping[str, str]) -> Table:
+    def waits(self, commands: Mapping[str, Wait], first_uses: Mapping[str, str]) -> Figures:
         """`first_uses` has Python code, which runs with no kernel compiled."""
 
         def warm(wait: Wait, python: str, limit: float | None) -> float:
@@ -157,10 +153,10 @@ class Waiting:
         with pinned(1):
             rows = [self._wait_row(name, functools.partial(warm, wait)) for name, wait in commands.items()]
             rows += [self._wait_row(name, functools.partial(cold, code)) for name, code in first_uses.items()]
-        columns = ["work", *self._pythons, "times as fast"][: len(rows[0])]
+        columns = ["work", *self.pythons, "times as fast"][: len(rows[0])]
         return {"title": "Seconds of a whole command on one core", "columns": columns, "rows": rows}
 
-    def first_commands(self, commands: Iterable[str]) -> Table:
+    def first_commands(self, commands: Iterable[str]) -> Figures:
         """Time each command with an empty cache of kernels, and then with the cache that it has filled."""
 
         def cold(command: str, python: str, limit: float | None) -> float:
@@ -171,12 +167,12 @@ class Waiting:
             return _seconds(python, [*_DUNGEON, *command.split()], cache=cache_of(python), limit=limit)
 
         def cache_of(python: str) -> str:
-            return os.path.join(caches, str(list(self._pythons.values()).index(python)))
+            return os.path.join(caches, str(list(self.pythons.values()).index(python)))
 
         rows = []
         with pinned(2), tempfile.TemporaryDirectory() as caches:
             for command in commands:
                 rows.append(self._wait_row(f"{command}: the first time", functools.partial(cold, command)))
                 rows.append(self._wait_row(f"{command}: again", functools.partial(warm, command)))
-        columns = ["work", *self._pythons, "times as fast"][: len(rows[0])]
+        columns = ["work", *self.pythons, "times as fast"][: len(rows[0])]
         return {"title": "Seconds of a first command on two cores", "columns": columns, "rows": rows}

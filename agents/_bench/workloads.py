@@ -15,7 +15,6 @@ from .._common.sampling import sample_rows
 from .._contracts.benchmarks import Workload
 
 Chooser: TypeAlias = Callable[[Any], int]
-Table: TypeAlias = dict[str, Any]  # a title, columns and rows
 
 BATCH = 4096
 BATCH_STEPS, SINGLE_STEPS = 68, 4000

@@ -259,14 +259,15 @@ def bench(
     part: Annotated[
         Texts,
         option(
-            "steps, threads, scale, planning and start-up, or also memory, training, search, waits, first-use.", "NAME"
+            "steps, threads, scale, planning and start-up, or also memory, training, search, waits, first-use, suite.",
+            "NAME",
         ),
     ] = None,
     seconds: Annotated[Text, option("The length of one timing (0.3).")] = None,
     repeats: Annotated[Text, option("Timings to take the median of (7).")] = None,
     chart: Annotated[Text, option("Draw the steps a second into this file.", "FILE")] = None,
     baseline: Annotated[
-        Text, option("Another version's Python, for training, search, waits and first-use.", "PATH")
+        Text, option("Another version's Python, for training, search, waits, first-use and suite.", "PATH")
     ] = None,
     json_: Json = False,
 ) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 Workload: TypeAlias = Callable[[], int]
+Figures: TypeAlias = dict[str, Any]  # the `title`, `columns` and `rows` of one table
 Job: TypeAlias = Mapping[str, Any]  # for `timed.py`: what to `do`, and that function's arguments
 
 
