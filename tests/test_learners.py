@@ -27,6 +27,7 @@ from dungeon_agents._learners.ppo.conv_policy import ConvPolicy
 from dungeon_agents._learners.ppo.distribution import LeanDistribution
 from dungeon_agents._learners.ppo.learner import PPO
 from dungeon_agents._learners.ppo.settings import PPOSettings
+from dungeon_agents._learners.pqn import learner as pqn
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.learner_state import put_together, take_apart
 
@@ -35,6 +36,7 @@ QUICK_FLAGS = ["--steps", 256, "--quiet", *(f"--set={key}={value}" for key, valu
 SMALL = {
     "ppo": {"n_steps": 4, "batch_size": 16, "policy_kwargs.net_arch": [8]},
     "dqn": {"batch_size": 16, "layers": [8], "buffer_size": 200, "n_step": 2},
+    "pqn": {"rollout_steps": 4, "batch_size": 16, "layers": [8]},
     "move-ppo": {"rollout_steps": 4, "batch_size": 16, "layers": [8]},
     Mine: {},
 }
@@ -115,8 +117,9 @@ def test_a_stopped_run_with_self_play_resumes_bit_for_bit(learner, tmp_path):
     assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
     assert metrics(tmp_path / "broken") == metrics(tmp_path / "whole")
 
-    logged = {"explained_variance", "value_loss"} | (set() if learner == "dqn" else {"approx_kl", "clip_fraction"})
-    assert learner is Mine or logged <= metrics(tmp_path / "whole")[-1].keys()
+    of_ppo = {"explained_variance", "value_loss", "approx_kl", "clip_fraction"}
+    logged = {"dqn": {"explained_variance", "value_loss"}, "pqn": {"value_loss", "mean_q"}, Mine: {"progress"}}
+    assert logged.get(learner, of_ppo) <= metrics(tmp_path / "whole")[-1].keys()
 
 
 def test_a_learner_without_a_state_dict_trains_but_is_not_resumed(tmp_path):
@@ -236,7 +239,8 @@ def test_ppo_takes_a_game_that_is_cut_off_as_ended():
     learner = PPO(env, 0, "cpu", **PPOSettings(batch_size=32).model_dump(exclude_none=True))
     learner.update(0)
     buffer = learner._model.rollout_buffer
-    assert (buffer.episode_starts[1:].any(), buffer.rewards.any()) == (True, False)  # nobody escapes in one turn
+    assert buffer.episode_starts[1:].any()
+    assert not buffer.rewards.any()  # nobody escapes in one turn
 
 
 def test_a_hyperparameter_arrives_in_the_type_of_its_default(tmp_path):
@@ -280,12 +284,10 @@ def test_every_command_asks_before_it_imports_a_runs_learner(command, dungeon, t
     del sys.modules["far_learner"]
     monkeypatch.setattr("builtins.input", lambda _: "quit")
     status, _, errors = dungeon(*command.split())
-    assert (status, "--allow-code" in errors, dungeon("plot", "run")[0], "far_learner" in sys.modules) == (
-        2,
-        True,
-        0,
-        False,
-    )
+    assert status == 2
+    assert "--allow-code" in errors
+    assert dungeon("plot", "run")[0] == 0
+    assert "far_learner" not in sys.modules
     assert dungeon(*command.split(), "--allow-code")[0] == 0
     del sys.modules["far_learner"]
 
@@ -324,7 +326,9 @@ def test_an_error_in_a_learner_shows_its_line(dungeon, tmp_path):
     code = "from own_learners import Mine\nclass Broken(Mine):\n    def update(self, progress):\n        return 1 / 0\n"
     (tmp_path / "broken_learner.py").write_text(code)
     status, _, errors = dungeon("train", "dice-duel", "--learner", "broken_learner:Broken", *QUICK_FLAGS)
-    assert (status, 'broken_learner.py", line 4' in errors, "fault in dungeon-envs" in errors) == (1, True, False)
+    assert status == 1
+    assert 'broken_learner.py", line 4' in errors
+    assert "fault in dungeon-envs" not in errors
 
 
 def test_typed_hyperparameters_arrive_as_what_they_spell(dungeon):
@@ -387,7 +391,9 @@ def test_typed_hyperparameters_arrive_as_what_they_spell(dungeon):
 )
 def test_a_setting_that_does_not_fit_the_learner_is_refused(flags, words, dungeon, tmp_path):
     status, _, errors = dungeon("train", "dice-duel", "--steps", 1, "--out", "run", *flags.split())
-    assert (status, words in errors, (tmp_path / "run").exists()) == (2, True, False), errors
+    assert status == 2
+    assert words in errors
+    assert not (tmp_path / "run").exists()
 
 
 def test_another_learner_sets_the_configs_own_tables_aside(caplog):
@@ -509,6 +515,22 @@ def test_dqns_target_is_the_slow_networks_value_of_the_fast_ones_best_legal_acti
     assert targets.tolist() == [1 + (10 - 30) / 2, 1 + (50 - 50) / 2]  # an advantage counts from the mean legal one
 
 
+def test_pqns_targets_mix_later_steps_and_stop_at_the_end_of_a_game():
+    rewards, ended, next_values = np.array([[1.0, 2, 4, 8], [0, 1, 0, 0], [10, 999, 20, 40]])[..., None]
+    targets = pqn.lambda_returns(pqn.Rollout(None, rewards, ended != 0, next_values), gamma=0.5, td_lambda=0.25)
+    last = 8 + 40 / 2
+    assert targets[:, 0].tolist() == [1 + (0.75 * 10 + 0.25 * 2) / 2, 2, 4 + (0.75 * 20 + 0.25 * last) / 2, last]
+
+
+def test_pqn_takes_and_values_only_legal_actions():
+    network = pqn.QNetwork(gym.spaces.Box(0, 1, (1,)), gym.spaces.Discrete(3), ())
+    weights = {"value.weight": [[0.0]], "value.bias": [1.0], "advantages.weight": [[0.0]] * 3}
+    network.load_arrays(weights | {"advantages.bias": [9.0, -2.0, -3.0]})
+    actions, values = network.best(np.zeros((2, 1), np.float32), np.array([[0, 1, 1], [0, 0, 1]]))
+    assert actions.tolist() == [1, 2]
+    assert values.tolist() == [-1, -2]
+
+
 def test_ppos_lean_distribution_is_sb3s_own():
     logits, masks = torch.randn(6, 9, generator=torch.Generator().manual_seed(0)), np.tri(6, 9, 1, dtype=bool)
     results = []
@@ -535,7 +557,7 @@ def test_dqns_replay_sums_rewards_up_to_the_end_of_a_game_and_never_across_the_r
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("learner", ["ppo", "dqn"])
+@pytest.mark.parametrize("learner", ["ppo", "dqn", "pqn"])
 def test_a_general_learner_learns_a_game_from_outside(learner, tmp_path):
     config = {"game": "pig", "rules": {"players": 1}, "evaluation": {"times": 1}, "learner": learner, "steps": 100_000}
     result = dungeon_agents.train(config, tmp_path, quiet=True)
@@ -547,7 +569,9 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
     flags = ["--learner", "own_learners:Forgetful", "--grid", "rate=1,-1", "--seeds", 2, "--out", "s", "--json"]
     report = json_of(dungeon("sweep", "dice-duel", *flags, *(flag for flag in QUICK_FLAGS if flag != "--quiet")))
     liked, disliked = (np.array(weights(tmp_path / f"s/rate={rate},seed=0")["preferences"]) for rate in (1, -1))
-    assert (len(report["rows"]), liked.any(), (liked == -disliked).all()) == (2, True, True)
+    assert len(report["rows"]) == 2
+    assert liked.any()
+    assert liked.tolist() == (-disliked).tolist()
 
     (tmp_path / "s/rate=1,seed=1/result.json").unlink()  # as if it had been killed
     again = json_of(dungeon("sweep", "dice-duel", *flags, *(flag for flag in QUICK_FLAGS if flag != "--quiet")))
@@ -562,7 +586,9 @@ def test_a_sweep_covers_a_learners_own_hyperparameters_and_is_plotted_with_bands
 def test_a_sweep_of_a_class_that_no_worker_can_import_runs_one_trial_at_a_time(caplog, tmp_path):
     local = type("Local", (Mine,), {"__module__": "__main__"})
     report = dungeon_agents.sweep("dice-duel", tmp_path, learner=local, seeds=2, workers=2, steps=256, set=QUICK)
-    assert (report["ran"], "one at a time" in caplog.text, "top of a module" in caplog.text) == (2, True, True)
+    assert report["ran"] == 2
+    assert "one at a time" in caplog.text
+    assert "top of a module" in caplog.text
     with pytest.raises(ValueError, match=r"cannot run on a cluster.*top of a module"):
         dungeon_agents.sweep("dice-duel", tmp_path / "cluster", learner=local, ray="local", steps=256, set=QUICK)
 
