@@ -1,3 +1,5 @@
+import collections
+import csv
 import json
 import os
 import shutil
@@ -12,6 +14,7 @@ import psutil
 import pytest
 from filelock import FileLock
 from helpers import DICE, ROOT, json_of
+from own_learners import Mine
 
 import dungeon_agents
 from dungeon_agents._cluster.connection import local_ray, silent_head
@@ -19,6 +22,7 @@ from dungeon_agents._cluster.jobs import on_ray
 from dungeon_agents._cluster.user_code import source_files
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
+from dungeon_agents._training.sweeps import processes
 from dungeon_agents._training.sweeps.trials import Trial, _job
 
 pytestmark = pytest.mark.slow
@@ -149,13 +153,16 @@ def test_a_cluster_gets_the_users_modules_and_the_trials_checkpoints(dungeon, tm
     monkeypatch.setattr("dungeon_agents._cluster.jobs.source_files", sent_and_hidden)
     assert json_of(dungeon(*command, "--steps", 1024, "--ray", cluster))["ran"] == 1
     after = (tmp_path / "s/seed=0/metrics.csv").read_text()
-    assert (after.startswith(before), after.splitlines()[-1].partition(",")[0]) == (True, "1024")
+    assert after.startswith(before)
+    assert after.splitlines()[-1].startswith("1024,")
 
 
 @pytest.mark.parametrize(("setting", "words"), [("threads=2", "2 CPUs and 0 GPUs"), ("device=cuda:1", "1 GPUs")])
 def test_a_trial_that_fits_no_node_is_refused(dungeon, cluster, setting, words):
     status, _, errors = dungeon(*SWEEP, "--set", setting, "--ray", cluster)
-    assert (status, words in errors, "no node has that" in errors) == (2, True, True)
+    assert status == 2
+    assert words in errors
+    assert "no node has that" in errors
 
 
 def test_a_client_address_says_what_to_install(dungeon, monkeypatch):
@@ -173,7 +180,7 @@ def test_a_sweep_that_is_stopped_stops_its_trials_and_one_that_is_killed_is_trie
         while set(tmp_path.glob("s/*/checkpoints/step-*")) <= before:
             assert sweep.poll() is None, sweep.stderr.read()
             time.sleep(0.05)
-        return psutil.Process(sweep.pid).children()[0]
+        return psutil.Process(sweep.pid).children(recursive=True)[-1]
 
     trial = training_trial()
     if number == signal.SIGTERM:
@@ -193,7 +200,7 @@ def test_a_trial_that_gets_ctrl_c_before_its_sweep_is_not_started_again(tmp_path
     while not any(tmp_path.glob("s/*/checkpoints/step-*")):
         assert sweep.poll() is None, sweep.stderr.read()
         time.sleep(0.05)
-    psutil.Process(sweep.pid).children()[0].send_signal(signal.SIGINT)
+    psutil.Process(sweep.pid).children(recursive=True)[-1].send_signal(signal.SIGINT)
     assert b"stopped with Ctrl-C" in sweep.communicate(timeout=60)[1]
 
 
@@ -211,4 +218,73 @@ def test_a_trial_on_any_device_gets_a_gpu_and_a_worker_of_its_own(watched):
     job = _job(Trial({}, resolve("dice-duel", {"device": "auto"}), RunFolder("nowhere")))._replace(arguments=())
     with local_ray(num_cpus=1, num_gpus=1):  # Ray takes the count on trust
         (first, device), (second, _) = dict(on_ray("local", shown_devices, [job, job])).values()
-    assert (device, first != second) == ("0", True)
+    assert device == "0"
+    assert first != second
+
+
+def sweep_here(config, folder, **options):
+    """Its class cannot be imported, so the trials run in this process, which is quick."""
+    local = type("Local", (Mine,), {"__module__": "__main__"})
+    options["set"] = {"times": 1} | options.get("set", {})
+    return dungeon_agents.sweep(config, folder, learner=local, steps=64, workers=1, **options)
+
+
+@pytest.mark.parametrize(
+    ("config", "against", "key", "best"),
+    [("dice-against-optimal", "optimal", "mean", 0.5), ("dice-self-play-two", "random", "exploitability", 0)],
+)
+def test_regret_under_other_rules_is_scaled_by_random_play_under_those(config, against, key, best, tmp_path):
+    grid = {"rules.goal": collections.UserList([2, 3])}
+    rows = sweep_here(config, tmp_path, grid=grid, seeds=collections.deque([4])).rows
+    written = csv.DictReader((tmp_path / "sweep.csv").read_text().splitlines())
+    for goal, row, cells in zip((2, 3), rows, written, strict=True):
+        trained = dungeon_agents.load(tmp_path / f"rules.goal={goal},seed=4", DICE, learner=Mine)
+        own, random = (
+            dungeon_agents.evaluate(DICE, player, against, exact=True, goal=goal)[key] for player in (trained, "random")
+        )
+        assert row["regret"] == pytest.approx((own - best) / (random - best))
+        assert float(cells["regret"]) == row["regret"]
+
+
+def test_a_sweep_has_no_regret_where_the_best_result_is_unknown(tmp_path):
+    settings = {"goal": 2, "exact": False, "episodes": 4}
+    (row,) = sweep_here("dice-against-optimal", tmp_path, seeds=1, set=settings).rows
+    assert "regret" not in row
+
+
+def test_no_file_of_a_sweep_has_an_escape_code(tmp_path):
+    sweep_here("dice-duel", tmp_path, seeds=1, set={"goal": 1}, grid={"label": ["\x1b[2J"]})
+    for name in ("sweep.csv", "sweep.json"):
+        assert "\x1b" not in (tmp_path / name).read_text()
+    assert not any("\x1b" in path.name for path in tmp_path.iterdir())
+
+
+COUNTING = """
+import atexit, pathlib
+from own_learners import Mine
+
+made = []
+
+class Counting(Mine):
+    def __init__(self, env, seed, device):
+        super().__init__(env, seed, device)
+        made.append(seed)
+        print("what a learner prints is not taken for the end of its trial", flush=True)
+        atexit.register(pathlib.Path(f"made-{seed}.txt").write_text, str(made))
+"""
+
+
+def test_trials_that_share_a_worker_share_no_state_and_exit_as_usual(dungeon, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    (tmp_path / "counting.py").write_text(COUNTING)
+    command = ["sweep", "dice-duel", "--learner", "counting:Counting", "--seeds", 2, "--workers", 1, "--steps", 64]
+    assert dungeon(*command, "--set", "goal=1", "--set", "times=1")[0] == 0
+    assert [(tmp_path / f"made-{seed}.txt").read_text() for seed in (0, 1)] == ["[0]", "[1]"]
+
+
+def test_where_forking_is_not_safe_each_trial_gets_a_new_worker(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_SERVE", f"import {processes.__name__} as here; here.serve(can_fork=False)")
+    settings = {"goal": 1, "times": 1}
+    assert (
+        dungeon_agents.sweep("dice-duel", tmp_path, learner=Mine, seeds=2, workers=1, steps=64, set=settings).ran == 2
+    )

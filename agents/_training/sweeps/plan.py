@@ -1,15 +1,16 @@
 """From a grid and seeds to a list of trials."""
 
 import itertools
+import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, plain, shown, whole
+from dungeon_envs._api import InputError, is_list, plain, shown, whole
 
 from ..._common.pairs import read_value
 from ..._common.spelling import spelt
@@ -26,27 +27,39 @@ MAX_TRIALS = 10_000
 
 
 def read_values(written: Any) -> list[Any]:
-    """ "1,2" is two values, and so is "[64,32],[128]"."""
+    """Read one axis of a grid. The text "1,2" is two values, and so is "[64,32],[128]"."""
+    if is_list(written):
+        return list(written)
     if not isinstance(written, str):
-        return list(written) if isinstance(written, list | tuple | range) else [written]
+        return [written]
     return [read_value(part.strip()) for part in re.split(r",(?![^\[]*\])(?![^{]*})", written) if part.strip()]
 
 
 def read_seeds(seeds: Any) -> list[int]:
-    if isinstance(seeds, Sequence) and (not isinstance(seeds, str) or "," in seeds):
+    if is_list(seeds) or (isinstance(seeds, str) and "," in seeds):
         return list(dict.fromkeys(whole(seed, 0, 2**63 - 1, "a seed") for seed in read_values(seeds)))
     return list(range(whole(seeds, 1, MAX_TRIALS, "seeds")))
 
 
 def _stated(value: Any, objects: UserObjects) -> Any:
-    """A value of the grid as a table can hold it."""
-    return objects.name_code(value) if callable(value) else os.fspath(value) if isinstance(value, Path) else value
+    """Give a value of the grid as a table or a JSON file can hold it."""
+    if callable(value):
+        return objects.name_code(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return {key: _stated(inner, objects) for key, inner in value.items()}
+    if is_list(value) and not isinstance(value, tuple):  # a tuple prints as one, in the name of its trial's folder
+        return [_stated(inner, objects) for inner in value]
+    return value
 
 
 def plan_trials(
     config: Any, overrides: dict[str, Any], grid: dict[str, list[Any]], seeds: list[int], folder: Path, allow_code: bool
 ) -> list[Trial]:
-    count = len(seeds) * int(np.prod([len(values) for values in grid.values()], dtype=float))
+    count = len(seeds) * math.prod(len(values) for values in grid.values())
     if not 0 < count <= MAX_TRIALS:
         raise InputError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
     for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if plain(key) == "seed"}:
@@ -61,9 +74,8 @@ def plan_trials(
         resolved = resolve(config, overrides | settings | {"seed": seed}, objects)
         check_consent(resolved, objects, allow_code)
         if seed == seeds[0] and code_in(resolved):
-            find_participants(
-                resolved, objects
-            )  # finds a fault before any trial starts, and imports all that they will need
+            # This finds a fault before any trial starts, and imports all that the trials will need.
+            find_participants(resolved, objects)
         only_here = None if all(map(can_be_imported, objects.given)) else objects
         settings = {key: _stated(value, objects) for key, value in settings.items()}
         words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]

@@ -34,9 +34,30 @@ def sweep(
     ray: str | None = None,
     allow_code: bool = False,
 ) -> Report:
-    """Train every combination of the `grid`, such as {"epochs": [1, 2]}, with each seed, unless that is done.
+    """Train every combination of some settings with several seeds. The same call again does only what is missing.
 
-    `seeds` is a count or a list. The report has a row for each combination, with a 95% interval over the seeds.
+    Args:
+        config: A config's file, a shipped config's name, the name of a task of the suite, a run folder or a dict.
+        out: The folder for the trials, and for `sweep.json`, `.csv` and `.png`. The default is `runs/NAME-sweep`.
+        seeds: How many seeds, from 0 upwards, or a list of them.
+        grid: The values to try for each setting, as in `{"epochs": [1, 2]}`.
+        steps: A budget of steps for each trial, in place of the config's budget.
+        seconds: A budget of seconds for each trial, in place of the config's budget.
+        learner: A built-in learner's name, your own class, or its name as `module:Class`.
+        set: Settings that all the trials share.
+        workers: How many trials train at once. The default is as many as the cores and the memory allow.
+        ray: Run on Ray instead: `"local"`, or the address of a cluster.
+        allow_code: Let the config name code to import.
+
+    Returns:
+        A report with the folder `out`, the number of `trials`, how many of them this call `ran`, and `rows`. A row has
+            one combination's `settings`, the `metric`, each seed's score in `results`, and their `mean` with its 95%
+            `interval`. Where the best result under the row's rules is known, it also has `regret` and
+            `regret_interval`, scaled so that the best result has 0 and random play has 1.
+
+    Raises:
+        ValueError: A setting is unknown or given twice, or `out` holds trials with other settings.
+        TrainingFailed: Some trials failed. The others are kept and summed up.
     """
     if ray is None:
         require("train", "training")
