@@ -1,90 +1,115 @@
-"""Make the suite's reference results. Runs stay in runs/suite, and a second call does only what is missing."""
+"""Make the suite's reference results, and the manual's figures of them.
+
+    tune      prints the regret of each try in suite_tries.toml
+    run       makes the results that the package lacks, or has only from an earlier revision of a learner
+    table     prints the manual's table, and draws its pictures
+    scaling   draws the manual's picture of regret against `goal`
+
+Runs stay in runs/suite, and a second call does only what is missing.
+"""
 
 import argparse
 import itertools
+import shutil
 import tomllib
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-from filelock import FileLock
+from matplotlib.figure import Figure
 
-from dungeon_agents import suite, train
+from dungeon_agents import suite, sweep, train
+from dungeon_agents._common.figures import save_figure
+from dungeon_agents._contracts.registry import LEARNERS, learner_support
 from dungeon_agents._contracts.tasks import Task
-from dungeon_agents._suite.results import (
-    REFERENCE_FOLDER,
-    Result,
-    find_results,
-    folder_of,
-    reference_results,
-    write_results,
-)
+from dungeon_agents._suite.results import REFERENCE_FOLDER, find_results, folder_of, reference_results, write_results
 from dungeon_agents._suite.summary import ENOUGH_SEEDS
 from dungeon_agents._suite.tasks import find_tasks
-from dungeon_agents._training.config.tasks import STEPS, task_config
+from dungeon_agents._training.config.tasks import STEPS, score_key, task_config
 
-Settings = dict[str, Any]
-FOLDER, TRIES = Path("runs", "suite"), Path(__file__).with_name("suite_tries.toml")
-DICE, TILES = "dungeon-dice", "mysterious-dungeons"
+FOLDER = Path("runs", "suite")
+TRIES = Path(__file__).with_name("suite_tries.toml")
+PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
 TUNING_SEED = 100
-ONE_HOT, PLANES = {"encoding": "one-hot"}, {"encoding": "planes"}
-
-# Each baseline's learner, and for each game the settings that make it that baseline.
-BASELINES: dict[str, tuple[str, dict[str, Settings]]] = {
-    "move-ppo": ("move-ppo", {DICE: {}, TILES: {}}),
-    "ppo": ("ppo", {DICE: {}, TILES: {}}),
-    "ppo-one-hot": ("ppo", {DICE: ONE_HOT, TILES: ONE_HOT}),
-    "dqn": ("dqn", {DICE: {}, TILES: {}}),
-    "dqn-one-hot": ("dqn", {DICE: ONE_HOT, TILES: ONE_HOT}),
-    "ppo-conv": ("ppo", {TILES: PLANES | {"policy": "ConvPolicy"}}),
-    "afterstate-td": ("afterstate-td", {DICE: ONE_HOT, TILES: PLANES}),
-}
-SHARED_RUNS = {"ppo-conv": "ppo-one-hot"}  # in a game for which it has no settings of its own
 
 
-def tune(baseline: str, task: Task) -> None:
-    tuning = tomllib.loads(TRIES.read_text())[baseline].get(task.game, {})
-    learner, own = BASELINES[baseline]
-    for number, change in enumerate(tuning["tries"] if task.name in tuning.get("tasks", ()) else ()):
-        name = " ".join(f"{key}={value}" for key, value in change.items()) or "usual"
-        steps = STEPS * change.pop("budget", tuning["budget"])
-        settings = own[task.game] | change | {"evaluation.times": 1}
-        options = {"learner": learner, "seed": TUNING_SEED, "steps": steps, "set": settings}
-        out = FOLDER / "tuning" / baseline / task.name / f"try={number}"
-        result = train(task_config(task), out, resume=True, quiet=True, **options)
-        print(f"{baseline}, {task.name}, {name}: {task.regret(result.mean):.4f} in {result.seconds:.0f} s", flush=True)
+def tune(learner: str, task: Task) -> None:
+    for group in tomllib.loads(TRIES.read_text())[learner]:
+        if task.name not in group["tasks"]:
+            continue
+        for change in group["tries"]:
+            steps = int(STEPS * change.pop("budget", group["budget"]))
+            settings = group.get("all", {}) | change
+            name = " ".join(f"{key}={value}" for key, value in settings.items()) or "usual"
+            out = FOLDER / "tuning" / learner / task.name / f"{steps}-{sha256(name.encode()).hexdigest()[:8]}"
+            settings["evaluation.times"] = 1
+            options = {"learner": learner, "seed": TUNING_SEED, "steps": steps, "set": settings}
+            result = train(task_config(task), out, resume=True, quiet=True, **options)
+            regret = task.regret(result[score_key(task)])
+            print(f"{learner}, {task.name}, {steps:,} steps, {name}: {regret:z.4f}", flush=True)
 
 
-def shipped(baseline: str, task: Task, seed: int) -> list[Result]:
-    return [one for one in reference_results() if (one.learner, one.task, one.seed) == (baseline, task.name, seed)]
-
-
-def run(baseline: str, task: Task, seed: int) -> None:
-    if shipped(baseline, task, seed):
+def run(learner: str, game: str) -> None:
+    """Replace all of a game's results at once, so that the package never mixes two revisions within a game."""
+    tasks = [task.name for task in find_tasks(game)]
+    shipped = [result for result in reference_results() if result.learner == learner]
+    source = learner_support(learner).source
+    current = [result for result in shipped if result.task in tasks and result.source == source and result.costs]
+    if len(current) == ENOUGH_SEEDS * len(tasks):
         return
-    learner, own = BASELINES[baseline]
-    if task.game in own:
-        suite.run(
-            FOLDER / f"seed={seed}", task=task.name, seeds=[seed], learner=learner, set=own[task.game], name=baseline
-        )
-        made = find_results([folder_of(FOLDER / f"seed={seed}", baseline) / task.name])
-    else:
-        made = [one.model_copy(update={"learner": baseline}) for one in shipped(SHARED_RUNS[baseline], task, seed)]
-    with FileLock(FOLDER / "reference.lock"):  # calls for different baselines or seeds may run at once
-        earlier = [one for one in reference_results() if one.learner == baseline]
-        write_results(REFERENCE_FOLDER / f"{baseline}.json", [*earlier, *made])
+    out = FOLDER / source.replace(" ", "-")
+    suite.run(out, learner=learner, task=game, seeds=ENOUGH_SEEDS)
+    made = find_results([folder_of(out, learner) / task for task in tasks])
+    kept = [result for result in shipped if result.task not in tasks]
+    write_results(REFERENCE_FOLDER / f"{learner}.json", sorted(kept + made, key=lambda one: (one.task, one.seed)))
+
+
+def table() -> None:
+    out = FOLDER / "report"
+    suite.report(out=out)
+    print((out / "table.md").read_text("utf-8").replace(" (reference)", ""))
+    for name in ("curves", "profile"):
+        shutil.copy(out / f"{name}.png", PICTURES / f"suite-{name}.png")
+
+
+def scaling() -> None:
+    goals = [2, 4, 8, 16]
+    figure = Figure((7, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for learner, marker in (("pqn", "o"), ("afterstate-td", "s")):
+        rows = sweep(
+            "dice-against-optimal",
+            FOLDER / "scaling" / learner,
+            learner=learner,
+            steps=STEPS // 4,
+            grid={"rules.goal": goals},
+            set={"evaluation.times": 1},
+        ).rows
+        (line,) = axes.plot(goals, [row["regret"] for row in rows], marker=marker, label=learner)
+        lows, highs = zip(*(row["regret_interval"] for row in rows), strict=True)
+        axes.fill_between(goals, lows, highs, color=line.get_color(), alpha=0.2, linewidth=0)
+        print(learner, [round(row["regret"], 3) for row in rows])
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(goals, map(str, goals))
+    axes.set(xlabel="goal: the cards that win a duel against optimal", ylabel="regret: 1 is random play", ylim=0)
+    axes.legend(title="mean of 3 seeds, and its 95% interval", frameon=False)
+    axes.grid(alpha=0.25)
+    save_figure(figure, PICTURES / "suite-scaling.png")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stage", choices=["tune", "run"], help="print the regrets of suite_tries.toml, or add results")
-    parser.add_argument("baselines", nargs="*", default=list(BASELINES))
-    parser.add_argument("--task", action="append", help="a task or a game; by default, all")
-    parser.add_argument("--seed", action="append", type=int, help="by default, 0 to 4")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("stage", choices=["tune", "run", "table", "scaling"])
+    parser.add_argument("learners", nargs="*", default=list(LEARNERS), help="to tune or run; by default, all")
+    parser.add_argument("--task", action="append", help="a task to tune on, or a game; by default, all")
     arguments = parser.parse_args()
-    pairs = list(itertools.product(arguments.baselines, find_tasks(arguments.task)))
+    chosen = find_tasks(arguments.task)
     if arguments.stage == "tune":
-        for pair in pairs:
+        for pair in itertools.product(arguments.learners, chosen):
             tune(*pair)
+    elif arguments.stage == "run":
+        for names in itertools.product(arguments.learners, dict.fromkeys(task.game for task in chosen)):
+            run(*names)
+    elif arguments.stage == "table":
+        table()
     else:
-        for next_seed, (one, its_task) in itertools.product(arguments.seed or range(ENOUGH_SEEDS), pairs):
-            run(one, its_task, next_seed)
+        scaling()

@@ -139,11 +139,17 @@ def test_suite_run_refuses_to_mix_two_versions_of_a_learner(edit, dungeon, tmp_p
 
 
 def test_a_name_keeps_the_tuned_line_that_it_began_with():
-    task, given = all_tasks()["dice-alone"], {"learner": "dqn", "encoding": "one-hot"}
-    (raw,) = [one for one in reference_results() if (one.learner, one.task, one.seed) == ("dqn", task.name, 0)]
-    earlier = raw.model_copy(update={"settings": raw.settings | {"encoding": "one-hot"}})
-    usual = _overrides(task, "dqn", {"learner": "dqn"}, [])
-    assert _overrides(task, "dqn", given, [earlier]) == usual | given != _overrides(task, "dqn", given, [])
+    task = all_tasks()["dice-alone"]
+    given = {"learner": "dqn"}
+    (shipped,) = [one for one in reference_results() if (one.learner, one.task, one.seed) == ("dqn", task.name, 0)]
+    former = {"encoding": "raw", "hyperparameters.tau": 0.02, "hyperparameters.gradient_steps": 1}
+    earlier = shipped.model_copy(update={"settings": shipped.settings | former})
+    assert _overrides(task, "dqn", given, [])["encoding"] == "one-hot"
+    assert _overrides(task, "dqn", given, [earlier]).keys() == {
+        "learner",
+        "evaluation.deals",
+        "hyperparameters.learning_rate",
+    }
 
 
 class LooksAhead(Mine):

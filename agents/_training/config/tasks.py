@@ -13,7 +13,8 @@ from .overrides import setting_name
 from .settings import Config
 
 STEPS = 2**20
-MOST_CALLS, MOST_CALLS_A_DECISION = 2**27, 256  # of the simulator: in training, and as a mean while it is scored
+MOST_CALLS = 2**27  # of the simulator, in training
+MOST_CALLS_A_DECISION = 256  # as a mean, while a player is scored
 EPISODES = 1000  # the games behind a sampled score
 _FIRST_OPPONENT = "random"  # in self-play, until there is a copy of the learner to play against
 _POINTS = 8  # of a curve, after the one at the start
@@ -40,7 +41,7 @@ def opponent(task: Task) -> str | None:
 
 
 def score_key(task: Task) -> str:
-    """Which figure of an evaluation is the score."""
+    """Name the figure of an evaluation that is the task's score."""
     return EXPLOITABILITY.name if task.against == SELF_PLAY else "mean"
 
 
@@ -49,32 +50,56 @@ def score_metric(task: Task) -> Metric:
 
 
 def task_config(task: Task) -> dict[str, Any]:
-    """It leaves out the suite's own deals, so that tuning never sees them."""
-    evaluation = {"times": _POINTS, "episodes": EPISODES, "held_out": test_rules(task) != training_rules(task)}
-    config: dict[str, Any] = {"game": task.game, "rules": task.rules, "steps": STEPS, "stay_within_steps": True}
+    """Give a task as a config. It leaves out the suite's own deals, so that tuning never sees them."""
+    config: dict[str, Any] = {
+        "game": task.game,
+        "rules": task.rules,
+        "steps": STEPS,
+        "stay_within_steps": True,
+        "evaluation": {"times": _POINTS, "episodes": EPISODES, "held_out": test_rules(task) != training_rules(task)},
+    }
     if against := opponent(task):
-        config |= {"opponents": [against], "self_play": _SELF_PLAY if task.against == SELF_PLAY else {}}
-        return config | {"evaluation": evaluation | {"against": against, "exact": True}}
-    return config | {"evaluation": evaluation}
+        config["opponents"] = [against]
+        config["evaluation"] |= {"against": against, "exact": True}
+    if task.against == SELF_PLAY:
+        config["self_play"] = _SELF_PLAY
+    return config
 
 
 def is_scored_as(task: Task, config: Config) -> bool:
-    """Whether a config's overrides have left the task's score its meaning."""
-    if task.against and (config.evaluation.against.name, config.evaluation.exact) != (opponent(task), True):
+    """Tell whether a config's result means the same as the task's score."""
+    if config.game != task.game or config.evaluation_rules() != test_rules(task):
         return False
-    return config.game == task.game and config.evaluation_rules() == test_rules(task)
+    if task.against is None:
+        return True
+    return config.evaluation.against == opponent(task) and config.evaluation.exact is True
+
+
+def _overlap(first: str, second: str) -> bool:
+    """Tell whether two full names are of one setting, or of a setting and a part of it."""
+    return all(plain(one) == plain(other) for one, other in zip(first.split("."), second.split("."), strict=False))
 
 
 def tuned_lines(task: Task, learner: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The lines that fit `given`, the closest first. Each has what `given` leaves alone, under full names."""
+    """List the lines of tuned.toml that fit the settings `given`, the closest first.
+
+    Each line has its settings under their full names, and leaves out those that are given.
+    """
 
     def in_full(settings: Mapping[str, Any]) -> dict[str, Any]:
         return {setting_name(key, task.game, learner): value for key, value in settings.items()}
 
     chosen = in_full(given)
-    lines = {plain(name): line for name, line in read_toml(_TUNED).get(task.game, {}).get(learner, {}).items()}
-    names = [plain(str(name)) for name in (chosen.get("hyperparameters.policy"), chosen.get("encoding"), "usual")]
+    stored = read_toml(_TUNED).get(task.game, {}).get(learner, {})
+    reference = stored.pop("reference", None)
+    lines = {plain(name): in_full(line) for name, line in stored.items()}
+
+    asked_for = [chosen[key] for key in ("hyperparameters.policy", "encoding") if key in chosen]
+    names = [plain(str(name)) for name in (*(asked_for or [reference]), "usual")]
+    fitting = [lines[name] for name in names if name in lines]
+    if "usual" not in lines:
+        fitting.append({})
     return [
-        {name: value for name, value in in_full(line).items() if plain(name) not in map(plain, chosen)}
-        for line in [lines[name] for name in names if name in lines] or [{}]
+        {key: value for key, value in line.items() if not any(_overlap(key, name) for name in chosen)}
+        for line in fitting
     ]
