@@ -4,6 +4,7 @@ import copy
 import csv
 import itertools
 import json
+import re
 import types
 
 import numpy as np
@@ -16,14 +17,26 @@ from dungeon_agents import suite
 from dungeon_agents._evaluation.intervals import interquartile_estimate
 from dungeon_agents._suite.flags import doubts, flags
 from dungeon_agents._suite.own_loop import score_of
-from dungeon_agents._suite.results import RESULT_FILE, Result, find_results, folder_of, reference_results, write_results
-from dungeon_agents._suite.summary import entrants
+from dungeon_agents._suite.pictures import performance_profile
+from dungeon_agents._suite.results import (
+    RESULT_FILE,
+    Point,
+    Result,
+    find_results,
+    folder_of,
+    reference_results,
+    write_results,
+)
+from dungeon_agents._suite.running import _plan, _unscored
+from dungeon_agents._suite.summary import entrants, mean_over_tasks, overall_row
 from dungeon_agents._suite.tasks import DEALS
+from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.config.tasks import STEPS, all_tasks
 
 pytestmark = pytest.mark.slow
 
-TASKS, BASELINES = all_tasks(), ("afterstate-td", "dqn", "dqn-one-hot", "move-ppo", "ppo", "ppo-conv", "ppo-one-hot")
+TASKS = all_tasks()
+REFERENCES = ("afterstate-td", "dqn", "move-ppo", "ppo")
 
 
 def write_made_up(folder, name, regrets, steps=STEPS, **marks):
@@ -73,7 +86,8 @@ def test_a_script_is_scored_at_the_steps_that_its_envs_have_made(tmp_path):
         for _ in range(50):
             info = env.step(any_legal(info["action_mask"], generator))[-1]
     scored = run.score("heuristic")
-    assert (scored.steps, scored.counts, round(scored.score, 4)) == (600, True, 0.4368)
+    assert scored.counts
+    assert (scored.steps, round(scored.score, 4)) == (600, 0.4368)
 
     envs[0].steps += STEPS
     assert not run.score("optimal").counts
@@ -148,46 +162,114 @@ def test_a_run_keeps_to_the_budget_does_only_what_is_missing_and_scores_as_a_scr
         assert row["score"] == pytest.approx(score_of(task, dungeon_agents.load(folder, task.game, allow_code=True)))
 
     status, _, errors = dungeon(*command[:-1], "tiles-small", "--set", "rate=0.5")
-    assert (status, "one set of settings serves all" in errors) == (2, True)
+    assert status == 2
+    assert "one set of settings serves all" in errors
 
 
 @pytest.mark.parametrize("setting", ["steps=1e7", "goal=2", "init=pretrained", "opponents=optimal", "episodes=9"])
 def test_what_belongs_to_a_task_cannot_be_set(dungeon, setting, tmp_path):
     status, _, errors = dungeon("suite", "run", "--out", "results", "--task", DICE, "--set", setting)
-    assert (status, "is fixed by the suite" in errors, list(tmp_path.iterdir())) == (2, True, [])
+    assert status == 2
+    assert "is fixed by the suite" in errors
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_the_interquartile_mean_and_its_interval(tmp_path):
-    regrets = np.arange(1, len(TASKS) + 1)[:, None] / 10 + np.random.default_rng(0).normal(0, 0.02, (len(TASKS), 5))
+def test_the_headline_is_the_mean_with_the_worst_task_beside_it(tmp_path):
+    regrets = (
+        0.1 + np.arange(len(TASKS))[:, None] ** 2 / 100 + np.random.default_rng(0).normal(0, 0.02, (len(TASKS), 5))
+    )
+    regrets[0, 0] = -0.0001  # in a CSV file, a text that begins with a minus would be marked
     write_made_up(tmp_path, "mine", dict(zip(TASKS, regrets, strict=True)))
-    report = suite.report([tmp_path, tmp_path / "mine"], tmp_path / "report")
-    (row,) = own_rows(report.overall)
+    report = suite.report([tmp_path, tmp_path / "mine"], tmp_path / "report", learner="mine")
+    (row,) = report.overall
+    assert row["mean"] == pytest.approx(regrets.mean())
+    assert row["worst_task"] == "tiles-unseen-hard"
+    assert row["worst_regret"] == pytest.approx(regrets[-1].mean())
     assert row["iqm"] == pytest.approx(np.sort(regrets.ravel())[11:-11].mean())
-    low, high = row["interval"]
-    assert low < row["iqm"] < high < low + 0.05  # resampling across the tasks would make it about 0.2 wide
-    first = own_rows(report.results)[0]
-    assert first["interval"] == pytest.approx(stats.ttest_1samp(regrets[0], 0).confidence_interval())
-    assert [words for words in report.flags if "mine" in words] == []
+    for key, (low, high) in {"mean": row["interval"], "iqm": row["iqm_interval"]}.items():
+        assert low < row[key] < high < low + 0.05  # the spread among the tasks would make it about 0.2 wide
+    assert report.results[0]["interval"] == pytest.approx(stats.ttest_1samp(regrets[0], 0).confidence_interval())
+    assert np.array([one["regrets"] for one in report.results]) == pytest.approx(regrets)
+    assert report.flags == []
+
+    headline, *by_task, iqm = csv.DictReader((tmp_path / "report/table.csv").read_text().splitlines())
+    assert (headline["task"], float(headline["regret"]), headline["worst_task"]) == (
+        "mean",
+        row["mean"],
+        row["worst_task"],
+    )
+    assert (iqm["task"], float(iqm["regret"])) == ("interquartile mean", row["iqm"])
+    assert np.array([one["regrets"].split() for one in by_task], float) == pytest.approx(regrets)
+    first, second = (tmp_path / "report/table.txt").read_text("utf-8").splitlines()[2:4]
+    assert first.startswith("mean *")
+    assert second.startswith("worst task")
+
+
+def test_giving_up_on_the_hardest_tasks_shows_in_the_headline():
+    """The interquartile mean does not see it."""
+    honest = [result for result in reference_results() if result.learner == "ppo"]
+    skipping = [
+        result.with_points([Point(STEPS, TASKS[result.task].random)]) if "unseen" in result.task else result
+        for result in honest
+    ]
+    before, after = (overall_row(*entrants(results), list(TASKS)) for results in (honest, skipping))
+    assert after["iqm"] == before["iqm"]
+    assert after["interval"][0] > before["interval"][1] + 0.1
+    assert after["worst_regret"] == 1
+
+
+def test_a_performance_profile_weighs_each_task_the_same(tmp_path):
+    write_made_up(tmp_path, "mine", {"dice-alone": [0.4, 0.1, 0.2, 0.3], "dice-long": [0.25]})
+    regrets, shares = performance_profile(*entrants(find_results([tmp_path])), ["dice-alone", "dice-long"])
+    assert regrets == pytest.approx([0.1, 0.2, 0.25, 0.3, 0.4])
+    assert shares == pytest.approx([1 / 8, 2 / 8, 6 / 8, 7 / 8, 1])
+
+
+def reference_tables():
+    """For each reference: a row for each task, and a column for each seed."""
+    return [np.array([one.regrets(task) for task in TASKS]) for one in entrants(reference_results())]
+
+
+def coverage(estimate, draw, truths, rounds):
+    """How often an interval holds the truth, and how often that of a difference does. `draw` takes a truth's number."""
+    covered = []
+    for _ in range(rounds // len(truths)):
+        estimates = [estimate(draw(number)) for number in range(len(truths))]
+        for number, truth in enumerate(truths):
+            low, high = estimates[number].interval()
+            below, above = estimates[number].minus(estimates[number - 1]).interval()
+            covered.append((low <= truth <= high, below <= truth - truths[number - 1] <= above))
+    return np.mean(covered, axis=0).tolist()
 
 
 @pytest.mark.parametrize("seeds", [3, 5])
-def test_intervals_cover_the_truth_in_runs_that_are_simulated_from_the_references(seeds):
-    """Each task's seeds are drawn from a normal distribution with the mean and the spread of a reference's."""
-    generator, covered = np.random.default_rng(0), []
-    references = [one for one in entrants(reference_results()) if one.name in ("dqn", "move-ppo", "ppo", "ppo-one-hot")]
-    tables = [np.array([one.regrets(task) for task in TASKS]) for one in references]
+@pytest.mark.parametrize("spread", ["as in the references", "mostly on one task", "shared by a seed's tasks"])
+def test_the_means_interval_covers_the_truth(spread, seeds):
+    """Each task's seeds are drawn from a normal distribution, with the mean and the spread of a reference's."""
+    generator = np.random.default_rng(0)
+    tables = reference_tables()
 
-    def draw(table, count):
-        return generator.normal(table.mean(axis=1), table.std(axis=1, ddof=1), (count, len(TASKS))).T
+    def draw(number):
+        deviations = tables[number].std(axis=1, ddof=1, keepdims=True)
+        if spread == "mostly on one task":
+            deviations[5] = 10 * deviations.max()
+        luck = generator.normal(size=(1 if spread == "shared by a seed's tasks" else len(TASKS), seeds))
+        return tables[number].mean(axis=1, keepdims=True) + deviations * luck
 
-    truths = [stats.trim_mean(draw(table, 50_000).ravel(), 0.25) for table in tables]
-    for _ in range(600 // len(tables)):
-        estimates = [interquartile_estimate(draw(table, seeds), resamples=200) for table in tables]
-        for number, (estimate, truth) in enumerate(zip(estimates, truths, strict=True)):
-            low, high = estimate.interval()
-            below, above = estimate.minus(estimates[number - 1]).interval()
-            covered.append((low <= truth <= high, below <= truth - truths[number - 1] <= above))
-    assert (np.mean(covered, axis=0) >= 0.93).all()
+    of_means, of_differences = coverage(mean_over_tasks, draw, [table.mean() for table in tables], rounds=2000)
+    assert of_means >= 0.93
+    assert of_differences >= 0.93
+
+
+def test_the_interquartile_means_interval_covers_the_truth():
+    generator = np.random.default_rng(0)
+    tables = reference_tables()
+
+    def draw(number, seeds=5):
+        return generator.normal(tables[number].mean(axis=1), tables[number].std(axis=1, ddof=1), (seeds, len(TASKS))).T
+
+    truths = [stats.trim_mean(draw(number, 50_000).ravel(), 0.25) for number in range(len(tables))]
+    assert coverage(lambda table: interquartile_estimate(table, resamples=200), draw, truths, rounds=600)[0] >= 0.93
 
 
 def test_a_difference_is_from_the_best_reference_of_the_entrants_kind(tmp_path):
@@ -197,11 +279,11 @@ def test_a_difference_is_from_the_best_reference_of_the_entrants_kind(tmp_path):
     report = suite.report(tmp_path, tmp_path / "report", task="dice-long", learner=["free", "plans", "knows"])
     rows = {row["learner"]: row for row in report.results}
     references = {one.name: one.regrets("dice-long") for one in entrants(reference_results())}
-    best = min(("dqn", "dqn-one-hot", "ppo", "ppo-conv", "ppo-one-hot"), key=lambda name: references[name].mean())
+    best = min(set(REFERENCES) - {"move-ppo", "afterstate-td"}, key=lambda name: references[name].mean())
     assert [rows[name]["best_reference"] for name in rows] == [best, "move-ppo", "afterstate-td"]
     welch = stats.ttest_ind(regrets, references[best], equal_var=False).confidence_interval()
     assert rows["free"]["difference_interval"] == pytest.approx(welch)
-    assert report.overall[0]["difference"] == pytest.approx(0.33 - stats.trim_mean(references[best], 0.25))
+    assert report.overall[0]["difference"] == pytest.approx(regrets.mean() - references[best].mean())
 
 
 def test_a_table_does_not_show_one_tasks_seeds_as_those_of_all(tmp_path):
@@ -215,13 +297,15 @@ def test_a_report_can_be_limited_and_says_so(dungeon, tmp_path):
     limits = ["--task", "dice-alone", "--task", "dice-long", "--learner", "mine", "--learner", "dqn"]
     report = json_of(dungeon("suite", "report", "results", *limits, "--json"))
     assert [(row["learner"], row["missing"]) for row in report["overall"]] == [("mine", []), ("dqn", [])]
-    assert (report["overall"][0]["iqm"], len(report["results"])) == (pytest.approx(0.25), 4)
+    assert report["overall"][0]["mean"] == pytest.approx(0.25)
+    assert len(report["results"]) == 4
     for kind in ("txt", "md", "tex", "csv"):
         assert "over 2 of 9 tasks" in (tmp_path / f"suite-report/table.{kind}").read_text("utf-8")
-    for name in ("curves", "overall"):
+    for name in ("curves", "overall", "profile"):
         assert (tmp_path / f"suite-report/{name}.pdf").read_bytes().startswith(b"%PDF")
     status, _, errors = dungeon("suite", "report", "results", "--learner", "mien")
-    assert (status, 'Did you mean "mine"' in errors) == (2, True)
+    assert status == 2
+    assert 'Did you mean "mine"' in errors
 
 
 @pytest.mark.parametrize(
@@ -240,7 +324,9 @@ def test_doubtful_runs_are_flagged(second, words):
     first = {"learner": "mine", "task": "dice-long", "seed": 0, "scores": [(STEPS, 0.3)], "source": "a"}
     first |= {"settings": {"rate": 1}, "defaulted": ["rate"]}
     (entrant,) = entrants([Result.read(first), Result.read(first | {"seed": 1} | second)])
-    assert [words in flag for flag in flags(entrant, ["dice-long"]) if "too few" not in flag] == [True] * bool(words)
+    found = [flag for flag in flags(entrant, ["dice-long"]) if "too few" not in flag]
+    assert len(found) == (1 if words else 0)
+    assert all(words in flag for flag in found)
 
 
 def test_linked_folders_are_followed_once(tmp_path, caplog):
@@ -257,8 +343,9 @@ def test_gaps_are_flagged_and_never_averaged_over(tmp_path):
     write_made_up(tmp_path, "late", {"dice-alone": [0.0]}, steps=STEPS + 1)
     write_made_up(tmp_path, "uneven", {task: [0.5, 0.5] for task in TASKS} | {"dice-long": [0.5, 0.5] + [0.0] * 30})
     report = suite.report(tmp_path, tmp_path / "report")
-    overall = {row["learner"]: row["iqm"] for row in own_rows(report.overall)}
-    assert overall == {"late": None, "partial": None, "uneven": pytest.approx(0.5)}
+    overall = {row["learner"]: [row["mean"], row["worst_regret"], row["iqm"]] for row in own_rows(report.overall)}
+    assert overall["late"] == overall["partial"] == [None] * 3
+    assert overall["uneven"] == pytest.approx([(8 * 0.5 + 1 / 32) / 9, 0.5, 0.5])
     table = (tmp_path / "report" / "table.txt").read_text(encoding="utf-8")
     for words in ('"partial" is missing dice-against-optimal', "dice-alone (2)", "no score within", "takes 2 of each"):
         assert words in table
@@ -271,9 +358,10 @@ def test_a_name_stays_text_and_apart_from_a_reference_of_the_same_name(dungeon, 
     same_name = [row for row in rows if (row["learner"], row["task"]) == ("ppo", "dice-alone")]
     assert [(row["is_reference"], row["regret"] > 0.5) for row in same_name] == [(False, True), (True, False)]
     written = {kind: (tmp_path / f"suite-report/table.{kind}").read_text("utf-8") for kind in ("md", "tex", "csv")}
-    head, _, first_row = (line.split(" | ") for line in written["md"].splitlines()[:3])
-    cells = dict(zip(head, first_row, strict=True))
-    assert (cells['"ppo (reference)"'][:5], cells["ppo (reference)"][:5]) == ("0.550", "0.041")
+    head, *lines = (line.split(" | ") for line in written["md"].splitlines())
+    cells = dict(zip(head, next(line for line in lines if line[0] == "| dice-alone"), strict=True))
+    assert cells['"ppo (reference)"'].startswith("0.550")
+    assert cells["ppo (reference)"].startswith(f"{same_name[1]['regret']:.3f}")
     assert r"| =1\|\$x\_y\$ \& \\input{z} \<b\> |" in written["md"]
     assert r"=1\textbar{}\$x\_y\$ \& \textbackslash{}input\{z\} \textless{}b\textgreater{}" in written["tex"]
     assert {row["learner"][:3] for row in csv.DictReader(written["csv"].splitlines())} >= {"'=1", ".."}
@@ -293,10 +381,11 @@ def test_results_that_do_not_belong_together_are_refused(dungeon, tmp_path, chan
     (tmp_path / "results").mkdir()
     (tmp_path / "results" / RESULT_FILE).write_text(sample.read_text().replace(*change))
     status, _, errors = dungeon("suite", "report", sample, "results")
-    assert (status, message in errors) == (2, True)
+    assert status == 2
+    assert message in errors
 
 
-@pytest.mark.parametrize("written", ["1", '"1"'])
+@pytest.mark.parametrize("written", ["1", '"1"', "1.0", '"1.0"'])
 def test_a_result_file_of_version_1_still_opens(tmp_path, written):
     text = (DATA / "suite-result-v1.json").read_text()
     (tmp_path / RESULT_FILE).write_text(text.replace('"suite_version": 1', f'"suite_version": {written}'))
@@ -307,12 +396,8 @@ def test_a_result_file_of_version_1_still_opens(tmp_path, written):
 
 def test_a_result_file_of_version_2_still_opens(tmp_path):
     (row,) = own_rows(suite.report(DATA / "suite-result-v2.json", tmp_path, task="dice-alone").results)
-    assert (row["uses_simulator"], row["encoding"], row["seed_list"], round(row["regret"], 4)) == (
-        True,
-        "raw",
-        [0],
-        0.0752,
-    )
+    assert row["uses_simulator"]
+    assert (row["encoding"], row["seed_list"], round(row["regret"], 4)) == ("raw", [0], 0.0752)
     assert (row["simulator_calls"], row["seconds"]) == (4000000, 12.5)
 
 
@@ -321,11 +406,49 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
     seeds = {
         (one.name, task): [run.seed for run in runs] for one in entrants(results) for task, runs in one.runs.items()
     }
-    assert set(seeds) == set(itertools.product(BASELINES, TASKS))
+    assert set(seeds) == set(itertools.product(REFERENCES, TASKS))
     assert all(found == [0, 1, 2, 3, 4] for found in seeds.values())
     assert [words for one in entrants(results) for words in doubts(one)] == []
     assert {result.learner for result in results if result.game_knowledge} == {"move-ppo"}
     assert {result.learner for result in results if result.uses_simulator} == {"afterstate-td"}
     status, shown, _ = dungeon("suite", "report")
-    assert (status, "missing" in shown, "has too few seeds" in shown) == (0, False, False)
+    assert status == 0
+    assert "missing" not in shown
+    assert "has too few seeds" not in shown
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("learner", REFERENCES)
+def test_a_learners_name_alone_gives_the_settings_of_its_reference(learner, tmp_path):
+    shipped = {result.task: result for result in reference_results() if result.learner == learner}
+    for task in TASKS.values():
+        (trial,) = _plan(task, learner, {"learner": learner}, [0], tmp_path, allow_code=False)
+        planned = _unscored(learner, task, trial.config, {"defaults": None, "source": None})
+        assert planned.differences(shipped[task.name]) == []
+
+
+@pytest.mark.parametrize(
+    ("given", "encoding", "policy", "network"),
+    [
+        ({"policy_kwargs.convolutions": [8]}, "planes", "ConvPolicy", {"convolutions": [8], "gated": True}),
+        ({"policy_kwargs": {"gated": False}}, "planes", "ConvPolicy", {"activation_fn": "ReLU"}),
+        ({"encoding": "raw"}, "raw", "MlpPolicy", {"net_arch": [128, 128]}),
+        ({"encoding": "moves"}, "moves", "MlpPolicy", {}),
+        ({"policy": "MlpPolicy"}, "raw", "MlpPolicy", {}),
+    ],
+)
+def test_a_users_settings_take_the_place_of_the_tuned_ones(given, encoding, policy, network):
+    config = resolve("tiles-unseen", {"learner": "ppo"} | given)
+    assert config.encoding == encoding
+    assert config.hyperparameters["policy"] == policy
+    assert {key: config.hyperparameters["policy_kwargs"][key] for key in network} == network
+
+
+def test_no_file_of_a_report_has_an_escape_code_or_a_negative_zero(tmp_path):
+    write_made_up(tmp_path / "results", "mine", {"dice-alone": [-1e-6, -2e-6]}, settings={"encoding": "\x1b[2Jx"})
+    suite.report(tmp_path / "results", tmp_path / "report", task="dice-alone", learner="mine")
+    for path in (tmp_path / "report").glob("table.*"):
+        assert "\x1b" not in path.read_text("utf-8")
+        assert not re.search(r"-0\.000\b", path.read_text("utf-8"))
+    with pytest.raises(ValueError, match="a name must be one line"):
+        write_made_up(tmp_path, "\x1b[2Jx", {"dice-alone": [0.5]})

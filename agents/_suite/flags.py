@@ -1,6 +1,6 @@
 """All that a reader of an entrant's figures should know."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from dungeon_envs._api import shown
 
@@ -13,7 +13,7 @@ from .summary import ENOUGH_SEEDS, Entrant
 def _gaps(entrant: Entrant, tasks: Sequence[str]) -> Iterator[str]:
     counts = {task: len(runs) for task, runs in entrant.runs.items()}
     if missing := [task for task in tasks if task not in counts]:
-        yield f"is missing {', '.join(missing)}, so it has no interquartile mean"
+        yield f"is missing {', '.join(missing)}, so it has no mean"
     elif len(set(counts.values())) > 1:
         yield f"has more seeds on some tasks, and its interquartile mean takes {min(counts.values())} of each"
     if few := [f"{task} ({count})" for task, count in counts.items() if count < ENOUGH_SEEDS]:
@@ -25,7 +25,8 @@ def _gaps(entrant: Entrant, tasks: Sequence[str]) -> Iterator[str]:
 
 
 def _doubts(entrant: Entrant) -> Iterator[str]:
-    tasks, runs = all_tasks(), [one for ones in entrant.runs.values() for one in ones]
+    tasks = all_tasks()
+    runs = [run for own in entrant.runs.values() for run in own]
 
     def first_like(result: Result, among: Sequence[Result]) -> Result:
         return next((one for one in among if tasks[one.task].game == tasks[result.task].game), result)
@@ -37,18 +38,26 @@ def _doubts(entrant: Entrant) -> Iterator[str]:
     def passed_a_limit_of_calls(result: Result) -> bool:
         return any(point.steps <= STEPS and point.past_limit() for point in result.points())
 
-    with_a_source = [one for one in runs if one.source]
-    checks: dict[str, Callable[[Result], object]] = {
+    def stopped_early(result: Result) -> bool:
+        return result.counted()[-1].steps < 0.9 * STEPS
+
+    def repeats_a_step(result: Result) -> bool:
+        return len(dict(result.scores)) < len(result.scores)
+
+    def has_other_settings(result: Result) -> bool:
+        return bool(result.differences(first_like(result, runs)))
+
+    def has_other_source(result: Result) -> bool:
+        with_a_source = [run for run in runs if run.source]
+        return sources_differ(result.source, first_like(result, with_a_source).source)
+
+    checks = {
         "scores that no player can have": is_impossible,
         "scores past a limit on calls of the simulator, which do not count,": passed_a_limit_of_calls,
-        "runs whose last score came well before the end of the budget": lambda one: (
-            one.counted()[-1].steps < 0.9 * STEPS
-        ),
-        "several scores at one step, of which the last counts,": lambda one: len(dict(one.scores)) < len(one.scores),
-        "other settings than on the rest of that game's runs": lambda one: one.differences(first_like(one, runs)),
-        "runs from other source code than the rest of that game's runs": lambda one: sources_differ(
-            one.source, first_like(one, with_a_source).source
-        ),
+        "runs whose last score came well before the end of the budget": stopped_early,
+        "several scores at one step, of which the last counts,": repeats_a_step,
+        "other settings than on the rest of that game's runs": has_other_settings,
+        "runs from other source code than the rest of that game's runs": has_other_source,
     }
     if late := dict.fromkeys(one.task for one in entrant.uncounted):
         yield f"has runs with no score within the budget or its limits, which are left out, on {', '.join(late)}"
@@ -58,14 +67,15 @@ def _doubts(entrant: Entrant) -> Iterator[str]:
 
 
 def _told(entrant: Entrant, found: Iterator[str]) -> list[str]:
-    return [f"{shown(entrant.name)}{' (reference)' * entrant.is_reference} {words}." for words in found]
+    who = f"{shown(entrant.name)} (reference)" if entrant.is_reference else shown(entrant.name)
+    return [f"{who} {words}." for words in found]
 
 
 def doubts(entrant: Entrant) -> list[str]:
-    """About the runs that it has."""
+    """List what is doubtful about the runs that an entrant has."""
     return _told(entrant, _doubts(entrant))
 
 
 def flags(entrant: Entrant, tasks: Sequence[str]) -> list[str]:
-    """Also about those that it lacks."""
+    """List the doubts about an entrant, and the runs that it lacks."""
     return _told(entrant, _gaps(entrant, tasks)) + doubts(entrant)

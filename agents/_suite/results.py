@@ -36,7 +36,8 @@ from .tasks import SUITE_VERSION
 FORMAT_VERSION = 2
 RESULT_FILE = "suite-result.json"
 REFERENCE_FOLDER = Path(__file__).with_name("reference")
-_MOST_BYTES, _LONGEST_NAME = 64 * 2**20, 80
+_MOST_BYTES = 64 * 2**20
+_LONGEST_NAME = 80
 
 
 def read_name(name: object) -> str:
@@ -60,7 +61,7 @@ class Point(NamedTuple):
     calls_a_decision: float | None = None  # while it was scored
 
     def past_limit(self) -> str | None:
-        """Why it does not count, if it does not."""
+        """Say why the score does not count, if it does not."""
         if self.steps > STEPS:
             return f"is at {self.steps:,} steps, past the budget of {STEPS:,}"
         if (self.calls or 0) > MOST_CALLS:
@@ -94,33 +95,39 @@ class Result(Checked):
         return [Point(*score, *cost) for score, cost in itertools.zip_longest(self.scores, self.costs, fillvalue=())]
 
     def with_points(self, points: Sequence[Point]) -> Self:
-        """Any call of the simulator earns its mark."""
+        """Give a copy with these scores. Any call of the simulator earns its mark."""
         marked = self.uses_simulator or any(point.calls or point.calls_a_decision for point in points)
-        scores, costs = tuple(point[:2] for point in points), tuple(point[2:] for point in points)
+        scores = tuple((point.steps, point.score) for point in points)
+        costs = tuple((point.seconds, point.calls, point.calls_a_decision) for point in points)
         return self.model_copy(update={"uses_simulator": marked, "scores": scores, "costs": costs})
 
     def counted(self) -> list[Point]:
-        """The scores within the limits. The last of them is the result."""
+        """List the scores within the limits. The last of them is the result."""
         return sorted((point for point in self.points() if not point.past_limit()), key=lambda point: point.steps)
 
     def differences(self, other: "Result") -> list[str]:
-        """The settings that the two had otherwise. Defaults, and those of self-play, count only if both have them."""
-        names, defaulted = self.settings | other.settings, (*self.defaulted, *other.defaulted)
-        optional = [name for name in names if "self_play." in name or name in defaulted]
-        compared = [
-            name for name in names if name not in optional or (name in self.settings and name in other.settings)
-        ]
-        return [name for name in compared if self.settings.get(name) != other.settings.get(name)]
+        """List the settings that differ. Defaults, and the settings of self-play, count only if both have them."""
+        changed = []
+        for name in self.settings | other.settings:
+            is_optional = "self_play." in name or name in self.defaulted or name in other.defaulted
+            if is_optional and not (name in self.settings and name in other.settings):
+                continue
+            if self.settings.get(name) != other.settings.get(name):
+                changed.append(name)
+        return changed
 
 
-class _File(Checked):
+class _SuiteVersion(Checked):
+    suite_version: Count
+
+
+class _File(_SuiteVersion):
     format_version: Annotated[int, whole_from(1, FORMAT_VERSION)]
-    suite_version: int
     results: tuple[Result, ...]
 
 
 def folder_of(out: PathLike, name: str) -> Path:
-    """A learner's own folder, with one inside for each task. No two names share one."""
+    """Name a learner's own folder, with one inside for each task. No two names share one."""
     quoted = "".join(letter if letter.isalnum() else urllib.parse.quote(letter, safe="+,=") for letter in name)
     return user_path(out) / (quoted.replace(".", "%2E") if "." in (quoted[0], quoted[-1]) else quoted)
 
@@ -138,16 +145,17 @@ def write_results(path: Path, results: Iterable[Result]) -> None:
 def read_results(path: Path) -> tuple[Result, ...]:
     data = parse_json(read_text(path, _MOST_BYTES), path)
     check_version(data, FORMAT_VERSION, path)
-    if str(data.get("suite_version", SUITE_VERSION)) != str(SUITE_VERSION):
+    stated = _SuiteVersion.read({"suite_version": data.get("suite_version", SUITE_VERSION)}, path).suite_version
+    if stated != SUITE_VERSION:
         raise InputError(
-            f"{path}: is for version {shown(data['suite_version'])} of the suite, and this is version "
-            f"{SUITE_VERSION}. Results of different versions cannot be compared, so move it out of the folder."
+            f"{path}: is for version {stated} of the suite, and this is version {SUITE_VERSION}. Results of different "
+            "versions cannot be compared, so move it out of the folder."
         )
     return _File.read(data, path).results
 
 
 def result_files(folder: Path) -> Iterator[Path]:
-    """Also in linked folders, each of which is visited once."""
+    """Find the result files below a folder. A linked folder is followed, but only once."""
     visited = set()
     for place, inner, files in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(place)) in visited:
@@ -163,7 +171,7 @@ def result_files(folder: Path) -> Iterator[Path]:
 
 
 def find_results(folders: Sequence[PathLike]) -> list[Result]:
-    """Those anywhere below some folders. A run that is found twice counts once."""
+    """Read the results anywhere below some folders. A run that is found twice counts once."""
     found: dict[tuple[str, str, int], tuple[Result, Path]] = {}
     for folder in folders:
         place = user_path(folder)

@@ -27,7 +27,7 @@ from .._training.sweeps.trials import Trial
 from .display import suite_run_parts
 from .flags import doubts
 from .results import RESULT_FILE, Point, Result, folder_of, read_name, read_results, result_files, write_results
-from .summary import entrants, task_rows
+from .summary import entrants, overall_row, task_rows
 from .tasks import DEALS, SUITE_VERSION, find_tasks
 
 # The settings that belong to a task, and not to a learner.
@@ -37,8 +37,10 @@ _UNKNOWN = {"defaults": None, "source": None}
 
 
 def _unscored(name: str, task: Task, config: Config, made_by: Mapping[str, Any]) -> Result:
-    """`made_by` has the `defaults` and the `source` of the config's learner."""
-    left_out = (*_FIXED, *MACHINE, "format_version", *(() if config.self_play.share else ("self_play",)))
+    """Make a result with no scores yet. `made_by` has the `defaults` and the `source` of the config's learner."""
+    left_out = [*_FIXED, *MACHINE, "format_version"]
+    if not config.self_play.share:
+        left_out.append("self_play")
     settings = {key: value for key, value in config.settings().items() if key.partition(".")[0] not in left_out}
     defaults = made_by["defaults"] or {}
     how = {"source": made_by["source"], "settings": settings | defaults, "defaulted": list(defaults)}
@@ -61,7 +63,7 @@ def _of_the_game(results: list[Result], task: Task) -> list[Result]:
 
 
 def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list[Result]) -> dict[str, Any]:
-    """The user's settings that apply to this task, and any tuned ones that the user leaves alone.
+    """Give the user's settings that apply to this task, and any tuned ones that the user leaves alone.
 
     A name keeps the tuned line that it began with, even if a closer one has been added since.
     """
@@ -83,8 +85,9 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list
 
 
 def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list[Result]) -> None:
-    """Against the results that this name has already, which may be of other tasks and seeds, and unfinished trials."""
-    config, advice = trials[0].config, f"Choose another {spelt('name')} or {spelt('out')}."
+    """Refuse other settings or code than those of this name's results on the game, or of its unfinished trials."""
+    config = trials[0].config
+    advice = f"Choose another {spelt('name')} or {spelt('out')}."
     wanted = _unscored(name, task, config, _made_by(config, trials[0].objects))
     for result in _of_the_game(earlier, task):
         if changed := result.differences(wanted):
@@ -105,7 +108,8 @@ def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list
 
 
 def _result_of(trial: Trial, task: Task, name: str, game_knowledge: bool) -> Result:
-    key, facts, ending = score_key(task), trial.run.facts(), trial.run.result() or {}
+    key = score_key(task)
+    ending = trial.run.result() or {}
     points = [
         Point(int(row["steps"]), row[key], row["seconds"], int(row["simulator_calls"]), row["calls_a_decision"])
         for row in trial.run.metrics(key)
@@ -115,8 +119,15 @@ def _result_of(trial: Trial, task: Task, name: str, game_knowledge: bool) -> Res
         game_knowledge |= trial.config.support.knows_the_game(trial.config.encoding)
     marks = {"game_knowledge": game_knowledge or ending.get("game_knowledge", False)}
     marks["uses_simulator"] = "simulator_calls" in ending
-    result = _unscored(name, task, trial.config, facts).with_points(points)
+    result = _unscored(name, task, trial.config, trial.run.facts()).with_points(points)
     return Result.read(result.model_dump() | marks, trial.run.path)
+
+
+def _plan(
+    task: Task, learner: str, given: Mapping[str, Any], seeds: list[int], folder: Path, allow_code: bool
+) -> list[Trial]:
+    overrides = _overrides(task, learner, given, _results_in(folder))
+    return plan_trials(task_config(task), overrides, {}, seeds, folder / task.name, allow_code)
 
 
 def run(
@@ -132,40 +143,65 @@ def run(
     allow_code: bool = False,
     game_knowledge: bool = False,
 ) -> Report:
-    """Train a learner on each task with each seed, unless that is done. `name` labels its results.
+    """Train a learner on the suite's tasks with several seeds. The same call again does only what is missing.
 
-    `task` names some tasks or games. `set` changes the learner's settings, and the rest is as for `sweep`.
-    Set `game_knowledge` if it has features, rewards or teachers that were made for the game.
+    Args:
+        out: The folder for the runs and their results. Several learners may share it.
+        learner: A built-in learner's name, your own class, or its name as `module:Class`. A built-in learner repeats
+            the reference of its name, with that encoding and network. The default is `move-ppo`.
+        set: Settings of the learner, its `encoding`, `self_play` or `evaluation.times`. The rest belong to the task.
+        name: The label of the results. The default is the learner's name.
+        task: One task or several. A game's name stands for all its tasks. The default is the whole suite.
+        seeds: How many seeds, from 0 upwards, or a list of them.
+        workers: How many runs train at once. The default is as many as the cores and the memory allow.
+        ray: Run on Ray instead: `"local"`, or the address of a cluster.
+        allow_code: Let the settings name code to import.
+        game_knowledge: Declare that the learner has features, rewards or teachers that were made for the game.
+
+    Returns:
+        A report with the number of `trials`, how many of them this call `ran`, and the rows `overall` and `results`,
+            which are as in `suite.report` but without the references.
+
+    Raises:
+        ValueError: A setting belongs to the task, or `name` has results from other settings or other source code.
+        TrainingFailed: Some runs failed. The others are kept.
     """
     if ray is None:
         require("train", "training")
-    tasks, given = find_tasks(task), with_flags(set, learner=learner)
+    tasks = find_tasks(task)
+    given = with_flags(set, learner=learner)
     chosen = {key: value for key, value in given.items() if plain(key) == "learner"}
     learner_name = resolve(task_config(tasks[0]), chosen).learner
     label = read_name(learner_name if name is None else name)
-    folder, declared = RunFolder(folder_of(out, label)), flag(game_knowledge, "game_knowledge")
-    earlier, trials_of = _results_in(folder.path), {}
+    folder = RunFolder(folder_of(out, label))
+    declared = flag(game_knowledge, "game_knowledge")
+
     with each_note_once():
-        for one in tasks:
-            overrides, place = _overrides(one, learner_name, given, earlier), folder.path / one.name
-            trials_of[one.name] = plan_trials(task_config(one), overrides, {}, read_seeds(seeds), place, allow_code)
+        trials_of = {
+            one.name: _plan(one, learner_name, given, read_seeds(seeds), folder.path, allow_code) for one in tasks
+        }
     trials = [trial for some in trials_of.values() for trial in some]
-    count, results = worker_count(workers, ray, trials), []
+    count = worker_count(workers, ray, trials)
+    results = []
 
     def keep_result(trial: Trial) -> None:
         its_task = all_tasks()[trial.run.path.parent.name]
         was_declared = any(result.game_knowledge for result in _of_the_game(earlier, its_task))
-        results.append(_result_of(trial, its_task, label, declared or was_declared))
-        write_results(trial.run.path / RESULT_FILE, results[-1:])
+        result = _result_of(trial, its_task, label, declared or was_declared)
+        write_results(trial.run.path / RESULT_FILE, [result])
+        results.append(result)
 
     with folder.locked(), each_note_once():
-        earlier = _results_in(folder.path)  # another process may have added some
+        earlier = _results_in(folder.path)
         for one in tasks:
             _check_same_method(label, one, trials_of[one.name], earlier)
         ran, failures = run_missing(folder.path, trials, count, ray, keep_result)
     raise_failures(failures)
-    for entrant in (own := entrants(results)):
-        for words in doubts(entrant):
-            note(words)
-    report = Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran, results=task_rows(own))
+
+    (entrant,) = entrants(results)
+    for words in doubts(entrant):
+        note(words)
+    report = Report(suite_version=SUITE_VERSION, out=str(out), trials=len(trials), ran=ran)
+    report["overall"] = [overall_row(entrant, [one.name for one in tasks])]
+    report["results"] = task_rows([entrant])
     return displayed(report, suite_run_parts)

@@ -4,59 +4,87 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .._common.display import escape_controls
 from .._training.config.tasks import all_tasks
 from .summary import title_of
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "†": r"\dag{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-_LATEX |= {mark: "\\" + mark for mark in "&%$#_{}"} | {'"': "''", "‡": r"\ddag{}"}
+_LATEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    **{mark: "{" + mark + "}" for mark in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    '"': "''",
+}
 
-BEST_KNOWN = "* against the best known result, which may not be the best possible"
-MARKS = {"uses_simulator": "‡ plans with the simulator", "game_knowledge": "† uses knowledge of the game"}
+_BEST_KNOWN = "* against the best known result, which may not be the best possible"
+_MARKS = {"uses_simulator": "‡ plans with the simulator", "game_knowledge": "† uses knowledge of the game"}
 _UNKNOWN = "not recorded"
 _TEXT_WIDTH = 130
+_GAP = 3  # spaces between columns of text
 
 Row = Mapping[str, Any]
 
 
-class Table(NamedTuple):
+class Comparison(NamedTuple):
+    """The cells of a report's table, which has a column for each entrant."""
+
     head: list[str]
-    parts: list[list[list[str]]]  # the rows of the tasks, those of the aggregate, and those of what made the results
+    sections: list[list[list[str]]]  # the rows of the headline, those of the tasks, and those of what made the results
     notes: list[str]
 
     def rows(self) -> list[list[str]]:
-        return [self.head, *(row for part in self.parts for row in part)]
+        return [self.head, *(row for section in self.sections for row in section)]
 
 
 def any_best_known(tasks: Sequence[str]) -> bool:
     return any(all_tasks()[task].best_known for task in tasks)
 
 
-def task_title(name: str) -> str:
-    return name + " *" * any_best_known([name])
+def starred(title: str, tasks: Sequence[str]) -> str:
+    """Mark the title of a figure that rests on a best known result."""
+    return f"{title} *" if any_best_known(tasks) else title
 
 
-def aggregate_name(tasks: Sequence[str]) -> str:
-    return "interquartile mean" + f" over {len(tasks)} of {len(all_tasks())} tasks" * (len(tasks) < len(all_tasks()))
+def aggregate_name(statistic: str, tasks: Sequence[str]) -> str:
+    """Name a statistic over some tasks, and say how many they are unless they are all."""
+    if len(tasks) == len(all_tasks()):
+        return statistic
+    return f"{statistic} over {len(tasks)} of {len(all_tasks())} tasks"
 
 
 def legend(tasks: Sequence[str], rows: Sequence[Row]) -> list[str]:
-    """What the marks that are in use mean."""
-    used = [words for mark, words in MARKS.items() if any(row[mark] for row in rows)]
-    return [BEST_KNOWN] * any_best_known(tasks) + used
+    """Explain the marks that are in use."""
+    lines = [_BEST_KNOWN] if any_best_known(tasks) else []
+    return lines + [words for mark, words in _MARKS.items() if any(row[mark] for row in rows)]
 
 
-def _cell(mean: float | None, interval: Sequence[Any], form: str = "z.3f") -> str:
+def _with_interval(mean: float | None, interval: Sequence[Any], form: str = "z.3f") -> str:
     if mean is None:
         return "missing"
-    reach = "one seed" if None in interval else f"{interval[0]:{form}} to {interval[1]:{form}}"
-    return f"{mean:{form}} ({reach})"
+    if None in interval:
+        return f"{mean:{form}} (one seed)"
+    low, high = interval
+    return f"{mean:{form}} ({low:{form}} to {high:{form}})"
 
 
-def _difference(row: Row) -> str:
-    if row["difference"] is not None:
-        return _cell(row["difference"], row["difference_interval"], "+z.3f")
-    return "missing" if row["missing"] or not row["best_reference"] else "is the best"
+def worst_words(overall: Row) -> str:
+    if overall["worst_task"] is None:
+        return "missing"
+    return f"{overall['worst_regret']:z.3f} ({overall['worst_task']})"
+
+
+def _difference(overall: Row) -> str:
+    if overall["difference"] is not None:
+        return _with_interval(overall["difference"], overall["difference_interval"], "+z.3f")
+    if overall["missing"] or not overall["best_reference"]:
+        return "missing"
+    return "is the best"
 
 
 def _seeds(seeds: Sequence[int]) -> str:
@@ -64,67 +92,91 @@ def _seeds(seeds: Sequence[int]) -> str:
     return f"{seeds[0]} to {seeds[-1]}" if is_a_range else ", ".join(map(str, seeds))
 
 
-def _costs(costs: Sequence[float | None], form: str) -> str:
-    """The lowest and the highest among the tasks."""
+def _cost_range(costs: Sequence[float | None]) -> str:
+    """Give the lowest and the highest cost among the tasks."""
     known = [cost for cost in costs if cost is not None]
-    ends = [f"{min(known):{form}}", f"{max(known):{form}}"] if known else []
-    return " to ".join(dict.fromkeys(ends)) + f", or {_UNKNOWN}" * (len(known) < len(costs)) if known else _UNKNOWN
+    if not known:
+        return _UNKNOWN
+    lowest = f"{min(known):,.0f}"
+    highest = f"{max(known):,.0f}"
+    words = lowest if lowest == highest else f"{lowest} to {highest}"
+    return words if len(known) == len(costs) else f"{words}, or {_UNKNOWN}"
 
 
-def _what_made(rows: Sequence[Row]) -> dict[str, str]:
+def _headline(overall: Row, tasks: Sequence[str]) -> dict[str, str]:
+    mean = starred(aggregate_name("mean", tasks), tasks)
+    iqm = starred(aggregate_name("interquartile mean", tasks), tasks)
     return {
-        "encoding": ", ".join(dict.fromkeys(row["encoding"] or _UNKNOWN for row in rows)),
-        "seeds": " or ".join(dict.fromkeys(_seeds(row["seed_list"]) for row in rows)),
-        "simulator calls a run": _costs([row["simulator_calls"] for row in rows], ",.0f"),
-        "seconds a run": _costs([row["seconds"] for row in rows], ",.0f"),
+        mean: _with_interval(overall["mean"], overall["interval"]),
+        "worst task": worst_words(overall),
+        "best reference of its kind": overall["best_reference"] or "none",
+        "difference from its mean": _difference(overall),
+        iqm: _with_interval(overall["iqm"], overall["iqm_interval"]),
     }
 
 
-def table_of(report: Mapping[str, Any]) -> Table:
-    """A row for each task, and a column for each learner."""
-    tasks, overall = report["tasks"], report["overall"]
-    rows_of = [[row for row in report["results"] if title_of(row) == title_of(entrant)] for entrant in overall]
-    cells = [{row["task"]: _cell(row["regret"], row["interval"]) for row in rows} for rows in rows_of]
-    regrets = [[task_title(task), *(column.get(task, "missing") for column in cells)] for task in tasks]
-    aggregates = [
-        [
-            aggregate_name(tasks) + " *" * any_best_known(tasks),
-            *(_cell(row["iqm"], row["interval"]) for row in overall),
-        ],
-        ["best reference of its kind", *(row["best_reference"] or "none" for row in overall)],
-        ["difference from that", *map(_difference, overall)],
-    ]
-    made = list(map(_what_made, rows_of))
-    origins = [[name, *(column[name] for column in made)] for name in made[0]]
-    meaning = (
+def _regrets(rows: Sequence[Row], tasks: Sequence[str]) -> dict[str, str]:
+    cells = {row["task"]: _with_interval(row["regret"], row["interval"]) for row in rows}
+    return {starred(task, [task]): cells.get(task, "missing") for task in tasks}
+
+
+def _origin(rows: Sequence[Row]) -> dict[str, str]:
+    return {
+        "encoding": ", ".join(dict.fromkeys(row["encoding"] or _UNKNOWN for row in rows)),
+        "seeds": " or ".join(dict.fromkeys(_seeds(row["seed_list"]) for row in rows)),
+        "simulator calls a run": _cost_range([row["simulator_calls"] for row in rows]),
+        "seconds a run": _cost_range([row["seconds"] for row in rows]),
+    }
+
+
+def _section(columns: Sequence[Mapping[str, str]]) -> list[list[str]]:
+    """Turn each entrant's cells, under their labels, into rows."""
+    return [[label, *(escape_controls(column[label]) for column in columns)] for label in columns[0]]
+
+
+def _notes(report: Mapping[str, Any]) -> list[str]:
+    tasks = report["tasks"]
+    notes = [
         f"Regret on version {report['suite_version']} of the suite: 1 is random play, and 0 the reference. Brackets "
         "hold 95% intervals over the seeds."
-    )
-    limited = [f"This report, and its interquartile mean, cover only {', '.join(tasks)}."] * (
-        len(tasks) < len(all_tasks())
-    )
-    notes = [meaning, *limited, *legend(tasks, overall), *report["flags"]]
-    return Table(["task", *map(title_of, overall)], [regrets, aggregates, origins], notes)
+    ]
+    if len(tasks) < len(all_tasks()):
+        notes.append(f"This report, and its means, cover only {', '.join(tasks)}.")
+    return [*notes, *legend(tasks, report["overall"]), *report["flags"]]
 
 
-def as_text(table: Table) -> str:
-    """Columns that do not fit beside each other go into further blocks."""
+def comparison_of(report: Mapping[str, Any]) -> Comparison:
+    tasks = report["tasks"]
+    titles = [title_of(overall) for overall in report["overall"]]
+    rows_by_entrant = [[row for row in report["results"] if title_of(row) == title] for title in titles]
+    sections = [
+        _section([_headline(overall, tasks) for overall in report["overall"]]),
+        _section([_regrets(rows, tasks) for rows in rows_by_entrant]),
+        _section([_origin(rows) for rows in rows_by_entrant]),
+    ]
+    return Comparison(["regret", *titles], sections, _notes(report))
+
+
+def as_text(table: Comparison) -> str:
+    """Write it with aligned columns. Those that do not fit beside each other go into further blocks."""
 
     def padded(column: Sequence[str]) -> list[str]:
-        width = max(map(len, column)) + 3
+        width = max(map(len, column)) + _GAP
         return [cell.ljust(width) for cell in column]
 
-    names, *columns = map(padded, zip(*table.rows(), strict=True))
+    labels, *columns = map(padded, zip(*table.rows(), strict=True))
     blocks: list[list[str]] = []
     for column in columns:
         if not blocks or len(blocks[-1][0] + column[0]) > _TEXT_WIDTH:
-            blocks.append(names)
+            blocks.append(labels)
         blocks[-1] = [line + cell for line, cell in zip(blocks[-1], column, strict=True)]
-    lines = [line for head, *rows in blocks for line in (head, "-" * (len(head) - 3), *rows, "")]
-    return "\n".join(map(str.rstrip, [*lines, *table.notes])) + "\n"
+    lines = []
+    for head, *rows in blocks:
+        lines += [head, "-" * (len(head) - _GAP), *rows, ""]
+    return "\n".join(line.rstrip() for line in lines + table.notes) + "\n"
 
 
-def as_markdown(table: Table) -> str:
+def as_markdown(table: Comparison) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$#@]|:(?=//)", r"\\\g<0>", text)
 
@@ -133,13 +185,15 @@ def as_markdown(table: Table) -> str:
     return "\n\n".join(["\n".join(lines), *map(escaped, table.notes)]) + "\n"
 
 
-def as_latex(table: Table) -> str:
-    """It needs no package."""
+def as_latex(table: Comparison) -> str:
+    """Write it as a `tabular` that needs no package."""
 
     def escaped(text: str) -> str:
         return text.translate(str.maketrans(_LATEX))
 
     lines = [r"\begin{tabular}{l" + "r" * (len(table.head) - 1) + "}", r"\hline"]
-    for part in [[table.head], *table.parts]:
-        lines += [*(" & ".join(map(escaped, row)) + r" \\" for row in part), r"\hline"]
-    return "\n\n".join(["\n".join([*lines, r"\end{tabular}"]), *map(escaped, table.notes)]) + "\n"
+    for section in [[table.head], *table.sections]:
+        lines += [" & ".join(map(escaped, row)) + r" \\" for row in section]
+        lines.append(r"\hline")
+    lines.append(r"\end{tabular}")
+    return "\n\n".join(["\n".join(lines), *map(escaped, table.notes)]) + "\n"

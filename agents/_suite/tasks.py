@@ -16,7 +16,7 @@ DEALS = 20_261_001  # the seed of the games behind a sampled score
 
 
 def find_tasks(names: str | Sequence[str] | None) -> list[Task]:
-    """A game's name stands for all its tasks, and no name for the whole suite."""
+    """Find tasks by name. A game's name stands for all its tasks, and no name for the whole suite."""
     tasks = all_tasks()
     given = [names] if isinstance(names, str) else names or GAMES
     wanted = {choose(name, [*tasks, *GAMES], "task") for name in given}
@@ -56,6 +56,13 @@ def _parts(report: Report) -> Parts:
 
 
 def list_tasks() -> Report:
-    """The suite's tasks, each with its rules, its budget of steps, and the two scores that scale its regret."""
+    """List the suite's tasks.
+
+    Returns:
+        A report with the `suite_version` and the `tasks`. Each task has its `name`, its `game`, the `rules` of training
+            and the `test_rules` of scoring, whom it is played `against`, its budget of `steps`, what it `probes`, and
+            the `metric` of its score. Regret is 1 at the score `random` and 0 at the score `reference`. That is `exact`
+            for perfect play, and otherwise comes from the player `best_known`.
+    """
     tasks = [_described(task) for task in all_tasks().values()]
     return displayed(Report(suite_version=SUITE_VERSION, tasks=tasks), _parts)
