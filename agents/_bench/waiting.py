@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import math
+import os
 import shutil
 import statistics
 import subprocess

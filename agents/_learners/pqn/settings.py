@@ -4,7 +4,7 @@ from typing import Annotated
 
 from dungeon_envs._api import Checked, whole_from
 
-from ..._contracts.learner_support import HYPERPARAMETERS, Count, Layers, LearnerSupport, Share, Weight
+from ..._contracts.learner_support import Count, Layers, LearnerSupport, Share, Weight
 
 
 class PQNSettings(Checked):
@@ -23,4 +23,4 @@ class PQNSupport(LearnerSupport):
     location = f"{__package__}.learner:PQN"
 
 
-SUPPORT = PQNSupport({HYPERPARAMETERS: PQNSettings})
+SUPPORT = PQNSupport(PQNSettings)

@@ -72,7 +72,7 @@ def is_scored_as(task: Task, config: Config) -> bool:
         return False
     if task.against is None:
         return True
-    return config.evaluation.against == opponent(task) and config.evaluation.exact is True
+    return config.evaluation.against.name == opponent(task) and config.evaluation.exact is True
 
 
 def _overlap(first: str, second: str) -> bool:
