@@ -100,8 +100,8 @@ def test_search_repeats_and_beats_the_heuristic(rules):
 
 
 def test_search_plays_its_endgames_perfectly_and_the_heuristic_does_not():
-    assert analyse(TILES, "search", episodes=3, rounds=4, budget=5000).total_cost == 0
-    report = analyse(TILES, "heuristic", "random", episodes=20, rounds=3)
+    assert analyse(TILES, "search", games=3, rounds=4, budget=5000).total_cost == 0
+    report = analyse(TILES, "heuristic", "random", games=20, rounds=3)
     assert report.total_cost > 0
     assert report.mistakes[0]["loss"] >= report.mistakes[-1]["loss"] > 0
 

@@ -204,7 +204,7 @@ def test_a_small_set_is_analysed_whole_unless_the_player_reaches_too_many_positi
     for player in ("random", "heuristic"):
         whole = analyse(TILES, player, tile_set=TINY_SET)
         assert whole.total_cost == pytest.approx(whole.best_possible - whole.mean)
-    some = analyse(TILES, "random", tile_set=TINY_SET, episodes=300)
+    some = analyse(TILES, "random", tile_set=TINY_SET, games=300)
     gap = whole.best_possible - evaluate(TILES, "random", tile_set=TINY_SET).mean
     assert (some.rounds, some.total_cost) == (4, pytest.approx(gap, abs=0.3))
     assert analyse(TILES, "random", tile_set="small").episodes == 30

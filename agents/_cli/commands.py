@@ -110,7 +110,6 @@ def analyse(
     against: Against = None,
     top: Annotated[Text, option("How many mistakes to list (10).")] = None,
     games: Annotated[Text, option("Judge only the decisions that are met in so many games.")] = None,
-    episodes: Annotated[Text, option("The same, in a game that is too large to analyse whole.")] = None,
     rounds: Annotated[Text, option("How many last rounds to judge, where the whole game is too large (5).")] = None,
     seed: Seed = None,
     rule: Rule = None,
@@ -120,8 +119,7 @@ def analyse(
     json_: Json = False,
 ) -> None:
     """Say what each kind of mistake costs a player, and list the costliest."""
-    options = {"top": top, "episodes": episodes, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
-    options["games"] = games
+    options = {"top": top, "games": games, "rounds": rounds, "seed": seed, "sample": sample, "budget": budget}
     report_on(json_, "analyse", game, player, one_or_all(against), rule=rule, allow_code=allow_code, **options)
 
 

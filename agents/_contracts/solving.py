@@ -65,7 +65,6 @@ class AnalysisRequest(NamedTuple):
     top: int
     seed: int
     games: int | None
-    episodes: int | None
     rounds: int | None
 
 

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from dungeon_envs._api import InputError, find_game, flag, read_seed, whole
+from dungeon_envs._api import find_game, flag, read_seed, whole
 
 from .._common import progress
 from .._common.display import displayed
 from .._common.notes import each_note_once
 from .._common.reports import Report
-from .._common.spelling import spelt
 from .._contracts.registry import support_for
 from .._contracts.solving import AnalysisRequest
 from .._players.loading import Loading
@@ -26,7 +25,6 @@ def analyse(
     *,
     top: int = 10,
     games: int | None = None,
-    episodes: int | None = None,
     rounds: int | None = None,
     seed: int = 0,
     sample: bool = False,
@@ -34,20 +32,46 @@ def analyse(
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """What each kind of mistake costs in an average game, and the `top` mistakes, each with its `loss` and `cost`.
+    """Find out which mistakes a player makes, and what each kind costs it in an average game.
 
-    A game with exact values is analysed whole, unless `games` asks for only the decisions that are met in so many.
-    In one that is too large, the last `rounds` of some `games` are. There, `episodes` is another name for `games`.
+    A game with exact values is analysed whole, with no sampling. On a large or generated tile set, some games are
+    played, and their last rounds are judged.
+
+    Args:
+        game: "dungeon-dice" or "mysterious-dungeons".
+        player: A player object or a name.
+        against: One player for all the other seats, or a list with one for each. With none, the player is alone.
+        top: How many of the costliest mistakes to list.
+        games: Judge only the decisions that the player meets in so many games. This suits a slow player. Where games
+            must be sampled, the default is 30.
+        rounds: How many last rounds to judge on a large tile set. The default is 5.
+        seed: The seed of those games.
+        sample: Whether a trained policy draws its actions, instead of taking the likeliest.
+        budget: The placements that `search` may judge for one move.
+        allow_code: Whether to run the code that a player's run folder names.
+        **rules: The game's rule options.
+
+    Returns:
+        A report with the fields of `evaluate`'s, and these:
+
+        - `total_cost`: the player's regret, in `unit`. A sampled one has a 95% `total_cost_interval`.
+        - `kinds`: each `kind` of mistake with its `cost`. These add up to the total.
+        - `mistakes`: each with its `position`, the move that was `played`, a `best` one, its `kind`, its `loss`, its
+          `times_a_game`, and its `cost`. In a whole analysis, dice positions that differ only in which tool is which
+          are listed as one.
+
+    Raises:
+        ValueError: The game has no exact values under these rules, or a player does not fit them.
     """
     found = find_game(game)
-    seed = read_seed(seed)
-    top = whole(top, 1, 10_000, "top")
     checked = match_rules(found, rules, against, beside=analyse)
-    if None not in (games, episodes):
-        raise InputError(f"{spelt('games')} and {spelt('episodes')} are both given. Keep the first.")
-    games = None if games is None else whole(games, 1, MAX_EPISODES, "games")
-    players = contestants(
-        found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    request = AnalysisRequest(
+        top=whole(top, 1, 10_000, "top"),
+        seed=read_seed(seed),
+        games=None if games is None else whole(games, 1, MAX_EPISODES, "games"),
+        rounds=rounds,
     )
-    findings = support_for(found).solving.analyse(checked, players, AnalysisRequest(top, seed, games, episodes, rounds))
+    how = Loading(request.seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    players = contestants(found, checked, player, against, how)
+    findings = support_for(found).solving.analyse(checked, players, request)
     return displayed(Report(heading(found, checked, player, against) | findings), analysis_parts)

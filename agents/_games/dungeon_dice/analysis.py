@@ -100,8 +100,8 @@ def _in_some_games(
 
 
 def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
-    if request.episodes is not None or request.rounds is not None:
-        note(f"episodes and rounds have no effect in this game. To judge only some games, use {spelt('games')}.")
+    if request.rounds is not None:
+        note(f"rounds has no effect in this game. To judge only some games, use {spelt('games')}.")
     evaluator = Evaluator(rules, players[1:])
     unit = {"unit": "win rate" if rules.players > 1 else "turns"}
     if request.games is not None:

@@ -71,7 +71,8 @@ def _in_every_game(rules: TileRules, player: Any, top: int) -> dict[str, Any]:
 
 def analyse(rules: TileRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     """Games are sampled where the user asks for some, or where the set or the player allows nothing else."""
-    games, (params,) = request.episodes if request.games is None else request.games, GAME.pack(rules)
+    games = request.games
+    (params,) = GAME.pack(rules)
     if games is None and request.rounds is None and not searches(players[0]):
         with contextlib.suppress(NotExact):
             return _in_every_game(rules, players[0], request.top)
