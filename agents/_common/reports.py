@@ -15,7 +15,10 @@ from .notes import note
 
 
 class Report(Displayed, dict[str, Any]):
-    """The JSON object that a command prints. Its keys are also attributes."""
+    """The result of a command's function: a dict whose keys are also attributes, so `result.mean` works.
+
+    It is the JSON object that the command prints with `--json`. A notebook shows it as tables and pictures.
+    """
 
     def __getattr__(self, name: str) -> Any:
         try:

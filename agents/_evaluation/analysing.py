@@ -11,6 +11,7 @@ from .._common.reports import Report
 from .._contracts.registry import support_for
 from .._contracts.solving import AnalysisRequest
 from .._players.loading import Loading
+from .._players.names import as_spec
 from .display import analysis_parts
 from .evaluating import contestants, heading
 from .matches import MAX_EPISODES, match_rules
@@ -71,6 +72,7 @@ def analyse(
         games=None if games is None else whole(games, 1, MAX_EPISODES, "games"),
         rounds=rounds,
     )
+    player, against = as_spec([player, against])
     how = Loading(request.seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
     players = contestants(found, checked, player, against, how)
     findings = support_for(found).solving.analyse(checked, players, request)

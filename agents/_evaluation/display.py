@@ -42,7 +42,8 @@ def _bounds(interval: Interval) -> str:
 
 
 def result_rows(report: Report) -> list[tuple[str, str]]:
-    metric, rows = metric_named(report["metric"]), []
+    metric = metric_named(report["metric"])
+    rows = []
     if report["mean"] is None and "never_ends" not in report:
         rows.append((metric.unit, "not measured: no game could be finished in the time"))
     elif report["mean"] is None:
@@ -53,7 +54,8 @@ def result_rows(report: Report) -> list[tuple[str, str]]:
         rows.append(("sets", f"{report['episodes']:,}, each evaluated exactly"))
     elif report.get("episodes"):
         rows.append((metric.unit, number_words(metric, report["mean"])))
-        rows += [("95% interval", interval_words(metric, report["interval"])), ("episodes", f"{report['episodes']:,}")]
+        rows.append(("95% interval", interval_words(metric, report["interval"])))
+        rows.append(("episodes", f"{report['episodes']:,}"))
     else:
         rows.append((metric.unit, f"{report['mean']:z.6f} (exact)"))
     if "by_seat" in report:
@@ -100,7 +102,8 @@ def evaluation_parts(report: Report) -> Parts:
 
 def solution_parts(solution: Solution) -> Parts:
     report = Report(solution.as_dict())
-    metric, value = metric_named(report["metric"]), f"{report['value']:z.9f}"
+    metric = metric_named(report["metric"])
+    value = f"{report['value']:z.9f}"
     result = f"seat 0 wins with chance {value}" if metric == WIN_RATE else f"{value} {metric.unit} on average"
     if "exploitability" in report:
         yield f"An equilibrium of {_setting(report)}. There may be others."
@@ -128,7 +131,8 @@ def analysis_parts(report: Report) -> Parts:
         (one["kind"], f"{one['cost']:z.4f}", f"{one['cost'] / report['total_cost']:.0%}") for one in report["kinds"]
     ]
     yield Table(f"Mistakes{where} cost {cost}. By kind:", ["kind", "cost", "share"], kinds)
-    words, numbers = ("position", "played", "best", "kind"), ("loss", "times_a_game", "cost")
+    words = ("position", "played", "best", "kind")
+    numbers = ("loss", "times_a_game", "cost")
     rows = [[*map(one.get, words), *(f"{one[key]:z.4f}" for key in numbers)] for one in report["mistakes"]]
     yield Table("The costliest:", [name.replace("_", " ") for name in words + numbers], rows)
     if "table" in report["mistakes"][0]:

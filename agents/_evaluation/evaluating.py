@@ -1,6 +1,5 @@
 """`evaluate`: how well one player does, alone or against another."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from dungeon_envs._api import (
     Game,
     InputError,
-    Metric,
     PathLike,
     Rules,
     deal_seeds,
@@ -16,8 +14,6 @@ from dungeon_envs._api import (
     flag,
     is_list,
     name_of,
-    opening,
-    pinned_rules,
     read_seed,
     shown,
 )
@@ -27,19 +23,18 @@ from .._common.display import displayed
 from .._common.notes import each_note_once, note
 from .._common.reports import Report
 from .._contracts.registry import support_for
-from .._players.base import counted_replies, searches
+from .._players.base import searches
 from .._players.learned import LearnedPlayer
 from .._players.loading import Loading, find_player
 from .._players.move_network.player import PolicyPlayer
-from .._players.names import picked
+from .._players.names import as_spec, picked
 from .display import evaluation_parts
-from .intervals import loss_interval, mean_interval, rate_interval, ratio_interval
-from .matches import Episodes, Watcher, as_list, episode_count, match_rules, play_out, rotating
-from .metrics import WIN_RATE, metric_of
+from .matches import as_list, episode_count, match_rules, rotating
+from .metrics import metric_of
 from .records import Recorder
+from .scoring import Results, Scorer
 
 _USUAL_SETS = 100
-_REGRET_OF_A_HARD_SET = 0.5  # in points. A few easy sets do not show that there are no hard ones.
 
 
 def label(player: Any) -> str:
@@ -49,7 +44,9 @@ def label(player: Any) -> str:
 
 def heading(game: Game[Any], rules: Rules, player: Any, against: Any) -> Report:
     names = [label(one) for one in as_list(against)]
-    opponent = names if names and is_list(against) else next(iter(names), None)
+    opponent: str | list[str] | None = None
+    if names:
+        opponent = names if is_list(against) else names[0]
     return Report(
         game=game.name,
         rules=rules.as_dict(),
@@ -75,78 +72,16 @@ def note_unused_budget(budget: int | None, players: list[Any]) -> None:
         note("budget has no effect, since no player searches.")
 
 
-def samples_of(played: Episodes, metric: Metric, seats: Any) -> Any:
-    """The metric in each episode, for the player in `seats`."""
-    results = played.win_shares() if metric == WIN_RATE else metric.sign * played.returns
-    return results[np.arange(len(results)), seats]
-
-
-def sampled(
-    game: Game[Any], rules: Rules, players: Sequence[Any], episodes: int, seed: int, watch: Watcher | None = None
-) -> dict[str, Any]:
-    seating, metric = rotating(episodes, rules.players, len(players) - 1), metric_of(game, rules)
-    with counted_replies(players) as replies:
-        played = play_out(game, rules, players, seating, deal_seeds(seed, episodes), seed, watch)
-    seats = seating.argmin(axis=1)
-    samples = samples_of(played, metric, seats)
-    interval = (rate_interval if metric == WIN_RATE else mean_interval)(samples)
-    results: dict[str, Any] = {"mean": float(samples.mean()), "interval": interval, "episodes": episodes, "seed": seed}
-    results |= replies
-    if rules.players > 1:
-        results["by_seat"] = [
-            float(samples[seats == seat].mean()) if seat < episodes else None for seat in range(rules.players)
-        ]
-    if played.ceilings is None:
-        return results | {"truncated": int(played.truncated.sum())}
-    scores, ceiling = played.tallies[np.arange(episodes), seats], float(played.ceilings.mean())
-    return results | {
-        "score": float(scores.mean()),
-        "ceiling": ceiling,
-        "ceiling_share": float(scores.mean() / ceiling) if ceiling else None,
-        "ceiling_share_interval": ratio_interval(scores, played.ceilings) if ceiling else [None, None],
-    }
-
-
-def _regret(results: dict[str, Any], metric: Metric) -> float | None:
-    """With no limit on turns, as `best_possible` is. None for a lone player who may never finish."""
-    mean = results.get("mean_unlimited", results["mean"])
-    return None if mean is None else max(metric.sign * (results["best_possible"] - mean), 0.0)
-
-
-def _exactly(game: Game[Any], rules: Rules, players: Sequence[Any], episodes: int | None, seed: int) -> dict[str, Any]:
-    """Where each episode has rules of its own, those are sampled, and each is evaluated exactly."""
-
-    def under(fixed: Rules) -> dict[str, Any]:
-        return support_for(game).solving.exact_evaluator(fixed, players[1:]).results(players[0])
-
-    count = episode_count(episodes, players, rules, _USUAL_SETS)
-    if not game.rules_vary(rules):
-        with counted_replies(players) as replies:
-            results = under(rules)
-        if episodes is not None:
-            note("episodes has no effect, since exact evaluation plays no games.")
-        results["regret"] = _regret(results, metric_of(game, rules))
-        return results | replies | {"interval": [results["mean"]] * 2, "episodes": 0}
-    deals = progress.tracked(deal_seeds(seed, count).tolist(), f"evaluating on {count:,} sets")
-    each = [under(pinned_rules(opening(game, rules, deal))) for deal in deals]
-    means, best = (np.array([results[key] for results in each]) for key in ("mean", "best_possible"))
-    regrets = np.maximum(metric_of(game, rules).sign * (best - means), 0)
-    results = {"mean": float(means.mean()), "interval": mean_interval(means), "episodes": count, "seed": seed}
-    results |= {"best_possible": float(best.mean())}
-    return results | {"regret": float(regrets.mean()), "regret_interval": loss_interval(regrets, _REGRET_OF_A_HARD_SET)}
-
-
 def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
-    if (
-        hasattr(player, "description")
-        and isinstance(player, PolicyPlayer | LearnedPlayer)
-        and not player.name.startswith("pretrained")
-    ):
-        trained = player.description["rules"]
-        tested, usual = rules.as_dict(), support_for(game).training.training_rules(rules).as_dict()
-        others = [name for name in tested | trained if trained.get(name) not in (tested.get(name), usual.get(name))]
-        if others:
-            note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
+    is_trained = isinstance(player, PolicyPlayer | LearnedPlayer) and hasattr(player, "description")
+    if not is_trained or player.name.startswith("pretrained"):
+        return
+    trained = player.description["rules"]
+    tested = rules.as_dict()
+    usual = support_for(game).training.training_rules(rules).as_dict()
+    others = [name for name in tested | trained if trained.get(name) not in (tested.get(name), usual.get(name))]
+    if others:
+        note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
 
 
 @progress.shown()
@@ -165,29 +100,72 @@ def evaluate(
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """Measure a player, given as an object or a name: alone, or with `against` in the other seats. Seats rotate.
+    """Measure how good a player is, alone or against others. Its seat rotates.
 
-    `against` is one player for all those seats, or a list with one for each, starting after the player's.
-    `exact` computes the result instead of sampling it, where the game allows: on generated sets, for `episodes` of
-    them. `record` is a folder for the games.
+    Args:
+        game: "dungeon-dice" or "mysterious-dungeons".
+        player: A player object or a name.
+        against: One player for all the other seats, or a list with one for each, starting after the player's. With
+            none, the player is alone.
+        episodes: How many games to play. The default is 10,000, or 100 if a player is slow, or 10 with `record`.
+        seed: The same seed gives the same result.
+        exact: Whether to compute the result instead of sampling it. On generated tile sets, `episodes` sets (100 by
+            default) are drawn, and each is evaluated exactly.
+        sample: Whether a trained policy draws its actions, instead of taking the likeliest.
+        budget: The placements that `search` may judge for one move.
+        record: A folder to store the games in, for `replay`.
+        allow_code: Whether to run the code that a player's run folder names.
+        **rules: The game's rule options, such as `players=3`.
+
+    Returns:
+        A report with these fields:
+
+        - `metric`: "score", "turns" or "win_rate".
+        - `mean`, its 95% `interval`, and `episodes`. The interval's ends are None if all scores were equal.
+        - `by_seat`: the mean from each seat, if there are opponents.
+        - `picked`: the shipped policy that `pretrained` or `search` stood for.
+        - `truncated`: how many sampled dice games were cut off at `max_turns`.
+        - `ceiling` and `ceiling_share`: the mean ceiling of the sampled tile games, and the score as a share of it.
+        - `best_possible` and `regret`: the best response's exact result, and the gap to it.
+        - `worst_case` and `exploitability`: at a dice table, the exact win rate against the best response, and how
+          much more than its share one seat could win among copies of the player.
+        - `truncated_chance` and `mean_unlimited`: the exact chance of reaching `max_turns`, and the mean with no limit.
+
+    Raises:
+        ValueError: A player does not fit the rules, or `exact` is not possible for these rules and players.
     """
-    found, seed = find_game(game), read_seed(seed)
+    found = find_game(game)
+    seed = read_seed(seed)
+    exact = flag(exact, "exact")
     checked = match_rules(found, rules, against, beside=evaluate)
-    report = heading(found, checked, player, against) | {"exact": flag(exact, "exact")}
-    players = contestants(
-        found, checked, player, against, Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
-    )
+    if exact and record is not None:
+        raise InputError("exact evaluation plays no games, so there is nothing to record")
+    player, against = as_spec([player, against])
+    report = heading(found, checked, player, against) | {"exact": exact}
+    how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
+    players = contestants(found, checked, player, against, how)
     _note_other_rules(players[0], found, checked)
-    if report["exact"]:
-        if record is not None:
-            raise InputError("exact evaluation plays no games, so there is nothing to record")
-        return displayed(Report(report | _exactly(found, checked, players, episodes, seed)), evaluation_parts)
-    count = episode_count(episodes, players, checked, 10_000 if record is None else 10)
-    recorder = None if record is None else Recorder(record, count)
-    results = sampled(found, checked, players, count, seed, recorder.watch if recorder else None)
-    if recorder:
-        names = np.array([report["player"], *as_list(report["against"])], object)[
-            rotating(count, checked.players, len(players) - 1)
-        ]
-        recorder.write(found, checked, deal_seeds(seed, count), names.tolist())
+    scorer = Scorer(found, checked, players[1:])
+
+    def play_games() -> Results:
+        count = episode_count(episodes, players, checked, 10_000 if record is None else 10)
+        if record is None:
+            return scorer.sample(players[0], count, seed)
+        recorder = Recorder(record, count)
+        results = scorer.sample(players[0], count, seed, recorder.watch)
+        names = np.array([report["player"], *as_list(report["against"])], object)
+        seating = rotating(count, checked.players, len(players) - 1)
+        recorder.write(found, checked, deal_seeds(seed, count), names[seating].tolist())
+        return results
+
+    if exact and found.rules_vary(checked):
+        sets = episode_count(episodes, players, checked, _USUAL_SETS)
+        return displayed(Report(report | scorer.exactly_on_some_sets(players[0], sets, seed)), evaluation_parts)
+    if exact:
+        scorer.make_exact()
+    results = scorer.score(players[0], play_games)
+    if exact:
+        results |= {"regret": scorer.regret(results), "episodes": 0}
+        if episodes is not None:
+            note("episodes has no effect, since exact evaluation plays no games.")
     return displayed(Report(report | results), evaluation_parts)

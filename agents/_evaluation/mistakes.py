@@ -9,8 +9,8 @@ import numpy as np
 from dungeon_envs._api import Array, Game, Rules
 
 from .._contracts.solving import NO_LOSS, AnalysisRequest
-from .evaluating import sampled
 from .intervals import loss_interval
+from .scoring import sampled
 
 
 class Judge(Protocol):

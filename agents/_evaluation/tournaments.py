@@ -38,10 +38,11 @@ from .._players.loading import Loading, find_player
 from .._players.names import as_spec, picked
 from .._players.spec import PlayerSpec
 from .display import tournament_parts
-from .evaluating import label, note_unused_budget, samples_of
+from .evaluating import label, note_unused_budget
 from .intervals import mean_interval, rate_interval
 from .matches import episode_count, play_out, read_with_players, rotating
 from .metrics import RATING, metric_of
+from .scoring import samples_of
 
 FORMAT_VERSION = 1
 _JSON_FILE = "tournament.json"
@@ -264,7 +265,7 @@ def tournament(
     checked = read_with_players(found, rules, 2, beside=tournament)
     if isinstance(entrants, str) or len(entrants) < 2:
         raise InputError("a tournament needs a list of at least two players")
-    entrants = [as_spec(entrant) for entrant in entrants]
+    entrants = as_spec(list(entrants))
     how = Loading(seed, budget=budget, allow_code=flag(allow_code, "allow_code"))
     players = [find_player(entrant, found, checked, how) for entrant in entrants]
     note_unused_budget(budget, players)

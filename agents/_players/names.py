@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from dungeon_envs._api import Game, Rules
+from dungeon_envs._api import Game, Rules, is_list
 
 from .best_response import BestResponse
 from .game_players import GamePlayer, GuidedSearch
@@ -38,7 +38,9 @@ def parse_player(name: str) -> PlayerSpec:
 
 
 def as_spec(player: Any) -> Any:
-    """Parse a name or a path. A spec or a player object stays as it is."""
+    """Parse a name or a path, or each of a list. A spec, a player object or None stays as it is."""
+    if is_list(player):
+        return [as_spec(one) for one in player]
     return parse_player(os.fspath(player)) if isinstance(player, str | os.PathLike) else player
 
 

@@ -9,11 +9,18 @@ from .encodings import Encoding
 
 
 class Simulator:
-    """`encode` is the run's encoding, and `space` is the space of one of its rows."""
+    """Gives a learner that plans the positions to plan with, and counts what it does with them.
+
+    Attributes:
+        encode: The run's encoding, from a batch of observations to a batch of rows for a network.
+        space: The space of one of those rows.
+    """
 
     def __init__(self, game: Game[Any], encoding: Encoding, usage: Usage) -> None:
-        self._game, self._usage = game, usage
-        self.encode, self.space = encoding, encoding.space
+        self._game = game
+        self._usage = usage
+        self.encode = encoding
+        self.space = encoding.space
 
     @property
     def calls(self) -> int:
@@ -21,4 +28,5 @@ class Simulator:
         return self._usage.calls
 
     def positions(self, observations: Array) -> Positions:
+        """Return the `Positions` that a batch of the envs' own observations show."""
         return positions_from(self._game, observations, self._usage)

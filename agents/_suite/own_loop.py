@@ -31,15 +31,15 @@ from dungeon_envs._api import (
     write_new,
 )
 
+from .._common import progress
 from .._common.notes import note
 from .._common.reports import Report
 from .._common.sources import digest_of, import_root
 from .._common.user_code import UserObjects, as_json_value
 from .._contracts.policies import RAW
-from .._contracts.solving import NotExact
 from .._contracts.tasks import SELF_PLAY, Task
-from .._evaluation.evaluating import evaluate
 from .._evaluation.matches import as_list
+from .._evaluation.scoring import Scorer
 from .._players.encodings import find_encoding
 from .._players.loading import Loading, find_player
 from .._players.simulator import Simulator
@@ -108,16 +108,17 @@ class _CountedEnv(VectorEnv):
         )
 
 
+@progress.shown()
 def score_of(task: Task, player: Any) -> float:
-    options: dict[str, Any] = {"against": opponent(task), **test_rules(task).as_dict()}
-    try:
-        result = None if task.best_known else evaluate(task.game, player, exact=True, **options)
-    except NotExact as refusal:  # as for a player that acts at random, in a game with too many paths to follow
-        if task.against:
-            raise
-        result = None
-        note(f"the score on {task.name} is sampled from {EPISODES:,} games, because {str(refusal).rstrip('.')}.")
-    return float((result or evaluate(task.game, player, episodes=EPISODES, seed=DEALS, **options))[score_key(task)])
+    game = find_game(task.game)
+    rules = test_rules(task)
+    opponents = [find_player(name, game, rules, Loading(DEALS)) for name in as_list(opponent(task))]
+    scorer = Scorer(game, rules, opponents)
+    if not task.best_known:
+        scorer.make_exact()
+    # A win rate from a sample would be too rough to rank methods, and self-play has no sampled score at all.
+    score = scorer.score if task.against else scorer.score_any_player
+    return float(score(player, lambda: scorer.sample(player, EPISODES, DEALS))[score_key(task)])
 
 
 class Run:

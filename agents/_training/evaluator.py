@@ -9,8 +9,8 @@ from dungeon_envs._api import name_of
 from .._common.notes import LIMIT_MATTERS, note
 from .._contracts.registry import support_for
 from .._contracts.solving import ExactEvaluator, NotExact
-from .._evaluation.evaluating import sampled
 from .._evaluation.metrics import metric_of
+from .._evaluation.scoring import sampled
 from .._players.loading import Loading, find_player
 from .config.settings import Config
 

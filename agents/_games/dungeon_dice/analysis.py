@@ -15,8 +15,8 @@ from ..._common.notes import note
 from ..._common.progress import tracked
 from ..._common.spelling import spelt
 from ..._contracts.solving import NO_LOSS, AnalysisRequest
-from ..._evaluation.evaluating import sampled
 from ..._evaluation.mistakes import figures, in_some_games, kind_costs
+from ..._evaluation.scoring import sampled
 from ..._players.asking import Inconsistent
 from .asking import blocks_of, positions, sum_over_edges
 from .chain import Chain
