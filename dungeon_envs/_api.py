@@ -15,6 +15,7 @@ from ._core.compiling_ahead import WarmUp, finish_compiling, start_compiling
 from ._core.contract import MAX_PLAYERS
 from ._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from ._core.game import Game, Metric, Rules
+from ._core.groups import form_groups, read_start_positions, start_at
 from ._core.machine import free_bytes, require_memory, usable_cores
 from ._core.players import BuiltInPlayer, ask, check_player, consult, name_of, seed_players
 from ._core.position import draw_outcome, game_of, opening, pinned_rules, position_from, records_of, unpack, was_cut_off

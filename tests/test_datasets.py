@@ -64,7 +64,7 @@ def test_the_same_seed_gives_the_same_file(dungeon, tmp_path):
     assert a == b != c
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_the_stored_sample_is_what_its_command_still_gives(version, tmp_path):
     stored = arrays(DATA / f"dataset-v{version}.npz")
     fresh = arrays(collect(DICE, "heuristic", "random", episodes=3, goal=2, out=tmp_path / "a.npz").out)

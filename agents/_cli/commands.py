@@ -150,6 +150,10 @@ def collect(
     noise: Annotated[
         Text, option("The chance that a random legal move takes the place of the player's (0).", "P")
     ] = None,
+    group: Annotated[Text, option("How many episodes in a row begin at the same position (1).", "N")] = None,
+    shared_luck: Annotated[
+        bool, switch("--shared-luck", "The episodes of a group get the same dice, or the same order of tiles.")
+    ] = False,
     out: Annotated[Text, option("The .npz file to write.", "FILE")] = None,
     minari: Annotated[Text, option("The Minari dataset to write instead, such as mine/expert-v0.", "ID")] = None,
     no_values: Annotated[bool, switch("--no-values", "Leave out the exact values, which may take long.")] = False,
@@ -164,6 +168,8 @@ def collect(
     options: dict[str, Any] = {
         "episodes": episodes,
         "noise": noise,
+        "group": group,
+        "shared_luck": shared_luck,
         "out": out,
         "minari": minari,
         "seed": seed,

@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 
 from dungeon_envs._api import (
-    TERMINATED_ROW,
-    TRUNCATED_ROW,
     Array,
     Game,
-    GameBatch,
     InputError,
     PathLike,
     Rules,
-    ask,
     deal_seeds,
     find_game,
     flag,
@@ -35,41 +31,21 @@ from .._common.spelling import on_the_command_line, spelt
 from .._contracts.registry import support_for
 from .._contracts.solving import NotExact
 from .._evaluation.evaluating import contestants, heading, label
-from .._evaluation.matches import episode_count, games_at_once, match_rules
+from .._evaluation.matches import games_at_once, match_rules
 from .._evaluation.solving import note_a_long_solve
 from .._players.asking import Inconsistent, probabilities_behind
 from .._players.base import counted_replies, searches
 from .._players.loading import Loading, find_player
-from .._players.noisy import NoisyPlayer, noisy_actions, noisy_name, noisy_probabilities
+from .._players.noisy import NoisyPlayer, noisy_name, noisy_probabilities
+from .groups import Groups, read_groups
 from .minari import MinariWriter
 from .npz import Columns, NpzWriter
+from .playing import play_episodes
 from .references import reference_scores
 
 _TRIAL_EPISODES = 64
 _PARTS = 50  # of a long collection, for its progress
-
-
-def _play(
-    game: Game[Any], rules: Rules, players: Sequence[Any], deals: Array, noise: float, generator: np.random.Generator
-) -> Columns:
-    """The first player's steps in the Gymnasium env, one episode after another. `chosen` is before any noise."""
-    first, *others = players
-    opponents = others if len(others) > 1 else others[0] if others else "heuristic"
-    batch = GameBatch(game, rules, len(deals), on_illegal="raise", opponents=opponents, copy=False)
-    out, live, steps = batch.fresh_outputs(), batch.rows, []
-    batch.deal(out, deals)
-    while len(live):
-        observations, masks = out.observations[live], out.masks[live] != 0
-        chosen, seats = ask(first, observations, masks), out.seats[live].astype(np.int64)
-        actions = noisy_actions(chosen, masks, noise, generator)
-        batch.step_rows(out, live, actions)
-        step = {"observations": observations, "masks": masks, "actions": actions, "chosen": chosen, "seats": seats}
-        step |= {"next_observations": out.observations[live], "next_masks": out.masks[live] != 0}
-        step |= {"terminated": out.flags[TERMINATED_ROW, live], "truncated": out.flags[TRUNCATED_ROW, live]}
-        steps.append(step | {"rewards": out.rewards[live, 0].astype(np.float32), "episodes": live.astype(np.int64)})
-        live = live[~(step["terminated"] | step["truncated"])]
-    order = np.concatenate([step["episodes"] for step in steps]).argsort(kind="stable")
-    return {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
+_SMALLEST_PART = 256
 
 
 def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Callable[[Array], Array] | None:
@@ -81,15 +57,13 @@ def _exact_values(game: Game[Any], rules: Rules, opponents: Sequence[Any]) -> Ca
 
 
 def _add_probabilities(parts: Sequence[Columns], player: Any, noise: float) -> bool:
-    """After all games are played, so that asking the player again changes none of them."""
+    """After all games are played, so that asking the player again changes none of them. False if they are unknown."""
     chosen = [part.pop("chosen") for part in parts]
+    found = []
     try:
-        found = [
-            noisy_probabilities(
-                probabilities_behind(player, part["observations"], part["masks"], actions), part["masks"], noise
-            ).astype(np.float32)
-            for part, actions in progress.tracked(list(zip(parts, chosen, strict=True)), "asking for probabilities")
-        ]
+        for part, actions in progress.tracked(list(zip(parts, chosen, strict=True)), "asking for probabilities"):
+            own = probabilities_behind(player, part["observations"], part["masks"], actions)
+            found.append(noisy_probabilities(own, part["masks"], noise).astype(np.float32))
     except Inconsistent as refusal:
         note(f"the dataset has no probabilities: {refusal}")
         return False
@@ -98,37 +72,76 @@ def _add_probabilities(parts: Sequence[Columns], player: Any, noise: float) -> b
     return True
 
 
-def _require_room(sample: Columns, times: float, episodes: int) -> None:
-    """For a dataset `times` as large as `sample`, with its exact values, its probabilities and its packed copy."""
+def _require_room(sample: Columns, episodes: int) -> None:
+    """For so many episodes like those of `sample`, with their exact values, probabilities and a packed copy."""
     size = sum(column.nbytes for column in sample.values()) + 8 * sample["masks"].size
+    size_of_one = size / (sample["episodes"][-1] + 1)
     require_memory(
-        1.5 * size * times, f"a dataset of {episodes:,} episodes", "Collect fewer, or several with other seeds."
+        1.5 * size_of_one * episodes,
+        f"a dataset of {episodes:,} episodes",
+        "Collect fewer, or several with other seeds.",
     )
 
 
-def _deals_give_episodes_back(opponents: Sequence[Any], budget: int | None) -> bool:
-    """Whether the opponents of a Minari dataset's env answer each deal as these did."""
-    for one in opponents:
-        if hasattr(one, "probabilities") and not one.scripted:
-            why = "draws its moves for many games from one generator"
-        elif searches(one) and budget is not None:
-            why = "has its default budget in the recovered env"
-        else:
-            continue
-        note(f"the episodes have no seeds, since the opponent {shown(name_of(one))} {why}.")
-        return False
-    return True
+def _trial(game: Game[Any], rules: Rules, episodes: int) -> Columns:
+    """A few games of the heuristic, which is quick, and whose games are about as long as any."""
+    heuristic = find_player("heuristic", game, rules, Loading(0))
+    deals = deal_seeds(0, min(_TRIAL_EPISODES, episodes))
+    return play_episodes(game, rules, [heuristic], deals, Groups(), 0, np.random.default_rng(0))
 
 
-def _parts(report: Report) -> Parts:
+def _without_noise(player: Any, noise: float) -> tuple[Any, float]:
+    """The player inside any `noisy:`, and all the noise together. So the name and the option give the same games."""
+    while isinstance(player, NoisyPlayer):
+        noise += (1 - noise) * player.noise
+        player = player.player
+    return player, noise
+
+
+def _play_in_parts(
+    game: Game[Any], rules: Rules, players: Sequence[Any], deals: Array, groups: Groups, noise: float, seed: int
+) -> list[Columns]:
+    at_once = min(max(len(deals) // _PARTS, _SMALLEST_PART), games_at_once(game, rules))
+    if any(searches(player) for player in players):
+        at_once = 1
+    at_once = groups.rounded_up(at_once)
+    generator = np.random.default_rng(seed)
+    seed_players(players, seed)
+    parts = []
+    for start in progress.tracked(range(0, len(deals), at_once), "collecting"):
+        episodes = slice(start, start + at_once)
+        part = play_episodes(game, rules, players, deals[episodes], groups.of_episodes(episodes), noise, generator)
+        if not parts:
+            _require_room(part, len(deals))
+        part["episodes"] += start
+        parts.append(part)
+    return parts
+
+
+def _why_no_seeds(opponents: Sequence[Any], budget: int | None, groups: Groups) -> str | None:
+    """Why a Minari dataset's env would not give each episode back from its deal, if it would not."""
+    if not groups.are_usual_games:
+        return "they begin in groups or at given positions"
+    for opponent in opponents:
+        who = f"the opponent {shown(name_of(opponent))}"
+        if hasattr(opponent, "probabilities") and not opponent.scripted:
+            return f"{who} draws its moves for many games from one generator"
+        if searches(opponent) and budget is not None:
+            return f"{who} has its default budget in the recovered env"
+    return None
+
+
+def _report_parts(report: Report) -> Parts:
     size = f"{report['rows']:,} decisions from {report['episodes']:,} episodes"
     if "arrays" in report:
         rows = [(name, array.shape, array.dtype) for name, array in report["arrays"].items()]
         yield Table(f"The arrays hold {size}.", ["array", "shape", "type"], rows)
+    elif "out" in report:
+        yield f"Wrote {size} to {report['out']}"
     else:
-        yield f"Wrote {size} to {report['out'] if 'out' in report else 'the Minari dataset ' + report['minari']}"
+        yield f"Wrote {size} to the Minari dataset {report['minari']}"
     values = "Each row has the" if report["best_action_values"] else "It has no"
-    yield f"Their mean return is {report['mean_return']:.4f}. {values} exact values of best play."
+    yield f"Their mean return is {report['mean_return']:z.4f}. {values} exact values of best play."
 
 
 @progress.shown()
@@ -139,6 +152,9 @@ def collect(
     *,
     episodes: int | None = None,
     noise: float = 0.0,
+    group: int = 1,
+    shared_luck: bool = False,
+    start_positions: Any = None,
     seed: int = 0,
     out: PathLike | None = None,
     minari: str | None = None,
@@ -148,59 +164,85 @@ def collect(
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """Write a player's games to the new file `out`, which is an `.npz`, or as the new Minari dataset `minari`.
+    """Plays games, and gives each of the player's decisions as a row of a dataset.
 
-    With neither, the result holds them as `arrays`. With the chance `noise`, a random legal move takes the place of the
-    player's. `values=False` leaves out the exact values. The rest is as for `evaluate`.
+    Args:
+        game: The game's name.
+        player: The player whose decisions are kept, as an object or a name.
+        against: One player for all the other seats, or a list with one for each. With none, the player is alone.
+        episodes: How many games to play: 10,000 by default, or 100 with a player that searches. It must be a
+            multiple of `group`.
+        noise: The chance that a random legal move takes the place of the player's.
+        group: How many episodes in a row begin at the same position, in the same seat. That position is the player's
+            first decision in a new game, unless `start_positions` gives one.
+        shared_luck: Whether the episodes of a group get the same dice, turn by turn, or the same order of tiles.
+        start_positions: An observation for each group, in which the player is to move. The group begins there, in
+            seat 0 at turn 1. They set the number of episodes.
+        seed: The same seed gives the same dataset.
+        out: A new `.npz` file to write.
+        minari: The id of a new Minari dataset to write instead, such as `"dice/expert-v0"`.
+        values: Whether each row gets the exact `best_action_values`, where the game has them. They need a solve of
+            the whole game.
+        sample: Whether a trained policy draws its actions, instead of taking the likeliest.
+        budget: The placements that `search` may judge for one move.
+        allow_code: Whether a policy file may import the code that it names.
+        **rules: The game's rule options, such as `goal=4`.
+
+    Returns:
+        A report of the options, with the count of `rows`, the `mean_return`, and whether the rows have `probabilities`
+        and `best_action_values`. With neither `out` nor `minari`, nothing is written, and `arrays` holds the dataset:
+        `observations`, `masks`, `actions`, `rewards`, `next_observations`, `next_masks`, `terminated`, `truncated`,
+        `episodes` and `seats`, and those two where they are known.
+
+    Raises:
+        InputError: An option is wrong, the dataset would not fit in memory, or its name is taken.
     """
-    found, seed, noise = find_game(game), read_seed(seed), real(noise, 0, 1, "noise")
+    found = find_game(game)
+    seed = read_seed(seed)
+    noise = real(noise, 0, 1, "noise")
     checked = match_rules(found, rules, against, beside=collect)
-    if None not in (out, minari) or (out is None and minari is None and on_the_command_line()):
+    groups = read_groups(found, checked, group, shared_luck, start_positions)
+    destinations = (out is not None) + (minari is not None)
+    if destinations > 1 or (not destinations and on_the_command_line()):
         raise InputError(
             f"say where the dataset goes, with one of {spelt('out', 'FILE.npz')} and {spelt('minari', 'ID')}"
         )
-    writer = None if out is None else NpzWriter(out)
+    npz_writer = None if out is None else NpzWriter(out)
     minari_writer = None if minari is None else MinariWriter(str(minari), found, checked, against)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"))
-    players = contestants(found, checked, player, against, how)
-    behaviour, all_noise = noisy_name(noise, label(player)) if noise else label(player), noise
-    while isinstance(players[0], NoisyPlayer):  # so that its name and the option give the same games
-        all_noise, players[0] = all_noise + (1 - all_noise) * players[0].noise, players[0].player
-    count, generator = episode_count(episodes, players, checked, 10_000), np.random.default_rng(seed)
+    first, *opponents = contestants(found, checked, player, against, how)
+    first, all_noise = _without_noise(first, noise)
+    players = [first, *opponents]
+    count = groups.episode_count(episodes, players, checked)
+    _require_room(_trial(found, checked, count), count)
 
-    quick = [find_player("heuristic", found, checked, Loading(0))]  # its games are about as long as any
-    trial = _play(found, checked, quick, deal_seeds(0, min(_TRIAL_EPISODES, count)), 0, np.random.default_rng(0))
-    _require_room(trial, count / min(_TRIAL_EPISODES, count), count)
-
-    best_values = _exact_values(found, checked, players[1:]) if flag(values, "values") else None
-    parts, deals, at_once = [], deal_seeds(seed, count), min(max(count // _PARTS, 256), games_at_once(found, checked))
-    at_once = 1 if any(map(searches, players)) else at_once
-    seed_players(players, seed)
+    best_values = _exact_values(found, checked, opponents) if flag(values, "values") else None
+    deals = deal_seeds(seed, count)
     with counted_replies(players) as replies:
-        for start in progress.tracked(range(0, count, at_once), "collecting"):
-            parts.append(part := _play(found, checked, players, deals[start : start + at_once], all_noise, generator))
-            part["episodes"] += start
-            if not start:
-                _require_room(part, count / min(at_once, count), count)
-            if best_values:
-                part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
-
-    has_probabilities = _add_probabilities(parts, players[0], all_noise)
+        parts = _play_in_parts(found, checked, players, deals, groups, all_noise, seed)
+    if best_values:
+        for part in progress.tracked(parts, "looking up the exact values"):
+            part["best_action_values"] = best_values(part["observations"]).astype(np.float32)
+    has_probabilities = _add_probabilities(parts, first, all_noise)
 
     report = heading(found, checked, player, against) | {"episodes": count, "noise": noise, "seed": seed}
-    report["behaviour"] = behaviour
+    report["behaviour"] = noisy_name(noise, label(player)) if noise else label(player)
+    report |= groups.description()
     del report["metric"]
-    description, rewards = json.dumps(report), sum(part["rewards"].sum(dtype=float) for part in parts)
-    report |= {"rows": sum(len(part["rewards"]) for part in parts), "mean_return": float(rewards / count)}
+    description = json.dumps(report)
+    report["rows"] = sum(len(part["rewards"]) for part in parts)
+    report["mean_return"] = float(sum(part["rewards"].sum(dtype=float) for part in parts) / count)
     report |= {"best_action_values": best_values is not None, "probabilities": has_probabilities} | replies
     if minari_writer:
-        references = reference_scores(found, checked, players[1:], best_values, count)
-        has_seeds = _deals_give_episodes_back(players[1:], budget)
-        minari_writer.write(parts, description, deals if has_seeds else None, references)
+        references = reference_scores(found, checked, opponents, best_values, count)
+        why_no_seeds = _why_no_seeds(opponents, budget, groups)
+        if why_no_seeds:
+            note(f"the episodes have no seeds, since {why_no_seeds}.")
+        minari_writer.write(parts, description, None if why_no_seeds else deals, references)
         report |= minari_writer.where
-    elif writer:
-        writer.write(parts, description)
-        report |= writer.where
+    elif npz_writer:
+        npz_writer.write(parts, description)
+        report |= npz_writer.where
     else:
         report["arrays"] = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return displayed(Report(report), _parts)
+    return displayed(Report(report), _report_parts)

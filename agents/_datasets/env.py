@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, read_seed
+from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, is_list, read_seed
 
 from .._common.spelling import spelt
 from .._evaluation.matches import as_list
@@ -65,7 +65,7 @@ def _path_of(name: str) -> str:
 
 
 def _found(opponents: Any) -> Any:
-    if isinstance(opponents, list | tuple):
+    if is_list(opponents):
         return [_found(one) for one in opponents]
     return parse_player(opponents).with_paths(_path_of).name if isinstance(opponents, str) else opponents
 

@@ -11,7 +11,7 @@ from dungeon_envs._api import Array, InputError, PathLike, make_folder, require_
 
 from .._common.progress import tracked
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Columns: TypeAlias = dict[str, Array]  # each has a row for each decision
 
 
@@ -19,7 +19,8 @@ class NpzWriter:
     """It checks the name at once, so that no collection is wasted."""
 
     def __init__(self, path: PathLike) -> None:
-        self._path, self.where = user_path(path), {"out": str(path)}
+        self._path = user_path(path)
+        self.where = {"out": str(path)}
         if self._path.suffix.lower() != ".npz":
             raise InputError(f"{path}: must be the name of a .npz file")
         require_new(self._path)

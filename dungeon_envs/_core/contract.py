@@ -14,6 +14,10 @@ MAX_PLAYERS = 5
 # state.status
 DECIDING, CHANCE, FINISHED, TRUNCATED = range(4)
 
+# A value of state.scripted, for games that begin with equal generators and are to keep the same luck. Where play can
+# change how many random numbers a turn uses, the game then seeds `chance_rng` from `episode_rng` for each turn.
+SHARED_LUCK = 2**31 - 2
+
 PARAMS_FIELDS = (
     ("players", np.int64),
     ("worst_tally", np.int64),  # what a forfeit is worth

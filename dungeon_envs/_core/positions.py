@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from .._input.arrays import observed_array, whole_numbers, without_torch
-from .._input.checks import shown
+from .._input.checks import is_list, shown, whole
 from .._input.errors import InputError, InputIndexError
 from .._jit.compiling import Array
 from . import many
@@ -141,8 +141,20 @@ class Positions:
         self._setting.usage.add_calls(len(self))
         return after
 
-    def draw(self, seed: int | None = None) -> "Positions":
-        """Settle any chance that is due. Each row has luck of its own."""
+    def draw(self, seed: Any = None) -> "Positions":
+        """Settles any chance that is due.
+
+        Args:
+            seed: One number, which gives each row luck of its own. Or a number below 2 ** 64 for each row: rows with
+                equal seeds then draw the same tile from the same unseen ones, and roll the same dice as far as their
+                number allows. With None, the luck cannot be repeated.
+
+        Returns:
+            The positions after the draw. A row in which no chance is due stays as it is.
+
+        Raises:
+            InputError: A seed is negative, or their count is not that of the rows.
+        """
         after = self._copy()._with_new_luck(seed)
         self._setting.usage.add_calls(many.draw(*after._for_kernels(), NO_FIXED_CHANCE))
         return after
@@ -176,10 +188,9 @@ class Positions:
     def _copy(self) -> "Positions":
         return Positions(self._setting, self._sets, self._rows.copy())
 
-    def _with_new_luck(self, seed: int | None) -> "Positions":
+    def _with_new_luck(self, seed: Any) -> "Positions":
         """In place, so only for a batch that nobody has seen yet."""
-        first, step = deal_seeds(None if seed is None else read_seed(seed), 2) | np.uint64(1)
-        luck = first + step * np.arange(len(self), dtype=np.uint64)
+        luck = _generator_states(seed, len(self))
         self._field("chance_rng", np.uint64)[:] = luck
         self._field("player_rng", np.uint64)[:] = ~luck
         return self
@@ -196,6 +207,19 @@ class Positions:
         as_bytes(states)[0, : self._rows.shape[1]] = self._rows[row]
         all_params = pick(setting.all_params, self._sets[row : row + 1])
         return Position(setting.game, setting.rules, all_params, states, setting.pays_outcome, setting.usage)
+
+
+def _generator_states(seed: Any, count: int) -> Array:
+    """For each of some rows, from no seed, from one for all, or from one for each."""
+    if not is_list(seed) and not np.ndim(without_torch(seed)):
+        first, step = deal_seeds(None if seed is None else read_seed(seed), 2) | np.uint64(1)
+        return np.asarray(first + step * np.arange(count, dtype=np.uint64))
+    if is_list(seed):  # NumPy would turn a mixture of small and large numbers into floats
+        seed = np.array([whole(one, 0, 2**64 - 1, "seed") for one in seed], np.uint64)
+    seeds = whole_numbers(seed, "seed")
+    if seeds.shape != (count,) or (seeds < 0).any():
+        raise InputError(f"seed must be a number from 0 up, or one for each of {count:,} positions, not {shown(seed)}")
+    return seeds.astype(np.uint64)
 
 
 @functools.cache

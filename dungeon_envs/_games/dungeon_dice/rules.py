@@ -1,8 +1,8 @@
 """The rules of Dungeon Dice."""
 
 from ..._core import contract
-from ..._core.contract import CHANCE, DECIDING, FINISHED, TRUNCATED, is_over, seat_after
-from ..._core.rng import random_bits
+from ..._core.contract import CHANCE, DECIDING, FINISHED, SHARED_LUCK, TRUNCATED, is_over, seat_after
+from ..._core.rng import random_bits, random_word
 from ..._jit.compiling import Array, Record, implements, inline, kernel
 from .state import (
     ALL_TOOLS,
@@ -179,6 +179,8 @@ def end_turn(params: Record, state: Record) -> None:
     else:
         state.to_move = seat_after(params, state.to_move, 1)
         state.turns += 1
+        if state.scripted == SHARED_LUCK:
+            state.chance_rng.state = random_word(state.episode_rng)
 
 
 @inline
