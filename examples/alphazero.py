@@ -3,6 +3,7 @@
 import argparse
 import functools
 import itertools
+import math
 
 import jax
 import jax.numpy as jnp
@@ -174,9 +175,9 @@ def train(env, key, updates):
     network_key, env_key, key = jax.random.split(key, 3)
     network = new_network(env, network_key)
     states = jax.vmap(env.init)(jax.random.split(env_key, GAMES))
-    start = ((network, optimiser.init(network)), states)
-    ((network, _), _), _ = jax.lax.scan(update, start, jax.random.split(key, updates))
-    return network
+    learner = (network, optimiser.init(network))
+    (learner, _), _ = jax.lax.scan(update, (learner, states), jax.random.split(key, updates))
+    return learner[0]
 
 
 class Greedy:
@@ -198,7 +199,8 @@ class Searcher:
         self.choose = jax.jit(jax.vmap(choose))
 
     def act(self, observations, masks):
-        padded = np.resize(observations, (-(-len(masks) // TREES_AT_ONCE), TREES_AT_ONCE, observations.shape[1]))
+        parts = math.ceil(len(masks) / TREES_AT_ONCE)
+        padded = np.resize(observations, (parts, TREES_AT_ONCE, observations.shape[1]))
         return np.concatenate([self.choose(part) for part in padded])[: len(masks)]
 
 

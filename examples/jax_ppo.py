@@ -96,10 +96,9 @@ def train(key, updates):
     network_key, env_key, key = jax.random.split(key, 3)
     network = new_network(network_key)
     states = jax.vmap(env.init)(jax.random.split(env_key, ENVS))
-    ((network, _), _), _ = jax.lax.scan(
-        update, ((network, optimiser.init(network)), states), jax.random.split(key, updates)
-    )
-    return network
+    learner = (network, optimiser.init(network))
+    (learner, _), _ = jax.lax.scan(update, (learner, states), jax.random.split(key, updates))
+    return learner[0]
 
 
 class Player:

@@ -14,7 +14,8 @@ class Node:
         self.total = 0.0
         self.children = defaultdict(Node)
 
-    def urge(self, parent_visits):
+    def upper_bound(self, parent_visits):
+        """The UCB1 score."""
         if not self.visits:
             return math.inf
         return self.total / self.visits + math.sqrt(2 * math.log(parent_visits) / self.visits)
@@ -43,7 +44,7 @@ class MCTS:
         path = []
         root = node
         while not position.is_over and (node is root or node.visits):  # down the tree, to a new node
-            action = max(position.legal_actions(), key=lambda one: node.children[one].urge(node.visits))
+            action = max(position.legal_actions(), key=lambda one: node.children[one].upper_bound(node.visits))
             node = node.children[action]
             path.append((node, position.to_move))
             position.play(action)

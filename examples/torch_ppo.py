@@ -26,7 +26,8 @@ class Agent(nn.Module):
 
     def forward(self, observations, masks):
         hidden = self.body(observations)
-        return Categorical(logits=self.actor(hidden).masked_fill(masks == 0, -1e8)), self.critic(hidden)[:, 0]
+        logits = self.actor(hidden).masked_fill(masks == 0, -1e8)
+        return Categorical(logits=logits), self.critic(hidden)[:, 0]
 
     @torch.no_grad()
     def act(self, observations, masks):
@@ -42,9 +43,8 @@ def collect(envs, agent, observations, masks):
         actions = policy.sample()
         seen, rewards, terminated, truncated, info = envs.step(actions)
         going = torch.as_tensor(~(terminated | truncated))
-        steps.append(
-            (observations, masks, actions, policy.log_prob(actions), values, torch.tensor(rewards).float(), going)
-        )
+        rewards = torch.tensor(rewards).float()
+        steps.append((observations, masks, actions, policy.log_prob(actions), values, rewards, going))
         observations = torch.as_tensor(seen)
         masks = torch.as_tensor(info["action_mask"])
     *batch, values, rewards, going = map(torch.stack, zip(*steps, strict=True))

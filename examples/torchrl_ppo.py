@@ -32,7 +32,8 @@ def main(steps=5120):
     env.set_seed(1)
     inputs = game.state_space.shape[0]
     actions = int(game.action_space("player_0").n)
-    network, values = (MLP(inputs, outputs, num_cells=[64], activation_class=torch.nn.ReLU) for outputs in (actions, 1))
+    network = MLP(inputs, actions, num_cells=[64], activation_class=torch.nn.ReLU)
+    values = MLP(inputs, 1, num_cells=[64], activation_class=torch.nn.ReLU)
     actor = ProbabilisticActor(
         TensorDictModule(network, [SEEN], [("player", "logits")]),
         in_keys={"logits": ("player", "logits"), "mask": MASK},

@@ -55,4 +55,5 @@ def test_trl_takes_the_questions_and_the_reward_as_they_are(monkeypatch):
 def test_the_check_of_a_gpu_also_runs_without_one():
     pytest.importorskip("mctx")
     done = subprocess.run([sys.executable, ROOT / "scripts" / "check_device.py"], capture_output=True, text=True)
-    assert (done.returncode, "steps a second of the mctx example: dice" in done.stdout) == (0, True), done.stdout
+    assert done.returncode == 0, done.stdout
+    assert "steps a second of the mctx example: dice" in done.stdout

@@ -37,7 +37,8 @@ def _ask(method: Callable[[Any], Any], state: Any) -> Any:
 
 def _within(masks: Array, probabilities: Array) -> Array:
     legal = probabilities * masks
-    legal += masks * ~legal.any(axis=1, keepdims=True)  # where the mask rules out all that it would play
+    is_ruled_out = ~legal.any(axis=1, keepdims=True)  # all that it would play, and so it plays any legal action
+    legal = np.where(is_ruled_out, masks, legal)
     return np.asarray(legal / legal.sum(axis=1, keepdims=True))
 
 
@@ -64,7 +65,8 @@ class _Borrowed(BuiltInPlayer):
     def _own_seat(self) -> int:
         """The one that it was made for, if any. It plays every seat as that one."""
         seat = getattr(self._theirs, "player_id", 0)
-        seat = seat() if callable(seat) else seat
+        if callable(seat):
+            seat = seat()
         return seat if isinstance(seat, int) and 0 <= seat < self._players else 0
 
 

@@ -234,12 +234,11 @@ class JaxEnv:
     def _state(self, game: Any, rewards: Tensor) -> State:
         game = jax.tree.map(_in_32_bits, game)
         is_invalid = game.status == _INVALID
+        only_action_0 = jnp.arange(self.num_actions) == 0
         return State(
             current_player=game.to_move,
             observation=self._rules.observe(game, game.to_move),
-            legal_action_mask=jnp.where(
-                game.status >= FINISHED, jnp.arange(self.num_actions) == 0, self._rules.legal(game)
-            ),
+            legal_action_mask=jnp.where(game.status >= FINISHED, only_action_0, self._rules.legal(game)),
             rewards=jnp.where(is_invalid, jnp.nan, rewards).astype(jnp.float32),
             terminated=(game.status == FINISHED) | is_invalid,
             truncated=game.status == TRUNCATED,

@@ -98,7 +98,9 @@ class _Agents(OneGame):
         def mask(seat: int, to_move: int) -> Array:
             if seat == to_move:
                 return self._mask
-            return self._masks[seat] if seat > to_move and self._shows_early_masks else self._empty_mask
+            if seat > to_move and self._shows_early_masks:
+                return self._masks[seat]
+            return self._empty_mask
 
         # For each seat that may be to move: each agent, with the array that holds its mask then.
         self._masks_shown = [[(agent, mask(seat, to_move)) for seat, agent in agents] for to_move, _ in agents]

@@ -109,8 +109,10 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def current_player(self) -> int:
         position = self.known.position
-        if position.is_over or position.is_chance:
-            return int(pyspiel.PlayerId.TERMINAL if position.is_over else pyspiel.PlayerId.CHANCE)
+        if position.is_over:
+            return int(pyspiel.PlayerId.TERMINAL)
+        if position.is_chance:
+            return int(pyspiel.PlayerId.CHANCE)
         return (position.to_move + self.known.first_seat) % position.players
 
     def is_terminal(self) -> bool:
@@ -161,8 +163,10 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
     def resample_from_infostate(self, player: int, sampler: Any) -> Any:
         """A state that looks the same to `player`, as information-set search needs."""
         history = self.history_seen_by([player])
-        state = self.get_game().new_initial_state() if None in history else self.clone()
-        for action in history if None in history else ():
+        if None not in history:
+            return self.clone()
+        state = self.get_game().new_initial_state()
+        for action in history:
             legal = state.legal_actions()
             state.apply_action(legal[int(sampler() * len(legal))] if action is None else action)
         return state

@@ -134,8 +134,10 @@ class GameBatch:
             ((OFFENDER_ROWS + columns, size), np.bool_),
             ((size,), np.int64),
         ]
-        outputs = self.low.nbytes + self.action_count + 16 * columns + 16
-        needed = size * (game.state_dtype.itemsize + vary * all_params.itemsize + (1 + copy) * outputs)
+        output_bytes = self.low.nbytes + self.action_count + 16 * columns + 16
+        params_bytes = all_params.itemsize if vary else 0
+        outputs_held = 2 if copy else 1
+        needed = size * (game.state_dtype.itemsize + params_bytes + outputs_held * output_bytes)
         require_memory(needed, f"a batch of {size:,} games", "Use a smaller num_envs.")
         self._pools = [ArrayPool(shape, dtype, always_reuse=not copy) for shape, dtype in shapes]
         self.all_params = np.repeat(all_params, size) if vary else all_params
@@ -156,8 +158,6 @@ class GameBatch:
     @one_thread_at_a_time
     def set_opponents(self, opponents: Opponents, rows: Array | None = None) -> None:
         """For the next episode of all games, or of some."""
-        if is_list(opponents):
-            opponents = list(opponents)
         in_use = self.states["controllers"]
         if rows is not None:
             in_use = np.append(in_use, self._lineups())
@@ -340,7 +340,7 @@ class GameBatch:
             self._seeded[rows] = True
         elif not self._has_generators:
             generators[rows] = deal_seeds(None, self.size)[rows]
-        for row in rows if listed else ():
+        for row in rows if listed else ():  # a list's own seeds come on top
             if seeds[row] is not None:
                 generators[row] = deal_seeds(seeds[row], 1)[0]
                 self._seeded[row] = True
@@ -364,7 +364,8 @@ class GameBatch:
         if orders & CHECK and (refused := run(rows, actions, *out, CHECK)):
             return refused
         parts = np.array_split(rows, self.threads)
-        return functools.reduce(operator.or_, in_threads(lambda part: run(part, actions, *out, orders & ~CHECK), parts))
+        news = in_threads(lambda part: run(part, actions, *out, orders & ~CHECK), parts)
+        return functools.reduce(operator.or_, news)
 
     def _play(self, out: Outputs, rows: Array, actions: Array, orders: int) -> None:
         news = self._call(out, rows, actions, orders)
@@ -404,9 +405,8 @@ class GameBatch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._users = []
         # Ray unpickles arrays into read-only shared memory.
-        vars(self).update(
-            {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in state.items()}
-        )
+        for name, value in state.items():
+            setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
         self.renew_unseeded_deals()
         _BATCHES.add(self)
 

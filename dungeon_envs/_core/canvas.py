@@ -66,7 +66,8 @@ def write(
     outline: str = "",
 ) -> None:
     draw = ImageDraw.Draw(image)
-    draw.text((x, y), text, colour, _font(size), anchor, stroke_width=2 * bool(outline), stroke_fill=outline or None)
+    stroke_width = 2 if outline else 0
+    draw.text((x, y), text, colour, _font(size), anchor, stroke_width=stroke_width, stroke_fill=outline or None)
 
 
 def text_picture(text: str) -> Image.Image:

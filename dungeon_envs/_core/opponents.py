@@ -3,7 +3,7 @@
 import os
 from typing import Any, TypeAlias
 
-from .._input.checks import choose, plain
+from .._input.checks import choose, is_list, plain
 from .._input.errors import InputError
 from .._jit.compiling import Array
 from .driver import HEURISTIC, RANDOM
@@ -33,8 +33,8 @@ class SeatedPlayers:
     def seat(self, opponents: Opponents, game: Game[Any], rules: Rules, controllers: Array) -> list[int]:
         """A controller for each other seat. Players that are in none of the games' `controllers` are let go."""
         others = rules.players - 1
-        listed = isinstance(opponents, list | tuple)
-        lineup = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        listed = is_list(opponents)
+        lineup = list(opponents) if is_list(opponents) else [opponents]
         if listed and len(lineup) != others:
             raise InputError(f"opponents lists {len(lineup)}, but players={rules.players} leaves {others} other seats")
         lineup = [self._read(opponent, game, rules) for opponent in lineup]
@@ -49,7 +49,9 @@ class SeatedPlayers:
         if isinstance(opponent, str | os.PathLike):
             opponent = _named_player(os.fspath(opponent), game, rules)
         check_player(opponent, game, rules)
-        return SCRIPTED[opponent.scripted] if isinstance(opponent, BuiltInPlayer) and opponent.scripted else opponent
+        if isinstance(opponent, BuiltInPlayer) and opponent.scripted:
+            return SCRIPTED[opponent.scripted]
+        return opponent
 
     def _admit(self, player: Any) -> int:
         known = (number for number, seated in self.players.items() if seated is player)

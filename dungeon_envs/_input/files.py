@@ -45,7 +45,8 @@ def read_bytes(path: PathLike, most: int) -> bytes:
     try:
         with user_path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            data = b"" if size > most else file.read(size + 1 if size else min(most, _PIPE_BYTES) + 1)
+            expected = size or min(most, _PIPE_BYTES)
+            data = b"" if size > most else file.read(expected + 1)
     except OSError as error:
         if _ESCAPED.search(str(path)):
             raise InputError(f"{str(path)!r}: cannot be read: {error.strerror}. {_BACKSLASH_ADVICE}") from None

@@ -34,7 +34,8 @@ def write_to(path: PathLike, data: bytes | str, suffix: str = "") -> Path:
     """Write or replace a file that the user named."""
     target = user_path(path)
     if not target.name.lower().endswith(suffix) or target.is_dir():
-        raise InputError(f"{path}: must be the name of a {suffix} file".replace("  ", " "))
+        kind = f"{suffix} file" if suffix else "file"
+        raise InputError(f"{path}: must be the name of a {kind}")
     write_atomically(make_folder(target.parent) / target.name, data)
     return target
 

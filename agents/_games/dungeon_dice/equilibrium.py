@@ -72,7 +72,9 @@ class _Group:
     def solve(self) -> Plans:
         """Newton's method on the weights. Each step first adds the best reply at each score to the plans."""
         plans = self._best_replies()._replace(weights=np.ones(len(self._scores)))
-        best = (plans := self._roughly_solved(plans) if self._is_large else plans)
+        if self._is_large:
+            plans = self._roughly_solved(plans)
+        best = plans
         least_gain = np.inf
         for step in range(_MOST_STEPS):
             passing = self._evaluate(plans)
@@ -85,7 +87,8 @@ class _Group:
                 return plans.only(plans.weights > 0)
             plans, is_a_reply = self._joined(plans, replies)
             weights = self._linear_equilibrium(plans, passing, drag=gain if self._is_large else 0)
-            weights = 1.0 * is_a_reply if weights is None else weights
+            if weights is None:
+                weights = is_a_reply.astype(float)
             if step >= _FULL_STEPS and not self._is_large:  # steps of varied length break out of a circle
                 weights = plans.weights + (1 + step % 3) / 3 * (weights - plans.weights)
             plans = plans._replace(weights=weights)
@@ -134,9 +137,8 @@ class _Group:
         return sparse.csr_array((probabilities, (rows[which], columns)), (height, len(self._scores)))
 
     def _plans_pay(self, plans: Plans) -> Array:
-        return np.asarray(
-            np.einsum("pe,pes->ps", plans.turns, self._pays()[np.searchsorted(self._scores, plans.scores)])
-        )
+        places = np.searchsorted(self._scores, plans.scores)
+        return np.asarray(np.einsum("pe,pes->ps", plans.turns, self._pays()[places]))
 
     def _evaluate(self, plans: Plans) -> _Passing:
         """Store the group's values."""
@@ -168,11 +170,13 @@ class _Group:
         count = len(choosers)
         pays = self._plans_pay(options)
         hands_on = self._hands_on(options, np.arange(count), np.ones(count), count)
-        arrivals = lu_solve(passing.rounds, 1.0 * (np.arange(len(self._scores))[:, None] == contested))
+        starts = np.arange(len(self._scores))[:, None] == contested
+        arrivals = lu_solve(passing.rounds, starts.astype(float))
         jacobian = np.zeros((count, count))
         # Who hands a score on sits last. Each seat that the move passes brings them one nearer to the mover.
         for seats in range(self._chain.players):
-            arrivals = passing.passes @ arrivals if seats else arrivals
+            if seats:
+                arrivals = passing.passes @ arrivals
             effects = (hands_on @ arrivals).take(choosers, axis=1)  # indexing would give columns, which add slowly
             effects *= pays[:, -1 - seats]
             jacobian += effects
@@ -188,7 +192,8 @@ class _Group:
 def _groups(chain: Chain) -> list[Array]:
     """The scores that turns without a new card link up, from the most cards to the fewest."""
     cards = chain.cards.sum(axis=1)
-    rows, endings = ((cards[chain.next_score] == cards[:, None]) & (chain.graph.endings.sum(axis=1) == 0)).nonzero()
+    adds_no_card = (cards[chain.next_score] == cards[:, None]) & (chain.graph.endings.sum(axis=1) == 0)
+    rows, endings = adds_no_card.nonzero()
     links = sparse.csr_array((np.ones(len(rows)), (rows, chain.next_score[rows, endings])), (chain.size,) * 2)
     labels = connected_components(links, directed=False)[1]
     order = np.lexsort((labels, -cards))

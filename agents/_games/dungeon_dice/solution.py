@@ -82,7 +82,8 @@ def chance_of_cut_off(rules: DiceRules) -> float:
 
 
 def solution_for(rules: DiceRules) -> DiceSolution:
-    return (DiceSolution if rules.players <= 2 else Equilibrium)(chain_for(rules))
+    kind = DiceSolution if rules.players <= 2 else Equilibrium
+    return kind(chain_for(rules))
 
 
 def solve(rules: DiceRules) -> DiceSolution:

@@ -29,11 +29,18 @@ def _wall_words(wall: Array) -> str:
 def _when(chain: Chain, better: Array, possible: Array) -> list[str]:
     """For each number of the player's own cards, the opponent's cards at which something is better."""
     cells = []
-    for yes, can in zip(*(array.reshape(chain.rules.goal, -1) for array in (better & possible, possible)), strict=True):
+    by_own_cards = (chain.rules.goal, -1)
+    for yes, can in zip((better & possible).reshape(by_own_cards), possible.reshape(by_own_cards), strict=True):
+        # Numbers in a row keep the same distance from their places in the list.
         runs = itertools.groupby(enumerate(np.flatnonzero(yes).tolist()), lambda pair: pair[1] - pair[0])
         spans = [[cards for _, cards in run] for _, run in runs]
         words = ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
-        cells.append("never" if not spans else "always" if (yes == can).all() else f"against {words}")
+        if not spans:
+            cells.append("never")
+        elif (yes == can).all():
+            cells.append("always")
+        else:
+            cells.append(f"against {words}")
     return cells
 
 
@@ -61,17 +68,16 @@ def _banking(chain: Chain, values: Array) -> list[Advice]:
     graph = chain.graph
     links = chain.graph.links
     columns = {}
-    all_params = GAME.pack(chain.rules)[0]
+    (params,) = GAME.pack(chain.rules)
     rolls = np.flatnonzero((graph.actions < BANK) & (graph.decisions["phase"][graph.owners] == KEEPING))
     for edge in rolls[np.unique(links.target[rolls], return_index=True)[1]]:
         junction = graph.junctions[links.target[edge] - 1]
-        stake = GAME.view(all_params, junction)["at_stake"]
+        stake = GAME.view(params, junction)["at_stake"]
         if stake and not (junction["carried"] and junction["wall"].any()):
             edges = np.arange(edge, links.first_edge[graph.owners[edge] + 1])
             bank = edges[graph.actions[edges] == graph.actions[edge] + BANK][0]
-            cells = _when(
-                chain, values[:, links.target[edge]] > values[:, links.target[bank]], np.ones(chain.size, bool)
-            )
+            rolling_is_better = values[:, links.target[edge]] > values[:, links.target[bank]]
+            cells = _when(chain, rolling_is_better, np.ones(chain.size, bool))
             if set(cells) != {"never"}:
                 columns[_wall_words(junction["wall"]) or f"full wall, {stake} at stake"] = cells
     if not columns:
@@ -103,11 +109,12 @@ def _whom_it_challenges(chain: Chain, openings: Array, met: Array) -> Advice:
     most = rivals.max(axis=1)
     richest = (openings[:, 1:] * (rivals == most[:, None])).sum(axis=1)
     shares = np.column_stack([openings[:, 0], richest, 1 - openings[:, 0] - richest, openings[:, 1:]]).clip(min=0)
-    rows = [
-        [str(cards), *(f"{share:.0%}" for share in np.average(shares[most == cards], 0, met[most == cards]))]
-        for cards in range(chain.rules.challenge_cards, chain.rules.goal)
-        if met[most == cards].any()
-    ]
+    rows = []
+    for cards in range(chain.rules.challenge_cards, chain.rules.goal):
+        scores = most == cards
+        if met[scores].any():
+            mean_shares = np.average(shares[scores], axis=0, weights=met[scores])
+            rows.append([str(cards), *(f"{share:.0%}" for share in mean_shares)])
     seats = [f"{steps} on" for steps in range(1, chain.players)]
     return {
         "title": "Whom it challenges, as a share of the turns that a game begins so (the last columns count by seat)",

@@ -26,7 +26,10 @@ def generate(
     from .tile_sets import generate
 
     text = generate(out, seed=seed or 0, test=test, board=board, difficulty=difficulty)  # type: ignore[arg-type]
-    print(text if out is None else f"Wrote {out}\n", end="")
+    if out is None:
+        print(text, end="")
+    else:
+        print(f"Wrote {out}")
 
 
 @tiles.command()
@@ -34,11 +37,9 @@ def check(tile_set: SetName) -> None:
     """Validate a tile set."""
     from .tile_sets import check
 
-    print(
-        "{name} is valid: {rows} by {columns}, {tiles} tiles, {ceiling:.1f} treasures in a deal.".format(
-            **check(tile_set)
-        )
-    )
+    found = check(tile_set)
+    size = f"{found['rows']} by {found['columns']}, {found['tiles']} tiles"
+    print(f"{found['name']} is valid: {size}, {found['ceiling']:.1f} treasures in a deal.")
 
 
 @tiles.command()
@@ -48,4 +49,6 @@ def show(
     """Show a tile set."""
     from .tile_sets import show
 
-    print(show(tile_set, out) + (f"\nWrote {out}" if out else ""))
+    print(show(tile_set, out))
+    if out:
+        print(f"Wrote {out}")

@@ -85,9 +85,8 @@ class Tree:
         after = pick(level.states, origins)
         planning.move_all(self._all_params, after, level.actions.ravel()[placements])
         rows, tiles = after["unseen"][:, : len(self._kinds)].nonzero()
-        _, firsts, copies = np.unique(
-            rows * len(self._kinds) + self._kinds[tiles], return_index=True, return_counts=True
-        )
+        row_and_kind = rows * len(self._kinds) + self._kinds[tiles]
+        _, firsts, copies = np.unique(row_and_kind, return_index=True, return_counts=True)
         rows, tiles = rows[firsts], tiles[firsts]
         states = pick(after, rows)
         planning.move_all(self._all_params, states, tiles)

@@ -46,7 +46,12 @@ class MoveDescription(Description):
     def shaping(self) -> float:
         """A file that does not say was trained with full shaping where its game has any, or with half among rivals."""
         has_shaping = features_of(find_game(self.env_id)).potential is not None
-        usual = (0.5 if self.sees_rivals else 1.0) if has_shaping else 0.0
+        if not has_shaping:
+            usual = 0.0
+        elif self.sees_rivals:
+            usual = 0.5
+        else:
+            usual = 1.0
         return real(self.training.get("shaping", usual), 0, 1, "shaping")
 
     def check_weights(self, weights: Weights) -> None:

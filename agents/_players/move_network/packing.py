@@ -6,6 +6,7 @@ The head is last. It has only two outputs, so it has a row for each of those ins
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,12 +56,16 @@ def _places(packed: Packed, weights: Weights) -> Iterator[tuple[str, Array]]:
 
 
 def pack(weights: Weights) -> Packed:
-    shapes = [weights[key].shape if (key := f"{name}.weight") in weights else (0, 0) for name in _layer_names(weights)]
-    *starts, rows = itertools.accumulate(
-        [*(1 + inputs for _, inputs in shapes[:-1]), 1 + OUTPUTS], initial=len(weights["tokens.weight"])
-    )
-    widest = max(outputs for outputs, _ in shapes)
-    packed = Packed(aligned_zeros(rows, -(-widest // LANES) * LANES), np.array(starts, np.int64))
+    starts = []
+    rows = len(weights["tokens.weight"])
+    widest = 0
+    for name in _layer_names(weights):
+        matrix = weights.get(f"{name}.weight")  # a network without a context lacks three layers
+        outputs, inputs = (0, 0) if matrix is None else matrix.shape
+        starts.append(rows)
+        rows += 1 + (OUTPUTS if name == "head" else inputs)
+        widest = max(widest, outputs)
+    packed = Packed(aligned_zeros(rows, math.ceil(widest / LANES) * LANES), np.array(starts, np.int64))
     for name, place in _places(packed, weights):
         place[...] = weights[name]
     return packed

@@ -71,11 +71,13 @@ class PolicyPlayer(OwnPlayer):
         masks = np.asarray(masks)
         if observations.ndim == 2:
             self._check_size(observations.shape[1])
-        for rows in pieces_of(masks) if masks.ndim == 2 and len(masks) == len(observations) > 0 else [slice(None)]:
+        is_a_batch = masks.ndim == 2 and len(masks) == len(observations) > 0
+        for rows in pieces_of(masks) if is_a_batch else [slice(None)]:
             moves = describe(self.game, observations[rows], masks[rows], self.sees_rivals)  # refuses other shapes
             logits, values = score(self.network, moves)
-            # Huge weights must still end in a legal action.
-            yield rows, moves, logits if np.isfinite(logits).all() else np.nan_to_num(logits), values
+            if not np.isfinite(logits).all():  # huge weights must still end in a legal action
+                logits = np.nan_to_num(logits)
+            yield rows, moves, logits, values
 
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         super().check_fits(game, rules)

@@ -37,30 +37,26 @@ def _draw_path(image: Image.Image, y: int, seat: int, view: dict[str, Any]) -> N
     if moving:
         draw.polygon((MARGIN, y - 9, MARGIN + 14, y, MARGIN, y + 9), GOLD)
     challenged = seat == view["challenged"]
-    write(image, MARGIN + 22, y - 8 * challenged, f"Player {seat}", 20, GOLD if moving else PAPER)
+    name_y = y - 8 if challenged else y
+    write(image, MARGIN + 22, name_y, f"Player {seat}", 20, GOLD if moving else PAPER)
     if challenged:
         write(image, MARGIN + 22, y + 13, "challenged", 15, "#ff8f8f")
     steps = min(goal, _MOST_STEPS)
     step = (_PATH_RIGHT - _PATH_LEFT) / (steps + 1)
     dug = min(cards, goal) * steps // goal
-    hoped = min(cards + view["at_stake"] * moving, goal) * steps // goal
+    at_stake = view["at_stake"] if moving else 0
+    hoped = min(cards + at_stake, goal) * steps // goal
     for number in range(steps):
-        box = (
-            _PATH_LEFT + (number + (number >= dug)) * step + 2,
-            y - 18,
-            _PATH_LEFT + (number + (number >= dug) + 1) * step - 2,
-            y + 18,
-        )
-        draw.rounded_rectangle(box, 5, _CARD if number < dug else _EARTH, GOLD if dug <= number < hoped else None, 3)
+        place = number if number < dug else number + 1  # the runner stands between the dug steps and the rest
+        box = (_PATH_LEFT + place * step + 2, y - 18, _PATH_LEFT + (place + 1) * step - 2, y + 18)
+        fill = _CARD if number < dug else _EARTH
+        outline = GOLD if dug <= number < hoped else None
+        draw.rounded_rectangle(box, 5, fill, outline, 3)
     stamp(image, runner(min(38, int(step) + 8)), _PATH_LEFT + (dug + 0.5) * step, y)
-    write(
-        image,
-        _PATH_RIGHT + 12,
-        y,
-        "free!" if cards >= goal else f"{cards} of {goal}",
-        20,
-        GOLD if cards >= goal else PAPER,
-    )
+    if cards >= goal:
+        write(image, _PATH_RIGHT + 12, y, "free!", 20, GOLD)
+    else:
+        write(image, _PATH_RIGHT + 12, y, f"{cards} of {goal}", 20, PAPER)
 
 
 def _draw_dice(image: Image.Image, counts: Sequence[int], y: int) -> None:

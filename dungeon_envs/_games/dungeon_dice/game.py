@@ -148,7 +148,9 @@ class DungeonDice(Game[DiceRules]):
         faces = whole_numbers(values, 'the "dice" option')
         if faces.ndim != 1:
             raise InputError('the "dice" option is a flat list with one face for each die')
-        for place in np.flatnonzero((faces < 0) | (faces >= FACES))[:1]:
+        wrong = (faces < 0) | (faces >= FACES)
+        if wrong.any():
+            place = wrong.argmax()
             raise InputError(f"dice[{place}] is {faces[place]}, but a die's faces are 0 to 5 (5 is the guard)")
         return faces.astype(np.int16)
 

@@ -112,23 +112,22 @@ class DiceInJax:
         after_a_roll = may_keep & (dice_are_left | rules.hot_dice | (_ACTIONS >= BANK)) & (_ACTIONS < CHALLENGE)
 
         steps = self._seats[1:]
-        exposed = (state.cards[self._seat_after(state.to_move, steps)] >= rules.challenge_cards) & (
-            rules.challenge_cards > 0
-        )
+        rivals_cards = state.cards[self._seat_after(state.to_move, steps)]
+        exposed = (rivals_cards >= rules.challenge_cards) & (rules.challenge_cards > 0)
         targets = ((exposed & ((state.phase == TURN_START) | (state.target == steps))) << steps).sum()
         otherwise = (jnp.where(state.phase == TURN_START, ROLL, BANK) == _ACTIONS) | (targets >> _STEPS & 1 > 0)
         return jnp.where(state.phase == KEEPING, after_a_roll, otherwise)
 
     def play(self, state: GameState, action: Tensor) -> GameState:
         challenging = entering(state, CHALLENGING)._replace(target=action - CHALLENGE + 1)
-        moved = jnp.where(
-            _FACES == GUARD, self._moving_guards(state), state.roll * ((action & ALL_TOOLS) >> _FACES & 1)
-        )
+        is_kept = (action & ALL_TOOLS) >> _FACES & 1
+        moved = jnp.where(_FACES == GUARD, self._moving_guards(state), state.roll * is_kept)
         kept = state._replace(wall=state.wall + moved, roll=0 * state.roll)
         stake = at_stake(kept)
         banked = self._end_turn(self._give(kept, state.to_move, stake))
         rolling = select(kept.wall.sum() == DICE, kept._replace(carried=stake, wall=0 * kept.wall), kept)  # hot dice
-        return select(action >= CHALLENGE, challenging, select(action >= BANK, banked, entering(rolling, ROLLING)))
+        digging = select(action >= BANK, banked, entering(rolling, ROLLING))
+        return select(action >= CHALLENGE, challenging, digging)
 
     def draw(self, state: GameState, key: Tensor) -> Tensor:
         """Three dice are the digits of one number in base 6. A challenge can share the key: it has no roll."""
@@ -155,7 +154,8 @@ class DiceInJax:
         roll_loses = ~(may_move & (state.wall[GUARD] + guards < FATAL_GUARDS)).any()
         challenged = state.phase == CHALLENGING
         lost = self._end_turn(self._give(state, opponent, state.carried * challenged))
-        return select(jnp.where(challenged, outcome == 0, roll_loses), lost, select(challenged, won, rolled))
+        is_lost = jnp.where(challenged, outcome == 0, roll_loses)
+        return select(is_lost, lost, select(challenged, won, rolled))
 
     def observe(self, state: GameState, seat: Tensor) -> Tensor:
         rules = self._rules
@@ -183,8 +183,9 @@ class DiceInJax:
         challenged = seats[:, seen.CHALLENGED] > 0
         to_move = (escaped | moving).argmax()
         in_play = jnp.where(phases.any(), DECIDING, CHANCE)
-        status = jnp.where(escaped.any(), FINISHED, jnp.where(moving.any(), in_play, TRUNCATED))
-        phase = jnp.where(status == CHANCE, jnp.where(challenged.any(), CHALLENGING, ROLLING), phases.argmax())
+        status = jnp.select([escaped.any(), moving.any()], [FINISHED, in_play], TRUNCATED)
+        chance_phase = jnp.where(challenged.any(), CHALLENGING, ROLLING)
+        phase = jnp.where(status == CHANCE, chance_phase, phases.argmax())
         target = challenged.any() * ((challenged.argmax() - to_move) % len(self._seats))
         wall, roll = whole(observation[seen.WALL : seen.AT_STAKE]).reshape(2, FACES)
         state = GameState._make(map(jnp.int32, (status, to_move, phase, target, 0, 1, wall, roll, cards)))

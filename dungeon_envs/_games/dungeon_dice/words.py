@@ -28,7 +28,9 @@ def action_words(view: View, action: int) -> str:
     if view["roll"] is None:
         return then
     tools = [counted(view["roll"][tool], SYMBOLS[tool]) for tool in range(TOOLS) if action >> tool & 1]
-    kept = "all six" if action & ALL_TOOLS == ALL_TOOLS else " and ".join(tools) or "no tools"
+    kept = " and ".join(tools) or "no tools"
+    if action & ALL_TOOLS == ALL_TOOLS:
+        kept = "all six"
     return f"keep {kept}, {then}"
 
 

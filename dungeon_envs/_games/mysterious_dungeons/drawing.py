@@ -44,8 +44,8 @@ def _room_shapes(room: ShownRoom, alone: bool, colour: str, extra: float) -> lis
     x, y = _anchor(room, alone)
     width = _DOOR + extra
     if not alone and len(room.sides) == 2 and sum(room.sides) % 2:
-        cx = 100 * (x > 50)
-        cy = 100 * (y > 50)
+        cx = 100 if x > 50 else 0  # a bend is a ring round the nearest corner
+        cy = 100 if y > 50 else 0
         radius = 50 + width / 2
         return [("ring", colour, (cx - radius, cy - radius, cx + radius, cy + radius), width)]
     shapes: list[Shape] = []
@@ -61,7 +61,8 @@ def _draw_items(image: Image.Image, items: tuple[str, ...], x: float, y: float, 
     """Up to two as they are; more as one treasure and one figure, each with its count."""
     kinds = [[item for item in items if item in kind] for kind in (TREASURES, FIGURES)]
     groups = [[item] for item in items] if len(items) <= 2 else [group for group in kinds if group]
-    size = size if len(groups) == 1 else size * 3 // 4
+    if len(groups) > 1:
+        size = size * 3 // 4
     for number, group in enumerate(groups):
         middle = x + (number - (len(groups) - 1) / 2) * size * 0.92
         stamp(image, badge(group[0], size), middle, y)
@@ -97,13 +98,10 @@ def _draw_door(image: Image.Image, door: ShownDoor) -> None:
     ]
     if door.items is None:
         arrow = ((-34, 0), (4, -28), (4, -10), (30, -10), (30, 10), (4, 10), (4, 28))
-        shapes.append(
-            (
-                "polygon",
-                INK,
-                [v for out, across in arrow for v in (50 + out * dx + across * dy, 50 + out * dy + across * dx)],
-            )
-        )
+        corners = []
+        for out, across in arrow:
+            corners += [50 + out * dx + across * dy, 50 + out * dy + across * dx]
+        shapes.append(("polygon", INK, corners))
     stamp(image, sprite(shapes, RIM), x, y)
     _draw_items(image, door.items or (), x, y, RIM * 3 // 4)
 
@@ -185,7 +183,8 @@ def draw_position(tile_set: TileSet, view: dict[str, Any]) -> Array:
 
 def draw_set(tile_set: TileSet) -> Array:
     across = max(math.isqrt(len(tile_set.tiles) - 1) + 1, 5)
-    tiles = Image.new("RGB", (across * (CELL + 12) + 12, -(-len(tile_set.tiles) // across) * (CELL + 32) + 8), NIGHT)
+    rows = math.ceil(len(tile_set.tiles) / across)
+    tiles = Image.new("RGB", (across * (CELL + 12) + 12, rows * (CELL + 32) + 8), NIGHT)
     for number, tile in enumerate(tile_set.tiles):
         x = 12 + number % across * (CELL + 12)
         y = 26 + number // across * (CELL + 32)

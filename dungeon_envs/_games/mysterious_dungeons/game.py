@@ -57,6 +57,11 @@ def _spaces(params: Record) -> int:
     return int(params["rows"] * params["columns"])
 
 
+def _side_names(sets: list[int], space: int) -> str:
+    """Name a space's sides, such as "NE", from a set of spaces for each side."""
+    return "".join(SIDE_NAMES[side] for side in range(SIDES) if sets[side] >> space & 1)
+
+
 class _Parts(NamedTuple):
     """Views of a batch of observations. Each has the batch as its first axis."""
 
@@ -257,8 +262,10 @@ class MysteriousDungeons(Game[TileRules]):
         spaces = _spaces(params)
         if deal.ndim != 1:
             raise InputError('the "deal" option is a flat list of tile numbers')
-        for place in np.flatnonzero((deal < 0) | (deal >= params["tiles"]))[:1]:
-            raise InputError(f"deal[{place}] is {deal[place]}, but the tiles are numbered 0 to {params['tiles'] - 1}")
+        wrong = (deal < 0) | (deal >= params["tiles"])
+        if wrong.any():
+            first = wrong.argmax()
+            raise InputError(f"deal[{first}] is {deal[first]}, but the tiles are numbered 0 to {params['tiles'] - 1}")
         # A single game may be given its whole pile, of which the last tiles are never drawn.
         length = spaces if params["series"] > 1 else int(params["tiles"])
         for start in range(0, len(deal), length):
@@ -290,13 +297,7 @@ class MysteriousDungeons(Game[TileRules]):
                 for faces in boards["faces"][:, :spaces].tolist()
             ],
             "scores": boards["score"].tolist(),
-            "reached": [
-                [
-                    "".join(SIDE_NAMES[side] for side in range(SIDES) if sets[side] >> space & 1)
-                    for space in range(spaces)
-                ]
-                for sets in boards["reached"].tolist()
-            ],
+            "reached": [[_side_names(sets, space) for space in range(spaces)] for sets in boards["reached"].tolist()],
             "unseen": np.flatnonzero(state["unseen"][: params["tiles"]]).tolist(),
             "round": int(state["round"]),
             "games_done": int(state["games_done"]),

@@ -80,9 +80,8 @@ class TilesInJax:
 
     def __init__(self, all_params: Array) -> None:
         first = all_params[0]
-        rows, columns, tiles, players, self._series = (
-            int(first[name]) for name in ("rows", "columns", "tiles", "players", "series")
-        )
+        rows, columns, tiles, players = (int(first[name]) for name in ("rows", "columns", "tiles", "players"))
+        self._series = int(first["series"])
         self._spaces = rows * columns
         self._tiles = tiles
         self._players = players
@@ -145,9 +144,8 @@ class TilesInJax:
         """All placements take effect together."""
         spaces, rotations = jnp.divmod(state.pending, ROTATIONS)
         faces = self._faces[state.tile_set, state.tile * ROTATIONS + rotations]
-        boards = jax.vmap(place, (0, 0, 0, None))(
-            state.boards, spaces, faces, self._of_set(self._rim_points, state.tile_set)
-        )
+        rim_points = self._of_set(self._rim_points, state.tile_set)
+        boards = jax.vmap(place, (0, 0, 0, None))(state.boards, spaces, faces, rim_points)
         full = state.round + 1 == self._spaces
         state = state._replace(boards=boards, round=state.round + 1, games_done=state.games_done + full)
         state = state._replace(to_move=0, tile=self._tiles, status=jnp.where(full, FINISHED, CHANCE))
@@ -199,8 +197,9 @@ class TilesInJax:
         games_done = jnp.rint(observation[at.games_done] * self._series).astype(jnp.int32)
         state = self._new_game(jnp.int32(0), games_done, jnp.zeros(self._players, jnp.int32))
         faces = seats[:, BOARD_START:].reshape(self._players, self._spaces, FACE_SIZE)
+        status = jnp.select([is_placing, games_done < self._series], [DECIDING, CHANCE], FINISHED)
         state = state._replace(
-            status=jnp.int32(jnp.where(is_placing, DECIDING, jnp.where(games_done < self._series, CHANCE, FINISHED))),
+            status=jnp.int32(status),
             tile=jnp.int32(jnp.where(is_placing, candidates.argmax(), self._tiles)),
             round=jnp.int32((~unseen).sum() - is_placing),
             unseen=unseen,

@@ -1,6 +1,7 @@
 """Between a tile set as users write it and the rows of bytes that the kernels read."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -58,7 +59,8 @@ def _name_of(params: Record) -> str:
     if not params["generated"]:
         return "observed"
     size = "" if params["rows"] == params["columns"] == USUAL_SIDE else f"{params['rows']}x{params['columns']}-"
-    return f"generated-{size}{'hard-' if params['hard'] else ''}{params['set_number']}"
+    difficulty = "hard-" if params["hard"] else ""
+    return f"generated-{size}{difficulty}{params['set_number']}"
 
 
 def unpack_set(params: Record) -> TileSet:
@@ -67,7 +69,7 @@ def unpack_set(params: Record) -> TileSet:
     figures = itertools.cycle(FIGURES)
 
     def items(points: int) -> list[str]:
-        dark = max(-(-points // FIGURE_POINTS), 0)
+        dark = max(math.ceil(points / FIGURE_POINTS), 0)
         return [*itertools.islice(treasures, points - dark * FIGURE_POINTS), *itertools.islice(figures, dark)]
 
     rows = int(params["rows"])

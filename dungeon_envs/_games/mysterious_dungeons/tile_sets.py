@@ -38,7 +38,7 @@ def _item(name: object) -> str:
 
 
 def _sides(written: object) -> str:
-    """ "sn", "N, S", "north south" and ["N", "S"] are all "NS"."""
+    """Read a room's sides. "sn", "N, S", "north south" and ["N", "S"] all give NS."""
     parts: list[Any] = list(written) if is_list(written) else [written]
     if not all(isinstance(part, str) for part in parts):
         raise InputError(f'must be letters such as "NE", not {shown(written)}')
@@ -123,8 +123,13 @@ class Board(Checked):
         for kind, doors in (("entrance", self.entrance), ("rim", self.rim)):
             for number, door in enumerate(doors):
                 name = f"{kind} door {number} (row {door.row}, column {door.column}, side {door.side})"
-                edges = {"N": door.row, "E": self.columns - 1 - door.column, "S": self.rows - 1 - door.row}
-                if door.row >= self.rows or door.column >= self.columns or edges.get(door.side, door.column):
+                spaces_to_the_wall = {
+                    "N": door.row,
+                    "E": self.columns - 1 - door.column,
+                    "S": self.rows - 1 - door.row,
+                    "W": door.column,
+                }
+                if door.row >= self.rows or door.column >= self.columns or spaces_to_the_wall[door.side]:
                     raise InputError(
                         f"{name} is not in the outer wall of a {self.rows} by {self.columns} board. "
                         "Rows and columns count from 0, at the north-west corner."

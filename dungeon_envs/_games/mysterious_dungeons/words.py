@@ -26,7 +26,9 @@ def _printable(text: str) -> str:
     """Text that standard output can take. A pipe on Windows is cp1252, which has no lines to draw boxes with."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     has_lines = _BOX_LINES.encode(encoding, "ignore").decode(encoding) == _BOX_LINES
-    return (text if has_lines else text.translate(_ASCII_LINES)).encode(encoding, "backslashreplace").decode(encoding)
+    if not has_lines:
+        text = text.translate(_ASCII_LINES)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _write(lines: list[str], row: int, column: int, text: str) -> None:
@@ -35,7 +37,9 @@ def _write(lines: list[str], row: int, column: int, text: str) -> None:
 
 
 def _label(items: tuple[str, ...], reached: bool) -> str:
-    return ((f"{points_of(items):+d}" if items else "") + ("*" if reached else ""))[:4]
+    points = f"{points_of(items):+d}" if items else ""
+    mark = "*" if reached else ""
+    return (points + mark)[:4]
 
 
 def tile_lines(rooms: list[ShownRoom]) -> list[str]:
@@ -90,14 +94,11 @@ def side_by_side(blocks: list[list[str]], across: int) -> list[str]:
 
 
 def tile_words(tile: Tile, rotation: int = 0) -> str:
-    rooms = shown_rooms(tile, rotation)
-    return (
-        " + ".join(
-            "".join(SIDE_NAMES[side] for side in room.sides) + (f" ({', '.join(room.items)})" if room.items else "")
-            for room in rooms
-        )
-        or "solid rock"
-    )
+    rooms = []
+    for room in shown_rooms(tile, rotation):
+        sides = "".join(SIDE_NAMES[side] for side in room.sides)
+        rooms.append(f"{sides} ({', '.join(room.items)})" if room.items else sides)
+    return " + ".join(rooms) or "solid rock"
 
 
 def position_text(tile_set: TileSet, view: dict[str, Any]) -> str:
