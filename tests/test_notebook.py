@@ -1,5 +1,7 @@
 """The project in a real Jupyter kernel, which is reached through local sockets only."""
 
+import re
+
 import nbformat
 import pytest
 from helpers import ROOT
@@ -51,13 +53,30 @@ agents.suite.run("results", learner=Quick, task="dice-alone", seeds=1, set=dict(
 }
 
 
+def execute(notebook, folder, allow_errors):
+    kernel = KernelManager(transport="ipc", ip=str(folder / "kernel"))
+    client = NotebookClient(notebook, kernel, allow_errors=allow_errors, resources={"metadata": {"path": str(folder)}})
+    client.execute(cleanup_kc=True)
+
+
+def test_the_tour_draws_its_pictures_and_its_estimates_agree_with_the_true_gradient(tmp_path):
+    tour = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    execute(tour, tmp_path, allow_errors=False)
+    outputs = [output for cell in tour.cells for output in cell.get("outputs", ())]
+    pictures = [output for output in outputs if "image/png" in str(output.get("data"))]
+    assert len(pictures) == 2
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert "% of the regret" in printed
+    one_batch, all_batches = map(
+        float, re.search(r"cosine of (\S+) .*batches has (\S+)\.", printed, re.DOTALL).groups()
+    )
+    assert 0 < one_batch < 0.8 < all_batches
+
+
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notebook")
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code) for code in CELLS.values()])
-    kernel = KernelManager(transport="ipc", ip=str(folder / "kernel"))
-    client = NotebookClient(notebook, kernel, allow_errors=True, resources={"metadata": {"path": str(folder)}})
-    client.execute(cleanup_kc=True)
+    execute(notebook, tmp_path_factory.mktemp("notebook"), allow_errors=True)
     return {name: cell.outputs for name, cell in zip(CELLS, notebook.cells, strict=True)}
 
 

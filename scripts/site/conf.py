@@ -46,7 +46,7 @@ def _navigation(readme: str) -> str:
     manual = readme.partition("## Manual")[2].partition("\n## ")[0]
     trees = []
     for task, cell in re.findall(r"^\| (.+?) \| (\[.+) \|$", manual, re.MULTILINE):
-        pages = "\n".join(re.findall(r"\]\((.+?)\.md\)", cell))
+        pages = "\n".join(re.findall(r"\]\(([^)]+)\.md\)", cell))
         trees.append(f"```{{toctree}}\n:hidden:\n:caption: {task}\n\n{pages}\n```")
     return "\n\n".join(trees)
 
