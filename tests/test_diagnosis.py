@@ -107,7 +107,8 @@ def test_the_decisions_that_were_met_give_the_regret_with_few_questions():
         analyse(DICE, "random", "optimal", goal=4),
     )
     assert some.total_cost_interval[0] < whole.total_cost < some.total_cost_interval[1]
-    assert (player.asked < 400 * 20, some.best_possible) == (True, whole.best_possible)
+    assert player.asked < 400 * 20
+    assert some.best_possible == whole.best_possible
     with pytest.raises(ValueError, match="use `games`"):
         analyse(DICE, player, "optimal", goal=4)
 
@@ -187,7 +188,8 @@ def test_an_exact_curve_logs_the_kinds_and_plot_draws_them(dungeon, tmp_path):
     *_, last = csv.DictReader((tmp_path / "run" / "metrics.csv").read_text().splitlines())
     logged = {key[8:].replace("_", " "): float(value) for key, value in last.items() if key.startswith("cost_of_")}
     assert logged == pytest.approx(costs_of(analyse(DICE, "run", "heuristic", goal=2)))
-    assert (dungeon("plot", "run", "--kinds")[0], (tmp_path / "curves.png").exists()) == (0, True)
+    assert dungeon("plot", "run", "--kinds")[0] == 0
+    assert (tmp_path / "curves.png").exists()
     assert "where its curve is exact" in dungeon("plot", "sampled", "--kinds")[2]
 
 

@@ -205,7 +205,8 @@ def test_each_repeated_against_takes_a_seat(dungeon, tmp_path):
 )
 def test_an_option_that_goes_unused_is_named(dungeon, flags, words):
     status, _, errors = dungeon("evaluate", DICE, "heuristic", "--episodes", 2, *flags.split())
-    assert (status, words in errors) == (0, True)
+    assert status == 0
+    assert words in errors
 
 
 @pytest.mark.parametrize(

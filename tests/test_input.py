@@ -84,7 +84,8 @@ def test_rule_and_set_take_any_word_for_true(word, dungeon):
 def test_a_backslash_in_a_configs_path_is_named_as_the_cause(line, dungeon):
     Path("c.toml").write_text(f'game = "{TILES}"\nsteps = 1\n{line}')
     status, _, errors = dungeon("train", "c.toml")
-    assert (status, "a backslash starts an escape" in errors) == (2, True), errors
+    assert status == 2, errors
+    assert "a backslash starts an escape" in errors, errors
 
 
 def test_a_backslash_on_another_line_is_not_blamed(tmp_path):
@@ -141,7 +142,8 @@ def test_a_tile_set_is_found_beside_its_config_and_under_the_home_folder(tmp_pat
 def test_a_wrong_tile_set_names_the_file_and_the_place(clean, written, words, dungeon):
     Path("my-tiles.toml").write_text(SET_TEXT.replace(clean, written), encoding="utf-8")
     status, _, errors = dungeon("tiles", "check", "my-tiles.toml")
-    assert (status, errors.startswith("Error: my-tiles.toml: ")) == (2, True)
+    assert status == 2
+    assert errors.startswith("Error: my-tiles.toml: ")
     assert words in errors
 
 
@@ -244,10 +246,14 @@ def test_everything_works_at_the_limits(rows, columns, tmp_path):
 def test_a_fault_in_the_users_player_is_shown_with_its_file_and_line(name, code, dungeon):
     Path(f"{name}.py").write_text(code)
     status, _, errors = dungeon("evaluate", DICE, f"{name}:player")
-    assert (status, f'{name}.py", line 2' in errors, "fault in dungeon-envs" in errors) == (2, True, False)
+    assert status == 2
+    assert f'{name}.py", line 2' in errors
+    assert "fault in dungeon-envs" not in errors
 
 
 def test_our_own_fault_is_not_blamed_on_the_user(dungeon, monkeypatch):
     monkeypatch.setattr("dungeon_agents._evaluation.evaluating.rotating", lambda *_: np.zeros((3, 0)))
     status, _, errors = dungeon("evaluate", DICE, "random")
-    assert (status, "Traceback" in errors, "fault in dungeon-envs" in errors) == (1, True, True)
+    assert status == 1
+    assert "Traceback" in errors
+    assert "fault in dungeon-envs" in errors

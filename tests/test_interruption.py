@@ -100,11 +100,9 @@ def test_a_signal_saves_and_prints_the_command_that_resumes(dice, number, dungeo
     process.send_signal(number)
     process.send_signal(signal.SIGCONT)
     errors = process.communicate()[1]
-    assert (process.returncode, "Traceback" in errors, (folder / "result.json").exists()) == (
-        128 + number,
-        False,
-        False,
-    )
+    assert process.returncode == 128 + number
+    assert "Traceback" not in errors
+    assert not (folder / "result.json").exists()
     (command,) = (shlex.split(line) for line in errors.splitlines() if "--resume" in line)
     assert dungeon(*command[1:])[0] == 0
     assert outcome(folder) == dice[1]
@@ -115,7 +113,8 @@ def test_a_folder_is_locked_while_it_trains_and_survives_sigkill(tiles, dungeon,
     status, _, errors = dungeon("train", tiles[0], "--out", "run", "--resume")
     process.kill()
     process.communicate()
-    assert (status, "another process" in errors) == (2, True)
+    assert status == 2
+    assert "another process" in errors
     assert dungeon("train", tiles[0], "--out", "run", "--resume")[0] == 0
     assert outcome(tmp_path / "run") == tiles[1]
 
@@ -140,7 +139,9 @@ def stopped(dice, dungeon, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", sync)
         status, _, errors = dungeon("train", dice[0], "--out", "run")
-    assert (status, "No space left" in errors, "--resume" in errors) == (1, True, True)
+    assert status == 1
+    assert "No space left" in errors
+    assert "--resume" in errors
     return tmp_path / "run"
 
 
@@ -151,7 +152,9 @@ def test_after_a_damaged_checkpoint_the_one_before_is_used(dice, stopped, damage
     older, newest = checkpoints(stopped)
     newest.write_bytes(damage(newest.read_bytes()))
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, newest.name in errors, older.name in errors) == (0, True, True)
+    assert status == 0
+    assert newest.name in errors
+    assert older.name in errors
     assert outcome(stopped) == dice[1]
 
 
@@ -160,13 +163,16 @@ def test_a_newer_checkpoint_is_refused_and_left_alone(stopped, dungeon):
     newer = newest.read_bytes().replace(b'format_version\\": 3', b'format_version\\": 9')
     newest.write_bytes(newer)
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, "Upgrade" in errors, newest.read_bytes()) == (2, True, newer)
+    assert status == 2
+    assert "Upgrade" in errors
+    assert newest.read_bytes() == newer
 
 
 def test_a_run_is_never_overwritten_and_only_its_budget_may_change(dice, stopped, dungeon):
     assert "already holds a run" in dungeon("train", dice[0], "--out", "run")[2]
     status, _, errors = dungeon("train", dice[0], "--out", "run", "--resume", "--set", "ppo.epochs=2")
-    assert (status, "hyperparameters.epochs was 1 and is now 2" in errors) == (2, True)
+    assert status == 2
+    assert "hyperparameters.epochs was 1 and is now 2" in errors
     assert dungeon("train", dice[0], "--out", "run", "--resume")[0] == 0
     assert "spent its budget" in dungeon("train", dice[0], "--out", "run", "--resume")[2]
     assert outcome(stopped) == dice[1]
@@ -185,7 +191,8 @@ def test_a_nan_loss_stops_the_run_and_the_last_good_checkpoint_stays(dice, stopp
     before = {path: path.read_bytes() for path in checkpoints(stopped)}
     monkeypatch.setattr(update, "losses", lambda outputs, *rest: losses(outputs * float("nan"), *rest))
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, "NaN" in errors) == (1, True)
+    assert status == 1
+    assert "NaN" in errors
     assert {path: path.read_bytes() for path in checkpoints(stopped)} == before
 
 
@@ -193,7 +200,9 @@ def test_a_run_without_its_checkpoints_is_not_started_again(dice, dungeon, tmp_p
     run = shutil.copytree(Path(dice[0]).with_name("run"), tmp_path / "run", ignore=shutil.ignore_patterns("step-*"))
     for _ in ("finished", "stopped"):
         status, _, errors = dungeon("train", "run", "--resume", "--steps", 20_000)
-        assert (status, "warm start" in errors, outcome(run)) == (2, True, dice[1])
+        assert status == 2
+        assert "warm start" in errors
+        assert outcome(run) == dice[1]
         (run / "result.json").unlink(missing_ok=True)
 
 
@@ -219,7 +228,9 @@ def test_a_run_from_a_device_that_is_missing_goes_on_with_the_cpu(dice, stopped,
     assert dungeon_agents.to_sb3(stopped).device.type == "cpu"
     assert "not available" in dungeon("train", "run", "--resume", "--set", "device=cuda:98")[2]
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, "goes on with the CPU" in errors, outcome(stopped)) == (0, True, dice[1])
+    assert status == 0
+    assert "goes on with the CPU" in errors
+    assert outcome(stopped) == dice[1]
 
 
 def test_a_tensorboard_that_is_watching_follows_a_resumed_run(dice, stopped, dungeon):
@@ -238,7 +249,9 @@ def test_a_table_that_is_open_in_excel_stops_nothing(dice, stopped, dungeon, mon
 
     monkeypatch.setattr(os, "replace", as_on_windows)
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, errors.count("metrics.new.csv"), (stopped / "curve.new.png").exists()) == (0, 1, True)
+    assert status == 0
+    assert errors.count("metrics.new.csv") == 1
+    assert (stopped / "curve.new.png").exists()
     assert [row["steps"] for row in RunFolder(stopped).metrics()] == dice[1][1]
 
 
@@ -248,4 +261,6 @@ def test_a_file_system_without_locks_is_trained_on_with_a_note(dice, stopped, du
 
     monkeypatch.setattr("fcntl.flock", flock)
     status, _, errors = dungeon("train", "run", "--resume")
-    assert (status, "without locks" in errors, outcome(stopped)) == (0, True, dice[1])
+    assert status == 0
+    assert "without locks" in errors
+    assert outcome(stopped) == dice[1]

@@ -47,7 +47,10 @@ def test_a_board_is_printed_in_ascii_where_the_output_has_no_lines(monkeypatch):
     lined = env.render()
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     plain = env.render()
-    assert (lined.isascii(), plain.isascii(), len(plain), "?" in plain) == (False, True, len(lined), False)
+    assert not lined.isascii()
+    assert plain.isascii()
+    assert len(plain) == len(lined)
+    assert "?" not in plain
 
 
 @pytest.mark.parametrize(

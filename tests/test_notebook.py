@@ -85,7 +85,8 @@ def outputs(tmp_path_factory):
 )
 def test_a_result_is_a_table(outputs, cell):
     shown = outputs[cell][-1]["data"]
-    assert ("<table>" in shown["text/html"], shown["text/plain"].count("\n") > 2) == (True, True)
+    assert "<table>" in shown["text/html"]
+    assert shown["text/plain"].count("\n") > 2
 
 
 @pytest.mark.parametrize("cell", ["train", "plot", "sweep", "report"])

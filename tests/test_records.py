@@ -38,7 +38,9 @@ def test_recording_again_keeps_the_earlier_records(record):
 
 def test_replay_prints_the_game_or_draws_it(dungeon, record):
     status, output, _ = dungeon("replay", record)
-    assert (status, "escapes in turn" in output, "heuristic (player 0): roll; rolls" in output) == (0, True, True)
+    assert status == 0
+    assert "escapes in turn" in output
+    assert "heuristic (player 0): roll; rolls" in output
     assert dungeon("replay", record, "--gif", "game.gif")[0] == 0
     with Image.open("game.gif") as picture:
         assert picture.n_frames > 3

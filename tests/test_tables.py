@@ -42,7 +42,8 @@ def test_a_mixed_tables_exact_results_agree_with_a_large_sample(rules, max_turns
     assert exact.mean == pytest.approx(sampled.mean, abs=sampled.interval[1] - sampled.interval[0])
     assert exact.by_seat == pytest.approx(sampled.by_seat, abs=0.025)
     assert exact.truncated_chance == pytest.approx(sampled.truncated / sampled.episodes, abs=0.012)
-    assert ("worst_case" in exact, exact.against) == (False, against)
+    assert "worst_case" not in exact
+    assert exact.against == against
 
 
 def test_opponents_sit_in_order_after_the_player():
@@ -69,7 +70,8 @@ def test_the_equilibrium_players_own_answers_cannot_be_exploited(rules):
 def test_the_default_equilibrium_for_three_mixes_and_is_played_as_it_says(dungeon):
     report = json_of(dungeon("solve", DICE, "--rule", "players=3", "--json"))
     assert report["values"] == pytest.approx([0.341, 0.336, 0.323], abs=1e-3)
-    assert (report["value"], report["exploitability"] < 1e-9) == (report["values"][0], True)
+    assert report["value"] == report["values"][0]
+    assert report["exploitability"] < 1e-9
     assert all(
         words in dungeon("solve", DICE, "--rule", "players=3")[1] for words in ("Whom it challenges", "Where it mixes")
     )
@@ -91,10 +93,8 @@ def test_the_default_equilibrium_for_three_mixes_and_is_played_as_it_says(dungeo
 @pytest.mark.slow
 def test_the_default_equilibrium_for_four():
     solution = solve(DICE, players=4)
-    assert (solution.values, solution.exploitability < 1e-9) == (
-        pytest.approx([0.256, 0.255, 0.249, 0.241], abs=1e-3),
-        True,
-    )
+    assert solution.values == pytest.approx([0.256, 0.255, 0.249, 0.241], abs=1e-3)
+    assert solution.exploitability < 1e-9
 
 
 @pytest.mark.parametrize("players", [2, 3])
@@ -142,7 +142,8 @@ def test_the_shipped_self_play_policies_are_hard_to_exploit(players):
 def test_a_curve_for_three_is_exact_on_request(dungeon, tmp_path):
     flags = ["--steps", 64, "--set", "goal=3", "--set", "envs=8", "--set", "times=1", "--json"]
     status, _, errors = dungeon("train", "dice-three-self-play", *flags, "--out", "sampled")
-    assert (status, "evaluation.exact" in errors) == (0, True)
+    assert status == 0
+    assert "evaluation.exact" in errors
     result = json_of(dungeon("train", "dice-three-self-play", *flags, "--set", "exact=true", "--out", "exact"))
     assert result["exploitability"] == evaluate(DICE, "exact", "random", exact=True, players=3, goal=3).exploitability
     assert "exploitability" in (tmp_path / "exact/metrics.csv").read_text()

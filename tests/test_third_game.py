@@ -60,7 +60,8 @@ def test_its_games_are_recorded_and_replayed(dungeon):
 def test_it_is_played_in_the_terminal(dungeon, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("hint\n" + "roll\nhold\n" * 200))
     output = dungeon("play", "pig", "--against", "heuristic", "--seed", 0)[1]
-    assert ("no hints" in output, "Won by" in output) == (True, True)
+    assert "no hints" in output
+    assert "Won by" in output
 
 
 @pytest.mark.parametrize(
@@ -75,4 +76,5 @@ def test_it_is_played_in_the_terminal(dungeon, monkeypatch):
 )
 def test_what_it_does_not_offer_is_refused_by_its_name(dungeon, command):
     status, _, errors = dungeon(*command.split())
-    assert (status, "pig" in errors) == (2, True)
+    assert status == 2
+    assert "pig" in errors

@@ -68,7 +68,9 @@ def test_a_budget_of_seconds_holds_also_during_evaluations(
     monkeypatch.setattr(GameBatch, "_play", timed)
     monkeypatch.setattr("time.monotonic", lambda: clock[0])
     result = dungeon_agents.train("tiles-solo", tmp_path, seconds=5, set=TINY | {"series": series}, quiet=True)
-    assert (least < result.seconds < most, result.steps > 0, result.episodes) == (True, True, episodes)
+    assert least < result.seconds < most
+    assert result.steps > 0
+    assert result.episodes == episodes
     assert ("do not fit" in caplog.text) == (episodes < 32)
     assert (resolve(tmp_path, {}).seconds, resolve(tmp_path, {}).steps) == (5, None)
 
@@ -101,12 +103,10 @@ def test_a_config_runs_no_code_unless_the_user_asks(dungeon, tmp_path):
     )
     (tmp_path / "c.toml").write_text('game = "dungeon-dice"\nsteps = 100\nopponents = ["rival_code:act"]\n')
     status, _, errors = dungeon("train", "c.toml", *TINY_FLAGS)
-    assert (status, "--allow-code" in errors, (tmp_path / "ran").exists(), (tmp_path / "runs").exists()) == (
-        2,
-        True,
-        False,
-        False,
-    )
+    assert status == 2
+    assert "--allow-code" in errors
+    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path / "runs").exists()
     assert dungeon("train", "c.toml", "--allow-code", *TINY_FLAGS)[0] == 0
     assert (tmp_path / "ran").exists()
 
@@ -144,7 +144,8 @@ def test_a_users_zip_is_unpickled_only_on_request(dungeon):
     model = MaskablePPO("MlpPolicy", IDS[DICE], seed=0)
     model.save("mine.zip")
     status, _, errors = dungeon("evaluate", DICE, "mine.zip", "--against", "random")
-    assert (status, "sb3:mine.zip" in errors) == (2, True)
+    assert status == 2
+    assert "sb3:mine.zip" in errors
     loaded = json_of(dungeon("evaluate", DICE, "sb3:mine.zip", "--against", "random", "--exact", "--json"))
     assert loaded["mean"] == dungeon_agents.evaluate(DICE, dungeon_agents.from_sb3(model), "random", exact=True).mean
     assert "shaped (27,)" in dungeon("evaluate", DICE, "sb3:mine.zip")[2]
@@ -193,10 +194,8 @@ def test_the_gradients_are_how_the_loss_changes_with_each_output():
 
     measured = [(loss_after(nudge) - loss_after(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(outputs.size)]
     means, gradients = losses(outputs, batch, settings)
-    assert (gradients.ravel(), 0.1 < means[LOSSES.index("clip_fraction")] < 0.9) == (
-        pytest.approx(measured, abs=1e-7),
-        True,
-    )
+    assert gradients.ravel() == pytest.approx(measured, abs=1e-7)
+    assert 0.1 < means[LOSSES.index("clip_fraction")] < 0.9
 
 
 @pytest.mark.parametrize("variant", ["tiles", "tiles-generated"])
@@ -231,7 +230,8 @@ def test_a_curve_honours_max_turns_and_says_when_it_is_sampled(dungeon):
     assert (short["mean"], baselines["random"]) == pytest.approx((0.5, 0.5))  # nobody escapes in one turn
     assert "best possible with no limit on turns" in baselines
     status, _, errors = dungeon("train", "dice-duel", "--set", "goal=50", "--out", "long", *flags)
-    assert (status, "sampled from 8 episodes, not exact" in errors) == (0, True)
+    assert status == 0
+    assert "sampled from 8 episodes, not exact" in errors
     assert ", sampled" in dungeon_agents.plot("long", "long.svg").read_text()
 
 
