@@ -49,10 +49,15 @@ def empty_columns(rows: int, observation_size: int, actions: int, mend: str) -> 
     )
 
 
+@functools.cache
+def _odd_words(count: int) -> Array:
+    return deal_seeds(0, count) | np.uint64(1)
+
+
 def _hashes(observations: Array) -> Array:
     """Each number's bits, with the upper ones folded down, times a random odd word for its place."""
     bits = (observations + np.float32(0)).view(np.uint32)  # adding 0 takes the sign off a zero
-    return np.asarray((bits ^ bits >> 16).astype(np.uint64) @ (deal_seeds(0, bits.shape[1]) | np.uint64(1)))
+    return np.asarray((bits ^ bits >> 16).astype(np.uint64) @ _odd_words(bits.shape[1]))
 
 
 class PositionTable:

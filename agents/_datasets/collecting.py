@@ -62,8 +62,10 @@ def _add_probabilities(parts: Sequence[Columns], player: Any, noise: float) -> b
     found = []
     try:
         for part, actions in progress.tracked(list(zip(parts, chosen, strict=True)), "asking for probabilities"):
-            own = probabilities_behind(player, part["observations"], part["masks"], actions)
-            found.append(noisy_probabilities(own, part["masks"], noise).astype(np.float32))
+            probabilities = probabilities_behind(player, part["observations"], part["masks"], actions)
+            if noise:
+                probabilities = noisy_probabilities(probabilities, part["masks"], noise)
+            found.append(probabilities.astype(np.float32))
     except Inconsistent as refusal:
         note(f"the dataset has no probabilities: {refusal}")
         return False
@@ -83,10 +85,10 @@ def _require_room(sample: Columns, episodes: int) -> None:
     )
 
 
-def _trial(game: Game[Any], rules: Rules, episodes: int) -> Columns:
+def _trial(game: Game[Any], rules: Rules) -> Columns:
     """A few games of the heuristic, which is quick, and whose games are about as long as any."""
     heuristic = find_player("heuristic", game, rules, Loading(0))
-    deals = deal_seeds(0, min(_TRIAL_EPISODES, episodes))
+    deals = deal_seeds(0, _TRIAL_EPISODES)
     return play_episodes(game, rules, [heuristic], deals, Groups(), 0, np.random.default_rng(0))
 
 
@@ -214,7 +216,8 @@ def collect(
     first, all_noise = _without_noise(first, noise)
     players = [first, *opponents]
     count = groups.episode_count(episodes, players, checked)
-    _require_room(_trial(found, checked, count), count)
+    if count > _SMALLEST_PART:
+        _require_room(_trial(found, checked), count)
 
     best_values = _exact_values(found, checked, opponents) if flag(values, "values") else None
     deals = deal_seeds(seed, count)

@@ -32,7 +32,7 @@ def dynamics(rules: TileRules) -> Dynamics:
         require_room_for_model,
         observation_size=GAME.observation_size(params),
         actions=GAME.action_count(params),
-        mend="Use a smaller board or fewer tiles: 2 by 2 spaces with 5 tiles make about 14,000.",
+        mend="Use a smaller board or fewer tiles: 2 by 2 spaces with 5 tiles make 37,000 at most.",
     )
     require_room(_position_count(params) * rules.series)
     reach = explore(empty_board(rules), Positions.masks, require_room)
