@@ -24,6 +24,9 @@ OFFLINE += ["--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 12
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("body *")].filter((one) => one.offsetParent)
     .map((one) => parseFloat(getComputedStyle(one).fontSize)))"""
+WATCH_NEW_GAME = """void new MutationObserver(() => {
+    if (!ending.hidden) window.wasDisabledAtFirst ??= document.querySelector("#new-game").disabled;
+}).observe(ending, {attributes: true})"""
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not CHROMIUM, reason="no chromium is on the PATH, and CHROMIUM is unset"),
@@ -98,13 +101,14 @@ def test_a_tile_game_with_the_pointer_and_its_record_in_the_replay(open_page, tm
         page.hover("#spot-b2")
         expect(preview).to_be_visible()
         empty_board = rival.get_attribute("src")
+        page.evaluate(WATCH_NEW_GAME)
         for space in range(6):
             expect(page.locator(".spot")).to_have_count(6 - space)
             page.keyboard.press("r")
             page.click("#turn")
             page.locator(".spot").first.click(delay=100)
-        page.wait_for_function("() => !ending.hidden && document.querySelector('#new-game').disabled")
         expect(page.locator("#result")).to_have_text("Won by Player 1 (heuristic).")
+        assert page.evaluate("window.wasDisabledAtFirst")
         expect(page.locator("#mistakes li").first).to_contain_text("It cost")
         assert moves_made(site) == [*range(2, 24, 4)]
         assert rival.get_attribute("src") != empty_board
