@@ -43,7 +43,8 @@ from .npz import Columns, NpzWriter
 from .playing import play_episodes
 from .references import reference_scores
 
-_TRIAL_EPISODES = 64
+_EPISODES_FOR_EACH_TRIAL = 128
+_MOST_TRIALS = 64
 _PARTS = 50  # of a long collection, for its progress
 _SMALLEST_PART = 256
 
@@ -85,10 +86,10 @@ def _require_room(sample: Columns, episodes: int) -> None:
     )
 
 
-def _trial(game: Game[Any], rules: Rules) -> Columns:
+def _trial(game: Game[Any], rules: Rules, episodes: int) -> Columns:
     """A few games of the heuristic, which is quick, and whose games are about as long as any."""
     heuristic = find_player("heuristic", game, rules, Loading(0))
-    deals = deal_seeds(0, _TRIAL_EPISODES)
+    deals = deal_seeds(0, min(1 + episodes // _EPISODES_FOR_EACH_TRIAL, _MOST_TRIALS))
     return play_episodes(game, rules, [heuristic], deals, Groups(), 0, np.random.default_rng(0))
 
 
@@ -216,8 +217,7 @@ def collect(
     first, all_noise = _without_noise(first, noise)
     players = [first, *opponents]
     count = groups.episode_count(episodes, players, checked)
-    if count > _SMALLEST_PART:
-        _require_room(_trial(found, checked), count)
+    _require_room(_trial(found, checked, count), count)
 
     best_values = _exact_values(found, checked, opponents) if flag(values, "values") else None
     deals = deal_seeds(seed, count)
