@@ -16,7 +16,6 @@ from dungeon_agents import suite
 from dungeon_agents._common.sources import digest_of
 from dungeon_agents._suite.results import RESULT_FILE, Result, find_results, reference_results, write_results
 from dungeon_agents._suite.running import _overrides
-from dungeon_agents._training import loop
 from dungeon_agents._training.config.tasks import all_tasks
 from dungeon_agents._training.run_folder.answers import play_alike
 from dungeon_agents._training.run_folder.folder import RunFolder
@@ -220,9 +219,9 @@ class Uneven(LooksAhead):
 
 
 @pytest.mark.parametrize(("most_calls", "evaluated"), [(2**27, [0, 96, 152]), (2, [0, 64, 96, 152])])
-def test_the_last_policy_within_each_limit_is_scored(tmp_path, monkeypatch, most_calls, evaluated):
-    monkeypatch.setattr(loop, "MOST_CALLS", most_calls)
-    dungeon_agents.train("dice-alone", tmp_path, steps=150, learner=Uneven, set=QUICK, quiet=True)
+def test_the_last_policy_within_each_limit_is_scored(tmp_path, most_calls, evaluated):
+    settings = QUICK | {"evaluation.at_calls": most_calls}
+    dungeon_agents.train("dice-alone", tmp_path, steps=150, learner=Uneven, set=settings, quiet=True)
     assert [row["steps"] for row in RunFolder(tmp_path).metrics()] == evaluated
 
 

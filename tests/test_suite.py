@@ -391,7 +391,8 @@ def test_a_result_file_of_version_1_still_opens(tmp_path, written):
     (tmp_path / RESULT_FILE).write_text(text.replace('"suite_version": 1', f'"suite_version": {written}'))
     (row,) = own_rows(suite.report(tmp_path, tmp_path).results)
     assert (row["learner"], round(row["regret"], 4)) == ("sample", 0.0352)
-    assert (row["uses_simulator"], row["simulator_calls"], row["seconds"]) == (False, None, None)
+    assert not row["uses_simulator"]
+    assert row["simulator_calls"] is row["seconds"] is None
 
 
 def test_a_result_file_of_version_2_still_opens(tmp_path):
@@ -452,3 +453,10 @@ def test_no_file_of_a_report_has_an_escape_code_or_a_negative_zero(tmp_path):
         assert not re.search(r"-0\.000\b", path.read_text("utf-8"))
     with pytest.raises(ValueError, match="a name must be one line"):
         write_made_up(tmp_path, "\x1b[2Jx", {"dice-alone": [0.5]})
+
+
+def test_a_run_of_a_task_with_a_config_of_version_2_keeps_its_limit_of_calls():
+    today = resolve("dice-alone", {"learner": "dqn"})
+    stored = today.stored() | {"format_version": 2}
+    del stored["evaluation"]["at_calls"]
+    assert resolve(stored, {}).evaluation == today.evaluation

@@ -13,7 +13,6 @@ from .._players.policy_files import POLICY_FILE, write_policy
 from .._players.watching import Scoring
 from . import seeding
 from .config.settings import Config
-from .config.tasks import MOST_CALLS
 from .evaluator import Evaluator
 from .participants import CallbackRaised, Participants
 from .progress_bar import ProgressBar
@@ -37,13 +36,16 @@ class _Policy(NamedTuple):
 
 
 class Loop:
-    """It goes on from the run's newest checkpoint, if there is one.
+    """One call's work on a run. It goes on from the run's newest checkpoint, if there is one.
 
     `began` is when this call to `train` did, on the monotonic clock: a budget of seconds covers start-up too.
     """
 
     def __init__(self, config: Config, run: RunFolder, participants: Participants, began: float) -> None:
-        self._config, self._run, self._participants, self._began = config, run, participants, began
+        self._config = config
+        self._run = run
+        self._participants = participants
+        self._began = began
         self._rows: list[dict[str, Any]] = []
         self._best: Weights = {}
         self._latest: dict[str, Any] = {}
@@ -59,7 +61,7 @@ class Loop:
         ask(self._player(self._state.weights()), first.observation()[None], first.action_mask()[None])
 
     def train(self, bar: ProgressBar, signals: StopSignals) -> Report | None:
-        """None if it was asked to stop."""
+        """Spend the budget, and return the result. Return None if a signal asked for a stop."""
         self._signals = signals
         try:
             self._prepare()
@@ -75,27 +77,32 @@ class Loop:
                 return None
 
     def _prepare(self) -> None:
-        config, player = self._config, self._player(self._state.weights())
-        self._facts = facts = self._run.facts()
+        config = self._config
+        player = self._player(self._state.weights())
+        self._facts = self._run.facts()
         with self._signals.droppable():
-            self._evaluator = evaluator = Evaluator(config, player, self._participants.against, facts.get("exact"))
-            if "baselines" not in facts:
-                baselines = evaluator.baselines(config.evaluation.episodes, self._curve_seed())
-                how = {"metric": evaluator.metric.name, "exact": evaluator.exact, "baselines": baselines}
-                self._run.write_facts(facts | how)
+            self._evaluator = Evaluator(config, player, self._participants.against, self._facts.get("exact"))
+            if "baselines" not in self._facts:
+                baselines = self._evaluator.baselines(config.evaluation.episodes, self._curve_seed())
+                how = {"metric": self._evaluator.metric.name, "exact": self._evaluator.exact, "baselines": baselines}
+                self._run.write_facts(self._facts | how)
 
     def _spend_budget(self, bar: ProgressBar) -> None:
-        config, state = self._config, self._state
+        config = self._config
+        state = self._state
         if self._evaluation_due:
             self._evaluate(self._policy(), bar)
         self._write_policies()
-        self._ready_seconds = self._seconds() if self._ready_seconds is None else self._ready_seconds
-        saved_at, times = time.monotonic(), config.evaluation.times
+        if self._ready_seconds is None:
+            self._ready_seconds = self._seconds()
+        saved_at = time.monotonic()
+        times = config.evaluation.times
         while (before := self._progress()) < 1 or not state.updates:
             if self._signals.stop_wanted:
                 raise Interrupted
             self._update(before if state.updates else 0.0, bar)
-            bar.show(after := self._progress(), state.steps, self._seconds_left())
+            after = self._progress()
+            bar.show(after, state.steps, self._seconds_left())
             evaluating = int(after * times) > int(before * times) and state.steps > self._rows[-1]["steps"]
             if evaluating:
                 self._evaluate(self._policy(), bar)
@@ -111,14 +118,19 @@ class Loop:
         return _Policy(self._state.weights(), self._state.steps, self._state.usage.calls)
 
     def _update(self, progress: float, bar: ProgressBar) -> None:
-        """An update may be longer than those before it. If it passes a limit, the policy before it is evaluated."""
-        state, config = self._state, self._config
-        before = self._policy() if config.stay_within_steps else None
+        """Make one update. If it turns out to pass a limit, evaluate the policy from before it."""
+        state = self._state
+        config = self._config
+        most_steps = config.steps if config.stay_within_steps else None
+        most_calls = config.evaluation.at_calls
+        before = self._policy() if most_steps or most_calls else None
         state.update(progress)
-        if before and before.steps > self._rows[-1]["steps"]:
-            passed_steps = config.steps is not None and before.steps <= config.steps < state.steps
-            if passed_steps or before.calls <= MOST_CALLS < state.usage.calls:
-                self._evaluate(before, bar)
+        if before is None or before.steps <= self._rows[-1]["steps"]:
+            return
+        passed_steps = most_steps is not None and before.steps <= most_steps < state.steps
+        passed_calls = most_calls is not None and before.calls <= most_calls < state.usage.calls
+        if passed_steps or passed_calls:
+            self._evaluate(before, bar)
 
     def _seconds(self) -> float:
         return self._earlier_seconds + time.monotonic() - self._began
@@ -127,9 +139,11 @@ class Loop:
         return None if self._config.seconds is None else max(self._config.seconds - self._seconds(), 0)
 
     def _progress(self) -> float:
-        config, shares = self._config, []
+        config = self._config
+        shares = []
         if config.steps is not None:
-            steps, usual_update = self._state.steps, self._state.steps / max(self._state.updates, 1)
+            steps = self._state.steps
+            usual_update = self._state.steps / max(self._state.updates, 1)
             has_no_room = config.stay_within_steps and steps + usual_update > config.steps
             shares.append(1 if has_no_room else steps / config.steps)
         if config.seconds is not None:
@@ -141,23 +155,26 @@ class Loop:
         return min(max(shares), 1.0)
 
     def _curve_seed(self) -> int:
-        config = self._config
-        return (
-            seeding.stream(config.seed, seeding.CURVE) if config.evaluation.deals is None else config.evaluation.deals
-        )
+        deals = self._config.evaluation.deals
+        return seeding.stream(self._config.seed, seeding.CURVE) if deals is None else deals
 
     def _player(self, weights: Weights) -> Any:
         return self._participants.recipe.player(self._config.learner, weights)
 
     def _evaluate(self, policy: _Policy, bar: ProgressBar) -> None:
-        config, evaluator, scoring, began = self._config, self._evaluator, Scoring(), time.monotonic()
+        config = self._config
+        evaluator = self._evaluator
+        scoring = Scoring()
+        began = time.monotonic()
         self._evaluation_due = True
         can_be_made_again = policy.steps == self._state.steps  # after a resume
         with self._signals.droppable() if can_be_made_again else contextlib.nullcontext():
             with scoring.watching():
                 player = scoring.watched(self._player(policy.weights))
             results = evaluator.measure(player, config.evaluation.episodes, self._curve_seed())
-        self._evaluation_due, self._evaluation_seconds, self._latest = False, time.monotonic() - began, results
+        self._evaluation_due = False
+        self._evaluation_seconds = time.monotonic() - began
+        self._latest = results
         if not self._rows or evaluator.merit(results["mean"]) >= evaluator.merit(self._best_row()["mean"]):
             self._best = policy.weights
         self._state.usage.knows_the_game |= scoring.knows_the_game
@@ -206,14 +223,19 @@ class Loop:
     def _restore(self, stored: checkpoints.Checkpoint) -> None:
         facts = stored.facts
         self._player(stored.groups["best"])  # refuses weights that do not fit
+        # All are read before any is kept, so that a damaged checkpoint leaves nothing behind.
         numbers = float(facts["seconds"]), float(facts["ready_seconds"]), list(facts["metrics"])
         self._state = TrainingState(self._config, self._participants.recipe, self._participants.opponents, stored)
         self._earlier_seconds, self._ready_seconds, self._rows = numbers
-        self._best, self._evaluation_due = stored.groups["best"], bool(facts["evaluation_due"])
+        self._best = stored.groups["best"]
+        self._evaluation_due = bool(facts["evaluation_due"])
 
     def _finish(self) -> Report:
-        state, config, evaluator = self._state, self._config, self._evaluator
-        episodes, seed = _RESULT_EPISODES * config.evaluation.episodes, seeding.stream(config.seed, seeding.RESULT)
+        state = self._state
+        config = self._config
+        evaluator = self._evaluator
+        episodes = _RESULT_EPISODES * config.evaluation.episodes
+        seed = seeding.stream(config.seed, seeding.RESULT)
         seconds = max((self._seconds_left() or 0) - _CLOSING_SECONDS / 2, _LEAST_RESULT_SECONDS)
         with self._signals.droppable():
             if evaluator.exact and self._latest:  # the curve's last point, which no seed can change

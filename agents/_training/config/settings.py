@@ -67,6 +67,7 @@ class Evaluation(Checked):
     exact: Annotated[bool, FLAG] | None = None  # by default, where that is quick
     held_out: Annotated[bool, FLAG] = False  # on the game's variations for testing, which training never meets
     deals: Annotated[int, whole_from(0, 2**63 - 1)] | None = None  # the curve's seed; by default, one from the run's
+    at_calls: Annotated[int, whole_from(1, 10**18)] | None = None  # a point for the last policy within so many calls
 
     def opponent_label(self) -> str:
         """`against`, without the folders of the policy file that it names."""

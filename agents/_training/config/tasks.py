@@ -56,7 +56,12 @@ def task_config(task: Task) -> dict[str, Any]:
         "rules": task.rules,
         "steps": STEPS,
         "stay_within_steps": True,
-        "evaluation": {"times": _POINTS, "episodes": EPISODES, "held_out": test_rules(task) != training_rules(task)},
+        "evaluation": {
+            "times": _POINTS,
+            "episodes": EPISODES,
+            "held_out": test_rules(task) != training_rules(task),
+            "at_calls": MOST_CALLS,
+        },
     }
     if against := opponent(task):
         config["opponents"] = [against]

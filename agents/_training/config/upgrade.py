@@ -2,6 +2,7 @@
 
 Before version 3 of configs, `move-ppo` had two sections of its own in the place of [hyperparameters], and called
 `num_envs` `envs`. A run's config of version 1 does not say which policies `pretrained` and `search` stood for.
+In version 2, `stay_within_steps` also did the work of `evaluation.at_calls`, at the suite's limit.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from .settings import Config
 _OWNER = "move-ppo"
 _OLD_SECTIONS = ("ppo", "network")
 _OLD_NUM_ENVS = "envs"
+_OLD_LIMIT_OF_CALLS = 2**27
 
 
 def _refuse_for_other_learners(section: str, learner: object) -> None:
@@ -23,8 +25,16 @@ def _refuse_for_other_learners(section: str, learner: object) -> None:
         raise InputError(f"{section}: is a section of {_OWNER}. The settings of {learner} go in [{HYPERPARAMETERS}].")
 
 
+def _with_limit_of_calls(data: Mapping[str, Any]) -> Mapping[str, Any]:
+    evaluation = data.get("evaluation")
+    if data.get("format_version") == 2 and data.get("stay_within_steps") is True and isinstance(evaluation, Mapping):
+        return {**data, "evaluation": {"at_calls": _OLD_LIMIT_OF_CALLS, **evaluation}}
+    return data
+
+
 def upgrade_config(data: Mapping[str, Any]) -> dict[str, Any]:
     """Return a config's data with the keys of its old sections moved to where they belong now."""
+    data = _with_limit_of_calls(data)
     sections = [key for key in data if plain(str(key)) in _OLD_SECTIONS]
     upgraded = {key: value for key, value in data.items() if key not in sections}
     others = {plain(str(key)): value for key, value in upgraded.items()}
