@@ -11,8 +11,10 @@ from dungeon_agents import evaluate, load, suite, train
 from dungeon_agents._evaluation.intervals import mean_estimate
 from dungeon_agents._training.config.tasks import all_tasks, opponent, test_rules
 
-LEARNER, REPEATS, GAMES = "afterstate-td", 3, 200
-RUNS = Path("runs", "suite", "seed=0")  # where scripts/suite_reference.py has them too
+LEARNER = "afterstate-td"
+REPEATS = 3
+GAMES = 200
+RUNS = Path("runs", "afterstates")
 DEPTHS = {"dice-against-optimal": (1, 2), "tiles-small": (1, 2, 3), "tiles-unseen": (1, 2)}
 SPEEDS: dict[str, dict[str, Any]] = {
     "dice-duel": {"encoding": "one-hot"},

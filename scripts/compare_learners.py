@@ -9,7 +9,8 @@ from typing import Any
 
 from dungeon_agents import sweep
 
-SEEDS, STEPS = [1, 2, 3], 1_000_000  # these seeds played no part in tuning
+SEEDS = [1, 2, 3]  # which played no part in tuning
+STEPS = 1_000_000
 FOLDER = Path("runs", "comparison")
 
 # A config, and what each row changes in it.
@@ -32,5 +33,5 @@ if __name__ == "__main__":
         settings = changes | {"evaluation.times": 8}
         (row,) = sweep(config, FOLDER / name, seeds=SEEDS, steps=STEPS, set=settings, workers=1).rows
         digits = 2 if row["metric"] == "score" else 4
-        mean, low, high = (f"{number:.{digits}f}" for number in (row["mean"], *row["interval"]))
+        mean, low, high = (f"{number:z.{digits}f}" for number in (row["mean"], *row["interval"]))
         print(f"| {name} | {mean} ({low} to {high}) |", flush=True)

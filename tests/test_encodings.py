@@ -31,7 +31,8 @@ def test_the_layout_covers_the_vector_with_the_fields_of_decode(variant):
     (game, rules), (observations, _) = game_and_rules(variant), some_positions(variant)
     layout, fields = MODULES[game].layout(**rules), MODULES[game].decode(observations)
     places = np.concatenate([np.ravel(indices) for name, indices in layout.items() if name != "reached"])
-    assert (sorted(places), fields.keys() <= layout.keys()) == (list(range(observations.shape[1])), True)
+    assert sorted(places) == list(range(observations.shape[1]))
+    assert fields.keys() <= layout.keys()
     for name in fields.keys() - {"phase", "reached"}:
         assert ((observations[:, layout[name]] != 0) == (fields[name] != 0)).all(), name
 
@@ -41,11 +42,9 @@ def test_one_hot_is_binary_and_tells_positions_apart(variant):
     (game, rules), (observations, _) = game_and_rules(variant), some_positions(variant)
     encode = encoding("One hot", game, **rules)
     rows = encode(observations)
-    assert (set(rows.ravel()), rows[3] in encode.space, (encode(observations[3]) == rows[3]).all()) == (
-        {0, 1},
-        True,
-        True,
-    )
+    assert set(rows.ravel()) == {0, 1}
+    assert rows[3] in encode.space
+    assert encode(observations[3]).tolist() == rows[3].tolist()
     assert len(np.unique(rows, axis=0)) == len(np.unique(observations, axis=0))
 
 
@@ -134,3 +133,12 @@ def test_a_recurrent_model_is_refused_when_it_is_loaded(tmp_path):
     for load in (lambda: from_sb3(model), lambda: dungeon_agents.load(f"sb3:{tmp_path}/model.zip", DICE)):
         with pytest.raises(ValueError, match="cannot play: it is recurrent"):
             load()
+
+
+def test_an_encoding_refuses_mixed_rules_also_after_it_has_seen_each():
+    encode = encoding("one-hot", DICE)
+    batches = [make_vec("dice", 2, goal=goal).reset(seed=0)[0] for goal in (8, 3)]
+    for batch in batches:
+        assert encode(batch[::-1]).tolist() == encode(batch)[::-1].tolist()
+    with pytest.raises(ValueError, match="under one set of rules"):
+        encode(np.concatenate(batches))

@@ -37,7 +37,8 @@ def _machine() -> str:
 
 class _Bench:
     def __init__(self, seconds: float, repeats: int) -> None:
-        self._seconds, self._repeats = seconds, repeats
+        self._seconds = seconds
+        self._repeats = repeats
         offers = {game.env_id: support_for(game).training.benchmarks() for game in map(find_game, GAMES)}
         self.games = {env_id: offer for env_id, offer in offers.items() if offer}
         self._names = {env_id: offer.short_name for env_id, offer in self.games.items()}
@@ -50,7 +51,8 @@ class _Bench:
         timings: dict[str, list[float]] = {name: [] for name in workloads}
         for _ in range(1 + self._repeats):
             for name, work in workloads.items():
-                began, steps = time.perf_counter(), 0
+                began = time.perf_counter()
+                steps = 0
                 while (spent := time.perf_counter() - began) < self._seconds or not steps:
                     steps += work()
                 timings[name].append(steps / spent)
@@ -67,17 +69,16 @@ class _Bench:
                 self.notes.append(f'{name} needs a library that is not installed. To add it: pip install ".[bench]"')
         rates = self.rates = self._medians(workloads)
         self.notes.append("The games differ from the peers', so this compares libraries, not one game written twice.")
-        rows = [
-            [
-                name,
-                speed_words(rates[name]),
-                peer,
-                *([speed_words(rates[peer]), f"{rates[name] / rates[peer]:.2f}"] if peer in rates else "--"),
-            ]
-            for name, (_, against) in self.ours.items()
-            for peer in against
-            if name in rates
-        ]
+        rows = []
+        for name, row in self.ours.items():
+            if name not in rates:
+                continue
+            for peer in row.peers:
+                if peer in rates:
+                    ratio = rates[name] / rates[peer]
+                    rows.append([name, speed_words(rates[name]), peer, speed_words(rates[peer]), f"{ratio:.2f}"])
+                else:
+                    rows.append([name, speed_words(rates[name]), peer, "-", "-"])
         title = f"Decisions a second on one core (batches of {BATCH:,})"
         return {"title": title, "columns": ["ours", "speed", "peer", "speed", "ratio"], "rows": rows}
 
@@ -101,7 +102,8 @@ class _Bench:
         rows = []
         for env_id, offer in self.games.items():
             for name, rules in offer.planning.items():
-                game, env = find_game(env_id), gymnasium.make_vec(env_id, BATCH, **rules)
+                game = find_game(env_id)
+                env = gymnasium.make_vec(env_id, BATCH, **rules)
                 observations = some_observations(env)
                 workloads = {"step": vector(env), "a child": expanding(game, observations)}
                 for own in support_for(game).players.encodings:
@@ -119,16 +121,10 @@ class _Bench:
         codes = ["import numba, gymnasium", *(processes.FIRST_STEP.format(env_id) for env_id in self._names)]
         turns = [[processes.seconds_to_run(code) for code in codes] for _ in range(1 + self._repeats)][1:]
         floor, *warm = map(statistics.median, zip(*turns, strict=True))
-        rows = [
-            [
-                name,
-                f"{seconds:.2f}",
-                f"{floor:.2f}",
-                f"{seconds / floor:.2f}",
-                f"{processes.seconds_to_run(code, cold=True):.1f}",
-            ]
-            for name, seconds, code in zip(self._names.values(), warm, codes[1:], strict=True)
-        ]
+        rows = []
+        for name, seconds, code in zip(self._names.values(), warm, codes[1:], strict=True):
+            cold = processes.seconds_to_run(code, cold=True)
+            rows.append([name, f"{seconds:.2f}", f"{floor:.2f}", f"{seconds / floor:.2f}", f"{cold:.1f}"])
         columns = ["game", "warm cache", "importing Numba and Gymnasium", "ratio", "cold cache"]
         return {"title": "Seconds from starting Python to the first step", "columns": columns, "rows": rows}
 
@@ -204,10 +200,23 @@ def bench(
     chart: PathLike | None = None,
     baseline: PathLike | None = None,
 ) -> Report:
-    """Measure some parts, each as the median of `repeats` timings. "memory" needs 7 GB.
+    """Measure the speed of the envs beside other libraries, and the time that training and solving take.
 
-    "training", "search", "waits" and "first-use" take minutes. They compare with `baseline`, which is the Python of
-    another installed version.
+    Args:
+        part: What to measure, as one name or several. `steps`, `threads`, `scale`, `planning` and `start-up` are quick,
+            and `memory` needs 7 GB. These take minutes: `training`, `search`, `waits` (whole commands), `first-use`
+            (commands that have to compile) and `suite` (the trainer's own share of a run of the suite).
+        seconds: The length of one timing.
+        repeats: How many timings to take the median of. Whole commands are timed at most three times.
+        chart: A file for a picture of the part `steps`.
+        baseline: The Python of another installed version, which takes turns with this one in the slow parts.
+
+    Returns:
+        A report with the `machine`, the `steps_a_second` of each workload, `notes`, and `tables`. Each table has a
+            `title`, `columns` and `rows`.
+
+    Raises:
+        ValueError: A part is unknown, or no chosen part has a use for `chart` or `baseline`.
     """
     known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
@@ -220,8 +229,11 @@ def bench(
         )
     if {"training", "waits", "suite"} & set(parts):
         require("train", "timing training")
-    seconds, repeats = real(seconds, 0, 3600, "seconds"), whole(repeats, 1, 1000, "repeats")
-    run, waiting, tables = _Bench(seconds, repeats), Waiting(find_pythons(baseline), repeats), []
+    seconds = real(seconds, 0, 3600, "seconds")
+    repeats = whole(repeats, 1, 1000, "repeats")
+    run = _Bench(seconds, repeats)
+    waiting = Waiting(find_pythons(baseline), repeats)
+    tables = []
     for name in parts:
         if name in _WAITING:
             tables += getattr(run, name)(waiting)

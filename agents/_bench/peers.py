@@ -19,10 +19,13 @@ def in_jax(make: Callable[[], Any]) -> Workload:
     import jax
     from pgx.experimental import auto_reset
 
-    env, generator = make(), np.random.default_rng(0)
-    init, step = jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    env = make()
+    generator = np.random.default_rng(0)
+    init = jax.jit(jax.vmap(env.init))
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first, *keys = (jax.random.split(key, BATCH) for key in jax.random.split(jax.random.PRNGKey(0), BATCH_STEPS + 1))
-    state, recorded = init(first), []
+    state = init(first)
+    recorded = []
     for key in keys:
         recorded.append(jax.numpy.asarray(random_actions(np.asarray(state.legal_action_mask), generator), "int32"))
         state = step(state, recorded[-1], key)
@@ -44,7 +47,8 @@ def _pgx(name: str) -> Workload:
 def _pig() -> Workload:
     import pyspiel
 
-    game, generator = pyspiel.load_game("pig"), random.Random(0)
+    game = pyspiel.load_game("pig")
+    generator = random.Random(0)
 
     def play(choose: Chooser) -> int:
         state = game.new_initial_state()
@@ -69,9 +73,14 @@ def _tic_tac_toe() -> Workload:
     return turn_by_turn(env())
 
 
-CONNECT_FOUR, PGX_TIC_TAC_TOE, PGX_2048 = "Pgx Connect Four", "Pgx tic-tac-toe", "Pgx 2048"
-CARTPOLE, PIG, TIC_TAC_TOE = "Gymnasium CartPole", "OpenSpiel Pig", "PettingZoo tic-tac-toe"
-IN_BATCHES, ALONE = (CONNECT_FOUR, PGX_TIC_TAC_TOE, PGX_2048), (CARTPOLE, PIG)
+CONNECT_FOUR = "Pgx Connect Four"
+PGX_TIC_TAC_TOE = "Pgx tic-tac-toe"
+PGX_2048 = "Pgx 2048"
+CARTPOLE = "Gymnasium CartPole"
+PIG = "OpenSpiel Pig"
+TIC_TAC_TOE = "PettingZoo tic-tac-toe"
+IN_BATCHES = (CONNECT_FOUR, PGX_TIC_TAC_TOE, PGX_2048)
+ALONE = (CARTPOLE, PIG)
 PEERS: dict[str, Callable[[], Workload]] = {
     CONNECT_FOUR: lambda: _pgx("connect_four"),
     PGX_TIC_TAC_TOE: lambda: _pgx("tic_tac_toe"),

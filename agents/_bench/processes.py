@@ -53,7 +53,8 @@ def memory_in_use(env_id: str, games: int, steps: int) -> list[float]:
     import dungeon_envs  # noqa: F401
 
     gymnasium.make(env_id, players=1).reset()
-    before, marks = psutil.Process().memory_info().rss, []
+    before = psutil.Process().memory_info().rss
+    marks = []
     env = gymnasium.make_vec(env_id, games, players=1)
     held: tuple[Any, ...] = env.reset(seed=0)
     for count in (3, steps):

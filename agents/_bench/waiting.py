@@ -58,7 +58,8 @@ def _seconds(
     """Until all copies of a command have ended. Infinite if they had to be stopped at the limit."""
     variables = variables_for(python) | ({"NUMBA_CACHE_DIR": cache} if cache else {})
     with tempfile.TemporaryDirectory() as folder:
-        began, command = time.perf_counter(), [python, *arguments]
+        began = time.perf_counter()
+        command = [python, *arguments]
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         children = [subprocess.Popen(command, cwd=folder, env=variables, **quiet) for _ in range(copies)]
         try:

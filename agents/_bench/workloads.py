@@ -17,11 +17,16 @@ from .._contracts.benchmarks import Workload
 Chooser: TypeAlias = Callable[[Any], int]
 
 BATCH = 4096
-BATCH_STEPS, SINGLE_STEPS = 68, 4000
+BATCH_STEPS = 68
+SINGLE_STEPS = 4000
 
 
 def speed_words(rate: float) -> str:
-    return f"{rate / 1e6:.1f} M" if rate >= 1e6 else f"{rate / 1e3:.3g} k" if rate >= 1e3 else f"{rate:.2f}"
+    if rate >= 1e6:
+        return f"{rate / 1e6:.1f} M"
+    if rate >= 1e3:
+        return f"{rate / 1e3:.3g} k"
+    return f"{rate:.2f}"
 
 
 def batch_of(env_id: str, games: int = BATCH, players: int = 1, threads: int = 1) -> Any:
@@ -33,7 +38,10 @@ def random_actions(masks: Any, generator: np.random.Generator) -> Array:
 
 
 def vector(env: Any) -> Workload:
-    generator, info, recorded, decisions = np.random.default_rng(0), env.reset(seed=0)[1], [], 0
+    generator = np.random.default_rng(0)
+    info = env.reset(seed=0)[1]
+    recorded = []
+    decisions = 0
     restarting = np.zeros(env.num_envs, bool)
     for _ in range(BATCH_STEPS):
         decisions += int((~restarting).sum())  # an autoreset step decides nothing
@@ -53,8 +61,10 @@ def vector(env: Any) -> Workload:
 
 def some_observations(env: Any) -> Array:
     """One from each game of a batch, at any stage of random play."""
-    generator, (observations, info) = np.random.default_rng(0), env.reset(seed=0)
-    chosen, stages = observations.copy(), generator.integers(BATCH_STEPS, size=env.num_envs)
+    generator = np.random.default_rng(0)
+    observations, info = env.reset(seed=0)
+    chosen = observations.copy()
+    stages = generator.integers(BATCH_STEPS, size=env.num_envs)
     for step in range(BATCH_STEPS):
         chosen[stages == step] = observations[stages == step]
         observations, _, _, _, info = env.step(random_actions(info["action_mask"], generator))
@@ -86,7 +96,9 @@ def copying(env: Any) -> Workload:
 
 
 def single(env: gymnasium.Env[Any, Any]) -> Workload:
-    generator, info, recorded = np.random.default_rng(0), env.reset(seed=0)[1], []
+    generator = np.random.default_rng(0)
+    info = env.reset(seed=0)[1]
+    recorded = []
     for _ in range(SINGLE_STEPS):
         recorded.append(int(random_actions(info.get("action_mask", [1, 1]), generator)[0]))
         _, _, terminated, truncated, info = env.step(recorded[-1])

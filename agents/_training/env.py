@@ -33,11 +33,14 @@ class TrainingEnv(VectorEnv):
     def __init__(self, game: Game[Any], rules: Rules, num_envs: int, encoding: Encoding, budget: int | None) -> None:
         mode = AutoresetMode.SAME_STEP
         super().__init__(game.name, num_envs, on_illegal="raise", autoreset_mode=mode, **rules.as_dict())
-        self._encoding, self._budget = encoding, budget
-        self.resets, self._is_frozen = 0, False
+        self._encoding = encoding
+        self._budget = budget
+        self.resets = 0
+        self._is_frozen = False
         self.single_observation_space = encoding.space
         self.observation_space = batched_box(encoding.space, num_envs)
-        self.steps, self.seconds = 0, {"env": 0.0, "encoding": 0.0}
+        self.steps = 0
+        self.seconds = {"env": 0.0, "encoding": 0.0}
 
     @property
     def batch(self) -> GameBatch:
@@ -54,7 +57,8 @@ class TrainingEnv(VectorEnv):
     def putting_back(self, games: Mapping[str, Array], steps: int, resets: int) -> Iterator[None]:
         """For making the learner again: inside the block, every `reset` only shows the stored games."""
         import_games(self._batch, games)
-        self.steps, self._is_frozen = steps, True
+        self.steps = steps
+        self._is_frozen = True
         yield
         self._is_frozen = False
         if resets > 1:  # a learner that resets only once may do so in its next update, and must then see these games
@@ -68,7 +72,8 @@ class TrainingEnv(VectorEnv):
             out = self._batch.fresh_outputs()
             self._batch.look(out)
             out.flags[:] = False
-            observations, info = out.observations, self._finish(out, {})
+            observations = out.observations
+            info = self._finish(out, {})
         self.resets += 1
         self.seconds["env"] += time.perf_counter() - began
         return self._encoded(observations), info

@@ -4,7 +4,7 @@ import math
 import time
 from typing import Any
 
-from dungeon_envs._api import name_of
+from dungeon_envs._api import Game, Rules, name_of
 
 from .._common.notes import LIMIT_MATTERS, note
 from .._contracts.registry import support_for
@@ -15,9 +15,11 @@ from .._players.loading import Loading, find_player
 from .config.settings import Config
 
 _QUICK_POSITIONS = 2_000_000  # the most that a curve evaluates exactly
-_POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK = 20_000, 250_000  # and under a budget of seconds
-_SHARE_OF_BUDGET, _LEAST_SECONDS = 1 / 50, 1.0  # what one sampled evaluation may take of a budget of seconds
-_GROWTH = 8
+_POSITIONS_FOR_EACH_SECOND = 20_000  # under a budget of seconds, the most is this times the budget
+_ALWAYS_QUICK = 250_000  # or this, if that is more
+_SHARE_OF_BUDGET = 1 / 50  # what one sampled evaluation may take of a budget of seconds
+_LEAST_SECONDS = 1.0  # or this, if that is more
+_GROWTH = 8  # from one try at a sample to the next, at most
 _UNMEASURED = {"mean": None, "interval": [None, None], "episodes": 0}
 
 
@@ -26,10 +28,11 @@ class _OutOfTime(Exception):
 
 
 class _Stopwatch:
-    """Starts at its first check, by when the kernels that the work needs are compiled."""
+    """A limit of time. It starts at its first check, by when the kernels that the work needs are compiled."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._began = seconds, math.inf
+        self._seconds = seconds
+        self._began = math.inf
 
     def spent(self) -> float:
         return max(time.monotonic() - self._began, 1e-6)
@@ -40,84 +43,28 @@ class _Stopwatch:
             raise _OutOfTime
 
 
-class Evaluator:
-    """`learner` is the run's first player. `was_exact` is how a resumed run's curve began, which it keeps to."""
+class _TimedSampler:
+    """Samples as many episodes as fit in an evaluation's share of a budget of seconds.
 
-    def __init__(self, config: Config, learner: Any, against: Any, was_exact: bool | None = None) -> None:
-        self._game, self._rules = config.game_and_rules()[0], config.evaluation_rules()
-        self._against = [against] if self._rules.players > 1 else []
-        self._budget = config.seconds or math.inf
-        self.metric = metric_of(self._game, self._rules)
-        self.seconds_each = max(self._budget * _SHARE_OF_BUDGET, _LEAST_SECONDS)
-        self._affordable: dict[str, int] = {}  # how many episodes of each player fitted in that time
+    A try plays all its episodes to the end, or is dropped whole: keeping the finished ones would favour short games. So
+    the tries grow from a small one, for as long as the next is likely to fit.
+    """
+
+    def __init__(self, game: Game[Any], rules: Rules, budget: float) -> None:
+        self._game = game
+        self._rules = rules
+        self._usual_seconds = max(budget * _SHARE_OF_BUDGET, _LEAST_SECONDS)
+        self._fitted: dict[str, int] = {}  # for each player's name, how many episodes to begin with next time
         self._told_of_fewer = False
-        self._exact: ExactEvaluator | None = None
-        wanted = config.evaluation.exact
-        positions = support_for(self._game).solving.position_count(self._rules)
-        if wanted:
-            self._exact = support_for(self._game).solving.exact_evaluator(self._rules, self._against)
-        elif (
-            wanted is None and positions is not None and (reason := self._prepare_exact(positions, learner, was_exact))
-        ):
-            note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
 
-    @property
-    def exact(self) -> bool:
-        return self._exact is not None
-
-    def _prepare_exact(self, positions: int, learner: Any, was_exact: bool | None) -> str | None:
-        """Returns why the curve cannot be exact, if it cannot."""
-        budget = math.inf if was_exact else self._budget
-        quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
-        if self._rules.players > 2:
-            return "exact curves are slow for more than two players. The setting evaluation.exact asks for one"
-        if positions > quick:
-            return f"the game has about {positions:,} positions, and this run has time for {quick:,.0f}"
-        if was_exact is False:
-            return "it began so"
-        try:
-            self._exact = self._exact_evaluator(learner, max(budget / 10, 5))
-        except NotExact as refusal:
-            return str(refusal).rstrip(".")
-        except _OutOfTime:
-            return "its opponent is too slow to ask about every position"
-        return None
-
-    def _exact_evaluator(self, learner: Any, seconds: float) -> ExactEvaluator:
-        exact = support_for(self._game).solving.exact_evaluator(self._rules, self._against, _Stopwatch(seconds).check)
-        exact.check(learner)
-        return exact
-
-    def measure(
-        self, player: Any, episodes: int, seed: int, seconds: float | None = None, diagnose: bool = True
-    ) -> dict[str, Any]:
-        """A sample is of fewer `episodes` if they take more than `seconds`, which is `seconds_each` by default."""
-        if self._exact is None:
-            return self._sample(player, episodes, seed, seconds) | {"exact": False}
-        results = self._exact.results(player, diagnose)
-        return results | {"interval": [results["mean"]] * 2, "exact": True}
-
-    def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
-        players, seats = [player, *self._against], self._rules.players
-        if self._budget == math.inf:
-            return sampled(self._game, self._rules, players, episodes, seed)
-        left, known = seconds or self.seconds_each, self._affordable.get(name_of(player))
-        if known == 0 and seconds is None:
+    def sample(self, players: list[Any], episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
+        name = name_of(players[0])
+        fitted = self._fitted.get(name)
+        if fitted == 0 and seconds is None:  # not even the smallest try did
             return dict(_UNMEASURED)
-        # Each try plays all its episodes to the end, or is dropped whole: keeping the finished ones would favour
-        # short games. So the tries grow from a small one, for as long as the next is likely to fit.
-        results: dict[str, Any] = dict(_UNMEASURED)
-        count = min(known or 2 * seats, episodes)
-        while count > results["episodes"]:
-            stopwatch = _Stopwatch(left if not known or results["episodes"] else 2 * left)
-            try:
-                results = sampled(self._game, self._rules, players, count, seed, stopwatch.check)
-            except _OutOfTime:
-                break
-            left -= stopwatch.spent()
-            more = min(_GROWTH * count, int(count * left / stopwatch.spent()) // seats * seats)
-            count = episodes if more >= episodes else more if more >= 2 * count else 0
-        self._affordable[name_of(player)] = results["episodes"] or (known or 0) // (2 * seats) * seats
+        results = self._grow(players, episodes, seed, seconds or self._usual_seconds, fitted)
+        half_as_many = self._whole_rounds((fitted or 0) / 2)
+        self._fitted[name] = results["episodes"] or half_as_many
         if results["episodes"] < episodes and not self._told_of_fewer:
             self._told_of_fewer = True
             note(
@@ -126,16 +73,104 @@ class Evaluator:
             )
         return results
 
+    def _grow(self, players: list[Any], episodes: int, seed: int, seconds: float, fitted: int | None) -> dict[str, Any]:
+        results: dict[str, Any] = dict(_UNMEASURED)
+        count = min(fitted or 2 * self._rules.players, episodes)
+        allowed = 2 * seconds if fitted else seconds  # a count that fitted before may overrun a little
+        while True:
+            stopwatch = _Stopwatch(allowed)
+            try:
+                results = sampled(self._game, self._rules, players, count, seed, stopwatch.check)
+            except _OutOfTime:
+                return results
+            seconds -= stopwatch.spent()
+            more = min(_GROWTH * count, self._whole_rounds(count * seconds / stopwatch.spent()))
+            if count == episodes or more < min(episodes, 2 * count):
+                return results  # done, or too few extra games to be worth starting again
+            count = min(more, episodes)
+            allowed = seconds
+
+    def _whole_rounds(self, episodes: float) -> int:
+        """Round down to a count that gives the player each seat equally often."""
+        return int(episodes) // self._rules.players * self._rules.players
+
+
+class Evaluator:
+    """Measures a run's policies for its curve and its result.
+
+    `learner` is the run's first player. `was_exact` is how a resumed run's curve began, which it keeps to.
+    """
+
+    def __init__(self, config: Config, learner: Any, against: Any, was_exact: bool | None = None) -> None:
+        self._game, _ = config.game_and_rules()
+        self._rules = config.evaluation_rules()
+        self._against = [against] if self._rules.players > 1 else []
+        self._solving = support_for(self._game).solving
+        self._timed = _TimedSampler(self._game, self._rules, config.seconds) if config.seconds else None
+        self.metric = metric_of(self._game, self._rules)
+
+        self._exact: ExactEvaluator | None = None
+        if config.evaluation.exact:
+            self._exact = self._solving.exact_evaluator(self._rules, self._against)
+        elif config.evaluation.exact is None:
+            try:
+                self._exact = self._exact_if_quick(learner, config.seconds, was_exact)
+            except NotExact as refusal:
+                reason = str(refusal).rstrip(".")
+                note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
+
+    @property
+    def exact(self) -> bool:
+        return self._exact is not None
+
+    def _exact_if_quick(self, learner: Any, seconds: float | None, was_exact: bool | None) -> ExactEvaluator | None:
+        """Give None where the game has no exact curves. Where it has, but this run gets none, raise the reason."""
+        positions = self._solving.position_count(self._rules)
+        if positions is None:
+            return None
+        budget = math.inf if was_exact or seconds is None else seconds
+        quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
+        if self._rules.players > 2:
+            raise NotExact("exact curves are slow for more than two players. The setting evaluation.exact asks for one")
+        if positions > quick:
+            raise NotExact(f"the game has about {positions:,} positions, and this run has time for {quick:,.0f}")
+        if was_exact is False:
+            raise NotExact("it began so")
+        stopwatch = _Stopwatch(max(budget / 10, 5))
+        try:
+            exact = self._solving.exact_evaluator(self._rules, self._against, stopwatch.check)
+        except _OutOfTime:
+            raise NotExact("its opponent is too slow to ask about every position") from None
+        exact.check(learner)
+        return exact
+
+    def measure(
+        self, player: Any, episodes: int, seed: int, seconds: float | None = None, diagnose: bool = True
+    ) -> dict[str, Any]:
+        """Evaluate a player. Under a budget of seconds, a sample keeps to `seconds`, or else to its usual share."""
+        if self._exact is None:
+            return self._sample(player, episodes, seed, seconds) | {"exact": False}
+        results = self._exact.results(player, diagnose)
+        return results | {"interval": [results["mean"]] * 2, "exact": True}
+
+    def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
+        players = [player, *self._against]
+        if self._timed is None:
+            return sampled(self._game, self._rules, players, episodes, seed)
+        return self._timed.sample(players, episodes, seed, seconds)
+
     def baselines(self, episodes: int, seed: int) -> dict[str, float]:
-        """The lines of a learning curve."""
-        lines, cut_off = {}, 0.0
+        """Measure the lines that a learning curve is drawn against."""
+        lines = {}
+        cut_off = 0.0
         for name in ("random", "heuristic"):
             player = find_player(name, self._game, self._rules, Loading(seed))
             try:
                 results = self.measure(player, episodes, seed, diagnose=False)
             except NotExact:  # not every exact evaluation takes a player that acts at random
                 results = self._sample(player, episodes, seed, None)
-            lines[name], cut_off = results["mean"], max(cut_off, results.get("truncated_chance", 0))
+            lines[name] = results["mean"]
+            cut_off = max(cut_off, results.get("truncated_chance", 0))
         if self._rules.players == 1 and not self.exact:
             lines["ceiling"] = results.get("ceiling")
         if self.exact and cut_off > LIMIT_MATTERS:
@@ -146,5 +181,5 @@ class Evaluator:
         return {name: value for name, value in lines.items() if value is not None}
 
     def merit(self, mean: float | None) -> float:
-        """Higher is better."""
+        """Turn a result into a number of which more is better."""
         return float("-inf") if mean is None else self.metric.sign * mean

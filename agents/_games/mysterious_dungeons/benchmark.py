@@ -21,7 +21,9 @@ def write_large_set(path: Path) -> str:
     """The standard set on a board twice as long and wide, with four of each tile."""
     large = tomllib.loads(standard_set().as_toml())
     board = large["board"]
-    board["rows"], board["columns"], large["tiles"] = 2 * board["rows"], 2 * board["columns"], 4 * large["tiles"]
+    board["rows"] *= 2
+    board["columns"] *= 2
+    large["tiles"] *= 4
     for door in (*board["entrance"], *board["rim"]):
         door["row"] = 2 * door["row"] + (door["side"] == "S")
         door["column"] = 2 * door["column"] + (door["side"] == "E")

@@ -22,7 +22,8 @@ _PILE_CHANNELS = 3
 
 def all_one_hot(rules: TileRules, params: Record) -> Reader:
     """The tiles of the set are left out unless they change from one episode to the next."""
-    at, spaces = GAME.layout(params), params["rows"] * params["columns"]
+    at = GAME.layout(params)
+    spaces = params["rows"] * params["columns"]
     parts = [flags(at[name]) for name in ("entrance", "unseen", "tile_opens", "tile_joins", "filled", "opens")]
     parts += [flags(at["reached"], _REACHED), flags(at["joins"])]
     parts += [one_hot(at[name], _POINTS) for name in ("rim_points", "tile_points", "points")]
@@ -42,16 +43,21 @@ def _describe_piles(observations: Array, first_tile: int, first_unseen: int, fir
         seen = observations[row]
         unseen = opens = gains = losses = zero
         for tile in range((first_unseen - first_tile) // TILE_SIZE):
-            counts, start = seen[np.uint64(first_unseen + tile)], first_tile + tile * TILE_SIZE
+            counts = seen[np.uint64(first_unseen + tile)]
+            start = first_tile + tile * TILE_SIZE
             own_opens = own_gains = own_losses = zero
             for side in range(SIDES):
                 points = seen[np.uint64(start + ROOM_POINTS + side)]
                 own_opens += np.minimum(seen[np.uint64(start + side)], np.float32(1))
-                own_gains, own_losses = own_gains + np.maximum(points, zero), own_losses + np.minimum(points, zero)
-            unseen, opens = unseen + counts, opens + counts * own_opens
-            gains, losses = gains + counts * own_gains, losses + counts * own_losses
+                own_gains += np.maximum(points, zero)
+                own_losses += np.minimum(points, zero)
+            unseen += counts
+            opens += counts * own_opens
+            gains += counts * own_gains
+            losses += counts * own_losses
         for channel, total in enumerate((opens, gains, losses)):
-            plane, mean = out[row, first_channel + channel], total / (SIDES * np.maximum(unseen, np.float32(1)))
+            plane = out[row, first_channel + channel]
+            mean = total / (SIDES * np.maximum(unseen, np.float32(1)))
             for space in range(len(plane)):
                 plane[space] = mean
 
@@ -60,7 +66,9 @@ class Planes:
     """Shaped (batch, channels, rows, columns). docs/learners.md lists the channels."""
 
     def __init__(self, rules: TileRules, params: Record) -> None:
-        at, rows, columns = GAME.layout(params), int(params["rows"]), int(params["columns"])
+        at = GAME.layout(params)
+        rows = int(params["rows"])
+        columns = int(params["columns"])
 
         def of_a_board(name: str, seat: int) -> Array:
             return np.asarray(at[name][seat].reshape(rows * columns, -1).T)
@@ -76,7 +84,8 @@ class Planes:
 
         spaces, sides = np.array([door_place(rows, columns, door) for door in range(2 * (rows + columns))]).T
         doors, is_outer = np.zeros((2, SIDES, rows * columns), np.int64)
-        doors[sides, spaces], is_outer[sides, spaces] = np.arange(len(sides)), 1
+        doors[sides, spaces] = np.arange(len(sides))
+        is_outer[sides, spaces] = 1
         parts += [as_they_are(at[name][doors], is_outer) for name in ("entrance", "rim_points")]
 
         parts += [as_they_are(everywhere(at[name])) for name in ("tile_opens", "tile_joins", "tile_points")]
@@ -85,7 +94,8 @@ class Planes:
         parts.append(as_they_are(everywhere(at["round"])))
         parts.append(as_they_are(everywhere(at["games_done"]), params["series"] / rules.series))
         parts.append(as_they_are(everywhere(at["scores"])))
-        self._reader, self._shape = Reader(parts), (rows, columns)
+        self._reader = Reader(parts)
+        self._shape = (rows, columns)
         self._set_places = int(at["set_rooms"][0, 0]), int(at["unseen"][0])
 
     def __call__(self, observations: Array) -> Array:

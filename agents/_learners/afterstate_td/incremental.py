@@ -57,15 +57,21 @@ def graph_of(network: ValueNetwork, shape: tuple[int, ...]) -> Graph:
     """`shape` is that of a row of input."""
     board = shape[1:] if network.convolutions else (1, 1)
     cells = np.arange(math.prod(board)).reshape(board)
-    biases, first_rows, product_widths = [np.zeros(math.prod(shape) // cells.size)] * cells.size, [], []
+    biases = [np.zeros(math.prod(shape) // cells.size)] * cells.size
+    first_rows = []
+    product_widths = []
     links: list[tuple[int, int, int]] = []
     blocks: list[Array] = []
     for layer in (*network.convolutions, *network.layers):
-        weight, bias = layer.weight.detach().cpu().numpy(), layer.bias.detach().cpu().numpy()
+        weight = layer.weight.detach().cpu().numpy()
+        bias = layer.bias.detach().cpu().numpy()
         if weight.ndim == 4:
-            window, around = weight.shape[2:], np.pad(cells, layer.padding[0], constant_values=-1)
+            window = weight.shape[2:]
+            around = np.pad(cells, layer.padding[0], constant_values=-1)
         else:  # a mean over the board, if there is one, and then the layer
-            window, around, weight = cells.shape, cells, weight[..., None, None] / cells.size
+            window = cells.shape
+            around = cells
+            weight = weight[..., None, None] / cells.size
         first_rows += [sum(map(len, blocks))] * cells.size
         blocks.append(weight.transpose(1, 2, 3, 0).reshape(weight.shape[1], -1))
         product_widths += [blocks[-1].shape[1]] * cells.size
@@ -78,25 +84,31 @@ def graph_of(network: ValueNetwork, shape: tuple[int, ...]) -> Graph:
         links += [link for link in zip(*(column.ravel().tolist() for column in columns), strict=True) if link[0] >= 0]
 
     origins, targets, offsets = np.array(sorted(links)).T.copy()
-    each_cell = (
-        np.array(list(map(len, biases))),
-        _padded(biases, -np.inf),
-        np.array(first_rows),
-        np.array(product_widths),
+    return Graph(
+        widths=np.array([len(bias) for bias in biases]),
+        biases=_padded(biases, -np.inf),
+        first_rows=np.array(first_rows),
+        product_widths=np.array(product_widths),
+        first_links=np.searchsorted(origins, np.arange(len(biases))),
+        targets=targets,
+        offsets=offsets,
+        weights=_padded(blocks, 0),
     )
-    return Graph(*each_cell, np.searchsorted(origins, np.arange(len(biases))), targets, offsets, _padded(blocks, 0))
 
 
 @inline
 def pass_on(graph: Graph, cell: int, start: int, work: Array, sums: Array, is_stale: Array) -> None:
     """Add the changes of a cell's outputs from `start` on to the sums of the cells that it is linked to."""
-    changed, first_row = nonzero_lanes(load_lanes(work, _CHANGES, 0)), graph.first_rows[cell] + start
+    changed = nonzero_lanes(load_lanes(work, _CHANGES, 0))
+    first_row = graph.first_rows[cell] + start
     if not changed:
         return
     for column in range(0, graph.product_widths[cell], LANES):
-        total, units = all_lanes(0.0), changed
+        total = all_lanes(0.0)
+        units = changed
         while units:
-            unit, units = lowest_bit(units), without_lowest(units)
+            unit = lowest_bit(units)
+            units = without_lowest(units)
             weights = load_lanes(graph.weights, first_row + unit, column)
             total = multiply_add(weights, all_lanes(work[_CHANGES, np.uint64(unit)]), total)
         store_lanes(work, _PRODUCTS, column, total)
@@ -122,9 +134,12 @@ def read_input(rows: Array, row: int, all_of_it: bool, cells: int, sums: Array, 
         start = min(next_start, size - LANES)
         changed = nonzero_lanes(load_lanes(rows, row, start) - load_lanes(rows, row - 1, start))
         while changed:
-            index, changed = np.uint32(start + lowest_bit(changed)), without_lowest(changed)
-            its_channel, its_cell = index // np.uint32(cells), index % np.uint32(cells)
-            sums[its_cell, its_channel], is_stale[its_cell] = rows[row, index], True
+            index = np.uint32(start + lowest_bit(changed))
+            changed = without_lowest(changed)
+            its_channel = index // np.uint32(cells)
+            its_cell = index % np.uint32(cells)
+            sums[its_cell, its_channel] = rows[row, index]
+            is_stale[its_cell] = True
 
 
 @entry
@@ -132,7 +147,8 @@ def _values(
     graph: Graph, rows: Array, groups: Array, sums: Array, outputs: Array, work: Array, is_stale: Array, out: Array
 ) -> None:
     """Each group starts afresh, so no other group can change its rounding."""
-    size, last = rows.shape[1], len(graph.widths) - 1
+    size = rows.shape[1]
+    last = len(graph.widths) - 1
     input_cells = size // graph.widths[0]
     for row in range(len(rows)):
         is_first = row == 0 or groups[row] != groups[row - 1]
@@ -157,7 +173,9 @@ def _values(
 def values_of(graph: Graph, rows: Array, groups: Array) -> Array:
     """The network's value of each row. Rows that are much alike should be neighbours, with one number in `groups`."""
     inputs = np.ascontiguousarray(rows, np.float32).reshape(len(rows), -1)
-    sums, outputs = aligned_zeros(*graph.biases.shape), aligned_zeros(*graph.biases.shape)
-    work, out = aligned_zeros(2, graph.weights.shape[1] + LANES), np.empty(len(rows), np.float32)
+    sums = aligned_zeros(*graph.biases.shape)
+    outputs = aligned_zeros(*graph.biases.shape)
+    work = aligned_zeros(2, graph.weights.shape[1] + LANES)
+    out = np.empty(len(rows), np.float32)
     _values(graph, inputs, groups, sums, outputs, work, np.empty(len(graph.widths), bool), out)
     return out

@@ -3,6 +3,7 @@
 It knows no game, and uses only what any learner that plans is given.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -33,7 +34,8 @@ def lambda_returns(steps: Step, last_best: Array, td_lambda: float) -> Array:
 
     Since it starts from the best move and not the played one, random moves do not drag it down.
     """
-    targets, ahead = np.empty_like(steps.best), last_best
+    targets = np.empty_like(steps.best)
+    ahead = last_best
     for step in reversed(range(len(targets))):
         targets[step] = steps.later_reward[step] + ~steps.ended[step] * ahead
         ahead = steps.best[step] + td_lambda * (targets[step] - steps.chosen[step])
@@ -44,9 +46,13 @@ class AfterstateTD:
     uses_simulator = True
 
     def __init__(self, env: Any, seed: int, device: str, simulator: Any, **settings: Any) -> None:
-        self._env, self._device, self._simulator = env, device, simulator
-        self._settings, self._generator = AfterstateSettings(**settings), np.random.default_rng(seed)
-        shape, steps = simulator.space.shape, env.num_envs * self._settings.rollout_steps
+        self._env = env
+        self._device = device
+        self._simulator = simulator
+        self._settings = AfterstateSettings(**settings)
+        self._generator = np.random.default_rng(seed)
+        shape = simulator.space.shape
+        steps = env.num_envs * self._settings.rollout_steps
         require_memory(
             12.0 * steps * np.prod(shape), f"a rollout of {steps:,} steps", "Lower num_envs or rollout_steps."
         )
@@ -59,8 +65,10 @@ class AfterstateTD:
         epsilon = settings.first_epsilon + progress * (settings.final_epsilon - settings.first_epsilon)
         player = AfterstatePlayer(self._simulator, graph_of(self._network, self._simulator.space.shape))
         played: list[tuple[Array, Step]] = []
-        while len(played) < settings.rollout_steps and not (played and self._env.budget_is_spent):
+        for _ in range(settings.rollout_steps):
             played.append(self._step(player, epsilon))
+            if self._env.budget_is_spent:
+                break
         afterstates, each_step = zip(*played, strict=True)
         steps = Step._make(map(np.array, zip(*each_step, strict=True)))
         last_best = player.values(self._observations, self._info["action_mask"])
@@ -73,27 +81,28 @@ class AfterstateTD:
         return {"epsilon": epsilon, "value_loss": loss, "explained_variance": explained}
 
     def _step(self, player: AfterstatePlayer, epsilon: float) -> tuple[Array, Step]:
-        """Also gives the observations of the afterstates that are in play."""
+        """Step the env. Give the observations of the afterstates that are in play, and the step's record."""
         masks = self._info["action_mask"]
         moves = player.moves(self._observations, masks)
-        action_values, explores = moves.action_values(), self._generator.random(len(masks)) < epsilon
+        action_values = moves.action_values()
+        explores = self._generator.random(len(masks)) < epsilon
         actions = np.where(explores, sample_rows(masks, self._generator), action_values.argmax(axis=1))
         self._observations, rewards, terminated, truncated, self._info = self._env.step(actions)
 
         played = moves.places[np.arange(len(masks)), actions]  # -1 in a game that ended before the first move
-        move_rewards, chosen = (np.append(column, 0)[played] for column in (moves.rewards, moves.values))
+        move_rewards = np.append(moves.rewards, 0)[played]
+        chosen = np.append(moves.values, 0)[played]
         in_play = np.append(~moves.afterstates.is_over, False)[played]
         step = Step(best_values(action_values), chosen, rewards - move_rewards, terminated | truncated, in_play)
         return moves.afterstates[played[in_play]].observations(ME), step
 
     def _fit(self, afterstates: Array, targets: Array) -> float:
-        inputs, wanted = (
-            torch.as_tensor(part, dtype=torch.float32, device=self._device) for part in (afterstates, targets)
-        )
+        inputs = torch.as_tensor(afterstates, dtype=torch.float32, device=self._device)
+        wanted = torch.as_tensor(targets, dtype=torch.float32, device=self._device)
         losses = []
         for _ in range(self._settings.epochs):
             order = torch.as_tensor(self._generator.permutation(len(targets)), device=self._device)
-            for rows in order.tensor_split(-(-len(order) // self._settings.batch_size)):
+            for rows in order.tensor_split(math.ceil(len(order) / self._settings.batch_size)):
                 loss = torch.nn.functional.mse_loss(self._network(inputs[rows]), wanted[rows])
                 self._optimiser.zero_grad()
                 loss.backward()
@@ -126,7 +135,8 @@ class AfterstateTD:
         return AfterstatePlayer(simulator, graph_of(network, simulator.space.shape), depth)
 
     def state_dict(self) -> dict[str, Any]:
-        optimiser, generator = self._optimiser.state_dict(), self._generator.bit_generator.state
+        optimiser = self._optimiser.state_dict()
+        generator = self._generator.bit_generator.state
         return {"network": self._network.state_dict(), "optimiser": optimiser, "generator": generator}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Play by the values of afterstates, or by expectimax over several moves with those values at its leaves."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,9 @@ def best_values(action_values: Array) -> Array:
 
 class AfterstatePlayer:
     def __init__(self, simulator: Any, graph: Graph, depth: int = 1) -> None:
-        self._simulator, self._graph, self._depth = simulator, graph, depth
+        self._simulator = simulator
+        self._graph = graph
+        self._depth = depth
 
     def act(self, observations: Array, masks: Array) -> Array:
         return np.asarray(self._action_values(observations, masks).argmax(axis=1))
@@ -56,7 +59,9 @@ class AfterstatePlayer:
 
     def _worth(self, games: Positions, parents: Array, moves_left: int) -> Array:
         """The return still to come. The network stands in where no moves are left, and where a rival is to move."""
-        worth, in_play, keys = np.zeros(len(games)), ~games.is_over, games.keys()
+        worth = np.zeros(len(games))
+        in_play = ~games.is_over
+        keys = games.keys()
         goes_deeper = in_play & (games.to_move == ME) & (moves_left > 0)
 
         rows = np.flatnonzero(in_play & ~goes_deeper)
@@ -66,7 +71,7 @@ class AfterstatePlayer:
 
         if len(rows := np.flatnonzero(goes_deeper)):
             firsts, copies = _distinct(keys[rows])
-            parts = np.array_split(rows[firsts], -(-len(firsts) // _PARENTS_AT_ONCE))
+            parts = np.array_split(rows[firsts], math.ceil(len(firsts) / _PARENTS_AT_ONCE))
             worth[rows] = np.concatenate([self._backed_up(games[part], moves_left) for part in parts])[copies]
         return worth
 
@@ -78,13 +83,15 @@ class AfterstatePlayer:
             parents, _, probabilities, children = some.expand()
             totals = children.returns()[:, ME] - some.returns()[parents, ME]
             totals += self._worth(children, parents, moves_left if is_chance else moves_left - 1)
-            starts, combine = np.searchsorted(parents, np.arange(len(some))), np.add if is_chance else np.maximum
+            starts = np.searchsorted(parents, np.arange(len(some)))
+            combine = np.add if is_chance else np.maximum
             worth[games.is_chance == is_chance] = combine.reduceat(probabilities * totals, starts)
         return worth
 
     def _network_values(self, games: Positions, rows: Array, parents: Array) -> Array:
         """In parts that keep each parent's children together."""
-        values, at_once = np.empty(len(rows)), max(_NUMBERS_AT_ONCE // int(np.prod(self._simulator.space.shape)), 1)
+        values = np.empty(len(rows))
+        at_once = max(_NUMBERS_AT_ONCE // math.prod(self._simulator.space.shape), 1)
         starts = np.unique(np.searchsorted(parents, parents[::at_once])).tolist()
         for part in map(slice, starts, [*starts[1:], len(rows)]):
             encoded = self._simulator.encode(games[rows[part]].observations(ME))

@@ -31,7 +31,8 @@ class QNetwork(nn.Module):
         widths = [int(np.prod(observation_space.shape)), *layers]
         hidden = [part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU(inplace=True))]
         self.body = nn.Sequential(nn.Flatten(), *hidden)
-        self.value, self.advantages = nn.Linear(widths[-1], 1), nn.Linear(widths[-1], int(action_space.n))
+        self.value = nn.Linear(widths[-1], 1)
+        self.advantages = nn.Linear(widths[-1], int(action_space.n))
         for weight in self.advantages.parameters():  # so that an action that is seldom legal starts as an average one
             nn.init.zeros_(weight)
 
@@ -61,7 +62,8 @@ class QNetwork(nn.Module):
         return np.asarray(self(*self._as_tensors(observations, masks)).cpu().numpy())
 
     def _as_tensors(self, observations: Array, masks: Array) -> tuple[Tensor, Tensor]:
-        device, legal = self.value.weight.device, (masks != 0).astype(np.float32)
+        device = self.value.weight.device
+        legal = (masks != 0).astype(np.float32)
         return torch.tensor(observations, device=device), torch.as_tensor(legal, device=device)
 
     def load_arrays(self, weights: Mapping[str, Array]) -> None:
@@ -82,7 +84,8 @@ class ReplayBuffer:
     """The latest steps of all games, as a ring of rows. A step's next observation is in the next row of its column."""
 
     def __init__(self, env: Any, settings: DQNSettings) -> None:
-        space, self._settings = env.single_observation_space, settings
+        space = env.single_observation_space
+        self._settings = settings
         shape = (max(settings.buffer_size // env.num_envs, 2 * settings.n_step), env.num_envs)
         row_bytes = space.dtype.itemsize * int(np.prod(space.shape)) + int(env.single_action_space.n)
         # A checkpoint holds the buffer, and writing one takes two more copies.
@@ -94,7 +97,8 @@ class ReplayBuffer:
             "rewards": np.zeros(shape, np.float32),
             "ended": np.zeros(shape, bool),
         }
-        self.length, self.added = shape[0], 0
+        self.length = shape[0]
+        self.added = 0
 
     def add(self, **step: Array) -> None:
         for name, values in step.items():
@@ -102,7 +106,8 @@ class ReplayBuffer:
         self.added += 1
 
     def sample(self, generator: np.random.Generator) -> Transitions:
-        settings, columns = self._settings, self.columns
+        settings = self._settings
+        columns = self.columns
         oldest = max(self.added - self.length, 0)
         steps = generator.integers(oldest, self.added - settings.n_step, settings.batch_size)
         games = generator.integers(columns["ended"].shape[1], size=settings.batch_size)
@@ -115,7 +120,8 @@ class ReplayBuffer:
         def position(steps_later: int) -> tuple[Array, Array]:
             return at("observations", steps_later), at("masks", steps_later).astype(np.float32)
 
-        rewards, discounts = np.zeros(len(steps), np.float32), np.ones(len(steps), np.float32)
+        rewards = np.zeros(len(steps), np.float32)
+        discounts = np.ones(len(steps), np.float32)
         for later in range(settings.n_step):
             rewards += discounts * at("rewards", later)
             discounts *= settings.gamma * ~at("ended", later)
@@ -134,9 +140,11 @@ def _as_one_vector(network: nn.Module) -> Any:
     """Make its weights and their gradients views of one vector and its gradient, so that one operation reaches all."""
     weights = list(network.parameters())
     vector = nn.utils.parameters_to_vector(weights).detach()
-    vector.grad, sizes = torch.zeros_like(vector), [weight.numel() for weight in weights]
+    vector.grad = torch.zeros_like(vector)
+    sizes = [weight.numel() for weight in weights]
     for weight, part, gradient in zip(weights, vector.split(sizes), vector.grad.split(sizes), strict=True):
-        weight.data, weight.grad = part.view_as(weight), gradient.view_as(weight)
+        weight.data = part.view_as(weight)
+        weight.grad = gradient.view_as(weight)
     return vector
 
 
@@ -152,16 +160,21 @@ def _figures(history: Tensor) -> dict[str, float]:
 
 class DQN:
     def __init__(self, env: Any, seed: int, device: str, **settings: Any) -> None:
-        self._env, self._device, self._settings = env, device, DQNSettings(**settings)
-        self._buffer, self._generator = ReplayBuffer(env, self._settings), np.random.default_rng(seed)
+        self._env = env
+        self._device = device
+        self._settings = DQNSettings(**settings)
+        self._buffer = ReplayBuffer(env, self._settings)
+        self._generator = np.random.default_rng(seed)
         self._online = QNetwork(env.single_observation_space, env.single_action_space, self._settings.layers).to(device)
         self._target = copy.deepcopy(self._online)
-        self._trained, self._slow = _as_one_vector(self._online), _as_one_vector(self._target)
+        self._trained = _as_one_vector(self._online)
+        self._slow = _as_one_vector(self._target)
         self._optimiser = torch.optim.Adam(self._online.parameters(), fused=True)
         self._observations, self._info = env.reset()
 
     def update(self, progress: float) -> dict[str, float]:
-        settings, history = self._settings, []
+        settings = self._settings
+        history = []
         explored = min(progress / settings.exploration_share, 1) if settings.exploration_share else 1
         epsilon = 1 - explored * (1 - settings.final_epsilon)
         self._optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
@@ -175,7 +188,8 @@ class DQN:
 
     def _step(self, epsilon: float) -> None:
         """A truncated game counts as ended: the rules call it a tie."""
-        seen, masks = self._observations, self._info["action_mask"]
+        seen = self._observations
+        masks = self._info["action_mask"]
         explores = self._generator.random(len(masks)) < epsilon
         actions = np.where(explores, sample_rows(masks, self._generator), self._online.act(seen, masks))
         self._observations, rewards, terminated, truncated, self._info = self._env.step(actions)

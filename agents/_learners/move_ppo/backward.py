@@ -74,10 +74,12 @@ def back_through(
 def back_through_head(
     network: Packed, output: int, gradient: float, work: Array, gradients: Array, weight_gradients: Array
 ) -> None:
-    bias, last = network.starts[-1], len(work) - 1
+    bias = network.starts[-1]
+    last = len(work) - 1
     weight_gradients[bias, output] += gradient
     for start in range(0, work.shape[1], LANES):
-        units, weights = load_lanes(work, last, start), load_lanes(network.rows, bias + 1 + output, start)
+        units = load_lanes(work, last, start)
+        weights = load_lanes(network.rows, bias + 1 + output, start)
         add_to(weight_gradients, bias + 1 + output, start, units * all_lanes(gradient))
         add_to(gradients, last, start, where_positive(units, weights * all_lanes(gradient)))
 

@@ -49,7 +49,8 @@ class MovePPO:
             torch.set_num_threads(self._threads)
 
     def _update(self, progress: float) -> dict[str, float]:
-        settings, env = self._settings, self._env
+        settings = self._settings
+        env = self._env
         collector = Collector(
             self._game, self._rivals, self._scorer.arrays(), settings, self.stopwatches, self._threads
         )

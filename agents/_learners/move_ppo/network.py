@@ -21,13 +21,17 @@ class Scorer(nn.ModuleDict):
         shapes = linear_shapes(sizes, layers, detailed)
         super().__init__({name: nn.Linear(*shape) for name, shape in shapes.items()})
         self["tokens"] = nn.Embedding(sizes.tokens, layers[0])  # torch 2.8 has no EmbeddingBag on mps
-        self._depth, self._sizes, self._threads = len(layers) - 1, sizes, threads
+        self._depth = len(layers) - 1
+        self._sizes = sizes
+        self._threads = threads
 
     @torch.no_grad()
     def initialise(self, generator: np.random.Generator) -> None:
         for name, weight in self.named_parameters():
             spread = {"tokens": 0.05, "head": 0.01, "gate": 0.01}.get(name.partition(".")[0], weight.shape[-1] ** -0.5)
-            weight.copy_(torch.as_tensor(generator.normal(0, spread * (weight.ndim > 1), tuple(weight.shape))))
+            if weight.ndim == 1:  # a bias starts at 0
+                spread = 0
+            weight.copy_(torch.as_tensor(generator.normal(0, spread, tuple(weight.shape))))
         for name, inputs in (("context", self._sizes.optional_context), ("features", self._sizes.optional_features)):
             if inputs:
                 self.get_parameter(f"{name}.weight")[:, list(inputs)] = 0

@@ -21,9 +21,77 @@ LOGIT, VALUE = range(2)
 
 @inline
 def clipped_gain(ratio: float, advantage: float, clip_range: float) -> tuple[float, float]:
-    """PPO's surrogate objective, and its gradient by the log of the new probability, which is 0 where it is clipped."""
-    gain, limit = ratio * advantage, advantage + abs(advantage) * clip_range
+    """Give PPO's surrogate objective, and its gradient by the new log probability, which is 0 where it is clipped."""
+    gain = ratio * advantage
+    limit = advantage + abs(advantage) * clip_range
     return (gain, gain) if gain <= limit else (limit, 0.0)
+
+
+@inline
+def is_listed(batch: Rollout, step: int, move: int) -> bool:
+    """Tell whether a move was on offer at a step. The others are padding, or as good as masked."""
+    return bool(batch.old_probabilities[step, move] > NEGLIGIBLE)
+
+
+@inline
+def log_sum_exp(outputs: Array, batch: Rollout, step: int) -> float:
+    """Give the log of the softmax's denominator. A move's logit less this is its log probability."""
+    moves = outputs.shape[1]
+    highest = -np.inf
+    for move in range(moves):
+        if is_listed(batch, step, move):
+            highest = max(highest, outputs[step, move, LOGIT])
+    total = 0.0
+    for move in range(moves):
+        if is_listed(batch, step, move):
+            total += math.exp(outputs[step, move, LOGIT] - highest)
+    return highest + math.log(total)
+
+
+@inline
+def add_value_loss(outputs: Array, batch: Rollout, step: int, weight: float, sums: Array, gradients: Array) -> None:
+    error = -1.0 * batch.targets[step]
+    for move in range(outputs.shape[1]):
+        if is_listed(batch, step, move):
+            error += batch.value_weights[step, move] * outputs[step, move, VALUE]
+    sums[VALUE_LOSS] += error * error
+    for move in range(outputs.shape[1]):
+        gradients[step, move, VALUE] = 2 * weight * error * batch.value_weights[step, move]
+
+
+@inline
+def add_policy_loss(
+    outputs: Array, batch: Rollout, step: int, clip_range: float, entropy_weight: float, sums: Array, gradients: Array
+) -> None:
+    """Find the gradient by each move's log probability. The softmax then takes away each move's share of their sum."""
+    log_total = log_sum_exp(outputs, batch, step)
+    all_gradients = 0.0
+    for move in range(outputs.shape[1]):
+        if not is_listed(batch, step, move):
+            continue
+        old = batch.old_probabilities[step, move]
+        log_probability = outputs[step, move, LOGIT] - log_total
+        probability = math.exp(log_probability)
+        ratio = probability / old
+
+        # The critic gives every move an advantage. Only the move that was played has a sampled surprise as well.
+        surprise = batch.surprises[step, 0] if move == batch.picks[step, 0] else 0.0
+        known_gain, known_gradient = clipped_gain(ratio, batch.advantages[step, move], clip_range)
+        sampled_gain, sampled_gradient = clipped_gain(ratio, surprise, clip_range)
+        sums[POLICY_LOSS] -= old * known_gain + sampled_gain
+        sums[ENTROPY] -= probability * log_probability
+        sums[APPROX_KL] += old * (math.log(old) - log_probability)
+        if abs(ratio - 1) > clip_range:
+            sums[CLIP_FRACTION] += old
+
+        gradient = entropy_weight * probability * log_probability - old * known_gradient - sampled_gradient
+        gradients[step, move, LOGIT] = gradient
+        all_gradients += gradient
+
+    for move in range(outputs.shape[1]):
+        if is_listed(batch, step, move):
+            share = np.float32(math.exp(outputs[step, move, LOGIT] - log_total))
+            gradients[step, move, LOGIT] -= share * all_gradients
 
 
 @entry
@@ -37,46 +105,17 @@ def add_losses(
     gradients: Array,
 ) -> None:
     for step in range(len(outputs)):
-        own, old, gradient, pick = outputs[step], batch.old_probabilities[step], gradients[step], batch.picks[step, 0]
-        highest, odds, error = -np.inf, 0.0, -1.0 * batch.targets[step]
-        for move in range(len(old)):
-            if old[move] > NEGLIGIBLE:
-                highest = max(highest, own[move, LOGIT])
-                error += batch.value_weights[step, move] * own[move, VALUE]
-        for move in range(len(old)):
-            odds += math.exp(own[move, LOGIT] - highest) if old[move] > NEGLIGIBLE else 0.0
-        sums[VALUE_LOSS] += error * error
-
-        # First the gradients by each move's log probability. The softmax then takes away its share of their sum.
-        log_odds, all_gradients = highest + math.log(odds), 0.0
-        for move in range(len(old)):
-            if old[move] > NEGLIGIBLE:
-                log_probability = own[move, LOGIT] - log_odds
-                probability = math.exp(log_probability)
-                ratio, surprise = probability / old[move], batch.surprises[step, 0] * (move == pick)
-                known, known_gradient = clipped_gain(ratio, batch.advantages[step, move], clip_range)
-                sampled, sampled_gradient = clipped_gain(ratio, surprise, clip_range)
-                sums[POLICY_LOSS] -= old[move] * known + sampled
-                sums[ENTROPY] -= probability * log_probability
-                sums[APPROX_KL] += old[move] * (math.log(old[move]) - log_probability)
-                sums[CLIP_FRACTION] += old[move] * (abs(ratio - 1) > clip_range)
-                by_log_probability = (
-                    entropy_weight * probability * log_probability - old[move] * known_gradient - sampled_gradient
-                )
-                gradient[move, LOGIT] = by_log_probability
-                gradient[move, VALUE] = probability  # kept here for the loop below
-                all_gradients += by_log_probability
-        for move in range(len(old)):
-            gradient[move, LOGIT] -= gradient[move, VALUE] * all_gradients
-            gradient[move, VALUE] = 2 * value_weight * error * batch.value_weights[step, move]
+        add_value_loss(outputs, batch, step, value_weight, sums, gradients)
+        add_policy_loss(outputs, batch, step, clip_range, entropy_weight, sums, gradients)
 
 
 def losses(outputs: Array, batch: Rollout, settings: MovePPOSettings) -> tuple[Array, Array]:
-    """The means of the `LOSSES`, and the gradients of policy_loss + value_weight * value_loss - entropy's bonus.
+    """Give the means of the `LOSSES`, and the gradients of policy_loss + value_weight * value_loss - entropy's bonus.
 
     `outputs` and the gradients are shaped (steps, moves, 2), for logits and values.
     """
-    sums, gradients = np.zeros(len(LOSSES)), np.zeros_like(outputs)
+    sums = np.zeros(len(LOSSES))
+    gradients = np.zeros_like(outputs)
     weights = float(settings.clip_range), float(settings.value_weight), float(settings.entropy)
     add_losses(outputs, batch, *weights, sums, gradients)
     return sums / len(outputs), gradients / len(outputs)

@@ -50,11 +50,13 @@ class ScoreOnCpu(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *outputs_gradients: Tensor) -> tuple[Tensor | None, ...]:
-        network, gradients = ctx.network, outputs_gradients[0].contiguous().numpy()
+        network = ctx.network
+        gradients = outputs_gradients[0].contiguous().numpy()
 
         def gradient_of(share: tuple[slice, Any]) -> Array:
             rows, moves = share
-            weight_gradients, scratch = aligned_zeros(*network.rows.shape), (scratch_for(network), scratch_for(network))
+            weight_gradients = aligned_zeros(*network.rows.shape)
+            scratch = (scratch_for(network), scratch_for(network))
             add_gradient(network, *moves, gradients[rows].reshape(-1, 2), *scratch, weight_gradients)  # type: ignore[call-arg]
             return weight_gradients
 

@@ -59,7 +59,8 @@ def move_returns(
 
     `chosen` has the chosen moves' values, and `expected` the positions', with one more row for where play stopped.
     """
-    returns, surprise = np.empty_like(chosen), np.zeros_like(chosen[0])
+    returns = np.empty_like(chosen)
+    surprise = np.zeros_like(chosen[0])
     for step in reversed(range(len(rewards))):
         returns[step] = rewards[step] + gamma * ~ended[step] * (expected[step + 1] + gae_lambda * surprise)
         surprise = returns[step] - chosen[step]
@@ -91,8 +92,12 @@ class Collector:
         seconds: Stopwatches,
         threads: int = 1,
     ) -> None:
-        self._game, self._rivals, self._network = game, rivals, pack(weights)
-        self._settings, self._seconds, self._threads = settings, seconds, threads
+        self._game = game
+        self._rivals = rivals
+        self._network = pack(weights)
+        self._settings = settings
+        self._seconds = seconds
+        self._threads = threads
         self._shortlists: list[Shortlist] = []
         self._picks: list[Array] = []
         self._rewards: list[Array] = []
@@ -113,7 +118,8 @@ class Collector:
 
     def finish(self, observations: Array, masks: Array, normalise: bool = True) -> tuple[Rollout, float | None]:
         """From where play has stopped. Also gives the share of the returns' variance that the critic explains."""
-        settings, by_step = self._settings, (len(self._picks), len(observations))
+        settings = self._settings
+        by_step = (len(self._picks), len(observations))
         listed = _joined(self._shortlists)
         picks = np.concatenate(self._picks)[:, None]
         is_pick = np.arange(listed.probabilities.shape[1]) == picks
@@ -121,17 +127,21 @@ class Collector:
         expected = listed.expected()
         judged = listed.values[is_pick] if settings.move_values else expected
         ahead = np.append(expected, self._shortlist(observations, masks).expected()).reshape(-1, len(observations))
-        rewards, ended = np.stack(self._rewards), np.stack(self._ended)
+        rewards = np.stack(self._rewards)
+        ended = np.stack(self._ended)
         returns = move_returns(
             rewards, ended, judged.reshape(by_step), ahead, settings.gamma, settings.gae_lambda
         ).ravel()
 
         spread = (returns - expected).std() + 1e-6 if normalise else 1.0
         if settings.move_values:
-            advantages, trust = listed.values - expected[:, None], settings.surprise_weight
+            advantages = listed.values - expected[:, None]
+            trust = settings.surprise_weight
             value_weights = is_pick.astype(np.float32)
         else:
-            advantages, trust, value_weights = np.zeros_like(listed.values), 1.0, listed.probabilities
+            advantages = np.zeros_like(listed.values)
+            trust = 1.0
+            value_weights = listed.probabilities
         rollout = Rollout(
             context=listed.context,
             features=listed.features,
@@ -167,11 +177,9 @@ class Collector:
             raise FloatingPointError("the policy's output is not a finite number")
         grid = moves.best(logits, self._settings.shortlist)
         gains = on_grid(moves.gains, grid, 0) * np.float32(self._settings.shaping)
-        features, tokens, actions = (
-            moves.features.take(grid, axis=0),
-            moves.tokens.take(grid, axis=0),
-            moves.actions[grid],
-        )
+        features = moves.features.take(grid, axis=0)
+        tokens = moves.tokens.take(grid, axis=0)
+        actions = moves.actions[grid]
         probabilities = softmax(on_grid(logits, grid))
         return Shortlist(
             moves.context, features, tokens, actions, gains, probabilities, on_grid(values, grid, 0) + gains

@@ -31,8 +31,10 @@ class MovePPO(MaskablePPO):
         move_values: bool = True,
         **kwargs: Any,
     ) -> None:
-        self.shortlist, self.shaping = shortlist, shaping
-        self.surprise_weight, self.move_values = surprise_weight, move_values
+        self.shortlist = shortlist
+        self.shaping = shaping
+        self.surprise_weight = surprise_weight
+        self.move_values = move_values
         self.generator = np.random.default_rng()
         self._rollout: Rollout | None = None
         super().__init__(*args, **kwargs)
@@ -49,7 +51,8 @@ class MovePPO(MaskablePPO):
             raise InputError(
                 "this model always uses masks and never clips values: leave out use_masking and clip_range_vf"
             )
-        game, weights = find_game(self.policy.game), self.policy.scorer.arrays()
+        game = find_game(self.policy.game)
+        weights = self.policy.scorer.arrays()
         collector = Collector(game, self.policy.rivals, weights, self._settings(), Stopwatches())
         callback.on_rollout_start()
         for _ in range(n_rollout_steps):

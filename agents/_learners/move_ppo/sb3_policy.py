@@ -24,7 +24,10 @@ class MovePolicy(MaskableActorCriticPolicy):
     def __init__(
         self, *args: Any, game: str, layers: Sequence[int], rivals: bool, detailed: bool = False, **kwargs: Any
     ) -> None:
-        self.game, self.layers, self.rivals, self.detailed = game, tuple(layers), rivals, detailed
+        self.game = game
+        self.layers = tuple(layers)
+        self.rivals = rivals
+        self.detailed = detailed
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:

@@ -28,7 +28,8 @@ def improve(
 ) -> dict[str, float]:
     """`settings` has this update's own learning rate and entropy bonus. Returns the means of the losses."""
     optimiser.param_groups[0]["lr"] = settings.learning_rate
-    weights, history = list(scorer.parameters()), []
+    weights = list(scorer.parameters())
+    history = []
     device = weights[0].device
     for batch in _minibatches(rollout, settings, generator):
         inputs = (batch.context, batch.features, batch.tokens, batch.old_probabilities > NEGLIGIBLE)

@@ -111,7 +111,8 @@ class PPO:
                 f"batch_size={settings['batch_size']} leaves one row in the last minibatch of {steps:,} steps, and one "
                 "advantage cannot be normalised. Change batch_size, n_steps or num_envs."
             )
-        self._model, self._settings = _build_model(_AsVecEnv(env), device, settings), settings
+        self._model = _build_model(_AsVecEnv(env), device, settings)
+        self._settings = settings
         self._model.set_logger(Logger(None, []))
         _trim(self._model)
 
@@ -128,7 +129,8 @@ class PPO:
     def _set_schedules(self, remaining: float) -> None:
         """SB3 takes each call of `learn` for a whole run, so its schedules are given the true progress here."""
         for key in SUPPORT.schedules:
-            value, attribute = self._settings.get(key), "lr_schedule" if key == "learning_rate" else key
+            value = self._settings.get(key)
+            attribute = "lr_schedule" if key == "learning_rate" else key
             if callable(value):
                 setattr(self._model, attribute, ConstantSchedule(value(remaining)))
             elif key == "learning_rate" and self._settings["anneal"]:

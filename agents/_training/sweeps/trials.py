@@ -70,7 +70,8 @@ def users_modules(trial: Trial) -> list[str]:
 
 
 def train_trial(config: Path, out: Path, request: dict[str, Any], objects: UserObjects | None = None) -> Outcome:
-    log, notes = logging.getLogger("dungeon_agents"), _Notes()
+    log = logging.getLogger("dungeon_agents")
+    notes = _Notes()
     log.addHandler(notes)
     try:
         RunFolder(out).clear_if_stranded()
