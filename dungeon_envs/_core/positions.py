@@ -1,6 +1,7 @@
 """Many games, a move or a chance event at a time, for planners."""
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, overload
 
@@ -39,19 +40,32 @@ class _Setting(NamedTuple):
 
 
 class Children(NamedTuple):
-    """A row for each child, in the order of their parents."""
+    """What `Positions.expand` gives: a row for each child, in the order of their parents.
+
+    Attributes:
+        parents: The row of each child's parent.
+        actions: The action that leads to it, or -1 for an outcome of chance.
+        probabilities: The probability of that outcome, or 1 for an action.
+        positions: The children themselves.
+    """
 
     parents: Array
-    actions: Array  # -1 for an outcome of chance
-    probabilities: Array  # 1 for an action
+    actions: Array
+    probabilities: Array
     positions: "Positions"
 
 
 class Positions:
-    """A batch of positions that never changes. Get one from a game module's `positions()`, or from a vector env's."""
+    """A batch of positions to search from all at once. No call changes it: a move returns a new batch.
+
+    Get one from a game module's `positions()`, or from a vector env's. It has a `len`. Indexing by one number gives a
+    `Position`. Indexing by a slice, by a list of numbers that may repeat, or by a flag for each row gives a batch.
+    """
 
     def __init__(self, setting: _Setting, sets: Array, rows: Array) -> None:
-        self._setting, self._sets, self._rows = setting, sets, rows
+        self._setting = setting
+        self._sets = sets
+        self._rows = rows
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -83,29 +97,35 @@ class Positions:
 
     @property
     def to_move(self) -> Array:
+        """For each row, the seat that is to move, or whose chance event is due."""
         return self._field("to_move").astype(np.int64)
 
     @property
     def is_chance(self) -> Array:
-        """Whether a tile, a roll or a challenge is due."""
+        """For each row, whether a tile, a roll or a challenge is due."""
         return np.asarray(self._field("status") == CHANCE)
 
     @property
     def is_over(self) -> Array:
+        """For each row, whether the game has ended, or was cut off at `max_turns`."""
         return np.asarray(self._field("status") >= FINISHED)
 
     def masks(self) -> Array:
-        """Which actions are legal: none, unless a decision is due."""
+        """Give bools shaped (positions, actions) for the legal actions. A row has none, unless a decision is due."""
         return self._masks_and_children()[0][:, : self._setting.action_count].astype(bool)
 
     def returns(self) -> Array:
-        """The sum of each seat's rewards so far, shaped (positions, seats)."""
+        """Give the sum of each seat's rewards so far, shaped (positions, seats)."""
         totals = np.empty((len(self), self._players))
         many.returns(*self._for_kernels(), self._setting.pays_outcome, totals)
         return totals
 
     def observations(self, seat: Any = None) -> Array:
-        """What a seat sees, or what one seat for each row does; by default, the one to move."""
+        """Give an observation of each row.
+
+        Args:
+            seat: The observer: one seat for all rows, or one for each. By default it is the seat to move.
+        """
         seats = _THE_MOVER if seat is None else whole_numbers(seat, "seat")
         if seat is not None:
             if seats.shape not in ((), (len(self),)) or ((seats < 0) | (seats >= self._players)).any():
@@ -121,14 +141,21 @@ class Positions:
         return observations
 
     def keys(self) -> Array:
-        """A 64-bit hash of each, which is equal where the rules, the set, the state and the mover are."""
+        """Hash each row's rules, tile set, state and mover into a uint64. The count of turns is left out."""
         size = self._setting.observation_size
         keys = np.empty(len(self), np.uint64)
         many.keys(*self._for_kernels(), _factors(size), np.empty(size, np.float32), keys)
         return keys
 
     def play(self, actions: Any) -> "Positions":
-        """Take an action in each, and stop at the next decision, chance event or ending."""
+        """Take an action in each row, and stop at the next decision, chance event or ending.
+
+        Returns:
+            The positions that follow.
+
+        Raises:
+            ValueError: An action is illegal, or a row has no decision due.
+        """
         given = whole_numbers(actions, "actions")
         if given.shape != (len(self),):
             raise InputError(f"actions must be shaped {(len(self),)}, with one for each position, not {given.shape}")
@@ -142,7 +169,7 @@ class Positions:
         return after
 
     def draw(self, seed: Any = None) -> "Positions":
-        """Settles any chance that is due.
+        """Settle any chance that is due.
 
         Args:
             seed: One number, which gives each row luck of its own. Or a number below 2 ** 64 for each row: rows with
@@ -153,14 +180,21 @@ class Positions:
             The positions after the draw. A row in which no chance is due stays as it is.
 
         Raises:
-            InputError: A seed is negative, or their count is not that of the rows.
+            ValueError: A seed is negative, or their count is not that of the rows.
         """
         after = self._copy()._with_new_luck(seed)
         self._setting.usage.add_calls(many.draw(*after._for_kernels(), NO_FIXED_CHANCE))
         return after
 
     def expand(self) -> Children:
-        """Every legal action or, where chance is due, every outcome. A game that is over has no children."""
+        """Follow every legal action of each row or, where chance is due, every outcome. A finished game has none.
+
+        Returns:
+            `Children`, with `parents`, `actions`, `probabilities` and `positions`.
+
+        Raises:
+            ValueError: The children would not fit in memory.
+        """
         masks, count = self._masks_and_children()
         size = self._rows.shape[1]
         require_memory(count * (size + _BYTES_BESIDE_A_CHILD), f"expanding to {count:,} children", _SPLIT_UP)
@@ -196,7 +230,7 @@ class Positions:
         return self
 
     def _masks_and_children(self) -> tuple[Array, int]:
-        words = -(-self._setting.action_count // many.WORD)
+        words = math.ceil(self._setting.action_count / many.WORD)
         most = self._setting.most_outcomes
         masks = np.zeros((len(self), words * many.WORD), np.int8)
         return masks, many.mark_and_count(*self._for_kernels(), masks, np.empty(most, np.int64), np.empty(most))
