@@ -49,12 +49,13 @@ def variants_beside(mixtures):
     """One for each choice and flag of each game, and each number, that none of the mixtures tries."""
     variants = {}
     for game in IDS:
-        for rule, field in find_game(game).rules_class.model_fields.items():
+        fields = find_game(game).rules_class.model_fields
+        for rule, field in fields.items():
             tried = {rules[rule] for name, rules in mixtures.values() if name == game and rule in rules}
             tried.discard(field.default)
             for value in other_values(field):
                 if value not in tried and not (tried and type(value) is int):
-                    variants[f"{game}-{rule}-{value}"] = (game, {rule: value})
+                    variants[f"{game}-{rule}-{value}"] = (game, {"players": fields["players"].default, rule: value})
     return variants
 
 

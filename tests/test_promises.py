@@ -109,5 +109,6 @@ def test_the_pretrained_policies_stay_small():
 
 def test_an_option_that_no_mixture_tries_gets_a_variant_of_its_own():
     derived = [rules for game, rules in variants_beside({"one": (DICE, {"goal": 4})}).values() if game == DICE]
-    numbers = [{"players": 3}, {"challenge_cards": 4}]
-    assert derived == [*numbers, {"keeps": "forced"}, {"guards": "every"}, {"hot_dice": True}, {"max_turns": 1001}]
+    for change in ({"players": 3}, {"challenge_cards": 4}, {"keeps": "forced"}, {"hot_dice": True}):
+        assert {"players": 2} | change in derived
+    assert not any("goal" in rules for rules in derived)

@@ -174,7 +174,9 @@ def test_the_exact_mean_honours_max_turns(against, max_turns):
     exact, sampled = (
         evaluate(DICE, "heuristic", against, **rules, **how) for how in ({"exact": True}, {"episodes": 40_000})
     )
-    assert exact.mean == pytest.approx(sampled.mean, abs=sampled.interval[1] - sampled.interval[0] + 1e-9)
+    low, high = sampled.interval
+    width = 0 if low is None else high - low  # samples that are all equal have no interval
+    assert exact.mean == pytest.approx(sampled.mean, abs=width + 1e-9)
     assert exact.truncated_chance == pytest.approx(sampled.truncated / sampled.episodes, abs=0.01)
     assert exact.get("by_seat") == pytest.approx(sampled.get("by_seat"), abs=0.01)
     assert exact.mean_unlimited == pytest.approx(evaluate(DICE, "heuristic", against, goal=4, exact=True).mean)
