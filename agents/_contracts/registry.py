@@ -16,7 +16,7 @@ from .learner_support import LearnerSupport
 
 GAMES: dict[str, str] = resolve_name("dungeon_agents._games:GAMES")
 USUAL_TEXT_GAME: str = resolve_name("dungeon_agents._games:USUAL_TEXT_GAME")
-REPLY_WORDS: dict[str, str] = resolve_name("dungeon_agents._games:REPLY_WORDS")
+REPLY_WORDS = resolve_name("dungeon_agents._games:REPLY_WORDS")
 LEARNERS: dict[str, str] = resolve_name("dungeon_agents._learners:LEARNERS")
 DEFAULT_LEARNER: str = resolve_name("dungeon_agents._learners:DEFAULT_LEARNER")
 

@@ -1,50 +1,33 @@
-"""Finding the move in a model's reply, from nothing but the words of the legal moves. All steps take linear time."""
+"""Finding the move in a model's reply. All steps take linear time.
+
+The rule: the answer begins at the first move word after the last marker, and ends where a reason begins. Its move
+words must fit exactly one legal move. A word of doubt is a move word that fits none.
+"""
 
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-from dungeon_envs._api import InputError, InputTypeError, shown
+from dungeon_envs._api import InputError, InputTypeError, is_list, shown
 
 from .._contracts.registry import REPLY_WORDS
 
-_DRESS = r"""[ \t*_`"'”’]{0,8}"""  # Markdown and quotes
+_THINKING_BEGINS = re.compile(r"<think(?:ing)?>|\[think\]")
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/think\]|assistantfinal")
 _MARKER = re.compile(
-    rf"(?<![a-z])(?<!this )(?<!that )answer{_DRESS}(?:is\b{_DRESS}:?|[:：=]|[-–—] )"  # within a line
-    rf"|^#{{0,6}}{_DRESS}(?:final )?answer{_DRESS}\r?$"  # as a heading
-    r"|<answer>|\\boxed ?\{",
-    re.IGNORECASE | re.MULTILINE,
+    r"""answer(?: is)?[ *_`"'”]{0,8}(?:[:：=]|[-–—] )|^[# *_]{0,9}(?:final )?answer[ *_\r]{0,8}$|<answer>|\\boxed""",
+    re.MULTILINE,
 )
-_MARKUP = re.compile(r"\\[a-zA-Z]+|</?[a-z]{1,12}>|<\|\w{1,20}\|>|[*_`]")
-_LINE = re.compile(r"\w[^\n]*")
-_END_OF_MOVE = re.compile(r"[:(;.!–—]| - |\b(?:because|since|which|as|so)\b")
-_SECOND_THOUGHTS = r"wait|actually|on second thoughts?|changed? my mind|scratch that|correction"
-_RETRACTION, _DOUBT = (
-    re.compile(rf"\b(?:{_SECOND_THOUGHTS})\b", re.IGNORECASE),
-    re.compile(r"\b(?:or|maybe|perhaps|unless)\b|\?"),
-)
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six")
-_FILLERS = (
-    "a",
-    "again",
-    "and",
-    "at",
-    "choose",
-    "i",
-    "ll",
-    "move",
-    "my",
-    "of",
-    "on",
-    "the",
-    "then",
-    "to",
-    "will",
-    "with",
-)
-_READ_AS = {word: str(number) for number, word in enumerate(_NUMBERS)} | dict.fromkeys(_FILLERS, "") | REPLY_WORDS
-_MOST_WORDS, _MOST_CLAUSES = 40, 20
+_MARKUP = re.compile(r"\\[a-z]+|<[^<>\s]{1,30}>|```\w*\n")
+_SENTENCE_END = re.compile(r'[.!\n]|",')
+_REASON = re.compile(r'[.!\n:;(){}"–—]| - |\b(?:because|since|which|as|so|for|with)\b')
+_RETRACTION = re.compile(r"[.!\n]\W{0,9}(?:\w+\W{1,3})?(?:wait|actually|on second|changed my|scratch that|correction)")
+_WORD = re.compile(r"[^\W_]+|\?")
+
+_DOUBTS = set(_WORD.findall("? or maybe perhaps if unless no not never cannot t but except avoid"))  # t as in don't
+_FILLERS = _WORD.findall("a again and at choose i ll move my of on the then to will")
+_NUMBERS = {word: str(number) for number, word in enumerate(_WORD.findall("zero one two three four five six"))}
+_READ_AS = dict.fromkeys(_FILLERS, "") | _NUMBERS | REPLY_WORDS.synonyms
 
 
 class Unreadable(InputError):
@@ -52,88 +35,81 @@ class Unreadable(InputError):
 
 
 def text_of(reply: object) -> str:
-    """A reply may also be a message, a list of messages, or a message's list of parts. No content is an empty reply."""
+    """Return what the model said in a text, a message, a message's part, or a list of those, without its reasoning."""
     if isinstance(reply, str) or reply is None:
         return reply or ""
-    if isinstance(reply, Mapping):
-        return text_of(reply.get("content", reply.get("text"))) if reply.get("role", "assistant") == "assistant" else ""
-    if isinstance(reply, list | tuple):
+    if is_list(reply):
         return "\n".join(map(text_of, reply))
-    raise InputTypeError(f"a reply is text or a list of messages, not {shown(reply)}")
+    if isinstance(reply, Mapping):
+        if reply.get("role") in ("system", "developer", "user", "tool"):
+            return ""
+        if reply.get("type") in ("reasoning", "thinking", "redacted_thinking"):
+            return ""
+        if "content" in reply or "text" in reply:
+            return text_of(reply.get("content", reply.get("text")))
+    raise InputTypeError(f'a reply is text, a message with "content", or a list of messages, not {shown(reply)}')
 
 
-def _words(text: str) -> list[str]:
-    """In the singular, and without those that say nothing. Too long a text is cut short, and then fits no move."""
-    found = [match[0] for match in itertools.islice(re.finditer(r"\w+", text), _MOST_WORDS)]
-    words = [_READ_AS.get(word, word) for word in found] + ["..."] * (len(found) == _MOST_WORDS)
-    return [word.removesuffix("s") or word for word in words if word]
+def _terms(text: str) -> set[str]:
+    """Return the words in the singular, without those that say nothing. A count is joined to its thing: "2 key"."""
+    words = [_READ_AS.get(word, word.removesuffix("s")) for word in _WORD.findall(text)]
+    terms = set()
+    for word, following in itertools.pairwise([*words, ""]):
+        if word.isdecimal() and following in REPLY_WORDS.things:
+            terms.add(f"{word} {following}")
+        elif not (word.isdecimal() and following in REPLY_WORDS.units):
+            terms.add(word)
+    return terms - {"", *REPLY_WORDS.units}
 
 
-class _Phrase(NamedTuple):
-    words: set[str]  # without the counts
-    counts: set[tuple[str, str]]  # such as ("2", "key")
-    ends: set[str]  # its first and last word, which say what kind of move it is
-
-
-class _Matcher:
-    """An answer may leave out words, as long as one move is left. But it names all that a move counts, or nothing."""
-
+class _Reader:
     def __init__(self, moves: Sequence[str]) -> None:
-        words = [_words(move.casefold()) for move in moves]
-        self._counted = {noun for each in words for count, noun in itertools.pairwise(each) if count.isdecimal()}
-        self._moves = list(map(self._phrase, words))
+        self._moves = [_terms(move.casefold()) for move in moves]
+        self._known = _DOUBTS.union(REPLY_WORDS.verbs, REPLY_WORDS.things, *self._moves)
 
-    def _phrase(self, words: list[str]) -> _Phrase:
-        pairs = list(itertools.pairwise([*words, ""]))
-        counts = {(word, noun) for word, noun in pairs if word.isdecimal() and noun in self._counted}
-        ends = {word for word in words[:1] + words[-1:] if not word.isdecimal()}
-        return _Phrase({word for word, after in pairs if (word, after) not in counts}, counts, ends)
+    def _move_words(self, text: str) -> set[str]:
+        return {term for term in _terms(text) if term in self._known or any(map(str.isdecimal, term))}
 
-    def fitting(self, text: str) -> list[int]:
-        said = self._phrase(_words(text))
-        things = said.words & self._counted
-        fits = [
-            number
-            for number, move in enumerate(self._moves)
-            if said.words <= move.words
-            and said.counts <= move.counts
-            and said.words & move.ends
-            and things in (set(), move.words & self._counted)
-        ]
-        return [number for number in fits if self._moves[number].words == said.words] or fits
+    def _is_only_a_move(self, text: str) -> bool:
+        return self._move_words(text) == _terms(text) != set()
 
+    def after_marker(self, text: str) -> str:
+        """A loose "the answer is" is a marker only in the last sentence. A reply that is only a move needs none."""
+        last_sentence = _SENTENCE_END.split(text.rstrip('.!*_`"” \t\r\n'))[-1]
+        claim = last_sentence.partition("answer is")[2].lstrip(' "')
+        if self._is_only_a_move(_REASON.split(_MARKUP.sub(" ", claim))[0]):
+            return last_sentence
+        *earlier, rest = _MARKER.split(text)
+        if not earlier and not self._is_only_a_move(_MARKUP.sub(" ", text)):
+            raise Unreadable('the reply has no line with "Answer:" and a move')
+        return rest
 
-def _plain(text: str) -> str:
-    return _MARKUP.sub(" ", text).casefold()
-
-
-def _named(matcher: _Matcher, line: str, later: str) -> int:
-    """`line` begins with the move, and may go on with a reason. `later` is the rest of the reply."""
-    end, fits = _END_OF_MOVE.search(line), matcher.fitting(line)
-    clauses = [match[0] for match in itertools.islice(_LINE.finditer(later), 1)]
-    if not fits and end:
-        fits = matcher.fitting(line[: end.start()])
-        clauses += re.split(r"[,.;:()!–—]", line[end.start() :], maxsplit=_MOST_CLAUSES)
-    answer = shown(line.strip())
-    if _DOUBT.search(line) or len(fits) > 1:
-        raise Unreadable(f"the answer {answer} does not settle on one move")
-    if not fits:
-        raise Unreadable(f"the answer {answer} is not one of the legal moves")
-    others = [found for found in map(matcher.fitting, clauses) if found and fits[0] not in found]
-    if others or _RETRACTION.search(line) or _RETRACTION.search(later):
-        raise Unreadable(f"the reply goes on to another choice after the answer {answer}, and has no last answer")
-    return fits[0]
+    def fitting(self, answer: str) -> list[int]:
+        """An answer may leave out words. But it names all the things that its move keeps, or none."""
+        if not self._move_words(_SENTENCE_END.split(answer)[0]):
+            return []
+        fits = self._moves
+        said: set[str] = set()
+        for clause in filter(_terms, _REASON.split(answer)):
+            if said and not self._is_only_a_move(clause):
+                break
+            said |= self._move_words(clause)
+            things = said & REPLY_WORDS.things
+            fits = [move for move in fits if said <= move and things in (set(), move & REPLY_WORDS.things)]
+        if all(map(str.isdecimal, said)):
+            return []
+        return [self._moves.index(move) for move in ([said] if said in fits else fits)]
 
 
 def find_move(reply: object, moves: Sequence[str]) -> int:
-    """The place among `moves` of the one that the reply's last answer names. A reply that is only a move counts too."""
-    text, matcher = text_of(reply).rpartition("</think>")[2].partition("<think>")[0], _Matcher(moves)
-    ends = [match.end() for match in _MARKER.finditer(text)]
-    if not ends:
-        if len(fits := matcher.fitting(_plain(text))) == 1 and "?" not in text:
-            return fits[0]
-        raise Unreadable('the reply has no line with "Answer:" and a move')
-    rest = _plain(re.sub(r"```\w*\n", "\n", text[ends[-1] :]))
-    if not (line := _LINE.search(rest)):
-        raise Unreadable("the reply's last answer is empty")
-    return _named(matcher, line[0], rest[line.end() :])
+    """Return the place among `moves` of the one that the reply's last answer names."""
+    reader = _Reader(moves)
+    text = _THINKING_BEGINS.split(_THINKING_ENDS.split(text_of(reply).casefold())[-1])[0]
+    answer = re.sub(r"^[\W_]+", "", _MARKUP.sub(" ", reader.after_marker(text)))
+    quoted = shown(answer.partition("\n")[0].strip())
+    if _RETRACTION.search(answer):
+        raise Unreadable(f"the reply takes back the answer {quoted}, and has no later one")
+    fits = reader.fitting(answer)
+    if len(fits) != 1:
+        raise Unreadable(f"the answer {quoted} {'fits several' if fits else 'is not one of the'} legal moves")
+    return fits[0]
