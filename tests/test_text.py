@@ -1,19 +1,25 @@
-"""Prompts, replies, questions, and the player and the env that are made of them."""
+"""Prompts, and the player and the env that are made of them."""
 
 import copy
-import json
+import functools
+import itertools
 import pickle
 import re
 import tomllib
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
-from helpers import DATA, DICE, MODULES, TILES, VARIANTS, json_of, make_from_module, python
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
+from helpers import DICE, IDS, MODULES, TILES, VARIANTS, make_from_module, python
 
 import dungeon_agents
 from dungeon_agents import text
 from dungeon_envs._api import find_game, opening
+
+SMALL_SET = tomllib.loads(dungeon_agents.tiles.generate(seed=1, board="2x2"))
 
 
 def listed(prompt):
@@ -49,10 +55,12 @@ def test_no_two_dice_positions_share_a_prompt_under_any_rules():
 
 
 def test_tile_positions_with_one_prompt_have_the_same_values():
-    own = tomllib.loads(dungeon_agents.tiles.generate(seed=1, board="2x2"))
+    own = SMALL_SET
     other_last_tile = own | {"tiles": [*own["tiles"][:-1], {"rooms": [{"sides": "NESW", "items": ["gem"]}]}]}
     other_rim = own | {"board": own["board"] | {"rim": own["board"]["rim"][1:]}}
-    sets, known, repeats = [own, own | {"tiles": own["tiles"][::-1]}, other_last_tile, other_rim], {}, 0
+    sets = [own, own | {"tiles": own["tiles"][::-1]}, other_last_tile, other_rim]
+    known = {}
+    repeats = 0
     for rules in [
         *({"tile_set": one} for one in sets),
         {"tile_set": own, "step_by_step": True},
@@ -74,7 +82,8 @@ def test_a_prompt_keeps_the_secrets_and_lists_each_result_once(variant):
     position = env.position(seed=0)
     for _ in range(25):
         prompt = text.prompt(position)
-        assert (prompt.isascii(), text.prompt(position.copy().redraw(1))) == (True, prompt)
+        assert prompt.isascii()
+        assert text.prompt(position.copy().redraw(1)) == prompt
         if position.is_over:
             break
         legal = position.legal_actions()
@@ -88,88 +97,16 @@ def test_the_wall_is_shown_while_a_roll_is_due_and_tools_are_counted():
     position = after_roll(0, 0, 1, 2, 3, 5)
     assert "keep 2 shovels, roll (rolls 4 dice, with 0 cards at stake)" in text.prompt(position)
     position.play(1)
-    assert ("On the wall: 2 shovels.\nA roll is due." in text.prompt(position), "2 shovels" in str(position)) == (
-        True,
-        True,
-    )
+    assert "On the wall: 2 shovels.\nA roll is due." in text.prompt(position)
+    assert "2 shovels" in str(position)
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "Banking gives 1 card, or I could keep 2 keys, roll.\nAnswer: keep 3 shovels, roll",
-        "ANSWER: KEEP 3 SHOVELS, ROLL.",
-        "**Answer:** `keep 3 shovels, roll`",
-        "**Answer**: *keep three shovels and roll the dice*\r\n",
-        "answer: “keep shovels, roll”",
-        "### Final Answer\n\n```text\nkeep 3 shovels, roll\n```",
-        "The final answer is $\\boxed{\\text{keep 3 shovels, roll}}$. I hope it is correct.",
-        "Answer: keep 3 shovels, bank\nWait, that is too timid.\nFinal answer: keep 3 shovels, roll",
-        "Answer: keep 3 shovels, roll (rolls 3 dice, with 1 card at stake)",
-        "Answer: keep 3 shovels, roll\nThis answer is better than banking. I trust my answer\n",
-        "<think>Answer: keep 2 keys, roll</think><answer>keep 3 shovels, roll</answer>",
-        '{"answer": "keep 3 shovels, roll"}',
-        "keep 3 shovels, roll",
-    ],
-)
-def test_a_reply_is_read_as_models_write_it(reply):
-    assert text.read_move(after_roll(0, 0, 0, 1, 1, 2), reply) == 1
-
-
-@pytest.mark.parametrize(
-    ("reply", "words"),
-    [
-        ("", "no line"),
-        ("I could keep 3 shovels, roll", "no line"),
-        ("<think>Answer: keep 3 shovels, roll", "no line"),
-        ("Answer:", "is empty"),
-        ("Answer: roll", "does not settle"),
-        ("Answer: keep 3 shovels", "does not settle"),
-        ("Answer: keep 3 shovels, roll or bank", "does not settle"),
-        ("Answer: keep 2 shovels, roll", "not one of the legal"),
-        ("Answer: keep 1 lantern, roll", "not one of the legal"),
-        ("Answer: don't keep 3 shovels, roll", "not one of the legal"),
-        ("Answer: 1", "not one of the legal"),
-        ("Answer: keep 3 shovels, roll\nAnswer: __import__('os')", "not one of the legal"),
-        ("Answer: keep 3 shovels, roll. No, bank.", "another choice"),
-        ("Answer:\n- keep 3 shovels, roll\n- keep 2 keys, roll", "another choice"),
-        ("Answer: keep 3 shovels, roll\nActually, I'd rather stop.", "another choice"),
-    ],
-)
-def test_an_unclear_reply_is_never_guessed(reply, words):
-    with pytest.raises(ValueError, match=words):
-        text.read_move(after_roll(0, 0, 0, 1, 1, 2), reply)
-
-
-def test_a_move_that_is_not_listed_for_its_twin_is_understood():
-    straight = next(
-        position for tile in range(20) if len(listed(text.prompt(position := start(TILES).force(tile)))) == 32
-    )
-    assert text.read_move(straight, "Answer: Place the tile at B1, rotation 3") == 7
-
-
-@pytest.mark.parametrize(
-    "filling", ["answer: ", "\\boxed{", "*", " ", "a", "\n", "\u0316\u0301", "```", "<", "answer" + 9 * "*"]
-)
-def test_a_megabyte_is_read(filling):
-    """A pattern that took quadratic time would never finish."""
-    position, noise = after_roll(0, 0, 0, 1, 1, 2), filling * (10**6 // len(filling))
-    assert text.read_move(position, f"{noise}\nAnswer: keep 3 shovels, roll") == 1
-    with pytest.raises(ValueError, match=r"^.{0,300}$"):
-        text.read_move(position, f"Answer: x{noise}")
-
-
-def test_the_reward_is_the_scaled_loss():
-    replies = [
-        "Answer: a1 turn 0",
-        [{"role": "assistant", "content": "Answer: b1 turn 0"}],
-        "Answer: c1 turn 0",
-        "pass",
-    ]
-    columns = {"moves": [["a1 turn 0", "b1 turn 0", "c1 turn 0"]] * 4, "values": [[5, 4, 1]] * 4}
-    assert text.reward(replies, prompts=None, trainer_state=object(), **columns) == [0, -0.25, -1, -2]
-    with pytest.raises(ValueError, match="the column values"):
-        text.reward(replies, moves=columns["moves"])
+@pytest.mark.parametrize(("game", "rules"), [(DICE, {"hot_dice": True}), (TILES, {"tile_set": "generated"})])
+def test_the_instructions_are_what_a_brief_prompt_leaves_out(game, rules):
+    usual, brief = (text.env(game, brief=brief, values=False, **rules).reset(seed=1)[0] for brief in (False, True))
+    the_rules, how_to_answer = usual.split(f"\n\n{brief}\n\n")
+    assert text.instructions(game, **rules).startswith(the_rules)
+    assert text.instructions(game, **rules).endswith(how_to_answer)
 
 
 def test_a_player_asks_in_batches_and_its_games_are_judged_and_replayed(tmp_path):
@@ -183,12 +120,13 @@ def test_a_player_asks_in_batches_and_its_games_are_judged_and_replayed(tmp_path
     report = dungeon_agents.evaluate(DICE, player, "optimal", episodes=20, record=tmp_path, goal=3)
     asked = [prompt for batch in batches for prompt in batch]
     assert report.replies == {"decisions": len(asked), "second_tries": 0, "random_moves": 0}
-    assert (min(len(listed(prompt)) for prompt in asked), max(map(len, batches)) > 5) == (2, True)
+    assert min(len(listed(prompt)) for prompt in asked) == 2
+    assert max(map(len, batches)) > 5
     assert dungeon_agents.replay(tmp_path / "game-00000.json").players == ["text:generate", "optimal"]
     assert dungeon_agents.analyse(DICE, player, "optimal", games=20, goal=3).total_cost > 0
 
 
-def test_a_bad_reply_gets_one_more_try_with_the_reason_and_then_a_random_move():
+def test_a_bad_reply_gets_one_more_try_with_the_reason():
     def learns(prompts):
         return first_listed(prompts) if '"fly" is not one of' in prompts[0] else ["Answer: fly"] * len(prompts)
 
@@ -200,14 +138,119 @@ def test_a_bad_reply_gets_one_more_try_with_the_reason_and_then_a_random_move():
         dungeon_agents.evaluate(TILES, text.player(lambda prompts: "a1 turn 0", TILES), episodes=2)
 
 
-def test_the_env_follows_gymnasium_and_gives_a_second_try():
+@pytest.mark.parametrize(("game", "rules"), [(DICE, {"players": 2, "goal": 2}), (TILES, {"tile_set": "small"})])
+def test_a_silent_player_makes_the_worst_moves(game, rules):
+    values_of = dungeon_agents.solve(game, **rules).action_values
+    against = "random" if game == DICE else None
+    data = dungeon_agents.collect(game, "random", against, episodes=8, values=False, **rules).arrays
+    values = values_of(data["observations"])
+    actions = text.player(lambda prompts: [""] * len(prompts), game).act(data["observations"], ~np.isnan(values))
+    assert values[np.arange(len(values)), actions] == pytest.approx(np.nanmin(values, axis=1))
+
+
+def test_a_chooser_plays_the_move_at_its_index():
+    def choose(prompts, moves):
+        assert [listed(prompt) for prompt in prompts] == moves
+        assert "The rules" not in "".join(prompts)
+        return np.zeros(len(prompts), int)
+
+    chosen, written = (
+        dungeon_agents.analyse(DICE, player, "optimal", games=10, goal=3)
+        for player in (text.chooser(choose, DICE, brief=True), text.player(first_listed, DICE))
+    )
+    assert chosen.total_cost == written.total_cost > 0
+    with pytest.raises(ValueError, match="the index of a move"):
+        dungeon_agents.evaluate(TILES, text.chooser(lambda prompts, moves: [-1], TILES), episodes=1)
+
+
+def test_the_env_follows_gymnasium_and_gives_a_second_try_and_then_the_worst_move():
     check_env(env := text.env(DICE, opponents="optimal", goal=3), skip_render_check=True)
-    prompt, _ = env.reset(seed=0)
-    second, reward, *_, info = env.step("hello")
-    assert (second.startswith(prompt), "no line" in second, reward, "loss" in info) == (True, True, 0, False)
+    prompt, first_info = env.reset(seed=0)
+    second_prompt, reward, *_, info = env.step("hello")
+    assert second_prompt.startswith(prompt)
+    assert "no line" in second_prompt
+    assert reward == 0
+    assert "loss" not in info
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
-    assert [twin.step("hello") for twin in twins] == 2 * [step := env.step("hello")]
-    assert (step[4]["random_move"], step[4]["loss"] >= 0) == (True, True)
+    step = env.step("hello")
+    assert [twin.step("hello") for twin in twins] == [step, step]
+    assert step[4]["random_move"]
+    assert step[4]["loss"] == np.ptp(first_info["values"]) > 0
+
+
+def test_the_env_works_in_a_default_async_vector_env():
+    makers = [functools.partial(text.env, DICE, goal=3, values=False)] * 2
+    seen = []
+    for envs in (AsyncVectorEnv(makers), SyncVectorEnv(makers)):
+        prompts, info = envs.reset(seed=0)
+        seen.append([prompts, envs.step([info["moves"][0][0], "Answer: 掷"])[0]])
+        envs.close()
+    assert seen[0] == seen[1]
+
+
+def worst_reply(info):
+    return info["moves"][np.argmin(info["values"])]
+
+
+def loss_return(env, seed, reply=worst_reply, most_steps=None):
+    """Play a game, and give it up if it has not ended after so many steps."""
+    info = env.reset(seed=seed)[1]
+    total = 0.0
+    for _ in itertools.islice(itertools.count(), most_steps):
+        _, reward, terminated, truncated, info = env.step(reply(info) if info["moves"] else "")
+        total += reward
+        if terminated or truncated:
+            return total
+    return total + env.give_up()
+
+
+def test_with_the_loss_as_reward_each_step_pays_what_its_values_say():
+    env = text.env(DICE, opponents="optimal", reward="loss", goal=3)
+    info = env.reset(seed=0)[1]
+    for place in (0, -1):
+        expected = info["values"][place] - max(info["values"])
+        _, reward, *_, info = env.step(info["moves"][place])
+        assert reward == pytest.approx(expected)
+    assert env.give_up() == -max(info["values"])
+    with pytest.raises(ResetNeeded):
+        env.step("roll")
+    assert loss_return(env, 1, lambda info: info["moves"][np.argmax(info["values"])]) == 0
+
+
+@pytest.mark.parametrize(
+    ("game", "rules", "worst_result"),
+    [
+        (DICE, {"goal": 2, "opponents": "optimal"}, 0),
+        (DICE, {"goal": 2, "opponents": "optimal", "max_turns": 3}, 0),
+        (DICE, {"goal": 2, "players": 1, "max_turns": 12}, -12),
+        (TILES, {"tile_set": SMALL_SET, "series": 2}, None),
+    ],
+)
+def test_silence_quitting_and_running_out_of_turns_earn_no_more_than_bad_play(game, rules, worst_result):
+    env = text.env(game, reward="loss", **rules)
+    seeds = range(60)
+    assert [loss_return(env, seed, lambda info: "") for seed in seeds[:3]] == [loss_return(env, s) for s in seeds[:3]]
+    bad_play = np.array([loss_return(env, seed) for seed in seeds])
+    quitting = np.array([loss_return(env, seed, most_steps=0) for seed in seeds])
+    gains = quitting - bad_play
+    assert gains.mean() < 3 * gains.std() / len(gains) ** 0.5 + 1e-9
+
+    if game == TILES:
+        forfeiting = gymnasium.make(IDS[TILES], **rules)
+        forfeiting.reset(seed=0)
+        paid = forfeiting.step(0)[1]
+        with pytest.warns(UserWarning, match="forfeited"):
+            worst_result = paid + forfeiting.step(0)[1]
+        expected = worst_result - dungeon_agents.solve(TILES, **rules).value
+    else:
+        expected = -0.5 if worst_result == 0 else worst_result + dungeon_agents.solve(DICE, players=1, goal=2).value
+    assert quitting.mean() == pytest.approx(expected, rel=0.2 if worst_result == 0 else 0.05)
+
+
+@pytest.mark.parametrize("options", [{}, {"tile_set": "small", "players": 2}, {"tile_set": "small", "values": False}])
+def test_the_loss_is_refused_as_a_reward_where_some_are_unknown(options):
+    with pytest.raises(ValueError, match='reward="loss" needs'):
+        text.env(TILES, reward="loss", **options)
 
 
 @pytest.mark.parametrize(("game", "rules"), [(DICE, {"players": 1, "goal": 2}), (TILES, {"tile_set": "small"})])
@@ -227,65 +270,6 @@ def test_a_large_set_has_losses_only_near_its_end():
     while infos[-1]["moves"]:
         infos.append(env.step(infos[-1]["moves"][0])[4])
     assert ["loss" in info for info in infos[1:16]] == [False] * 11 + [True] * 4
-
-
-def test_dice_questions_are_exact_and_their_splits_share_no_position_under_other_names():
-    def position_of(row):
-        table = row["prompt"].partition("The table:\n")[2].partition("\n\n")[0]
-        wall, roll = ("".join(re.findall(f"{start}: (.*)", table)) for start in ("wall", "rolled"))
-        *tools, guards = [
-            tuple("".join(re.findall(rf"(\d) {name}", part)) for part in (wall, roll))
-            for name in ("shovel", "key", "lantern", "dagger", "ladder", "guard")
-        ]
-        return str([sorted(tools), guards, re.findall(r"(\d+) cards?", table)])
-
-    test, train = (text.questions(DICE, 1000, split, seed) for split, seed in (("test", 0), ("train", 1)))
-    assert len({row["prompt"] for row in test + train}) == 2000
-    assert not {*map(position_of, test)} & {*map(position_of, train)}
-    assert all(listed(row["prompt"]) == row["moves"] and np.ptp(row["values"]) >= 0.01 for row in test)
-    for place in (0, -1):
-        gains = [row["values"][place] - np.mean(row["values"]) for row in test + train]
-        assert abs(np.mean(gains)) < 3 * np.std(gains) / len(gains) ** 0.5
-
-
-def test_a_questions_values_are_those_of_its_position():
-    rows, table = (
-        text.questions(DICE, 50, against="heuristic", goal=2),
-        dungeon_agents.exact_values(DICE, "random", "heuristic", goal=2),
-    )
-    positions = map(MODULES[DICE].from_observation, table.observations)
-    truth = {
-        text.prompt(one): values_by_words(one, values)
-        for one, values in zip(positions, table.best_action_values, strict=True)
-    }
-    for row in rows:
-        assert row["values"] == pytest.approx([truth[row["prompt"]][move] for move in row["moves"]])
-
-
-SAMPLES = [f"{DICE} --count 3", f"{TILES} --count 1", f"{TILES} --count 2 --rule tile_set=generated --rule board=2x2"]
-
-
-def test_the_same_command_gives_the_stored_file_while_the_wording_has_its_version(dungeon, tmp_path):
-    for number, command in enumerate(SAMPLES):
-        report = json_of(dungeon("questions", *command.split(), "--out", f"{number}.jsonl", "--json"))
-        assert [row["loss"] for row in report["baselines"] if row["answers"] == "perfect"] == [0]
-    made = "".join((tmp_path / f"{number}.jsonl").read_text() for number in range(3))
-    assert made == (DATA / "questions-v1.jsonl").read_text()
-    assert json.loads(made.splitlines()[0]) == text.questions(DICE, 10)[0]
-    assert "exists already" in dungeon("questions", DICE, "--out", "0.jsonl")[2]
-
-
-@pytest.mark.parametrize(
-    ("game", "options", "words"),
-    [
-        (DICE, {"goal": 1, "count": 10**6}, "only about"),
-        (TILES, {"players": 2}, "lone player"),
-        (DICE, {"split": "tset"}, "test"),
-    ],
-)
-def test_questions_that_cannot_be_had_are_refused(game, options, words):
-    with pytest.raises(ValueError, match=words):
-        text.questions(game, **options)
 
 
 @pytest.mark.slow

@@ -184,8 +184,11 @@ def questions(
     game: GameName,
     out: Annotated[str, option("The .jsonl file to write.", "FILE")],
     count: Annotated[Text, option("How many questions (1000).")] = None,
-    split: Annotated[Text, option("train or test (test). They share no position.", "NAME")] = None,
+    split: Annotated[Text, option("train or test (test). They share no decision.", "NAME")] = None,
     against: Against = None,
+    player: Annotated[Text, option("Draw from this player's games (noisy:0.2:heuristic).", "NAME")] = None,
+    brief: Annotated[bool, switch("--brief", "Leave the rules and how to answer out of each prompt.")] = False,
+    chat: Annotated[bool, switch("--chat", "Write each prompt and completion as a list of messages.")] = False,
     seed: Seed = None,
     rule: Rule = None,
     allow_code: AllowCode = False,
@@ -193,6 +196,7 @@ def questions(
 ) -> None:
     """Write questions for a language model, with the exact value of each answer."""
     options = {"count": count, "split": split, "against": one_or_all(against), "seed": seed}
+    options |= {"player": player, "brief": brief, "chat": chat}
     command = "dungeon_agents._text.questions:write_questions"
     report_on(json_, command, game, out, rule=rule, allow_code=allow_code, **options)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from dungeon_envs import Player
+from dungeon_envs import Player, Position
 from dungeon_envs._api import Array, position_from
 
 from .game_part import GamePart, R
@@ -17,14 +17,30 @@ class QuestionSupport(GamePart[R]):
         """
         raise NotExact(f"{self.game.name} has no solver")
 
-    def may_be_known(self, observation: Array, rules: R) -> bool:
-        """A quick look at whether those values are worth asking for."""
+    def solved_action_values(self, observation: Array) -> Array:
+        """Return those values for one observation, under the rules that it states and against solved play."""
+        raise NotExact(f"{self.game.name} has no solver")
+
+    def knows_every_position(self, rules: R) -> bool:
+        """Tell whether no row of the `known_action_values` is all NaN."""
         return True
 
+    def may_be_known(self, observation: Array, rules: R) -> bool:
+        """Tell quickly whether the values of an observation are worth asking for."""
+        return True
+
+    def final_result(self, position: Position, value: float) -> float:
+        """Return the mean result of the whole episode, after a move of this value in a position of an env."""
+        return value
+
+    def mistake_kinds(self, observation: Array, mistakes: Array, values: Array) -> Array:
+        """Return the number among the solver's `mistake_kinds` of each of some actions that lose."""
+        raise NotImplementedError
+
     def noticeable_loss(self, rules: R) -> float:
-        """A choice matters if its worst move loses this much."""
+        """Return what the worst move of a choice must lose, for the choice to be worth a question."""
         return 0.01
 
     def identity(self, observation: Array) -> str:
-        """The same for positions that differ only in their names for things."""
+        """Return a text that is the same for positions that ask the same decision."""
         return str(position_from(self.game, observation, 0))

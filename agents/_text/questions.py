@@ -1,23 +1,25 @@
 """Questions with exact answers, from the positions that plausible play meets."""
 
+import copy
+import hashlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from dungeon_envs._api import (
     Array,
-    Game,
     InputError,
     PathLike,
-    Rules,
     choose,
     deal_seeds,
     find_game,
     flag,
     make_folder,
+    opening,
     read_seed,
     require_new,
     user_path,
@@ -29,102 +31,130 @@ from .._common import progress
 from .._common.display import Parts, Table, displayed
 from .._common.reports import Report
 from .._contracts.registry import support_for
+from .._evaluation.evaluating import label
 from .._evaluation.intervals import mean_estimate
 from .._evaluation.matches import as_list, games_at_once, match_rules, play_out, rotating
 from .._evaluation.metrics import metric_of
 from .._players.loading import Loading, find_player
-from .prompts import VERSION, Decision, digest
-from .rewards import Verdict, verdict_on
+from .judging import kinds_of
+from .prompts import VERSION, Decision, digest, rules_text
+from .rewards import FORMAT_VERSION, Row, by_decision, verdict_on
 
-FORMAT_VERSION = 1
 MAX_QUESTIONS = 10**6
 _PLAUSIBLE = "noisy:0.2:heuristic"
-_GAMES_AT_ONCE, _TEST_ONE_IN = 1024, 4
-_MOST_BATCHES_TO_COME = 500  # at the latest batch's rate of new questions
+_TEST_ONE_IN = 4
+_MOST_GAMES_AT_ONCE = 1024
+_FEWEST_GAMES_AT_ONCE = 8
+_QUESTIONS_A_GAME = 8  # about as many as a game gives, at most
+_GAMES_WITHOUT_A_QUESTION = 1000  # after so many, there is taken to be none
 _DIGITS = 12  # of a value; the ones beyond differ from machine to machine
 
 
-class _Question(NamedTuple):
-    row: dict[str, Any]
-    observation: Array
-    actions: list[int]
-
-
-def _met(game: Game[Any], rules: Rules, players: Sequence[Any], seed: int) -> Array:
-    """The first player's observations in some games, in a random order."""
-    count, seen = min(_GAMES_AT_ONCE, games_at_once(game, rules)), []
-
-    def watch(numbers: Array, seats: Array, observations: Array, actions: Array) -> None:
-        seen.append(observations[seats == numbers % rules.players])
-
-    play_out(
-        game, rules, players, rotating(count, rules.players, len(players) - 1), deal_seeds(seed, count), seed, watch
-    )
-    return np.random.default_rng(seed).permutation(np.concatenate(seen))
-
-
 class _Source:
-    def __init__(self, game: str, split: str, against: Any, allow_code: bool, options: dict[str, Any]) -> None:
-        self.game, self.is_test = find_game(game), choose(split, ("train", "test"), "split") == "test"
-        self._support = support = support_for(self.game)
-        rules = (
-            self.game.read_rules(options, beside=questions)
-            if against is None
-            else match_rules(self.game, options, against, questions)
-        )
-        self.rules = rules = (
-            support.training.test_rules(rules) if self.is_test else support.training.training_rules(rules)
-        )
+    """The questions of one split. The arguments are those of `questions`."""
+
+    def __init__(
+        self,
+        game: str,
+        split: str,
+        against: Any,
+        player: Any,
+        brief: bool,
+        chat: bool,
+        allow_code: bool,
+        options: dict[str, Any],
+    ) -> None:
+        self.game = find_game(game)
+        self.split = choose(split, ("train", "test"), "split")
+        self._is_brief = flag(brief, "brief")
+        self._is_chat = flag(chat, "chat")
+        support = support_for(self.game)
+        self._support = support.questions
+        if against is None:
+            rules = self.game.read_rules(options, beside=questions)
+        else:
+            rules = match_rules(self.game, options, against, questions)
+        rules = support.training.test_rules(rules) if self.split == "test" else support.training.training_rules(rules)
+        self.rules = rules
+        self._rules_text = rules_text(opening(self.game, rules))
+
         how = Loading(0, allow_code=flag(allow_code, "allow_code"))
         opponents = [find_player(one, self.game, rules, how) for one in as_list(against)]
-        self._values_of = support.questions.known_action_values(rules, opponents or None)
-        self._players = [
-            find_player(_PLAUSIBLE, self.game, rules, how) for _ in range(1 if opponents else min(rules.players, 2))
-        ] + opponents
+        self._values_of = self._support.known_action_values(rules, opponents or None)
+        if not opponents and rules.players > 1:
+            against = support.players.solved_player
+            opponents = [find_player(against, self.game, rules, how)]
+        names = [label(one) for one in as_list(against)]
+        self._against = names[0] if len(names) == 1 else names or None
+        self._is_own_player = player is not None
+        self._players = [find_player(_PLAUSIBLE if player is None else player, self.game, rules, how), *opponents]
+        self._heuristic = find_player("heuristic", self.game, rules)
 
-    def _question(self, observation: Array) -> _Question | None:
-        """None unless the position belongs to this split, and its choice is known to matter."""
-        if not self._support.questions.may_be_known(observation, self.rules):
+    def _positions_met(self, games: int, seed: int) -> Array:
+        """Return the first player's observations in some games, in a random order."""
+        seen = []
+
+        def watch(numbers: Array, seats: Array, observations: Array, actions: Array) -> None:
+            seen.append(observations[seats == numbers % self.rules.players])
+
+        seating = rotating(games, self.rules.players, len(self._players) - 1)
+        play_out(self.game, self.rules, self._players, seating, deal_seeds(seed, games), seed, watch)
+        return np.random.default_rng(seed).permutation(np.concatenate(seen))
+
+    def _question(self, observation: Array) -> dict[str, Any] | None:
+        """Return None unless the position belongs to this split, and its choice is known to matter."""
+        if not self._support.may_be_known(observation, self.rules):
             return None
-        if (int(digest(self._support.questions.identity(observation)), 16) % _TEST_ONE_IN == 0) != self.is_test:
+        identity = self._support.identity(observation)
+        split = "test" if int(digest(identity), 16) % _TEST_ONE_IN == 0 else "train"
+        if split != self.split:
             return None
         (values,) = self._values_of(observation[None])
-        if not np.fmax.reduce(values) - np.fmin.reduce(values) >= self._support.questions.noticeable_loss(self.rules):
+        if not np.fmax.reduce(values) - np.fmin.reduce(values) >= self._support.noticeable_loss(self.rules):
             return None
-        decision = Decision(self.game, observation)
-        row: dict[str, Any] = {
+
+        decision = Decision(self.game, observation, brief=self._is_brief)
+        kinds = kinds_of(self.game, observation, decision.actions, values)
+        completion = f"Answer: {decision.moves[kinds.index('')]}"
+        return {
             "id": f"{self.game.name}-{digest(decision.prompt)[:16]}",
-            "prompt": decision.prompt,
+            "decision": digest(self._rules_text, identity)[:16],
+            "against": self._against,
+            "prompt": [{"role": "user", "content": decision.prompt}] if self._is_chat else decision.prompt,
+            "completion": [{"role": "assistant", "content": completion}] if self._is_chat else completion,
             "moves": decision.moves,
-        }
-        row |= {
             "values": values[decision.actions].round(_DIGITS).tolist(),
+            "kinds": kinds,
+            "heuristic": decision.place_of(int(self._heuristic.act(observation[None], None)[0])),
             "wording": VERSION,
             "format_version": FORMAT_VERSION,
         }
-        return _Question(row, observation.copy(), decision.actions)
 
-    def _all(self, count: int, seed: int) -> Iterator[_Question]:
-        """Each once, the more often met the sooner. A larger count only adds to the end."""
-        seen, ids = set[bytes](), set[str]()
-        for batch in itertools.count():
-            before, batch_seed = len(ids), int(deal_seeds(seed, batch + 1)[-1])
-            for observation in _met(self.game, self.rules, self._players, batch_seed):
-                if (key := observation.tobytes()) not in seen:
-                    seen.add(key)
-                    if (question := self._question(observation)) and question.row["id"] not in ids:
-                        ids.add(question.row["id"])
-                        yield question
-            if (len(ids) - before) * _MOST_BATCHES_TO_COME < count - len(ids):
+    def _endless(self, games: int, seed: int) -> Iterator[dict[str, Any]]:
+        """Yield each question as often as play meets it, from batches of so many games."""
+        known: dict[bytes, dict[str, Any] | None] = {}
+        times_asked: Counter[str] = Counter()
+        for batch in itertools.count(1):
+            for observation in self._positions_met(games, int(deal_seeds(seed, batch)[-1])):
+                key = hashlib.sha256(observation.tobytes()).digest()
+                if key not in known:
+                    known[key] = self._question(observation)
+                if row := known[key]:
+                    times_asked[row["id"]] += 1
+                    yield copy.deepcopy(row) | {"id": f"{row['id']}-{times_asked[row['id']]}"}
+            if not times_asked and batch * games >= _GAMES_WITHOUT_A_QUESTION:
                 raise InputError(
-                    f"plausible play meets only about {len(ids):,} different questions of this split under these "
-                    "rules. Ask for no more than that."
+                    f"{batch * games:,} games under these rules met no choice of the {self.split} split that is known "
+                    "to matter"
                 )
 
-    def draw(self, count: object, seed: object) -> list[_Question]:
+    def draw(self, count: object, seed: object) -> list[dict[str, Any]]:
         wanted = whole(count, 1, MAX_QUESTIONS, "count")
-        found = self._all(wanted, read_seed(seed))
-        return [next(found) for _ in progress.tracked(range(wanted), "drawing questions")]
+        games = min(_MOST_GAMES_AT_ONCE, games_at_once(self.game, self.rules))
+        if self._is_own_player:  # which may be slow, so it plays few more games than are needed
+            games = min(games, max(wanted // _QUESTIONS_A_GAME, _FEWEST_GAMES_AT_ONCE))
+        rows = self._endless(games, read_seed(seed))
+        return [next(rows) for _ in progress.tracked(range(wanted), "drawing questions")]
 
 
 @progress.shown()
@@ -135,32 +165,63 @@ def questions(
     seed: int = 0,
     *,
     against: Any = None,
+    player: Any = None,
+    brief: bool = False,
+    chat: bool = False,
     allow_code: bool = False,
     **rules: Any,
 ) -> list[dict[str, Any]]:
-    """Each has an `id`, a `prompt`, the words of its `moves`, and their exact `values`, of which higher is better.
+    """Draw single decisions from play, with the exact value of each move.
 
-    The splits "train" and "test" share no position. The values are against `against`, or else against solved play.
+    A position is drawn as often as play meets it, so rows may repeat. It becomes a question if its worst move loses at
+    least 0.01 of a win, 0.05 turns or 0.25 points. A tile player must be alone. On a set that is too large to solve,
+    its questions come from the last five rounds.
+
+    Args:
+        game: The game's name.
+        count: How many rows to draw.
+        split: "train" or "test". One decision in four belongs to the test split, whatever the seed or the player.
+        seed: The same seed gives the same rows.
+        against: The opponent in those games and for the values, or a list with one for each other seat. By default it
+            is solved play.
+        player: The player whose positions are drawn, as an object or a name. By default it is `noisy:0.2:heuristic`.
+        brief: Leave the rules and how to answer out of each prompt.
+        chat: Give `prompt` and `completion` as lists of messages.
+        allow_code: Let a named run folder import the learner class that it names.
+        **rules: The game's options.
+
+    Returns:
+        The rows of a question file. Each has a `prompt`, a best reply as its `completion`, the words of its `moves`,
+        and their `values`, of which higher is better.
+
+    Raises:
+        ValueError: No values are known under these rules, or play meets no question of the split.
     """
-    return [question.row for question in _Source(game, split, against, allow_code, rules).draw(count, seed)]
+    return _Source(game, split, against, player, brief, chat, allow_code, rules).draw(count, seed)
 
 
-def _baselines(source: _Source, drawn: Sequence[_Question]) -> list[dict[str, Any]]:
-    heuristic = find_player("heuristic", source.game, source.rules)
-    verdicts: dict[str, list[Any]] = {"random": [], "first listed": [], "heuristic": [], "perfect": []}
-    for row, observation, actions in drawn:
-        each = [verdict_on(choice, row["values"]) for choice in range(len(actions))]
-        decision = Decision(source.game, observation)
-        verdicts["random"].append(np.mean(each, axis=0))
-        verdicts["first listed"].append(each[0])
-        verdicts["heuristic"].append(each[decision.place_of(int(heuristic.act(observation[None], None)[0]))])
-        verdicts["perfect"].append(min(each))
-    rows = []
-    for name, found in verdicts.items():
-        columns = dict(zip(Verdict._fields, np.array(found, float).T, strict=True))
-        means = {key: float(columns[key].mean()) for key in ("loss", "reward", "best")}
-        rows.append({"answers": name, **means, "loss_error": mean_estimate(columns["loss"]).error})
-    return rows
+def _baselines(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Score some simple ways to answer. Each picks at random among the places that it lists for a row."""
+    ways: dict[str, Callable[[Row], Sequence[int]]] = {
+        "random": lambda row: range(len(row["moves"])),
+        "first listed": lambda row: [0],
+        "heuristic": lambda row: [row["heuristic"]],
+        "perfect": lambda row: [row["kinds"].index("")],
+    }
+    baselines = []
+    for name, places in ways.items():
+        verdicts = [np.mean([verdict_on(place, row["values"]) for place in places(row)], axis=0) for row in rows]
+        losses, rewards, best, _ = np.transpose(verdicts)
+        baselines.append(
+            {
+                "answers": name,
+                "loss": float(losses.mean()),
+                "reward": float(rewards.mean()),
+                "best": float(best.mean()),
+                "loss_error": mean_estimate(by_decision(rows, losses)).error,
+            }
+        )
+    return baselines
 
 
 def _parts(report: Report) -> Parts:
@@ -183,23 +244,29 @@ def write_questions(
     split: str = "test",
     seed: int = 0,
     against: Any = None,
+    player: Any = None,
+    brief: bool = False,
+    chat: bool = False,
     allow_code: bool = False,
     **rules: Any,
 ) -> Report:
-    """`dungeon questions`: a new file with one on each line. The report says what some simple answers score."""
+    """Write a new file with one question on each line, and report what some simple answers score."""
     path = user_path(out)
     if path.suffix.lower() != ".jsonl":
         raise InputError(f"{out}: must be the name of a .jsonl file")
     require_new(path)
-    source = _Source(game, split, against, allow_code, rules)
+    source = _Source(game, split, against, player, brief, chat, allow_code, rules)
     make_folder(path.parent)
-    drawn = source.draw(count, seed)
-    write_new(path, "".join(json.dumps(question.row) + "\n" for question in drawn))
-    report = Report(game=source.game.name, rules=source.rules.as_dict(), split="test" if source.is_test else "train")
-    report |= {
-        "count": len(drawn),
-        "wording": VERSION,
-        "out": str(out),
-        "unit": metric_of(source.game, source.rules).unit,
-    }
-    return displayed(Report(report, baselines=_baselines(source, drawn)), _parts)
+    rows = source.draw(count, seed)
+    write_new(path, "".join(json.dumps(row) + "\n" for row in rows))
+    report = Report(
+        game=source.game.name,
+        rules=source.rules.as_dict(),
+        split=source.split,
+        count=len(rows),
+        wording=VERSION,
+        out=str(out),
+        unit=metric_of(source.game, source.rules).unit,
+        baselines=_baselines(rows),
+    )
+    return displayed(report, _parts)
