@@ -97,7 +97,11 @@ def test_a_game_that_a_limit_ends_counts_as_given_up(run, options, rules):
 def test_shares_pool_the_replies_of_all_epochs(run):
     turns = itertools.count()
     log, found = run(
-        "games", lambda prompt: "" if next(turns) < 2 else first_move(prompt), {"epochs": 2, "max_samples": 1}, count=1, goal=3
+        "games",
+        lambda prompt: "" if next(turns) < 2 else first_move(prompt),
+        {"epochs": 2, "max_samples": 1},
+        count=1,
+        goal=3,
     )
     steps = [step for sample in log.samples for step in sample.store["steps"]]
     assert found["unreadable share"] == pytest.approx(2 / len(steps))

@@ -1,6 +1,7 @@
 """Questions for language models, and the score of their replies."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -21,11 +22,15 @@ def stored(version):
 
 
 def test_no_twin_crosses_the_split(splits):
-    """Twins are found here by their values, which no two different decisions share."""
-    test, train = ({(row["decision"], *sorted(set(np.round(row["values"], 10)))) for row in rows} for rows in splits)
-    decisions = {twins[0] for twins in test | train}
-    values = {twins[1:] for twins in test | train}
-    assert len(decisions) == len(values) == len(test) + len(train)
+    """Twins are found here by their cards and their values."""
+
+    def twins(row):
+        cards = re.findall(r"Player \d has (\d+)", row["prompt"])
+        return (*cards, *sorted(set(np.round(row["values"], 10))))
+
+    test, train = ({(row["decision"], twins(row)) for row in rows} for rows in splits)
+    decisions, kinds_of_twin = zip(*test | train, strict=True)
+    assert len(set(decisions)) == len(set(kinds_of_twin)) == len(test) + len(train)
 
 
 def test_questions_come_as_often_as_play_meets_them(splits):

@@ -57,7 +57,7 @@ def counted_replies(players: Sequence[Any]) -> Iterator[dict[str, Any]]:
         if counts["second_tries"]:
             note(
                 f"{shown(player.name)} needed a second try in {counts['second_tries']:,} of {counts['decisions']:,} "
-                f"decisions, and got a random move in {counts['random_moves']:,}."
+                f"decisions, and had a move made for it in {counts['random_moves']:,}."
             )
 
 
