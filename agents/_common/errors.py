@@ -45,6 +45,6 @@ def explain(error: BaseException) -> tuple[str, int]:
     """What to tell the user about an error that was caught, and the exit status."""
     if not is_a_refusal(error):
         blame = "Error: this is a fault in dungeon-envs, not in your input. Please report it with the lines above."
-        return "".join(traceback.format_exception(error)) + blame, 1
+        return escape_controls("".join(traceback.format_exception(error))) + blame, 1
     status = 1 if isinstance(error, TrainingFailed) else 2
     return escape_controls(f"{_players_traceback(error)}Error: {error}"), status
