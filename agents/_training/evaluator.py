@@ -4,13 +4,12 @@ import math
 import time
 from typing import Any
 
-from dungeon_envs._api import Game, Rules, name_of
+from dungeon_envs._api import name_of
 
 from .._common.notes import LIMIT_MATTERS, note
 from .._contracts.registry import support_for
-from .._contracts.solving import ExactEvaluator, NotExact
-from .._evaluation.metrics import metric_of
-from .._evaluation.scoring import sampled
+from .._contracts.solving import NotExact
+from .._evaluation.scoring import Results, Scorer
 from .._players.loading import Loading, find_player
 from .config.settings import Config
 
@@ -50,19 +49,19 @@ class _TimedSampler:
     the tries grow from a small one, for as long as the next is likely to fit.
     """
 
-    def __init__(self, game: Game[Any], rules: Rules, budget: float) -> None:
-        self._game = game
-        self._rules = rules
+    def __init__(self, scorer: Scorer, budget: float) -> None:
+        self._scorer = scorer
+        self._seats = scorer.rules.players
         self._usual_seconds = max(budget * _SHARE_OF_BUDGET, _LEAST_SECONDS)
         self._fitted: dict[str, int] = {}  # for each player's name, how many episodes to begin with next time
         self._told_of_fewer = False
 
-    def sample(self, players: list[Any], episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
-        name = name_of(players[0])
+    def sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> Results:
+        name = name_of(player)
         fitted = self._fitted.get(name)
         if fitted == 0 and seconds is None:  # not even the smallest try did
             return dict(_UNMEASURED)
-        results = self._grow(players, episodes, seed, seconds or self._usual_seconds, fitted)
+        results = self._grow(player, episodes, seed, seconds or self._usual_seconds, fitted)
         half_as_many = self._whole_rounds((fitted or 0) / 2)
         self._fitted[name] = results["episodes"] or half_as_many
         if results["episodes"] < episodes and not self._told_of_fewer:
@@ -73,14 +72,14 @@ class _TimedSampler:
             )
         return results
 
-    def _grow(self, players: list[Any], episodes: int, seed: int, seconds: float, fitted: int | None) -> dict[str, Any]:
-        results: dict[str, Any] = dict(_UNMEASURED)
-        count = min(fitted or 2 * self._rules.players, episodes)
+    def _grow(self, player: Any, episodes: int, seed: int, seconds: float, fitted: int | None) -> Results:
+        results: Results = dict(_UNMEASURED)
+        count = min(fitted or 2 * self._seats, episodes)
         allowed = 2 * seconds if fitted else seconds  # a count that fitted before may overrun a little
         while True:
             stopwatch = _Stopwatch(allowed)
             try:
-                results = sampled(self._game, self._rules, players, count, seed, stopwatch.check)
+                results = self._scorer.sample(player, count, seed, stopwatch.check)
             except _OutOfTime:
                 return results
             seconds -= stopwatch.spent()
@@ -92,7 +91,7 @@ class _TimedSampler:
 
     def _whole_rounds(self, episodes: float) -> int:
         """Round down to a count that gives the player each seat equally often."""
-        return int(episodes) // self._rules.players * self._rules.players
+        return int(episodes) // self._seats * self._seats
 
 
 class Evaluator:
@@ -104,30 +103,27 @@ class Evaluator:
     def __init__(self, config: Config, learner: Any, against: Any, was_exact: bool | None = None) -> None:
         self._game, _ = config.game_and_rules()
         self._rules = config.evaluation_rules()
-        self._against = [against] if self._rules.players > 1 else []
-        self._solving = support_for(self._game).solving
-        self._timed = _TimedSampler(self._game, self._rules, config.seconds) if config.seconds else None
-        self.metric = metric_of(self._game, self._rules)
-
-        self._exact: ExactEvaluator | None = None
+        self._scorer = Scorer(self._game, self._rules, [against] if self._rules.players > 1 else [])
+        self._timed = _TimedSampler(self._scorer, config.seconds) if config.seconds else None
+        self.metric = self._scorer.metric
         if config.evaluation.exact:
-            self._exact = self._solving.exact_evaluator(self._rules, self._against)
+            self._scorer.make_exact()
         elif config.evaluation.exact is None:
             try:
-                self._exact = self._exact_if_quick(learner, config.seconds, was_exact)
+                self._make_exact_if_quick(learner, config.seconds, was_exact)
             except NotExact as refusal:
                 reason = str(refusal).rstrip(".")
                 note(f"the curve is sampled from {config.evaluation.episodes:,} episodes, not exact, because {reason}.")
 
     @property
     def exact(self) -> bool:
-        return self._exact is not None
+        return self._scorer.is_exact
 
-    def _exact_if_quick(self, learner: Any, seconds: float | None, was_exact: bool | None) -> ExactEvaluator | None:
-        """Give None where the game has no exact curves. Where it has, but this run gets none, raise the reason."""
-        positions = self._solving.position_count(self._rules)
+    def _make_exact_if_quick(self, learner: Any, seconds: float | None, was_exact: bool | None) -> None:
+        """Do nothing where the game has no exact curves. Where it has, but this run gets none, raise the reason."""
+        positions = support_for(self._game).solving.position_count(self._rules)
         if positions is None:
-            return None
+            return
         budget = math.inf if was_exact or seconds is None else seconds
         quick = min(_QUICK_POSITIONS, max(budget * _POSITIONS_FOR_EACH_SECOND, _ALWAYS_QUICK))
         if self._rules.players > 2:
@@ -136,28 +132,22 @@ class Evaluator:
             raise NotExact(f"the game has about {positions:,} positions, and this run has time for {quick:,.0f}")
         if was_exact is False:
             raise NotExact("it began so")
-        stopwatch = _Stopwatch(max(budget / 10, 5))
         try:
-            exact = self._solving.exact_evaluator(self._rules, self._against, stopwatch.check)
+            self._scorer.make_exact(learner, _Stopwatch(max(budget / 10, 5)).check)
         except _OutOfTime:
             raise NotExact("its opponent is too slow to ask about every position") from None
-        exact.check(learner)
-        return exact
 
     def measure(
         self, player: Any, episodes: int, seed: int, seconds: float | None = None, diagnose: bool = True
-    ) -> dict[str, Any]:
+    ) -> Results:
         """Evaluate a player. Under a budget of seconds, a sample keeps to `seconds`, or else to its usual share."""
-        if self._exact is None:
-            return self._sample(player, episodes, seed, seconds) | {"exact": False}
-        results = self._exact.results(player, diagnose)
-        return results | {"interval": [results["mean"]] * 2, "exact": True}
 
-    def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None) -> dict[str, Any]:
-        players = [player, *self._against]
-        if self._timed is None:
-            return sampled(self._game, self._rules, players, episodes, seed)
-        return self._timed.sample(players, episodes, seed, seconds)
+        def sample() -> Results:
+            if self._timed is None:
+                return self._scorer.sample(player, episodes, seed)
+            return self._timed.sample(player, episodes, seed, seconds)
+
+        return self._scorer.score(player, sample, diagnose)
 
     def baselines(self, episodes: int, seed: int) -> dict[str, float]:
         """Measure the lines that a learning curve is drawn against."""
@@ -165,10 +155,7 @@ class Evaluator:
         cut_off = 0.0
         for name in ("random", "heuristic"):
             player = find_player(name, self._game, self._rules, Loading(seed))
-            try:
-                results = self.measure(player, episodes, seed, diagnose=False)
-            except NotExact:  # not every exact evaluation takes a player that acts at random
-                results = self._sample(player, episodes, seed, None)
+            results = self.measure(player, episodes, seed, diagnose=False)
             lines[name] = results["mean"]
             cut_off = max(cut_off, results.get("truncated_chance", 0))
         if self._rules.players == 1 and not self.exact:
