@@ -9,7 +9,8 @@ from torch import nn
 
 import dungeon_agents
 
-GAME, BATCH = "dungeon-dice", 512
+GAME = "dungeon-dice"
+BATCH = 512
 encode = dungeon_agents.encoding("one-hot", GAME, players=2)
 
 
@@ -29,7 +30,8 @@ class Clone(nn.Sequential):
 
 def clone(data, updates):
     torch.manual_seed(0)
-    network, generator = Clone(data["masks"].shape[1]), np.random.default_rng(0)
+    network = Clone(data["masks"].shape[1])
+    generator = np.random.default_rng(0)
     optimiser = torch.optim.Adam(network.parameters(), lr=5e-3)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)
     for rows in generator.integers(len(data["actions"]), size=(updates, BATCH)):
@@ -49,8 +51,7 @@ def main(episodes=2000, updates=600):
             with np.load(path) as file:
                 data = dict(file)
         trained = dungeon_agents.evaluate(GAME, clone(data, updates), against="optimal", exact=True)
-        regret = trained.best_possible - trained.mean
-        print(f"cloned from {len(data['actions']):,} {name} decisions: a regret of {regret:.4f}")
+        print(f"cloned from {len(data['actions']):,} {name} decisions: a regret of {trained.regret:.4f}")
     return trained, dungeon_agents.evaluate(GAME, "random", against="optimal", exact=True)
 
 

@@ -8,30 +8,35 @@ from matplotlib.figure import Figure
 
 import dungeon_agents
 
-GAME, RULES, AGAINST = "dungeon-dice", {"goal": 2}, "heuristic"
-BEHAVIOUR, TARGETS = "noisy:0.4:heuristic", ("optimal", "heuristic", "noisy:0.2:optimal", "random")
-SIZES, MOST_PARTS = (100, 300, 1000, 3000, 10_000), 30
+GAME = "dungeon-dice"
+RULES = {"goal": 2}
+AGAINST = "heuristic"
+BEHAVIOUR = "noisy:0.4:heuristic"
+TARGETS = ("optimal", "heuristic", "noisy:0.2:optimal", "random")
+SIZES = (100, 300, 1000, 3000, 10_000)
+MOST_PARTS = 30
 
 
 def steps_of(data, target):
-    """What the estimators need of each row. A win pays 1, and a loss 0."""
-    player, rows = dungeon_agents.load(f"noisy:0:{target}", GAME, **RULES), np.arange(len(data["actions"]))
-    probabilities = player.probabilities(data["observations"], data["masks"])  # with no noise, the player's own
+    """What the estimators need of each row, as one array of records. A win pays 1, and a loss 0."""
+    player = dungeon_agents.load(f"noisy:0:{target}", GAME, **RULES)  # with no noise, it tells the player's own choice
+    rows = np.arange(len(data["actions"]))
+    probabilities = player.probabilities(data["observations"], data["masks"])[rows, data["actions"]]
     is_last = data["terminated"] | data["truncated"]
     as_bytes = data["observations"].view(f"V{data['observations'][0].nbytes}").ravel()
-    steps = np.zeros(
-        len(rows),
-        [(name, int) for name in ("episode", "time", "position", "move")]
-        + [(name, float) for name in ("reward", "target", "ratio")]
-        + [("is_last", bool)],
-    )
-    steps["episode"], steps["is_last"], steps["reward"] = data["episodes"], is_last, is_last * (data["rewards"] + 1) / 2
-    steps["time"] = rows - np.searchsorted(data["episodes"], data["episodes"])
-    steps["position"] = np.unique(as_bytes, return_inverse=True)[1]
-    steps["move"] = np.unique(steps["position"] * 100 + data["actions"], return_inverse=True)[1]
-    steps["target"] = probabilities[rows, data["actions"]]
-    steps["ratio"] = steps["target"] / data["probabilities"][rows, data["actions"]]
-    return steps
+    _, positions = np.unique(as_bytes, return_inverse=True)
+    _, moves = np.unique(positions * data["masks"].shape[1] + data["actions"], return_inverse=True)
+    columns = {
+        "episode": data["episodes"],
+        "time": rows - np.searchsorted(data["episodes"], data["episodes"]),
+        "position": positions,
+        "move": moves,
+        "reward": np.where(is_last, (data["rewards"].astype(float) + 1) / 2, 0),
+        "target": probabilities,
+        "ratio": probabilities / data["probabilities"][rows, data["actions"]],
+        "is_last": is_last,
+    }
+    return np.rec.fromarrays(list(columns.values()), names=list(columns)).view(np.ndarray)
 
 
 def by_episode(steps, column, padding):
@@ -72,7 +77,8 @@ def fitted_q(steps):
 
 def doubly_robust(steps):
     """The weighted kind. Each half of the episodes gets its Q from the other half, so that Q's errors cancel."""
-    (q, v), is_even = np.empty((2, len(steps))), steps["episode"] % 2 == 0
+    q, v = np.empty((2, len(steps)))
+    is_even = steps["episode"] % 2 == 0
     for half in (is_even, ~is_even):
         q[half], v[half] = fit_q(steps[~half], steps[half])
     errors = np.where(steps["is_last"], steps["reward"], np.roll(v, -1)) - q
@@ -98,7 +104,9 @@ def errors_of(steps, truth, sizes):
 
 def main(episodes=100_000, out="off-policy.png"):
     data = dungeon_agents.collect(GAME, BEHAVIOUR, AGAINST, episodes=episodes, values=False, **RULES).arrays
-    figure, sizes, results = Figure((13, 4), layout="constrained"), [size for size in SIZES if size <= episodes], {}
+    figure = Figure((13, 4), layout="constrained")
+    sizes = [size for size in SIZES if size <= episodes]
+    results = {}
     for axes, target in zip(figure.subplots(1, len(TARGETS), sharey=True), TARGETS, strict=True):
         truth = dungeon_agents.evaluate(GAME, target, AGAINST, exact=True, **RULES).mean
         results[target] = errors_of(steps_of(data, target), truth, sizes)

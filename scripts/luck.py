@@ -40,13 +40,15 @@ def play_game(player: Any, judge: Any, position: Position) -> tuple[float, float
         if empty:
             tiles, probabilities = zip(*position.chance_outcomes(), strict=True)
             expected = final_scores_expected(judge, [position.copy().force(tile) for tile in tiles], empty)
-            luck += expected[tiles.index(position.draw().view()["tile"])] - expected @ probabilities
+            drawn = position.draw().view()["tile"]
+            luck += expected[tiles.index(drawn)] - expected @ probabilities
     return position.returns()[0], luck
 
 
 def scores_of(name: str, games: int, seed: int, **rules: Any) -> Scores:
     """A seed gives every player the same sets and deals."""
-    player, judge = (dungeon_agents.load(one, GAME.name, seed=seed, **rules) for one in (name, "pretrained"))
+    player = dungeon_agents.load(name, GAME.name, seed=seed, **rules)
+    judge = dungeon_agents.load("pretrained", GAME.name, seed=seed, **rules)
     env: Any = gymnasium.make(GAME.env_id, **rules).unwrapped
     results = []
     for set_seed, deal_seed in np.random.default_rng(seed).integers(2**63, size=(games, 2)).tolist():

@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+from collections import UserList
 
 import gymnasium
 import minari
@@ -29,7 +30,10 @@ def test_rows_follow_each_other_and_end_with_their_episode(tmp_path):
     )
     data = arrays(report.out)
     ended = data["terminated"] | data["truncated"]
-    assert (ended.sum(), len(ended), ended[-1], data["truncated"].any()) == (300, report.rows, True, True)
+    assert ended.sum() == 300
+    assert len(ended) == report.rows
+    assert ended[-1]
+    assert data["truncated"].any()
     for name in ("observations", "masks"):
         assert np.array_equal(data[f"next_{name}"][:-1][~ended[:-1]], data[name][1:][~ended[:-1]])
     assert data["masks"][np.arange(report.rows), data["actions"]].all()
@@ -68,7 +72,8 @@ def test_the_same_seed_gives_the_same_file(dungeon, tmp_path):
 def test_the_stored_sample_is_what_its_command_still_gives(version, tmp_path):
     stored = arrays(DATA / f"dataset-v{version}.npz")
     fresh = arrays(collect(DICE, "heuristic", "random", episodes=3, goal=2, out=tmp_path / "a.npz").out)
-    assert (fresh.keys() >= stored.keys(), stored["format_version"]) == (True, version)
+    assert fresh.keys() >= stored.keys()
+    assert stored["format_version"] == version
     for name in stored.keys() - {"description", "format_version"}:
         np.testing.assert_allclose(fresh[name], stored[name], atol=1e-6, strict=True)
 
@@ -82,7 +87,8 @@ def test_rows_say_their_episode_and_seat_and_importance_weights_give_another_pla
     weighted_wins = np.exp(np.bincount(data["episodes"], np.log(ratios))) * (data["rewards"][ended] > 0)
     by_seat = [weighted_wins[data["seats"][ended] == seat].mean() for seat in (0, 1)]
     exact = dungeon_agents.evaluate(DICE, "noisy:0.5:optimal", "heuristic", exact=True, goal=1)
-    assert (by_seat, "best_action_values" in data) == (pytest.approx(exact.by_seat, abs=0.025), False)
+    assert by_seat == pytest.approx(exact.by_seat, abs=0.025)
+    assert "best_action_values" not in data
 
 
 class Secretive:
@@ -99,7 +105,9 @@ class Misstating:
 @pytest.mark.parametrize(("kind", "words"), [(Secretive, "chose differently"), (Misstating, "does not draw from")])
 def test_probabilities_that_are_not_known_are_left_out(kind, words, caplog):
     report = collect(DICE, kind(), episodes=200, noise=0.1, goal=2)
-    assert (report.probabilities, "probabilities" in report.arrays, words in caplog.text) == (False, False, True)
+    assert not report.probabilities
+    assert "probabilities" not in report.arrays
+    assert words in caplog.text
 
 
 def test_a_long_solve_is_announced_and_can_be_left_out(dungeon, monkeypatch):
@@ -153,7 +161,8 @@ def test_a_mistake_is_refused_before_anything_is_written(flags, words, dungeon, 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     (tmp_path / "old.npz").write_text("mine")
     status, _, errors = dungeon("collect", TILES, "random", *flags.split())
-    assert (status, words in errors) == (2, True), errors
+    assert status == 2
+    assert words in errors
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.npz", "mine")]
 
 
@@ -211,16 +220,25 @@ def test_an_episodes_seed_gives_it_back_in_the_recovered_env(game, against, rule
     assert_seeds_give_the_episodes_back(minari.load_dataset("mine-v0"))
 
 
+def test_any_sequence_can_list_the_opponents(store):
+    opponents = UserList(["random", "heuristic"])
+    report = collect(DICE, "random", opponents, episodes=2, minari="mine-v0", goal=2)
+    assert report.against == ["random", "heuristic"]
+    assert minari.load_dataset("mine-v0").recover_environment(opponents=opponents).reset()
+
+
 def test_no_seed_is_stored_that_would_give_another_episode(store, caplog):
     collect(DICE, "random", "equilibrium", episodes=2, minari="mine-v0", goal=2, players=3)
     (about,) = minari.load_dataset("mine-v0").storage.get_episode_metadata([0])
-    assert ("seed" in about, "have no seeds" in caplog.text) == (False, True)
+    assert "seed" not in about
+    assert "have no seeds" in caplog.text
 
 
 def test_a_small_collection_against_a_search_does_not_wait_for_reference_scores(store, caplog):
     collect(TILES, "random", "search", episodes=1, budget=8, minari="mine-v0", tile_set=SMALL_SET)
     assert "ref_max_score" not in minari.load_dataset("mine-v0").storage.metadata
-    assert ("no reference scores" in caplog.text, "its default budget" in caplog.text) == (True, True)
+    assert "no reference scores" in caplog.text
+    assert "its default budget" in caplog.text
 
 
 @pytest.mark.parametrize("against", [None, "heuristic"])
@@ -284,4 +302,6 @@ def test_a_collection_that_is_cut_short_leaves_nothing(trouble, status, words, s
     command = f"collect {DICE} random --episodes 300 --rule goal=2 --minari dice/a-v0".split()
     child = python(f"import resource, signal\nfrom dungeon_agents._cli import main\n{trouble}\nmain({command})")
     errors = child.communicate()[1]
-    assert (child.returncode, words in errors, list(store.iterdir())) == (status, True, []), errors
+    assert child.returncode == status, errors
+    assert words in errors
+    assert list(store.iterdir()) == []

@@ -193,7 +193,9 @@ def test_on_the_small_set_optimal_earns_its_value_and_the_others_fall_short(dung
     optimal, pretrained, heuristic = (
         evaluate(TILES, player, exact=True, tile_set="small").mean for player in (Wrapped(), "pretrained", "heuristic")
     )
-    assert (optimal, pretrained < value - 0.5, heuristic < value - 2) == (pytest.approx(value), True, True)
+    assert optimal == pytest.approx(value)
+    assert pretrained < value - 0.5
+    assert heuristic < value - 2
     assert evaluate(TILES, "optimal", tile_set="small", series=2, episodes=4000).mean == pytest.approx(
         2 * value, abs=0.15
     )

@@ -35,7 +35,9 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
 
     def option(players: list[PlayerSpec]) -> dict[str, Any]:
         names = [player.name for player in players]
-        return {"opponents": names if len(names) > 1 else names[0]} if names else {}
+        if not names:
+            return {}
+        return {"opponents": names if len(names) > 1 else names[0]}
 
     opponents = [as_spec(one) for one in as_list(against)]
     if not all(isinstance(one, PlayerSpec) and not one.code() for one in opponents):
@@ -46,7 +48,8 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(opponents))
     assert env.spec is not None
     env.spec.kwargs |= option([one.copied(keep) for one in opponents])
-    env.spec.entry_point, env.spec.vector_entry_point = f"{__name__}:DatasetEnv", f"{__name__}:make_vector_env"
+    env.spec.entry_point = f"{__name__}:DatasetEnv"
+    env.spec.vector_entry_point = f"{__name__}:make_vector_env"
     return env, files
 
 

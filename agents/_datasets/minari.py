@@ -29,7 +29,8 @@ from .._common.signals import StopSignals
 from .env import DEALS, portable_env
 from .npz import FORMAT_VERSION, Columns
 
-_DATA, _HDF5_FILE = "data", "main_data.hdf5"  # a dataset's folder holds data/main_data.hdf5
+_DATA = "data"  # a dataset's folder holds data/main_data.hdf5
+_HDF5_FILE = "main_data.hdf5"
 _AT_ONCE = 256  # episodes, between two looks for a signal
 _INDEX_BYTES = 2**16  # more than HDF5 adds to an episode's arrays
 
@@ -82,7 +83,9 @@ class MinariWriter:
 
         if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", dataset_id):
             raise InputError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
-        self._id, self._folder, self.where = dataset_id, get_dataset_path(dataset_id), {"minari": dataset_id}
+        self._id = dataset_id
+        self._folder = get_dataset_path(dataset_id)
+        self.where = {"minari": dataset_id}
         self._namespaces = [get_dataset_path(str(name)) for name in PurePosixPath(dataset_id).parents[:-1]]
         # Minari takes any folder with `data` in it for a dataset, and lists nothing below it.
         for namespace in self._namespaces:
@@ -99,7 +102,9 @@ class MinariWriter:
         """`deals` has one for each episode, or is None if a deal does not give the episode back."""
         from minari.namespace import NAMESPACE_METADATA_FILENAME
 
-        seeds = itertools.repeat(None) if deals is None else (one if one in DEALS else None for one in deals.tolist())
+        seeds: Iterator[int | None] = itertools.repeat(None)
+        if deals is not None:
+            seeds = (deal if deal in DEALS else None for deal in deals.tolist())
         with StopSignals() as signals, new_folder(self._folder) as folder:
             storage = self._new_storage(folder / _DATA, description, references)
             for part in tracked(parts, "writing"):

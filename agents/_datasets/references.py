@@ -14,7 +14,9 @@ from .._players.base import searches
 from .._players.loading import find_player
 from .._players.names import parse_player
 
-_FEWEST_EPISODES, _MOST_EPISODES, _MOVES = 20, 2000, 200_000  # long games get fewer episodes
+_FEWEST_EPISODES = 20
+_MOST_EPISODES = 2000
+_MOVES = 200_000  # long games get fewer episodes
 _SEARCHED_EPISODES = 100
 _SEED = 0  # not the dataset's own, so that all datasets of one env share a scale
 
@@ -65,7 +67,8 @@ def reference_scores(
         enough = spelt("episodes", _SEARCHED_EPISODES)
         note(f"there are no reference scores: against a search, they need {enough} or more.")
         return {}
-    random, (name, expert) = find_player("random", game, rules), _expert(game, rules, best_values)
+    random = find_player("random", game, rules)
+    name, expert = _expert(game, rules, best_values)
     count = _SEARCHED_EPISODES if is_slow else _affordable_episodes(game, rules, [random, *opponents])
     low, high = (_mean_return(game, rules, [player, *opponents], count) for player in (random, expert))
     if high <= low:

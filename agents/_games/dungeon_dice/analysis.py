@@ -41,33 +41,39 @@ def _words(view: View, played: int, best: int) -> dict[str, str]:
 
 def _mistake(study: Study, score: int, alike: Array) -> dict[str, Any]:
     """For the decisions of one group at one score, with the costliest as their example."""
-    chain, graph, block = study.chain, study.chain.graph, study.block(slice(score, score + 1))
-    by_edge, (best_actions,), _ = study.losses(block)
-    (losses,) = sum_over_edges(chain, by_edge)
+    chain = study.chain
+    graph = chain.graph
+    block = study.block(slice(score, score + 1))
+    found = study.losses(block)
+    (losses,) = sum_over_edges(chain, found.by_edge)
     visits = block.visits[0] * (alike & (losses > 0))
-    example = np.array([np.argmax(visits * losses)])
-    view = GAME.view(GAME.pack(chain.rules)[0], positions(chain, np.array([score]), example)[0])
-    edges = graph.edges_of(example)[1]
-    played, best = graph.actions[edges[by_edge[0, edges].argmax()]], best_actions[example[0]]
     times = float(visits.sum())
-    return _words(view, int(played), int(best)) | figures(
-        KINDS[kind_numbers(played, best)], float(visits @ losses) / times, times
-    )
+
+    example = int(np.argmax(visits * losses))
+    _, edges = graph.edges_of(np.array([example]))
+    played = graph.actions[edges[found.by_edge[0, edges].argmax()]]
+    best = found.best_actions[0, example]
+    (state,) = positions(chain, np.array([score]), np.array([example]))
+    view = GAME.view(GAME.pack(chain.rules)[0], state)
+    kind = KINDS[kind_numbers(played, best)]
+    return _words(view, int(played), int(best)) | figures(kind, float(visits @ losses) / times, times)
 
 
 def _in_every_game(study: Study, top: int) -> dict[str, Any]:
-    chain, groups, by_kind = study.chain, _groups(study.chain), np.zeros(len(KINDS))
+    chain = study.chain
+    groups = _groups(chain)
+    by_kind = np.zeros(len(KINDS))
     costs = np.empty((chain.size, groups.max() + 1))  # of each group of decisions at each score
     for scores in tracked(blocks_of(chain), "summing the losses"):
         block = study.block(scores)
         losses = study.losses(block)
         costs[scores] = [np.bincount(groups, row) for row in block.visits * sum_over_edges(chain, losses.by_edge)]
         by_kind += losses.kind_costs
-    costliest = np.argsort(-costs, axis=None, kind="stable")[: min(top, np.sum(costs > NO_LOSS**2))]
+    count = min(top, np.sum(costs > NO_LOSS**2))
+    costliest = np.argsort(-costs, axis=None, kind="stable")[:count]
     places = np.transpose(np.unravel_index(costliest, costs.shape))
-    mistakes = sorted(
-        (_mistake(study, score, groups == group) for score, group in places), key=lambda one: -one["cost"]
-    )
+    mistakes = [_mistake(study, score, groups == group) for score, group in places]
+    mistakes.sort(key=lambda mistake: -mistake["cost"])
     return study.results | {"total_cost": float(costs.sum()), "kinds": kind_costs(KINDS, by_kind), "mistakes": mistakes}
 
 

@@ -107,17 +107,19 @@ def _ask_anyone(player: Any, chain: Chain, block: slice, with_values: bool, ever
 
 def _ask_network(player: PolicyPlayer, chain: Chain, block: slice, with_values: bool) -> Answers:
     """Our network judges a move only by what it leads to, so one move to each kind of target tells all."""
-    graph, links, cards = chain.graph, chain.graph.links, chain.cards[block]
+    graph = chain.graph
+    links = graph.links
+    cards = chain.cards[block]
     kinds, examples = np.unique(graph.twins[links.target], return_index=True)
     scores, places = (links.needs[examples] <= cards[:, links.rival[examples]]).nonzero()
     actions = graph.actions[examples[places]]
-    observations = observe(chain, positions(chain, block.start + scores, graph.owners[examples[places]]))[0]
-    judged = player.logits_and_values(observations, actions[:, None] == np.arange(ACTIONS))
+    observations, _ = observe(chain, positions(chain, block.start + scores, graph.owners[examples[places]]))
+    move_logits, move_values = player.logits_and_values(observations, actions[:, None] == np.arange(ACTIONS))
 
     logits, values = np.zeros((2, len(cards), chain.targets))
-    logits[scores, kinds[places]], values[scores, kinds[places]] = (
-        one[np.arange(len(actions)), actions] for one in judged
-    )
+    rows = np.arange(len(actions))
+    logits[scores, kinds[places]] = move_logits[rows, actions]
+    values[scores, kinds[places]] = move_values[rows, actions]
     choices = np.empty((len(cards), len(links.target)))
     greedy_choices(links, cards, logits.take(graph.twins, axis=1), choices)
     if not with_values:
@@ -162,7 +164,8 @@ def turns_of(player: Any, chain: Chain, between_batches: Callable[[], None] = la
 def answers_of(player: Any, chain: Chain, with_values: bool, everywhere: bool) -> Answers:
     """Unless it is asked `everywhere`, they may be 0 at the decisions that its own turns never come to."""
     kind = np.dtype(float if hasattr(player, "probabilities") else bool)
-    edges, decisions = len(chain.graph.actions), len(chain.graph.decisions)
+    edges = len(chain.graph.actions)
+    decisions = len(chain.graph.decisions)
     needed = chain.size * (kind.itemsize * edges + (8 * decisions if with_values else 0))
     require_memory(needed, "a table of a player's choices", "Use a smaller goal.")
     whole = Answers(np.empty((chain.size, edges), kind), np.empty((chain.size, decisions)) if with_values else None)

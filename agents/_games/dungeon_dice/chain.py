@@ -27,10 +27,13 @@ from .turns import best_turns, chosen_values, greedy_choices
 # keeps the system solvable when nobody ever banks.
 LEAK = 1e-13
 MAX_POSITIONS = 125 * 10**6
-_DECISIONS, _TARGETS = 3000, 150  # of a turn without hot dice, at most
+_DECISIONS = 3000  # of a turn without hot dice, at most
+_TARGETS = 150  # likewise
 _TOLERANCE = 1e-12
-_NEWTON_STEPS, _MAX_STEPS = 50, 5000
-_SINGLE_STEPS, _NOTHING_LEFT = 10_000, 1e-16
+_NEWTON_STEPS = 50
+_MAX_STEPS = 5000
+_SINGLE_STEPS = 10_000
+_NOTHING_LEFT = 1e-16
 
 
 class BestPlay(NamedTuple):
@@ -42,11 +45,14 @@ class BestPlay(NamedTuple):
 
 class Chain:
     def __init__(self, rules: DiceRules) -> None:
-        self.rules, self.players, self.lone = rules, rules.players, rules.players == 1
+        self.rules = rules
+        self.players = rules.players
+        self.lone = rules.players == 1
         self.loss = 0.0 if self.lone else -1 / (rules.players - 1)
         self.graph = build_graph(rules)
         self._short_links = without_twins(self.graph)
-        self.junctions, self.targets = len(self.graph.links.lost), len(self.graph.twins)
+        self.junctions = len(self.graph.links.lost)
+        self.targets = len(self.graph.twins)
 
         shape = (rules.goal,) * rules.players
         self.size = rules.goal**rules.players
@@ -62,9 +68,8 @@ class Chain:
         """The matrix of probabilities that a turn hands each score to the next mover."""
         probabilities = turns * ~self.escapes * (1 - leak)
         rows, endings = probabilities.nonzero()
-        return sparse.csr_array(
-            (probabilities[rows, endings], (rows, self.next_score[rows, endings])), (self.size,) * 2
-        )
+        columns = self.next_score[rows, endings]
+        return sparse.csr_array((probabilities[rows, endings], (rows, columns)), (self.size, self.size))
 
     def escape(self, turns: Array) -> Array:
         """The probability of escaping in this turn."""
@@ -75,9 +80,12 @@ class Chain:
         if self.players > 2:  # where factorising the matrix would fill it, and take seconds
 
             def left_side(x: Array) -> Array:
-                return np.asarray(x - functools.reduce(lambda ahead, step: step @ ahead, reversed(steps), x))
+                ahead = x
+                for step in reversed(steps):
+                    ahead = step @ ahead
+                return np.asarray(x - ahead)
 
-            system = LinearOperator((self.size,) * 2, left_side, dtype=float)
+            system = LinearOperator((self.size, self.size), left_side, dtype=float)
             x, failed = gmres(system, gains, rtol=1e-13, restart=80, maxiter=10)
             if not failed:
                 return np.asarray(x)
@@ -94,19 +102,21 @@ class Chain:
                 sums.insert(0, gain + step @ sums[0])
             return sums[:-1]
 
-        return backwards(self.total(passes, backwards(np.zeros(self.size))[0]))
+        in_one_round = backwards(np.zeros(self.size))[0]
+        return backwards(self.total(passes, in_one_round))
 
     def values(self, lineup: Sequence[Array]) -> list[Array]:
         """The player's value at each score: when it is to move, when the next seat is, and so on."""
         if self.lone:
             return self.totals(lineup, [np.full(self.size, -1.0)])
-        return self.totals(
-            lineup, [self.escape(turns) * (self.loss if seat else 1) for seat, turns in enumerate(lineup)]
-        )
+        wins = self.escape(lineup[0])
+        losses = [self.loss * self.escape(turns) for turns in lineup[1:]]
+        return self.totals(lineup, [wins, *losses])
 
     def turns_begun(self, lineup: Sequence[Array], leak: float = LEAK) -> Array:
         """How many turns the player begins at each score in a game, averaged over its seats."""
-        forwards, start = [self.passes(turns, leak).T for turns in lineup], np.eye(1, self.size)[0]
+        forwards = [self.passes(turns, leak).T for turns in lineup]
+        start = np.eye(1, self.size)[0]
         first_turn = start
         for step in forwards[1:]:  # what the seats before the player's make of the start, for each seat it may have
             first_turn = start + step @ first_turn
@@ -123,7 +133,7 @@ class Chain:
 
     def best_play(self, against: Sequence[Array] | None = None) -> BestPlay:
         """Policy iteration: against the turns of the other seats, or, for one or two players, against best play."""
-        values = (self.cards[:, 0] - self.rules.goal) * float(self.lone)
+        values = (self.cards[:, 0] - self.rules.goal).astype(float) if self.lone else np.zeros(self.size)
         replies = [(self.passes(turns), self.loss * self.escape(turns)) for turns in against or ()]
         for step in counted(_MAX_STEPS, "improving the play at every score"):
             handed_on = values if self.lone or against else -values
@@ -143,20 +153,25 @@ class Chain:
 
     def ending_values(self, handed_on: Array) -> Array:
         """What each ending is worth to the mover, from what each score is worth to whoever hands it on."""
-        escaped, turn_cost = (0.0, 1.0) if self.lone else (1.0, 0.0)
-        return np.asarray(np.where(self.escapes, escaped, (1 - LEAK) * handed_on[self.next_score]) - turn_cost)
+        going_on = (1 - LEAK) * handed_on[self.next_score]
+        if self.lone:
+            return np.where(self.escapes, 0.0, going_on) - 1  # each turn costs 1
+        return np.where(self.escapes, 1.0, going_on)
 
     def best_turns(self, ending_values: Array, scores: Array | slice = slice(None)) -> BestPlay:
         """The best turn at each of some scores."""
-        links, (values, visits) = self._short_links, np.zeros((2, len(ending_values), self.targets))
+        links = self._short_links
+        values, visits = np.zeros((2, len(ending_values), self.targets))
         values[:, self.junctions :] = ending_values
         best_turns(links, self.cards[scores], values, visits, np.empty(len(links.target)), np.empty(self.targets))
         return BestPlay(values.take(self.graph.twins, axis=1), visits)
 
     def values_under(self, preferences: Array, ending_values: Array) -> Array:
         """Of each target at each score, when the mover always goes for the target that it prefers."""
-        links, values = self._short_links, np.zeros((self.size, self.targets))
-        values[:, self.junctions :], choices = ending_values, np.empty((self.size, len(links.target)))
+        links = self._short_links
+        values = np.zeros((self.size, self.targets))
+        values[:, self.junctions :] = ending_values
+        choices = np.empty((self.size, len(links.target)))
         greedy_choices(links, self.cards, preferences, choices)
         chosen_values(links, self.cards, values, choices)
         return values.take(self.graph.twins, axis=1)
@@ -178,9 +193,8 @@ def _after_rounds(probabilities: Array, passes: Sequence[Any], count: int) -> Ar
         step = functools.reduce(lambda left, right: left @ right, passes)
         live = np.flatnonzero(np.isfinite(dijkstra(step, indices=np.flatnonzero(probabilities), min_only=True)))
         require_memory(32 * len(live) ** 2, "following games for so many turns", "Use a smaller max_turns.")
-        probabilities[live] = probabilities[live] @ np.linalg.matrix_power(
-            step[live][:, live].toarray(), count - _SINGLE_STEPS
-        )
+        the_rest = np.linalg.matrix_power(step[live][:, live].toarray(), count - _SINGLE_STEPS)
+        probabilities[live] = probabilities[live] @ the_rest
     return probabilities
 
 
@@ -191,7 +205,8 @@ def position_count(rules: DiceRules) -> int:
 
 def chain_for(rules: DiceRules) -> Chain:
     variant = " with hot_dice" if rules.hot_dice else ""
-    positions, what = position_count(rules), f"solving for players={rules.players} and goal={rules.goal}{variant}"
+    positions = position_count(rules)
+    what = f"solving for players={rules.players} and goal={rules.goal}{variant}"
     if positions > MAX_POSITIONS:
         raise NotExact(
             f"{what} takes about {positions:,} positions, too many for memory and time: the limit is "

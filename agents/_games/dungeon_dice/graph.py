@@ -96,9 +96,11 @@ class _Explorer:
     """Plays a turn with no cards against rivals who are one short of the goal, under rules where nobody can escape."""
 
     def __init__(self, rules: DiceRules) -> None:
-        self.rules, self.real = rules, GAME.pack(rules)
+        self.rules = rules
+        self.real = GAME.pack(rules)
         self.endless = self.real.copy()
-        self.endless["goal"], self.endless["max_turns"] = _BEYOND_REACH, MAX_TURNS
+        self.endless["goal"] = _BEYOND_REACH
+        self.endless["max_turns"] = MAX_TURNS
         self.cards = np.zeros(MAX_SEATS, np.int32)
         self.cards[1 : rules.players] = rules.goal - 1
 
@@ -161,7 +163,8 @@ class _Explorer:
 
 def build_graph(rules: DiceRules) -> TurnGraph:
     explorer = _Explorer(rules)
-    start, junctions = explorer.start(), explorer.all_junctions()
+    start = explorer.start()
+    junctions = explorer.all_junctions()
     later, rows, probabilities, lost = explorer.decisions_after(junctions)
     decisions = np.frombuffer(bytearray(start.tobytes() + later.tobytes()), GAME.state_dtype)
     owners, actions = explorer.masks(decisions).nonzero()
@@ -173,7 +176,8 @@ def build_graph(rules: DiceRules) -> TurnGraph:
         for rival in range(1, rules.players):
             needs[rival, edges] = explorer.needs(decisions[decision : decision + 1], rival)[actions[edges]]
 
-    after, keys = explorer.moved(decisions, owners, actions), explorer.keys(junctions)
+    after = explorer.moved(decisions, owners, actions)
+    keys = explorer.keys(junctions)
     ends = after["status"] != CHANCE
     changes = (after["cards"][ends] - explorer.cards)[:, : rules.players].clip(max=rules.goal)
     # The lost turn changes nothing. It is added in front, and it sorts first, since all else gains the mover a card.

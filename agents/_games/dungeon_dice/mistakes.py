@@ -22,8 +22,10 @@ KINDS = (
 
 def _kind(played: int, best: int) -> str:
     """Beside a challenge, rolling is possible only at the start of a turn, and banking only after a won challenge."""
+    if played >= CHALLENGE and best >= CHALLENGE:
+        return CHALLENGING_ANOTHER
     if played >= CHALLENGE:
-        return CHALLENGING_ANOTHER if best >= CHALLENGE else CHALLENGING_LONG if best >= BANK else CHALLENGING
+        return CHALLENGING_LONG if best >= BANK else CHALLENGING
     if best >= CHALLENGE:
         return STOPPING_EARLY if played >= BANK else DIGGING
     if played >= BANK:
@@ -31,7 +33,9 @@ def _kind(played: int, best: int) -> str:
     if best >= BANK:
         return ROLLING_LONG
     surplus = (played & ALL_TOOLS).bit_count() - (best & ALL_TOOLS).bit_count()
-    return KEEPING_MORE if surplus > 0 else KEEPING_FEWER if surplus < 0 else KEEPING_OTHERS
+    if surplus == 0:
+        return KEEPING_OTHERS
+    return KEEPING_MORE if surplus > 0 else KEEPING_FEWER
 
 
 _NUMBERS = np.array([[KINDS.index(_kind(played, best)) for best in range(ACTIONS)] for played in range(ACTIONS)])

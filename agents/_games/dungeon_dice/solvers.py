@@ -28,13 +28,16 @@ def solved_play(chain: Chain) -> Strategy:
 def reply_to_solved_play(chain: Chain) -> Strategy:
     """Its values are those of each action against solved play."""
     solved = solved_play(chain)
-    return solved if chain.players <= 2 else Strategy(chain, chain.best_play([solved.turns] * (chain.players - 1)))
+    if chain.players <= 2:
+        return solved
+    return Strategy(chain, chain.best_play([solved.turns] * (chain.players - 1)))
 
 
 @functools.lru_cache(maxsize=4)
 def values_for_each_seat(chain: Chain) -> list[Strategy]:
     """For each seat, counted from the mover's: what the mover's actions are worth to it. They are not for playing."""
-    seats = [reply := reply_to_solved_play(chain)]
+    reply = reply_to_solved_play(chain)
+    seats = [reply]
     by_mover = chain.values([solved_play(chain).turns] * chain.players)
     for seat in range(1, chain.players):
         next_mover = (1 - seat) % chain.players  # as this seat counts it

@@ -16,7 +16,8 @@ from dungeon_envs._jit.compiling import Record, entry, inline, kernel
 from .chain import BestPlay, Chain
 from .graph import junction_key
 
-_NO_ROWS, _NO_DRAWS = np.empty((0, ACTIONS)), np.empty(0)
+_NO_ROWS = np.empty((0, ACTIONS))
+_NO_DRAWS = np.empty(0)
 
 
 class _Tables(NamedTuple):
@@ -34,10 +35,12 @@ class _Tables(NamedTuple):
 @inline
 def junction_at(tables: _Tables, key: int) -> int:
     """The first twin of the junction with this key, or -1."""
-    place, span = 0, len(tables.keys)
+    place = 0
+    span = len(tables.keys)
     while span > 1:
         half = span >> 1
-        place, span = place + half * (tables.keys[place + half] <= key), span - half
+        place += half * (tables.keys[place + half] <= key)  # with no branch to mispredict
+        span -= half
     return int(tables.twins[1 + place]) if tables.keys[place] == key else -1
 
 
@@ -55,7 +58,9 @@ def score_at_turn_start(params: Record, state: Record) -> int:
 @kernel
 def find_targets(params: Record, states: Array, tables: _Tables, mask: Array, actions: Array, targets: Array) -> int:
     """List the actions that the rules and the mask allow in `states[0]`, and their targets. Returns a count, or -1."""
-    state, after, count = states[0], states[1], 0
+    state = states[0]
+    after = states[1]
+    count = 0
     for action in range(ACTIONS):
         if mask[action] and is_legal(params, state, action):
             states[1] = state
@@ -66,7 +71,9 @@ def find_targets(params: Record, states: Array, tables: _Tables, mask: Array, ac
                 target = tables.endings[min(after.cards[0] - state.cards[0], params.goal), state.target]
             if target < 0:
                 return -1
-            actions[count], targets[count], count = action, target, count + 1
+            actions[count] = action
+            targets[count] = target
+            count += 1
     return count
 
 
@@ -84,7 +91,8 @@ def best_of(values: Array, targets: Array, count: int) -> int:
 @kernel
 def weigh_plans(params: Record, state: Record, tables: _Tables, first: int, last: int, shares: Array) -> None:
     """The probability that each plan is the one being followed, given that the turn has come this far."""
-    state.carried -= params.challenge_cards * (state.target > 0)  # as it was at the junction before this decision
+    if state.target > 0:
+        state.carried -= params.challenge_cards  # as it was at the junction before this decision
     junction = 0 if state.phase == TURN_START else max(junction_at(tables, junction_key(params, state)), 0)
     total = 0.0
     for plan in range(first, last):
@@ -101,14 +109,19 @@ def _look_up(
     observations: Array,
     masks: Array,
     draws: Array,
-    scratch: Array,
+    actions: Array,
+    targets: Array,
     shares: Array,
     chosen: Array,
     probabilities: Array,
     values: Array,
 ) -> bool:
-    """Fills in `chosen`, and those of `probabilities` and `values` that have rows. False for a wrong observation."""
-    params, state, actions, targets = all_params[0], states[0], scratch[0], scratch[1]
+    """Fills in `chosen`, and those of `probabilities` and `values` that have rows. False for a wrong observation.
+
+    `states`, `actions`, `targets` and `shares` are scratch space.
+    """
+    params = all_params[0]
+    state = states[0]
     for row in range(len(observations)):
         if not restore(params, state, observations[row]):
             return False
@@ -116,18 +129,18 @@ def _look_up(
             values[row, 0] = outcome(params, state, 0)
         if state.status != DECIDING or state.to_move != 0:
             continue
-        score, count = (
-            score_at_turn_start(params, state),
-            find_targets(params, states, tables, masks[row], actions, targets),
-        )
+        score = score_at_turn_start(params, state)
+        count = find_targets(params, states, tables, masks[row], actions, targets)
         if score < 0 or count < 0:
             return False
         first, last = tables.first_plan[score], tables.first_plan[score + 1]
-        shares[0], left = 1, draws[row] if len(draws) else 0.0
+        shares[0] = 1
+        left = draws[row] if len(draws) else 0.0
         if last - first > 1:
             weigh_plans(params, state, tables, first, last, shares)
         for plan in range(first, last if count else first):
-            action, share = actions[best_of(tables.values[plan], targets, count)], shares[plan - first]
+            action = actions[best_of(tables.values[plan], targets, count)]
+            share = shares[plan - first]
             if left >= 0 and share > 0:
                 chosen[row] = action
             left -= share
@@ -146,7 +159,9 @@ class Strategy:
     ) -> None:
         scores = np.arange(chain.size) if scores is None else scores
         weights = np.ones(chain.size) if weights is None else weights
-        self.chain, self._all_params, changes = chain, GAME.pack(chain.rules), chain.graph.endings
+        self.chain = chain
+        self._all_params = GAME.pack(chain.rules)
+        changes = chain.graph.endings
         self.turns = np.zeros((chain.size, len(changes)))
         np.add.at(self.turns, scores, weights[:, None] * chain.turns(plans.visits))
 
@@ -171,25 +186,25 @@ class Strategy:
     def probabilities(self, observations: Any, masks: Any) -> Array:
         probabilities = np.zeros((len(observations), ACTIONS))
         chosen = self._look_up(observations, masks, _NO_DRAWS, probabilities, _NO_ROWS)
-        probabilities[np.arange(len(probabilities)), chosen] += ~probabilities.any(
-            axis=1
-        )  # a finished game offers action 0
+        has_no_move = ~probabilities.any(axis=1)
+        probabilities[has_no_move, chosen[has_no_move]] = 1  # a finished game offers action 0
         return probabilities
 
     def action_values(self, observations: Any, masks: Any = None) -> Array:
         """In the envs' rewards, or NaN. For a strategy with one plan at each score."""
         values = np.full((len(observations), ACTIONS), np.nan)
-        self._look_up(
-            observations, np.ones(values.shape, bool) if masks is None else masks, _NO_DRAWS, _NO_ROWS, values
-        )
+        allowed = np.ones(values.shape, bool) if masks is None else masks
+        self._look_up(observations, allowed, _NO_DRAWS, _NO_ROWS, values)
         return values
 
     def _look_up(self, observations: Any, masks: Any, draws: Array, probabilities: Array, values: Array) -> Array:
         batch, all_params = GAME.read_observations(observations)
         if all_params.tobytes() != self._all_params.tobytes():
             raise InputError("these observations are from other rules than the ones that were solved")
-        legal, chosen = GAME.read_masks(masks, len(batch), all_params[0]), np.zeros(len(batch), np.int64)
-        states, scratch = np.zeros(2, GAME.state_dtype), (np.empty((2, ACTIONS), np.int64), np.empty(self._most_plans))
+        legal = GAME.read_masks(masks, len(batch), all_params[0])
+        chosen = np.zeros(len(batch), np.int64)
+        states = np.zeros(2, GAME.state_dtype)
+        scratch = np.empty(ACTIONS, np.int64), np.empty(ACTIONS, np.int64), np.empty(self._most_plans)
         if not _look_up(all_params, states, self._tables, batch, legal, draws, *scratch, chosen, probabilities, values):
             raise GAME.not_an_observation()
         return chosen

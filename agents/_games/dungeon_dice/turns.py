@@ -15,11 +15,13 @@ _LOOP_ROUNDS = 60  # a round of the loop is survived with a probability under on
 @inline
 def choose_best(links: Links, decision: int, cards: Array, values: Array, choices: Array) -> None:
     """Of equals, the first. A decision that cannot come up at this score gets its first edge."""
-    best, most = links.first_edge[decision], -1e300
+    best = links.first_edge[decision]
+    most = -1e300
     for edge in range(links.first_edge[decision], links.first_edge[decision + 1]):
         choices[edge] = 0
         if links.needs[edge] <= cards[links.rival[edge]] and values[links.target[edge]] > most:
-            best, most = edge, values[links.target[edge]]
+            best = edge
+            most = values[links.target[edge]]
     choices[best] = 1
 
 
@@ -41,7 +43,8 @@ def walk_back(links: Links, cards: Array, values: Array, choices: Array, best: b
         change = 0.0
         for junction in range(len(links.lost) - 1, links.loop - 1, -1):
             value = junction_value(links, junction, cards, values, choices, best)
-            change, values[junction] = max(change, abs(value - values[junction])), value
+            change = max(change, abs(value - values[junction]))
+            values[junction] = value
         if change == 0:
             break
     for junction in range(links.loop - 1, -1, -1):
@@ -57,7 +60,8 @@ def walk_forward(links: Links, choices: Array, waiting: Array, visits: Array) ->
     waiting[0] = 1
     for lap in range(_LOOP_ROUNDS):
         for junction in range(links.loop if lap else 0, junctions):
-            share, waiting[junction] = waiting[junction], 0
+            share = waiting[junction]
+            waiting[junction] = 0
             if share > 0:
                 visits[junction] += share
                 waiting[junctions] += share * links.lost[junction]

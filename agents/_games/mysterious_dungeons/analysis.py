@@ -29,7 +29,9 @@ class _Judge:
     kinds: Sequence[str] = KINDS
 
     def __init__(self, rules: TileRules, rounds: int | None) -> None:
-        self._rules, self._rounds, self.too_deep = rules, rounds, 0
+        self._rules = rules
+        self._rounds = rounds
+        self.too_deep = 0
 
     def action_values(self, observations: Array) -> Array:
         if self._rounds is None:
@@ -42,8 +44,10 @@ class _Judge:
         return sort(observations, played, values)
 
     def words(self, observation: Array, played: int, best: int, game: int | None) -> dict[str, str]:
-        position, where = position_from(GAME, observation, 0), "" if game is None else f"game {game}, "
-        view, (params,) = position.view(), unpack(GAME, observation)[0]
+        position = position_from(GAME, observation, 0)
+        view = position.view()
+        where = "" if game is None else f"game {game}, "
+        (params,) = unpack(GAME, observation)[0]
         tile_set = GAME.tile_set(self._rules, params)  # with the items' own names, which an observation lacks
         return {
             "position": f"{where}round {view['round'] + 1}: to place {tile_words(tile_set.tiles[view['tile']])}",
@@ -77,8 +81,10 @@ def analyse(rules: TileRules, players: Sequence[Any], request: AnalysisRequest) 
         with contextlib.suppress(NotExact):
             return _in_every_game(rules, players[0], request.top)
     rounds = None if each_is_small(params) else QUICK_ROUNDS
-    rounds = rounds if request.rounds is None else whole(request.rounds, 1, 8, "rounds")
-    judge, count = _Judge(rules, rounds), episode_count(games, players, rules, _USUAL_GAMES)
+    if request.rounds is not None:
+        rounds = whole(request.rounds, 1, 8, "rounds")
+    judge = _Judge(rules, rounds)
+    count = episode_count(games, players, rules, _USUAL_GAMES)
     findings = in_some_games(GAME, rules, players, judge, count, request)
     rounds = rounds or int(params["rows"] * params["columns"])
     return findings | {"unit": "points", "rounds": rounds, "too_deep": judge.too_deep}

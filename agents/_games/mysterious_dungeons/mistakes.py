@@ -42,13 +42,16 @@ _EFFECT = record(
 
 @entry
 def _find_effects(all_params: Array, states: Array, observations: Array, actions: Array, effects: Array) -> None:
-    params, state = all_params[0], states[0]
+    params = all_params[0]
+    state = states[0]
     for row in range(len(observations)):
         restore(params, state, observations[row])
         board = state.boards[0]
-        reached, score = sides_of(board.reached), board.score
+        reached = sides_of(board.reached)
+        score = board.score
         for column in range(actions.shape[1]):
-            effect, (space, rotation) = effects[row, column], divmod(actions[row, column], ROTATIONS)
+            effect = effects[row, column]
+            space, rotation = divmod(actions[row, column], ROTATIONS)
             place(params, board, space, state.tile * ROTATIONS + rotation)
             effect.taken = gains_in(params, board, without(sides_of(board.reached), reached))
             effect.lost = effect.taken - (board.score - score)
@@ -65,8 +68,10 @@ def on_the_same_space(played: Array, actions: int) -> Array:
 def sort(observations: Array, played: Array, values: Array) -> tuple[Array, Array]:
     """For each mistake: a best action, on the same space if there is one, and the number of its kind."""
     is_best = values >= np.nanmax(values, axis=1, keepdims=True) - NO_LOSS
-    best = (is_best * (1 + on_the_same_space(played, values.shape[1]))).argmax(axis=1)
-    (batch, all_params), effects = GAME.read_observations(observations), np.zeros((len(played), 2), _EFFECT)
+    is_best_here = is_best & on_the_same_space(played, values.shape[1])
+    best = np.where(is_best_here.any(axis=1), is_best_here.argmax(axis=1), is_best.argmax(axis=1))
+    batch, all_params = GAME.read_observations(observations)
+    effects = np.zeros((len(played), 2), _EFFECT)
     _find_effects(all_params, np.zeros(1, GAME.state_dtype), batch, np.column_stack([played, best]), effects)
     own, better = effects.T
     fits = [

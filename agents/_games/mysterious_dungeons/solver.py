@@ -41,7 +41,8 @@ def position_estimate(params: Any) -> int:
 
     Each tile that is laid was measured to multiply the frontiers by about half the number of spaces.
     """
-    spaces, tiles = int(params["rows"] * params["columns"]), int(params["tiles"])
+    spaces = int(params["rows"] * params["columns"])
+    tiles = int(params["tiles"])
     return round(sum(math.comb(spaces, laid) * math.comb(tiles, laid) * (spaces / 2) ** laid for laid in range(spaces)))
 
 
@@ -86,11 +87,12 @@ class Solver:
     """It solves what it is asked about, and remembers. Its values are for one game of a series."""
 
     def __init__(self, all_params: Array) -> None:
-        (params,), self._lock = all_params, threading.Lock()
-        spaces, tiles = int(params["rows"] * params["columns"]), int(params["tiles"])
-        slots = 1 << max(
-            (3 * position_estimate(params) // 2).bit_length(), 16
-        )  # a memory that fills up makes it far slower
+        self._lock = threading.Lock()
+        (params,) = all_params
+        spaces = int(params["rows"] * params["columns"])
+        tiles = int(params["tiles"])
+        wanted = 3 * position_estimate(params) // 2  # a memory that fills up makes it far slower
+        slots = 1 << max(wanted.bit_length(), 16)
         lists = (slots // _POSITIONS_FOR_EACH_LIST, LISTED_ROUNDS * ROTATIONS)
         require_memory(
             slots * MEMORY.itemsize + math.prod(lists) * PLACEMENT.itemsize,
@@ -132,6 +134,7 @@ def _set_of(observations: Array, all_params: Array) -> Array:
 
 
 _SOLVERS: dict[bytes, Solver] = {}
+_SOLVERS_LOCK = threading.Lock()
 
 
 def solver_for(observation: Array) -> Solver:
@@ -140,20 +143,23 @@ def solver_for(observation: Array) -> Solver:
     all_params = unpack(GAME, observation)[0]
     require_small(all_params[0])
     key = observation[:2].tobytes() + _set_of(observation[None], all_params).tobytes()
-    if key not in _SOLVERS:
-        for old in list(_SOLVERS)[:-1]:
-            del _SOLVERS[old]
-        _SOLVERS[key] = Solver(all_params)
-    return _SOLVERS[key]
+    with _SOLVERS_LOCK:
+        if key not in _SOLVERS:
+            for old in list(_SOLVERS)[:-1]:
+                del _SOLVERS[old]
+            _SOLVERS[key] = Solver(all_params)
+        return _SOLVERS[key]
 
 
 def gains_on_any_sets(observations: Array, masks: Any = None, best_only: bool = False) -> Array:
     """`Solver.gains`, where each row may have a set of its own."""
     batch, all_params = GAME.read_observations(observations)
-    out, stated = np.empty((len(batch), GAME.action_count(all_params[0]))), _set_of(batch, all_params)
+    out = np.empty((len(batch), GAME.action_count(all_params[0])))
+    stated = _set_of(batch, all_params)
     allowed = GAME.read_masks(np.ones(out.shape, bool) if masks is None else masks, len(batch), all_params[0])
-    starts = [0, *(1 + np.flatnonzero((stated[1:] != stated[:-1]).any(axis=1))), len(batch)]
-    for rows in tracked(list(itertools.starmap(slice, itertools.pairwise(starts))), "solving each set"):
+    new_sets = 1 + np.flatnonzero((stated[1:] != stated[:-1]).any(axis=1))
+    runs = [slice(start, stop) for start, stop in itertools.pairwise([0, *new_sets, len(batch)])]
+    for rows in tracked(runs, "solving each set"):
         out[rows] = solver_for(batch[rows.start]).gains(batch[rows], allowed[rows], best_only)
     return out
 
@@ -162,7 +168,8 @@ class TileSolution(Solution):
     def __init__(self, rules: TileRules) -> None:
         require_small(GAME.pack(rules)[0])
         start = opening(GAME, rules)
-        self._rules, self._firsts = rules, [start.copy().force(tile) for tile, _ in start.chance_outcomes()]
+        self._rules = rules
+        self._firsts = [start.copy().force(tile) for tile, _ in start.chance_outcomes()]
         self._solver = solver_for(self._firsts[0].observation())
         self._gains = [
             self._solver.gains(first.observation()[None], best_only=True)[0]
@@ -179,7 +186,8 @@ class TileSolution(Solution):
         mark_game_knowledge()
         array = observed_array(observations)
         batch = np.atleast_2d(array)
-        own, all_params = self._firsts[0].observation()[None], GAME.pack(self._rules)
+        own = self._firsts[0].observation()[None]
+        all_params = GAME.pack(self._rules)
         if batch.shape[1:] != own.shape[1:] or (_set_of(batch, all_params) != _set_of(own, all_params)).any():
             raise InputError("these observations are from other rules than the ones that were solved")
         fields = GAME.decode_any(batch)
