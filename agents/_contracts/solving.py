@@ -21,24 +21,46 @@ class NotExact(InputError):
 
 
 class Solution(Displayed, ABC):
-    """Perfect play or an equilibrium, from `solve`. Its values are for the game with no limit on turns."""
+    """Perfect play or an equilibrium, from `solve`. Its values belong to the game with no limit on turns."""
 
     @property
     @abstractmethod
     def value(self) -> float:
-        """A lone player's mean result, or the chance that seat 0 wins."""
+        """A lone player's mean turns or points, or the chance that seat 0 wins."""
 
     @abstractmethod
     def action_values(self, observations: Any) -> Array:
-        """For one observation or a batch, each action's value with perfect play after it, or NaN if it is illegal."""
+        """Gives each action's value with best play after it, against perfect play or the equilibrium.
+
+        A value is the chance of winning at a table, minus the turns still needed for a lone dice player, and the mean
+        final score in the tile game. A game that is over offers action 0, which is worth its result.
+
+        Args:
+            observations: One of the env's observations, or a batch of them.
+
+        Returns:
+            A value for each action, or a row of them for each observation. An illegal action's value is NaN.
+
+        Raises:
+            InputError: The observations are from other rules than those that were solved.
+        """
 
     @abstractmethod
     def strategy(self) -> list[dict[str, Any]]:
-        """Advice for a person, as tables with a `title`, `columns` and `rows`."""
+        """Puts the solution into words, as advice for a person.
+
+        Returns:
+            Some tables, each with a `title`, `columns` and `rows`.
+        """
 
     @abstractmethod
     def as_dict(self) -> dict[str, Any]:
-        """What `dungeon solve --json` prints."""
+        """Gives what `dungeon solve --json` prints.
+
+        Returns:
+            The `game`, `rules`, `metric`, `value` and `strategy`. An equilibrium also has each seat's chance of winning
+            as `values`, and its measured `exploitability`.
+        """
 
     def __getitem__(self, key: str) -> Any:
         return self.as_dict()[key]

@@ -111,7 +111,8 @@ class ValueTable(PositionTable):
         observations: The env's observation of each position. For dice, the table has every position in which the
             player can have to move. For tiles, it has those that the player reaches.
         masks: Which actions are legal, shaped (positions, actions).
-        visits: How often a game meets each position, averaged over the seats.
+        visits: How often a game meets each position, averaged over the seats. A game that may never end counts as
+            one of about `max_turns` turns.
         values: Each position's value when the player goes on playing.
         action_values: Each action's value when the player goes on playing, shaped (positions, actions).
         best_action_values: Each action's value when the best response to the opponents goes on playing.

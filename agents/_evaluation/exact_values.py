@@ -25,9 +25,26 @@ def exact_values(
     allow_code: bool = False,
     **rules: Any,
 ) -> ValueTable:
-    """Every position with its visits, its values under this player, and its values under the best response.
+    """Works out a player's true value of each position and action, and the best response's.
 
-    The arguments are those of `evaluate`. The values are for the game with no limit on turns.
+    The values belong to the game with no limit on turns. They are in the units of a solution, such as a chance of
+    winning. For the env's own reward, or to evaluate many policies, use `exact_model`.
+
+    Args:
+        game: The game's name.
+        player: A player or its name. One that acts at random needs a method `probabilities`.
+        against: One player for all the other seats, or a list with one for each. With none, the player is alone.
+        sample: Whether a trained policy draws its actions, instead of taking the likeliest.
+        budget: The placements that `search` may judge for one move.
+        allow_code: Whether a policy file may import the code that it names.
+        **rules: The game's rule options, such as `goal=4`.
+
+    Returns:
+        A table with the arrays `observations`, `masks`, `visits`, `values`, `action_values` and `best_action_values`,
+        and the `best_response` as a player.
+
+    Raises:
+        InputError: The game has no exact values under these rules, or the table would be too large.
     """
     mark_game_knowledge()
     found = find_game(game)

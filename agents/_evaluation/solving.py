@@ -23,7 +23,19 @@ def note_a_long_solve(game: Game[Any], rules: Rules) -> None:
 
 @progress.shown()
 def solve(game: str, **rules: Any) -> Solution:
-    """The value of a game, and of each action in each of its positions."""
+    """Finds perfect play of a game, or an equilibrium for three or four dice players.
+
+    Args:
+        game: The game's name.
+        **rules: The game's rule options. The tile game needs a lone player and a small set, such as
+            `tile_set="small"`.
+
+    Returns:
+        A solution, with the game's `value`, the `action_values` of any position, and a `strategy` in words.
+
+    Raises:
+        InputError: The game is too large to solve under these rules, or has no solver for them.
+    """
     mark_game_knowledge()
     found = find_game(game)
     return displayed(support_for(found).solving.solve(found.read_rules(rules)), solution_parts)
