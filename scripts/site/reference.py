@@ -57,6 +57,11 @@ def _envs() -> Iterator[str]:
 def _agents() -> Iterator[str]:
     yield from _module("dungeon_agents")
     yield from _module("dungeon_agents.tiles", "tiles.")
+    yield from _classes(
+        "dungeon_agents._evaluation.exact_model:ExactModel",
+        "dungeon_agents._evaluation.exact_model:PolicyValues",
+        "dungeon_agents._contracts.value_tables:ValueTable",
+    )
     yield from _classes("dungeon_agents._common.reports:Report", "dungeon_agents._players.simulator:Simulator")
 
 
