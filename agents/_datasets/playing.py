@@ -18,6 +18,7 @@ from dungeon_envs._api import (
     start_at,
 )
 
+from .._evaluation.matches import play_to_the_end
 from .._players.noisy import noisy_actions
 from .groups import Groups
 from .npz import Columns
@@ -51,21 +52,21 @@ def play_episodes(
 ) -> Columns:
     """The first player's steps in the Gymnasium env, one episode after another. `chosen` is before any noise."""
     batch, out = _dealt(game, rules, players[1:], deals, groups)
-    live = batch.rows
-    steps = []
-    while len(live):
+    steps: list[Columns] = []
+
+    def choose(live: Array) -> Array:
         observations = out.observations[live]
         masks = out.masks[live] != 0
         seats = out.seats[live].astype(np.int64)
         chosen = ask(players[0], observations, masks)
         actions = noisy_actions(chosen, masks, noise, generator)
-        batch.step_rows(out, live, actions)
-        step = {
-            "observations": observations,
-            "masks": masks,
-            "actions": actions,
-            "chosen": chosen,
-            "seats": seats,
+        steps.append(
+            {"observations": observations, "masks": masks, "actions": actions, "chosen": chosen, "seats": seats}
+        )
+        return actions
+
+    def add_what_followed(live: Array) -> None:
+        steps[-1] |= {
             "next_observations": out.observations[live],
             "next_masks": out.masks[live] != 0,
             "terminated": out.flags[TERMINATED_ROW, live],
@@ -73,7 +74,7 @@ def play_episodes(
             "rewards": out.rewards[live, 0].astype(np.float32),
             "episodes": live.astype(np.int64),
         }
-        steps.append(step)
-        live = live[~(step["terminated"] | step["truncated"])]
+
+    play_to_the_end(batch, out, choose, add_what_followed)
     order = np.concatenate([step["episodes"] for step in steps]).argsort(kind="stable")
     return {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}

@@ -12,6 +12,7 @@ from dungeon_envs._api import (
     Game,
     GameBatch,
     InputError,
+    Outputs,
     Rules,
     ask,
     is_list,
@@ -24,7 +25,8 @@ from .._common.spelling import spelt
 from .._players.base import is_slow, observation_size
 
 MAX_EPISODES = 10**7
-_BATCH_BYTES, _MOST_IN_A_BATCH = 2**25, 8192
+_BATCH_BYTES = 2**25
+_MOST_IN_A_BATCH = 8192
 
 # Told of each batch of moves before it is made: episodes, seats, observations, actions.
 Watcher = Callable[[Array, Array, Array, Array], None]
@@ -86,6 +88,19 @@ def games_at_once(game: Game[Any], rules: Rules) -> int:
     return int(np.clip(_BATCH_BYTES // (4 * observation_size(game, rules)), 1, _MOST_IN_A_BATCH))
 
 
+def play_to_the_end(
+    batch: GameBatch, out: Outputs, choose: Callable[[Array], Array], after_step: Callable[[Array], None] | None = None
+) -> None:
+    """Step some dealt games until all have ended. Both functions get the rows of the games that are being stepped."""
+    live = batch.rows
+    while len(live):
+        batch.step_rows(out, live, choose(live))
+        if after_step:
+            after_step(live)
+        have_ended = out.flags[TERMINATED_ROW, live] | out.flags[TRUNCATED_ROW, live]
+        live = live[~have_ended]
+
+
 def play_out(
     game: Game[Any],
     rules: Rules,
@@ -96,34 +111,33 @@ def play_out(
     watch: Watcher | None = None,
 ) -> Episodes:
     """`seating` says which player has each seat in each episode, and `deal_seeds` fixes each episode's luck."""
-    seed_players(players, seed)
-    at_once = games_at_once(game, rules)
-    parts = []
-    for start in range(0, len(deal_seeds), at_once):
-        batch = GameBatch(
-            game, rules, len(deal_seeds[start : start + at_once]), on_illegal="raise", every_seat=True, copy=False
-        )
+
+    def play_batch(episodes: Array) -> Episodes:
+        batch = GameBatch(game, rules, len(episodes), on_illegal="raise", every_seat=True, copy=False)
         out = batch.fresh_outputs()
-        live = batch.rows
-        batch.deal(out, deal_seeds[start : start + at_once])
-        while len(live):
-            movers = seating[start + live, out.seats[live]]
+        batch.deal(out, deal_seeds[episodes])
+
+        def choose(live: Array) -> Array:
+            movers = seating[episodes[live], out.seats[live]]
             actions = np.empty(len(live), np.int64)
             for number in np.unique(movers):
                 rows = live[movers == number]
                 actions[movers == number] = ask(players[number], out.observations[rows], out.masks[rows])
             if watch:
-                watch(start + live, out.seats[live], out.observations[live], actions)
-            batch.step_rows(out, live, actions)
-            live = live[~(out.flags[TERMINATED_ROW, live] | out.flags[TRUNCATED_ROW, live])]
-        parts.append(
-            Episodes(
-                returns=batch.returns(batch.reward == "outcome"),
-                tallies=batch.returns(reward_is_outcome=False),
-                truncated=out.flags[TRUNCATED_ROW].copy(),
-                ceilings=game.ceilings(batch.states),
-            )
+                watch(episodes[live], out.seats[live], out.observations[live], actions)
+            return actions
+
+        play_to_the_end(batch, out, choose)
+        return Episodes(
+            returns=batch.returns(batch.reward == "outcome"),
+            tallies=batch.returns(reward_is_outcome=False),
+            truncated=out.flags[TRUNCATED_ROW].copy(),
+            ceilings=game.ceilings(batch.states),
         )
-    return Episodes._make(
-        None if columns[0] is None else np.concatenate(columns) for columns in zip(*parts, strict=True)
-    )
+
+    seed_players(players, seed)
+    episodes = np.arange(len(deal_seeds))
+    at_once = games_at_once(game, rules)
+    parts = [play_batch(episodes[start : start + at_once]) for start in range(0, len(episodes), at_once)]
+    columns = zip(*parts, strict=True)
+    return Episodes._make(None if column[0] is None else np.concatenate(column) for column in columns)
