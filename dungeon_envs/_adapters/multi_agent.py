@@ -99,7 +99,7 @@ class _Agents(OneGame):
             if seat == to_move:
                 return self._mask
             if seat > to_move and self._shows_early_masks:
-                return self._masks[seat]
+                return np.asarray(self._masks[seat])
             return self._empty_mask
 
         # For each seat that may be to move: each agent, with the array that holds its mask then.

@@ -77,7 +77,7 @@ def _are_plainly_legal(answer: Any, masks: Array) -> bool:
         places = np.ravel_multi_index((np.arange(len(masks)), answer), masks.shape)
     except ValueError:  # an action is out of range
         return False
-    return np.count_nonzero(masks.take(places)) == len(masks)
+    return bool(np.count_nonzero(masks.take(places)) == len(masks))
 
 
 def ask(player: Any, observations: Array, masks: Array) -> Array:
