@@ -1,7 +1,7 @@
 """Make the suite's reference results, and the manual's figures of them.
 
     tune      prints the regret of each try in suite_tries.toml
-    run       makes the results that the package lacks, or has only from an earlier revision of a learner
+    run       makes the results that the package lacks, or has only from an earlier revision, and then the table
     table     prints the manual's table, and draws its pictures
     scaling   draws the manual's picture of regret against `goal`
 
@@ -109,6 +109,7 @@ if __name__ == "__main__":
     elif arguments.stage == "run":
         for names in itertools.product(arguments.learners, dict.fromkeys(task.game for task in chosen)):
             run(*names)
+        table()
     elif arguments.stage == "table":
         table()
     else:
