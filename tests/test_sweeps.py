@@ -23,7 +23,7 @@ from dungeon_agents._cluster.user_code import source_files
 from dungeon_agents._training.config.reading import resolve
 from dungeon_agents._training.run_folder.folder import RunFolder
 from dungeon_agents._training.sweeps import processes
-from dungeon_agents._training.sweeps.trials import Trial, _job
+from dungeon_agents._training.sweeps.trials import Trial, _job, in_this_process
 
 pytestmark = pytest.mark.slow
 
@@ -288,3 +288,22 @@ def test_where_forking_is_not_safe_each_trial_gets_a_new_worker(tmp_path, monkey
     assert (
         dungeon_agents.sweep("dice-duel", tmp_path, learner=Mine, seeds=2, workers=1, steps=64, set=settings).ran == 2
     )
+
+
+def test_the_seeds_of_one_setting_are_never_from_two_versions_of_the_code(tmp_path, monkeypatch):
+    monkeypatch.setattr("dungeon_agents._training.sweeps.running.in_processes", lambda _, some: in_this_process(some))
+    options = {"learner": Mine, "steps": 64, "set": {"goal": 1, "times": 1}}
+    dungeon_agents.sweep("dice-duel", tmp_path, seeds=2, **options)
+
+    def as_if_from_earlier_code(seed):
+        run = RunFolder(tmp_path / f"seed={seed}")
+        run.write_facts(run.facts() | {"source": "earlier"})
+
+    as_if_from_earlier_code(0)
+    with pytest.raises(ValueError, match="would mix the versions"):
+        dungeon_agents.sweep("dice-duel", tmp_path, seeds=2, **options)
+    as_if_from_earlier_code(1)
+    assert dungeon_agents.sweep("dice-duel", tmp_path, seeds=2, **options).ran == 0
+    with pytest.raises(ValueError, match="would mix the versions"):
+        dungeon_agents.sweep("dice-duel", tmp_path, seeds=3, **options)
+    assert not (tmp_path / "seed=2").exists()

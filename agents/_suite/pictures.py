@@ -103,8 +103,9 @@ def draw_curves(entrants: Sequence[Entrant], tasks: Sequence[str], styles: Seque
     figure = Figure((11, 2.4 * (down + 1) + 1.3), layout="constrained")
     panels: Any = figure
     if len(tasks) > 1:
-        headline, panels = figure.subfigures(2, height_ratios=(1.2, down))
-        _draw_headline(headline, tasks, entrants, styles)
+        grid = figure.add_gridspec(2, height_ratios=(1.2, down))
+        panels = figure.add_subfigure(grid[1])
+        _draw_headline(figure.add_subfigure(grid[0]), tasks, entrants, styles)
     for number, task in enumerate(tasks, 1):
         _draw_task(panels.add_subplot(down, across, number), all_tasks()[task], entrants, styles)
 

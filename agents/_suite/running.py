@@ -12,18 +12,16 @@ from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.sources import sources_differ
 from .._common.spelling import spelt, spelt_command
-from .._common.user_code import UserObjects
 from .._contracts.tasks import SELF_PLAY, Task
-from .._training.config.allow_code import code_in
 from .._training.config.overrides import setting_name, with_flags
 from .._training.config.reading import resolve
 from .._training.config.settings import MACHINE, Config
 from .._training.config.tasks import all_tasks, score_key, task_config, tuned_lines
-from .._training.participants import provenance, recipe_of
 from .._training.run_folder.folder import RunFolder
 from .._training.sweeps.plan import plan_trials, read_seeds
 from .._training.sweeps.running import raise_failures, run_missing, worker_count
 from .._training.sweeps.trials import Trial
+from .._training.sweeps.versions import made_by
 from .display import suite_run_parts
 from .flags import doubts
 from .results import RESULT_FILE, Point, Result, folder_of, read_name, read_results, result_files, write_results
@@ -36,22 +34,15 @@ _FREE = "evaluation.times"
 _UNKNOWN = {"defaults": None, "source": None}
 
 
-def _unscored(name: str, task: Task, config: Config, made_by: Mapping[str, Any]) -> Result:
-    """Make a result with no scores yet. `made_by` has the `defaults` and the `source` of the config's learner."""
+def _unscored(name: str, task: Task, config: Config, origin: Mapping[str, Any]) -> Result:
+    """Make a result with no scores yet. `origin` has the `defaults` and the `source` of the config's learner."""
     left_out = [*_FIXED, *MACHINE, "format_version"]
     if not config.self_play.share:
         left_out.append("self_play")
     settings = {key: value for key, value in config.settings().items() if key.partition(".")[0] not in left_out}
-    defaults = made_by["defaults"] or {}
-    how = {"source": made_by["source"], "settings": settings | defaults, "defaulted": list(defaults)}
+    defaults = origin["defaults"] or {}
+    how = {"source": origin["source"], "settings": settings | defaults, "defaulted": list(defaults)}
     return Result.read({"learner": name, "task": task.name, "seed": config.seed, **how})
-
-
-def _made_by(config: Config, objects: UserObjects | None) -> dict[str, Any]:
-    """A built-in learner is not imported, since with a cluster this machine needs no torch."""
-    if code_in(config):
-        return provenance(config, recipe_of(config, objects or UserObjects()))
-    return _UNKNOWN | {"source": config.support.source}
 
 
 def _results_in(folder: Path) -> list[Result]:
@@ -88,7 +79,7 @@ def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list
     """Refuse other settings or code than those of this name's results on the game, or of its unfinished trials."""
     config = trials[0].config
     advice = f"Choose another {spelt('name')} or {spelt('out')}."
-    wanted = _unscored(name, task, config, _made_by(config, trials[0].objects))
+    wanted = _unscored(name, task, config, made_by(trials[0]))
     for result in _of_the_game(earlier, task):
         if changed := result.differences(wanted):
             raise InputError(
@@ -182,7 +173,7 @@ def run(
         }
     trials = [trial for some in trials_of.values() for trial in some]
     count = worker_count(workers, ray, trials)
-    results = []
+    results: list[Result] = []
 
     def keep_result(trial: Trial) -> None:
         its_task = all_tasks()[trial.run.path.parent.name]

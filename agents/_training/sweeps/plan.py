@@ -86,6 +86,11 @@ def plan_trials(
     return list(trials.values())
 
 
+def by_setting(trials: list[Trial]) -> list[list[Trial]]:
+    """Group the trials of `plan_trials` that differ only in their seeds."""
+    return [list(seeds) for _, seeds in itertools.groupby(trials, lambda trial: trial.settings)]
+
+
 def is_done(trial: Trial) -> bool:
     run = trial.run
     if not run.holds_a_run():

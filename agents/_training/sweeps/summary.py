@@ -1,6 +1,5 @@
 """A sweep's results over its seeds, as rows and as files."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,14 @@ from dungeon_envs._api import PathLike
 
 from ..._common.display import escape_controls
 from ..._common.figures import save_figure
-from ..._common.notes import note
 from ..._common.reports import Report, write_csv, write_json
 from ..._contracts.tasks import Task
 from ..._evaluation.intervals import mean_interval
 from ..._evaluation.metrics import EXPLOITABILITY, WIN_RATE, metric_named, settings_words
-from ..config.allow_code import code_in
+from .plan import by_setting
 from .regret import is_self_play, regret_scale
 from .trials import Trial
+from .versions import note_changed_code, require_one_version
 
 FORMAT_VERSION = 1
 
@@ -30,13 +29,13 @@ def _row(trials: list[Trial], task: Task | None) -> dict[str, Any]:
     runs = [trial.run for trial in trials if trial.run.result()]
     results = [run.result() or {} for run in runs]
     if is_self_play(task, config):
-        metric = EXPLOITABILITY.name
-        scores = [result[metric] for result in results]
+        metric: str | None = EXPLOITABILITY.name
+        scores = [result[EXPLOITABILITY.name] for result in results]
     else:
         metric = results[0]["metric"] if results else None
         scores = [result["mean"] for result in results]
 
-    row = {"settings": trials[0].settings, "metric": metric, "mean": None, "interval": [None, None]}
+    row: dict[str, Any] = {"settings": trials[0].settings, "metric": metric, "mean": None, "interval": [None, None]}
     row |= {"seeds": len(scores), "results": scores}
     if not scores or None in scores:
         return row
@@ -48,15 +47,6 @@ def _row(trials: list[Trial], task: Task | None) -> dict[str, Any]:
         row["regret"] = scale.regret(row["mean"])
         row["regret_interval"] = [None, None] if None in row["interval"] else sorted(map(scale.regret, row["interval"]))
     return row
-
-
-def _note_changed_code(trials: list[Trial]) -> None:
-    sources: dict[tuple[str, ...], str] = {}
-    for trial in trials:
-        source = trial.run.facts()["source"] if trial.run.result() else None
-        if source and sources.setdefault((trial.config.learner, *code_in(trial.config)), source) != source:
-            note(f"the learner's code was changed between trials, such as before {trial.run.path}.")
-            return
 
 
 def draw_sweep(rows: Sequence[dict[str, Any]], path: PathLike) -> Path:
@@ -85,8 +75,11 @@ def _csv_row(row: dict[str, Any], with_regret: bool) -> dict[str, Any]:
 
 
 def write_summary(folder: Path, trials: list[Trial], ran: int, task: Task | None) -> Report:
-    rows = [_row(list(group), task) for _, group in itertools.groupby(trials, lambda trial: trial.settings)]
-    _note_changed_code(trials)
+    rows = []
+    for seeds in by_setting(trials):
+        require_one_version(seeds, before_training=False)  # the code may have been edited while the sweep ran
+        rows.append(_row(seeds, task))
+    note_changed_code(trials)
     report = Report(format_version=FORMAT_VERSION, out=str(folder), trials=len(trials), ran=ran, rows=rows)
     write_json(folder / "sweep.json", report)
     with_regret = task is not None or any("regret" in row for row in rows)

@@ -15,9 +15,10 @@ from ..config.overrides import with_flags
 from ..config.source import read_config
 from ..display import sweep_parts
 from ..run_folder.folder import RunFolder
-from .plan import plan_trials, read_seeds, read_values
+from .plan import by_setting, plan_trials, read_seeds, read_values
 from .running import raise_failures, run_missing, worker_count
 from .summary import write_summary
+from .versions import require_one_version
 
 
 def sweep(
@@ -56,7 +57,7 @@ def sweep(
             `regret_interval`, scaled so that the best result has 0 and random play has 1.
 
     Raises:
-        ValueError: A setting is unknown or given twice, or `out` holds trials with other settings.
+        ValueError: A setting is unknown or given twice, or `out` holds trials with other settings or other code.
         TrainingFailed: Some trials failed. The others are kept and summed up.
     """
     if ray is None:
@@ -75,6 +76,8 @@ def sweep(
         )
     count = worker_count(workers, ray, trials)
     with folder.locked():
+        for same_setting in by_setting(trials):
+            require_one_version(same_setting, before_training=True)
         ran, failures = run_missing(folder.path, trials, count, ray)
         report = write_summary(folder.path, trials, ran, source.task)
     raise_failures(failures)
