@@ -14,6 +14,7 @@ from scipy import stats
 
 import dungeon_agents
 from dungeon_agents import suite
+from dungeon_agents._contracts.registry import LEARNERS, learner_support
 from dungeon_agents._evaluation.intervals import interquartile_estimate
 from dungeon_agents._suite.flags import doubts, flags
 from dungeon_agents._suite.own_loop import score_of
@@ -417,6 +418,21 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
     assert "missing" not in shown
     assert "has too few seeds" not in shown
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+# The results that `python scripts/suite_reference.py run` has still to make. docs/suite.md names them too.
+OUT_OF_DATE = set(itertools.product(("dqn", "move-ppo", "ppo", "pqn"), (DICE, TILES)))
+
+
+@pytest.mark.parametrize("game", [DICE, TILES])
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_reference_is_from_its_learners_revision_and_has_its_costs(learner, game, request):
+    if (learner, game) in OUT_OF_DATE:
+        request.applymarker(pytest.mark.xfail(reason="not yet run again", strict=True))
+    shipped = [one for one in reference_results() if one.learner == learner and TASKS[one.task].game == game]
+    assert {result.source for result in shipped} == {learner_support(learner).source}
+    for result in shipped:
+        assert None not in result.counted()[-1]
 
 
 @pytest.mark.parametrize("learner", REFERENCES)
