@@ -14,20 +14,23 @@ class WordSupport(GamePart[R]):
         return self.game.name.replace("-", " ").title()
 
     def rules_words(self, position: Position, rules: R | None = None) -> list[str]:
-        """In short paragraphs: those that the position's observation states, and any others among `rules`."""
+        """Return the rules in short paragraphs: those that the observation states, and any others among `rules`."""
         return []
 
     def table_words(self, position: Position) -> list[str]:
-        """All that seat 0 may know."""
+        """Describe all that seat 0 may know."""
         return str(position).splitlines()
 
     def effects(self, position: Position, actions: list[int]) -> list[str]:
-        """What each of some legal actions does."""
+        """Say what each of some legal actions does."""
         return [""] * len(actions)
 
     def distinct_actions(self, position: Position, actions: list[int] | None = None) -> list[int]:
-        """Of some legal actions, or of all, the first with each result."""
-        if not (actions := position.legal_actions() if actions is None else actions):
+        """Return the first action with each result, among some legal actions or all of them."""
+        if actions is None:
+            actions = position.legal_actions()
+        if not actions:
             return []
-        results = positions_from(self.game, position.observation())[[0] * len(actions)].play(actions).keys()
-        return [actions[first] for first in np.sort(np.unique(results, return_index=True)[1])]
+        copies = positions_from(self.game, position.observation())[[0] * len(actions)]
+        _, firsts = np.unique(copies.play(actions).keys(), return_index=True)
+        return [actions[first] for first in np.sort(firsts)]

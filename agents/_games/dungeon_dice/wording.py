@@ -17,7 +17,8 @@ def rules_of(position: Position) -> DiceRules:
 
 
 def rules_words(rules: DiceRules) -> list[str]:
-    goal, taken = counted(rules.goal, "card"), counted(rules.challenge_cards, "card")
+    goal = counted(rules.goal, "card")
+    taken = counted(rules.challenge_cards, "card")
     aim = f"{rules.players} players take turns, in the order of their numbers. The first to bank {goal} or more wins."
     keeping = "You choose which matching tools go on the wall, each with all its rolled dice. At least one die must go."
     guards = "Matching guards go on the wall, with no choice."
@@ -36,8 +37,7 @@ def rules_words(rules: DiceRules) -> list[str]:
         aim,
         "There are six dice. Each has five tools (shovel, key, lantern, dagger, ladder) and a guard.",
         "To dig, roll the dice that are not on the wall. A rolled symbol matches if the roll and the wall together "
-        "hold "
-        "two or more of it.",
+        "hold two or more of it.",
         f"{keeping} {guards}",
         "If no die can go on the wall, or it would hold three guards, your turn ends and you lose the cards at stake.",
         "Each tool on the wall is worth 1, 2, 3 or 4 cards for 3, 4, 5 or 6 dice. Three pairs, guards included, are "
@@ -47,33 +47,31 @@ def rules_words(rules: DiceRules) -> list[str]:
     if rules.players > 1 and rules.challenge_cards:
         lines.append(
             f"Instead of digging, you may challenge a player who has {taken} or more. With a chance of {_ODDS} you "
-            "take "
-            f"{taken}, and then either bank or challenge that player again, if they still have enough. A failure ends "
-            "your turn, and gives back all that you took in it."
+            f"take {taken}, and then either bank or challenge that player again, if they still have enough. A failure "
+            "ends your turn, and gives back all that you took in it."
         )
     return lines
 
 
 def table_words(position: Position) -> list[str]:
-    """For a position whose observer is in seat 0."""
+    """Describe a position whose observer is in seat 0."""
     view = position.view()
-    cards = [f"Player {seat} has {counted(count, 'card')}." for seat, count in enumerate(view["cards"])]
-    lines = [
-        " ".join(["You are player 0.", *cards]) if len(cards) > 1 else f"You have {counted(view['cards'][0], 'card')}."
-    ]
+    if len(view["cards"]) > 1:
+        cards = [f"Player {seat} has {counted(count, 'card')}." for seat, count in enumerate(view["cards"])]
+        lines = [" ".join(["You are player 0.", *cards])]
+    else:
+        lines = [f"You have {counted(view['cards'][0], 'card')}."]
     if view["over"]:
         return lines
     if view["challenged"] is not None:
-        lines.append(
-            f"You {'are challenging' if position.is_chance else 'have won a challenge against'} player "
-            f"{view['challenged']}."
-        )
+        verb = "are challenging" if position.is_chance else "have won a challenge against"
+        lines.append(f"You {verb} player {view['challenged']}.")
     elif view["roll"] is None and not position.is_chance:
         return [*lines, "Your turn begins."]
     else:
         lines.append(f"On the wall: {dice_words(view['wall']) if any(view['wall']) else 'nothing'}.")
         lines.append("A roll is due." if view["roll"] is None else f"Just rolled: {dice_words(view['roll'])}.")
-    or_more = " or more" * (view["at_stake"] >= view["goal"])  # an observation counts no further
+    or_more = " or more" if view["at_stake"] >= view["goal"] else ""  # an observation counts no further
     return [*lines, f"At stake so far: {counted(min(view['at_stake'], view['goal']), 'card')}{or_more}."]
 
 
@@ -85,19 +83,21 @@ def _banking(view: View, after: View) -> str:
 
 
 def effects(position: Position, actions: list[int]) -> list[str]:
-    """They are found by playing on, so that each rule stays in its kernel."""
+    """Find what each action does by playing it, so that each rule stays in its kernel."""
     view = position.view()
 
     def effect(action: int) -> str:
         if action >= CHALLENGE:
-            taken, back = counted(rules_of(position).challenge_cards, "card"), counted(view["at_stake"], "card")
+            taken = counted(rules_of(position).challenge_cards, "card")
+            back = counted(view["at_stake"], "card")
             failure = f"gives back {back}" if view["at_stake"] else "ends the turn"
             rival = challenge_target(view, action)
             return f"takes {taken} from player {rival} with a chance of {_ODDS}; a failure {failure}"
         after = position.copy().play(action).view()
         if action >= BANK:
             return _banking(view, after)
-        left, stake = DICE - sum(after["wall"]), min(after["at_stake"], view["goal"])
+        left = DICE - sum(after["wall"])
+        stake = min(after["at_stake"], view["goal"])
         return f"rolls {left} {'die' if left == 1 else 'dice'}, with {counted(stake, 'card')} at stake"
 
     return list(map(effect, actions))

@@ -8,7 +8,7 @@ from dungeon_envs._jit.compiling import Record
 
 
 def kinds_of(params: Record) -> Array:
-    """For each tile, the first that has the same rooms and points."""
+    """Return, for each tile, the first that has the same rooms and points."""
     faces = params["faces"][: params["tiles"] * ROTATIONS].reshape(params["tiles"], -1)
     shapes = [rotations.tobytes() for rotations in faces]
     return np.array([shapes.index(shape) for shape in shapes])

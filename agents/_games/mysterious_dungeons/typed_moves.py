@@ -17,11 +17,13 @@ def read_move(position: Position, text: str) -> int:
     typed = re.fullmatch(r"(?:place\s+)?([a-z]+)\s*(\d+)(?:[\s,]+(?:turns?\s*)?([0-3]))?", text.strip().casefold())
     if not typed:
         raise InputError(HELP + " Turns run from 0 to 3.")
-    if typed[1] + typed[2] not in names:
-        raise InputError(f"There is no space {typed[1]}{typed[2]}: they run from {names[0]} to {names[-1]}.")
-    action = names.index(typed[1] + typed[2]) * ROTATIONS + int(typed[3] or 0)
+    letters, digits, turns = typed.groups()
+    space = letters + digits
+    if space not in names:
+        raise InputError(f"There is no space {space}: they run from {names[0]} to {names[-1]}.")
+    action = names.index(space) * ROTATIONS + int(turns or 0)
     if action not in position.legal_actions():
         raise InputError(f"Not there: {GAME.why_illegal(params, state, action)}.")
-    if typed[3] is None and params["looks"][state["tile"]] > 1:
-        raise InputError(f'Add the turns, from 0 to 3, as in "{names[action // ROTATIONS]} turn 0".')
+    if turns is None and params["looks"][state["tile"]] > 1:
+        raise InputError(f'Add the turns, from 0 to 3, as in "{space} turn 0".')
     return action

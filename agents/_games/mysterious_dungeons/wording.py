@@ -58,44 +58,47 @@ def rules_words(params: Record) -> list[str]:
 
 def _worth(items: Sequence[str], reached: bool) -> str:
     points = points_of(tuple(items))
-    return f", worth {points:+d}" * bool(points) + ", reached" * reached
+    worth = f", worth {points:+d}" if points else ""
+    return f"{worth}, reached" if reached else worth
 
 
 def rooms_words(rooms: Sequence[ShownRoom]) -> str:
     """Items go by their points, which is all that an observation shows of them."""
-    in_order = sorted(rooms, key=lambda room: room.sides)
-    return (
-        "; ".join(
-            f"room open {' and '.join(_SIDES[side] for side in room.sides)}{_worth(room.items, room.reached)}"
-            for room in in_order
-        )
-        or "solid rock"
-    )
+    described = []
+    for room in sorted(rooms, key=lambda room: room.sides):
+        sides = " and ".join(_SIDES[side] for side in room.sides)
+        described.append(f"room open {sides}{_worth(room.items, room.reached)}")
+    return "; ".join(described) or "solid rock"
 
 
 def board_words(board: ShownBoard) -> list[str]:
     lines = []
     for door in board.doors:
-        place = (
-            f"on the {_SIDES[door.side]} side of {space_name(door.row * board.columns + door.column, board.columns)}"
-        )
-        lines.append(
-            f"entrance {place}" if door.items is None else f"rim door {place}{_worth(door.items, door.reached)}"
-        )
+        space = space_name(door.row * board.columns + door.column, board.columns)
+        place = f"on the {_SIDES[door.side]} side of {space}"
+        if door.items is None:
+            lines.append(f"entrance {place}")
+        else:
+            lines.append(f"rim door {place}{_worth(door.items, door.reached)}")
     names = [space_name(space, board.columns) for space in range(len(board.spaces))]
     lines += [
         f"{name}: {rooms_words(rooms)}" for name, rooms in zip(names, board.spaces, strict=True) if rooms is not None
     ]
     empty = [name for name, rooms in zip(names, board.spaces, strict=True) if rooms is None]
-    return lines + [f"empty: {', '.join(empty)}"] * bool(empty)
+    if empty:
+        lines.append(f"empty: {', '.join(empty)}")
+    return lines
 
 
 def table_words(position: Position) -> list[str]:
-    """For a position whose observer is in seat 0. The tiles' numbers play no part."""
-    view, tile_set = position.view(), unpack_set(unpack(GAME, position.observation(0))[0][0])
+    """Describe a position whose observer is in seat 0. The tiles' numbers play no part."""
+    view = position.view()
+    (params,), _ = unpack(GAME, position.observation(0))
+    tile_set = unpack_set(params)
     lines = [] if view["over"] else [f"{headline(view)}."]
     for seat, board in enumerate(shown_boards(tile_set, view)):
-        lines.append(f"{f'Player {seat}' if seat else 'You'}: {score_words(board, view, seat)}, on this board:")
+        owner = f"Player {seat}" if seat else "You"
+        lines.append(f"{owner}: {score_words(board, view, seat)}, on this board:")
         lines += [f"  {line}" for line in board_words(board)]
     unseen = collections.Counter(rooms_words(shown_rooms(tile_set.tiles[tile])) for tile in view["unseen"])
     lines.append("Unseen tiles, before turning:" if unseen else "No tile is unseen.")
@@ -111,7 +114,8 @@ def table_words(position: Position) -> list[str]:
 
 def effects(position: Position, actions: list[int]) -> list[str]:
     all_params, states = unpack(GAME, position.observation())
-    all_params["players"], after = 1, pick(states, np.zeros(len(actions), np.int64))  # so that the round ends at once
+    all_params["players"] = 1  # so that the round ends at once
+    after = pick(states, np.zeros(len(actions), np.int64))
     planning.move_all(all_params, after, np.array(actions, np.int64))
     gains = after["boards"]["score"][:, 0] - states["boards"]["score"][0, 0]
     return [f"scores {gain:+d} now" if gain else "scores 0 now" for gain in gains.tolist()]
@@ -119,7 +123,8 @@ def effects(position: Position, actions: list[int]) -> list[str]:
 
 class TileWords(WordSupport[TileRules]):
     def rules_words(self, position: Position, rules: TileRules | None = None) -> list[str]:
-        return rules_words(unpack(GAME, position.observation())[0][0])
+        (params,), _ = unpack(GAME, position.observation())
+        return rules_words(params)
 
     def table_words(self, position: Position) -> list[str]:
         return table_words(position)
