@@ -30,7 +30,9 @@ def test_no_twin_crosses_the_split(splits):
 
     test, train = ({(row["decision"], twins(row)) for row in rows} for rows in splits)
     decisions, kinds_of_twin = zip(*test | train, strict=True)
-    assert len(set(decisions)) == len(set(kinds_of_twin)) == len(test) + len(train)
+    assert len(set(decisions)) == len(test) + len(train)  # a decision has one set of values, and one split
+    assert len(set(decisions)) < 1.02 * len(set(kinds_of_twin))  # a few different walls have the same values
+    assert not {twin for _, twin in test} & {twin for _, twin in train}
 
 
 def test_questions_come_as_often_as_play_meets_them(splits):
@@ -87,11 +89,17 @@ def test_silence_scores_as_the_worst_moves_do(splits):
     assert silent.kinds == [{"kind": "unreadable replies", "cost": pytest.approx(silent.loss)}]
 
 
-def test_a_rule_that_never_challenges_scores_worse_than_random(splits):
+def test_a_rule_that_never_challenges_scores_far_worse_than_the_heuristic(splits):
     rows = splits[0]
     score = text.score(rows, ["roll" if "roll" in row["moves"] else row["completion"] for row in rows])
-    assert score.loss > score.references["random"]
+    assert score.loss > 3 * score.references["heuristic"]
     assert score.kinds == [{"kind": "digging instead of challenging", "cost": pytest.approx(score.loss)}]
+
+
+@pytest.mark.parametrize("place", [0, -1])
+def test_always_taking_one_place_in_the_list_scores_about_as_random_does(splits, place):
+    score = text.score(splits[0], [row["moves"][place] for row in splits[0]])
+    assert score.loss == pytest.approx(score.references["random"], rel=0.25)
 
 
 def test_asking_a_decision_again_does_not_narrow_the_interval(splits):

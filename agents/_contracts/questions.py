@@ -44,3 +44,7 @@ class QuestionSupport(GamePart[R]):
     def identity(self, observation: Array) -> str:
         """Return a text that is the same for positions that ask the same decision."""
         return str(position_from(self.game, observation, 0))
+
+    def split_key(self, observation: Array) -> str:
+        """Return a text that decides a position's split. Positions with one `identity` have the same."""
+        return self.identity(observation)

@@ -105,8 +105,8 @@ class _Source:
         """Return None unless the position belongs to this split, and its choice is known to matter."""
         if not self._support.may_be_known(observation, self.rules):
             return None
-        identity = self._support.identity(observation)
-        split = "test" if int(digest(identity), 16) % _TEST_ONE_IN == 0 else "train"
+        key = self._support.split_key(observation)
+        split = "test" if int(digest(key), 16) % _TEST_ONE_IN == 0 else "train"
         if split != self.split:
             return None
         (values,) = self._values_of(observation[None])
@@ -118,7 +118,7 @@ class _Source:
         completion = f"Answer: {decision.moves[kinds.index('')]}"
         return {
             "id": f"{self.game.name}-{digest(decision.prompt)[:16]}",
-            "decision": digest(self._rules_text, identity)[:16],
+            "decision": digest(self._rules_text, self._support.identity(observation))[:16],
             "against": self._against,
             "prompt": [{"role": "user", "content": decision.prompt}] if self._is_chat else decision.prompt,
             "completion": [{"role": "assistant", "content": completion}] if self._is_chat else completion,
