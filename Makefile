@@ -43,8 +43,8 @@ docs: .venv/has-dev
 test-examples:
 	$(PYTHON) -m venv .venv-examples
 	.venv-examples/bin/$(INSTALL) $(TORCH)
-	.venv-examples/bin/$(INSTALL) -e ".[dev]" "ray[rllib]" mctx tianshou torchrl trl
-	.venv-examples/bin/pytest -rs tests/test_examples.py
+	.venv-examples/bin/$(INSTALL) -e ".[dev,openenv]" "ray[rllib]" mctx peft tianshou torchrl trl
+	.venv-examples/bin/pytest -rs tests/test_examples.py tests/test_openenv.py
 
 # For a machine with an NVIDIA GPU. Without one, it runs small on the CPU.
 check-gpu:

@@ -27,6 +27,7 @@ ConfigName = Annotated[
     str, typer.Argument(help="A TOML file, a run folder, or the name of a shipped config or a task.")
 ]
 Against = Annotated[Texts, option("The player in every other seat; or repeat it, once for each seat.", "PLAYER")]
+Brief = Annotated[bool, switch("--brief", "Leave the rules and how to answer out of each prompt.")]
 Rule = Annotated[Texts, option("A rule option, such as players=3. Repeatable.", "KEY=VALUE")]
 Set = Annotated[Texts, option("Override a setting, such as learning_rate=1e-3. Repeatable.", "KEY=VALUE", "--set")]
 Seed = Annotated[Text, option("The same seed gives the same result.")]

@@ -11,6 +11,7 @@ from .arguments import (
     PLAYERS,
     Against,
     AllowCode,
+    Brief,
     Browser,
     Budget,
     ConfigName,
@@ -187,7 +188,7 @@ def questions(
     split: Annotated[Text, option("train or test (test). They share no decision.", "NAME")] = None,
     against: Against = None,
     player: Annotated[Text, option("Draw from this player's games (noisy:0.2:heuristic).", "NAME")] = None,
-    brief: Annotated[bool, switch("--brief", "Leave the rules and how to answer out of each prompt.")] = False,
+    brief: Brief = False,
     chat: Annotated[bool, switch("--chat", "Write each prompt and completion as a list of messages.")] = False,
     seed: Seed = None,
     rule: Rule = None,
@@ -199,6 +200,18 @@ def questions(
     options |= {"player": player, "brief": brief, "chat": chat}
     command = "dungeon_agents._text.questions:write_questions"
     report_on(json_, command, game, out, rule=rule, allow_code=allow_code, **options)
+
+
+@app.command()
+def openenv(
+    game: GameName,
+    against: Against = None,
+    brief: Brief = False,
+    port: Annotated[Text, option("The server's port (any free one).")] = None,
+    rule: Rule = None,
+) -> None:
+    """Serve a game to OpenEnv's clients on this machine, with rewards from each move's exact loss."""
+    call("dungeon_agents._text.serving:serve", game, against=one_or_all(against), brief=brief, port=port, rule=rule)
 
 
 @app.command()

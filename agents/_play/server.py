@@ -1,7 +1,6 @@
 """The web server behind `--browser`. It listens on 127.0.0.1, and answers only its own page."""
 
 import contextlib
-import os
 import secrets
 import socket
 import threading
@@ -10,16 +9,16 @@ from importlib import resources
 from typing import Any
 
 from dungeon_envs import Position
-from dungeon_envs._api import InputError, Rules, flag, parse_json, require, whole
+from dungeon_envs._api import InputError, Rules, flag, parse_json, require
 
 from .._common.errors import explain, is_a_refusal
+from .._common.ports import HOST, open_port
 from .._common.spelling import spelt
 from .._contracts.game_support import GameSupport
 from .background import Adviser
 
 Answer = Callable[[dict[str, Any]], dict[str, Any]]
 
-HOST = "127.0.0.1"
 _MOST_REQUEST_BYTES = 1024
 _KINDS = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _HEADERS = {
@@ -116,14 +115,7 @@ def check_port(browser: object, port: object) -> None:
 def listen(port: int | None) -> socket.socket:
     """Open a port on this machine. Given None, the system chooses a free one."""
     require("web", "playing in a browser")
-    number = 0 if port is None else whole(port, 0, 65535, "port")
-    try:
-        return socket.create_server((HOST, number))
-    except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise InputError(
-            f"port {number} cannot be used: {reason}. Choose another, or leave out {spelt('port')}."
-        ) from None
+    return open_port(port)
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ _MODULES = {
     "train": ("torch", "sb3_contrib", "tensorboard", "threadpoolctl"),
     "ray": ("ray",),
     "web": ("starlette", "uvicorn"),
+    "openenv": ("openenv",),
     "jax": ("jax",),
     "openspiel": ("pyspiel",),
     "minari": ("minari", "h5py"),
