@@ -5,12 +5,14 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT
+from helpers import DICE, ROOT
+
+from dungeon_agents import text
 
 pytestmark = pytest.mark.slow
 
 NEEDS = {"alphazero": "mctx", "tianshou_dqn": "tianshou", "torchrl_ppo": "torchrl", "rllib_self_play": "ray.rllib"}
-MEASURING = {"advantage_estimators", "off_policy_evaluation", "trl_grpo"}  # these give no player to evaluate
+MEASURING = {"advantage_estimators", "off_policy_evaluation", "trl_recipe"}  # these give no player to evaluate
 
 
 def main_of(name):
@@ -44,12 +46,31 @@ def test_off_policy_errors_shrink_with_more_data(tmp_path):
     assert [name for name, by_size in errors.items() if not by_size[-1] < min(by_size[0] / 2, 0.04)] == []
 
 
-def test_trl_takes_the_questions_and_the_reward_as_they_are(monkeypatch):
+def test_a_few_steps_of_the_trl_recipe_make_the_best_replies_likelier(monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")  # so that the example's own setting is undone
     pytest.importorskip("trl")
-    before, after, history = main_of("trl_grpo")(steps=2, tests=4)
-    rewards = [*before, *after, *(entry["reward"] for entry in history if "reward" in entry)]
-    assert (len(rewards), min(rewards) >= -2, max(rewards) <= 0) == (10, True, True)
+    torch = pytest.importorskip("torch")
+    recipe = runpy.run_path(str(ROOT / "examples" / "trl_recipe.py"))
+    recipe["set_seed"](0)
+    writer = recipe["Writer"]()
+    rows = text.questions(DICE, 100, "train", brief=True)
+    row = next(row for row in rows if row["completion"] == "Answer: challenge player 1")
+
+    @torch.no_grad()
+    def log_probability(reply):
+        start = writer.tokens([row["prompt"]]).input_ids.shape[1]
+        tokens = writer.tokens([row["prompt"] + reply + writer.tokenizer.eos_token]).input_ids[0]
+        scores = writer.model(tokens[None]).logits[0, start - 1 : -1].log_softmax(-1)
+        return scores.gather(1, tokens[start:, None]).sum().item()
+
+    # It imitates both moves alike, so that only the reward can tell it which is better.
+    untrained = log_probability(row["completion"])
+    recipe["imitate"](writer, [row, row | {"completion": "Answer: roll"}] * 32)
+    assert log_probability(row["completion"]) > untrained + 5
+    lead = log_probability(row["completion"]) - log_probability("Answer: roll")
+    recipe["reinforce"](writer, [row] * 8)
+    assert log_probability(row["completion"]) - log_probability("Answer: roll") > lead
 
 
 def test_the_check_of_a_gpu_also_runs_without_one():
