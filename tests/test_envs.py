@@ -429,3 +429,15 @@ def test_dir_lists_the_public_names_and_no_others(module):
         return sorted(name for name in names if not name.startswith("_"))
 
     assert public(dir(module)) == public(module.__all__)
+
+
+@pytest.mark.parametrize(
+    ("variant", "written", "meant"),
+    [("tiles", "deals", "deal"), ("dice", "Dice", "dice"), ("dice", "reset_masks", "reset_mask")],
+)
+def test_a_misspelt_reset_option_is_refused_and_a_wrappers_own_is_let_through(variant, written, meant):
+    env = make_vec(variant, 2)
+    with pytest.raises(ValueError, match=f'Did you mean "{meant}"'):
+        env.reset(options={written: [0, 1]})
+    with pytest.warns(UserWarning, match="is ignored"):
+        env.reset(options={"difficulty": 3})

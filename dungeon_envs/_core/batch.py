@@ -1,5 +1,6 @@
 """A batch of games in play: the one door between the adapters and the kernels."""
 
+import difflib
 import functools
 import operator
 import os
@@ -323,6 +324,10 @@ class GameBatch:
             raise InputTypeError(f"options must be a dict, not {shown(options)}")
         known = self.game.script_option or ""
         for key in options.keys() - {known}:
+            # Wrappers and PettingZoo's checks pass options of their own, so only a slip of the pen can be refused.
+            meant = difflib.get_close_matches(str(key).lower()[:100], [known, "reset_mask"], n=1, cutoff=0.75)
+            if meant and meant[0] not in (key, ""):
+                raise InputError(f'unknown reset option {shown(key)}. Did you mean "{meant[0]}"?')
             advice = f'The one option is "{known}".' if known else "This game has none."
             warnings.warn(f"unknown reset option {shown(key)} is ignored. {advice}", stacklevel=5)
         values = options.get(known)
