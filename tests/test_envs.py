@@ -401,8 +401,8 @@ def test_impossible_deals_and_dice_are_refused(game, options, words):
 
 
 def test_an_unknown_reset_option_warns():
-    with pytest.warns(UserWarning, match='"deals"'):
-        make("tiles").reset(options={"deals": [1]})
+    with pytest.warns(UserWarning, match='"level"'):
+        make("tiles").reset(options={"level": [1]})
 
 
 @pytest.mark.parametrize("game", MODULES)
