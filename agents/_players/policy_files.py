@@ -27,7 +27,7 @@ from .._common.tensor_files import read_tensors, write_tensors
 from .._common.user_code import UserObjects, require_consent
 from .._contracts.policies import FORMAT_VERSION, Description, Weights
 from .._contracts.registry import DEFAULT_LEARNER, LEARNERS, learner_support
-from .recipe import Recipe, code_names
+from .learner_factory import Recipe, code_names
 from .spec import Keeper, Loading, Parser, PlayerSpec
 
 POLICY_FILE = "policy.safetensors"  # in a run folder

@@ -128,8 +128,8 @@ class _File(_SuiteVersion):
 
 def folder_of(out: PathLike, name: str) -> Path:
     """Name a learner's own folder, with one inside for each task. No two names share one."""
-    quoted = "".join(letter if letter.isalnum() else urllib.parse.quote(letter, safe="+,=") for letter in name)
-    return user_path(out) / (quoted.replace(".", "%2E") if "." in (quoted[0], quoted[-1]) else quoted)
+    escaped = "".join(letter if letter.isalnum() else urllib.parse.quote(letter, safe="+,=") for letter in name)
+    return user_path(out) / (escaped.replace(".", "%2E") if "." in (escaped[0], escaped[-1]) else escaped)
 
 
 def results_text(results: Iterable[Result]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, Usage, name_of, seed_players
 
 from .._contracts.policies import Weights
-from .._players.recipe import Recipe
+from .._players.learner_factory import Recipe
 from .config.settings import SelfPlay
 from .run_folder.checkpoints import flattened, grouped
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from .._common.user_code import UserObjects
 from .._contracts.learner_support import HYPERPARAMETERS
+from .._players.learner_factory import Recipe
 from .._players.loading import Loading, find_player
-from .._players.recipe import Recipe
 from .config.settings import Config
 
 

@@ -12,7 +12,7 @@ from dungeon_envs._api import Array, Usage, export_games, shown
 
 from .._common.errors import TrainingFailed
 from .._common.generators import GENERATORS_LOCK
-from .._players.recipe import Recipe
+from .._players.learner_factory import Recipe
 from . import seeding
 from .config.settings import Config
 from .devices import find_device

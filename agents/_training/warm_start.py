@@ -3,8 +3,8 @@
 from dungeon_envs._api import Array, InputError, find_game, shown
 
 from .._contracts.policies import Weights
+from .._players.learner_factory import Recipe
 from .._players.policy_files import read_policy
-from .._players.recipe import Recipe
 from .config.settings import Config
 
 

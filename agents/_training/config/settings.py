@@ -26,8 +26,8 @@ from ..._contracts.learner_support import Count, LearnerSupport, Share
 from ..._contracts.policies import RAW
 from ..._contracts.registry import DEFAULT_LEARNER, learner_support, read_learner_name, support_for
 from ..._players.encodings import read_encoding_name
+from ..._players.learner_factory import code_names
 from ..._players.names import parse_player
-from ..._players.recipe import code_names
 from ..._players.spec import PlayerSpec
 
 FORMAT_VERSION = 3
