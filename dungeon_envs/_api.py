@@ -34,10 +34,10 @@ from ._input.checks import (
     is_list,
     known_keys,
     list_of,
-    plain,
+    normalised,
+    quoted,
     real,
     real_from,
-    shown,
     whole,
     whole_from,
 )

@@ -68,7 +68,10 @@ def test_the_player_looks_ahead_as_plain_expectimax_does(variant, game, rules, d
                 position.returns()[0] + network(torch.as_tensor(simulator.encode(position.observation(0))[None])).item()
             )
         if position.is_chance:
-            return sum(odds * worth(position.copy().force(one), moves_left) for one, odds in position.chance_outcomes())
+            return sum(
+                probabilities * worth(position.copy().force(one), moves_left)
+                for one, probabilities in position.chance_outcomes()
+            )
         return max(worth(position.copy().play(action), moves_left - 1) for action in position.legal_actions())
 
     env, generator = make_vec(variant, 3, **rules), np.random.default_rng(0)

@@ -39,7 +39,7 @@ def test_a_refusal_has_one_of_our_types():
 
 
 def test_outside_the_commands_no_advice_names_a_flag_by_itself():
-    """It goes through `spelt`, so that Python's users get keywords. These files write whole command lines."""
+    """It goes through `as_option`, so that Python's users get keywords. These files write whole command lines."""
     command_lines = {
         "agents/_bench/suite_share.py",
         "agents/_bench/waiting.py",

@@ -175,7 +175,7 @@ def test_progress_shows_in_the_middle_of_a_long_part_and_only_for_the_outer_work
     monkeypatch.setattr("rich.console.Console.is_terminal", in_a_terminal)
     monkeypatch.setenv("TERM", "xterm")
     errors = ""
-    with progress.shown():
+    with progress.visible():
         for _ in progress.tracked(["the only part"], "[working]"):
             while "0%" not in errors:
                 time.sleep(0.01)

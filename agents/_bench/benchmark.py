@@ -16,7 +16,7 @@ from dungeon_envs._api import GAMES, InputError, PathLike, choose, find_game, re
 
 from .._common.display import Parts, Table, displayed
 from .._common.reports import Report
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._contracts.benchmarks import Figures, Row, Workload
 from .._contracts.registry import support_for
 from .._players.encodings import encoding
@@ -221,11 +221,11 @@ def bench(
     known = ("steps", "threads", "scale", "planning", "start_up", "memory", *_WAITING)
     parts = [choose(name, known, "part") for name in ([part] if isinstance(part, str) else part)]
     if chart is not None and "steps" not in parts:
-        raise InputError(f"the chart shows the part steps. Add {spelt('part', 'steps')}.")
+        raise InputError(f"the chart shows the part steps. Add {as_option('part', 'steps')}.")
     if baseline is not None and not set(_WAITING) & set(parts):
         raise InputError(
             "only the parts training, search, waits, first-use and suite compare with a baseline. "
-            f"Add {spelt('part', 'training')}."
+            f"Add {as_option('part', 'training')}."
         )
     if {"training", "waits", "suite"} & set(parts):
         require("train", "timing training")

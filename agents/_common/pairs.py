@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from dungeon_envs._api import InputError, plain, shown
+from dungeon_envs._api import InputError, normalised, quoted
 
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 
@@ -36,8 +36,8 @@ def read_pairs(pairs: Overrides, flag: str, read: Callable[[str], Any] = read_va
     for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not equals or not key:
-            raise InputError(f"{flag} takes KEY=VALUE, not {shown(pair)}")
-        if plain(key) in map(plain, values):
-            raise InputError(f"{flag} gives {shown(key)} twice. Keep one.")
+            raise InputError(f"{flag} takes KEY=VALUE, not {quoted(pair)}")
+        if normalised(key) in map(normalised, values):
+            raise InputError(f"{flag} gives {quoted(key)} twice. Keep one.")
         values[key] = read(value)
     return values

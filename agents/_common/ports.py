@@ -5,7 +5,7 @@ import socket
 
 from dungeon_envs._api import InputError, whole
 
-from .spelling import spelt
+from .spelling import as_option
 
 HOST = "127.0.0.1"
 
@@ -18,5 +18,5 @@ def open_port(port: int | None) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise InputError(
-            f"port {number} cannot be used: {reason}. Choose another, or leave out {spelt('port')}."
+            f"port {number} cannot be used: {reason}. Choose another, or leave out {as_option('port')}."
         ) from None

@@ -1,4 +1,4 @@
-"""Progress of long calculations, on standard error. It shows only inside `shown`, and only after some seconds."""
+"""Progress of long calculations, on standard error. It shows only inside `visible`, and only after some seconds."""
 
 import contextlib
 import contextvars
@@ -30,7 +30,7 @@ def progress_bar(quiet: bool = False) -> Progress:
 
 
 @contextlib.contextmanager
-def shown() -> Iterator[None]:
+def visible() -> Iterator[None]:
     token = _IS_VISIBLE.set(True)
     try:
         yield

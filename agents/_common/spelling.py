@@ -22,8 +22,8 @@ def on_the_command_line() -> bool:
     return _ON_THE_COMMAND_LINE.get()
 
 
-def spelt(option: str, value: object = None) -> str:
-    """An option's keyword or flag, with a value if one is given."""
+def as_option(option: str, value: object = None) -> str:
+    """Write an option as its keyword or its flag, with a value if one is given."""
     if not on_the_command_line():
         return f"`{option}`" if value is None else f"{option}={value!r}"
     name = option.replace("_", "-")
@@ -36,7 +36,7 @@ def spelt(option: str, value: object = None) -> str:
     return command_line([f"--{name}", str(value)])
 
 
-def spelt_command(command: str, *arguments: str) -> str:
+def as_command(command: str, *arguments: str) -> str:
     """`command` is the function's name, such as suite.run."""
     if on_the_command_line():
         return f"`{command_line(['dungeon', *command.split('.'), *arguments])}`"

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, InputTypeError, is_list, name_of, shown
+from dungeon_envs._api import InputError, InputTypeError, is_list, name_of, quoted
 
-from .spelling import spelt
+from .spelling import as_option
 
 IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")  # module:callable
 # Also what can be named but not imported, such as __main__:<lambda>.
@@ -28,7 +28,7 @@ PLAYER_OBJECT = "<object> "  # starts the name of a player that was given as an 
 def require_consent(names: Sequence[str], source: object, allowed: bool) -> None:
     if names and not allowed:
         raise InputError(
-            f"{source} names {shown(names[0])}, which runs code. If you trust it, add {spelt('allow_code', True)}."
+            f"{source} names {quoted(names[0])}, which runs code. If you trust it, add {as_option('allow_code', True)}."
         )
 
 
@@ -87,7 +87,7 @@ class UserObjects:
         if name in self.given:
             return self.given[name]
         unreachable = InputError(
-            f"the {what} {shown(name)} cannot be imported, since it is not at the top of a module. Pass it again from "
+            f"the {what} {quoted(name)} cannot be imported, since it is not at the top of a module. Pass it again from "
             "Python. For commands and sweeps, put it in a module of its own and name it as module:callable."
         )
         if not IMPORT_PATH.fullmatch(name):
@@ -97,7 +97,9 @@ class UserObjects:
         except Exception as error:
             if name.startswith("__main__:"):
                 raise unreachable from None
-            raise InputError(f"the {what} {shown(name)} cannot be imported: {type(error).__name__}: {error}") from error
+            raise InputError(
+                f"the {what} {quoted(name)} cannot be imported: {type(error).__name__}: {error}"
+            ) from error
 
     def _keep(self, name: str, thing: Any) -> str:
         unique = name
@@ -133,4 +135,4 @@ def _as_built_in_type(value: object) -> object:
         return dict(value)
     if is_list(value):
         return list(value)
-    raise InputTypeError(f"JSON cannot hold {shown(value)}")
+    raise InputTypeError(f"JSON cannot hold {quoted(value)}")

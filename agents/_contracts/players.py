@@ -8,7 +8,7 @@ from typing import Any
 from dungeon_envs import Player
 from dungeon_envs._api import Array, InputError
 
-from .._common.spelling import spelt_command
+from .._common.spelling import as_command
 from .game_part import GamePart, R
 from .moves import MoveFeatures
 from .solving import NotExact
@@ -33,7 +33,7 @@ class PlayerSupport(GamePart[R]):
 
     def fitting_policy(self, rules: R) -> str:
         """The shipped policy that `pretrained` stands for."""
-        raise InputError(f"no pretrained policy fits {self.game.name}. Train one with {spelt_command('train')}.")
+        raise InputError(f"no pretrained policy fits {self.game.name}. Train one with {as_command('train')}.")
 
     def search_guide(self, rules: R) -> str | None:
         """The shipped policy that guides `search`, if the game has one."""

@@ -8,7 +8,7 @@ from dungeon_envs import Player
 from dungeon_envs._api import Array, InputError
 
 from .._common.display import Displayed
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .dynamics import Dynamics
 from .game_part import GamePart, R
 from .value_tables import ValueTable
@@ -108,7 +108,7 @@ class SolverSupport(GamePart[R]):
         self, rules: R, opponents: Sequence[Player], between_batches: Callable[[], None] = lambda: None
     ) -> ExactEvaluator:
         """`opponents` has one for all the other seats, or one for each. `between_batches` may raise, to give up."""
-        raise NotExact(f"{self.game.name} has no exact evaluation. Leave out {spelt('exact')} to sample it.")
+        raise NotExact(f"{self.game.name} has no exact evaluation. Leave out {as_option('exact')} to sample it.")
 
     def analyse(self, rules: R, players: Sequence[Player], request: AnalysisRequest) -> dict[str, Any]:
         """The first player's result, with `unit`, `total_cost`, `kinds` and `mistakes`."""

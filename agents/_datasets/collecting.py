@@ -16,18 +16,18 @@ from dungeon_envs._api import (
     find_game,
     flag,
     name_of,
+    quoted,
     read_seed,
     real,
     require_memory,
     seed_players,
-    shown,
 )
 
 from .._common import progress
 from .._common.display import Parts, Table, displayed
 from .._common.notes import note
 from .._common.reports import Report
-from .._common.spelling import on_the_command_line, spelt
+from .._common.spelling import as_option, on_the_command_line
 from .._contracts.registry import support_for
 from .._contracts.solving import NotExact
 from .._evaluation.evaluating import contestants, heading, label
@@ -126,7 +126,7 @@ def _why_no_seeds(opponents: Sequence[Any], budget: int | None, groups: Groups) 
     if not groups.are_usual_games:
         return "they begin in groups or at given positions"
     for opponent in opponents:
-        who = f"the opponent {shown(name_of(opponent))}"
+        who = f"the opponent {quoted(name_of(opponent))}"
         if hasattr(opponent, "probabilities") and not opponent.scripted:
             return f"{who} draws its moves for many games from one generator"
         if searches(opponent) and budget is not None:
@@ -147,7 +147,7 @@ def _report_parts(report: Report) -> Parts:
     yield f"Their mean return is {report['mean_return']:z.4f}. {values} exact values of best play."
 
 
-@progress.shown()
+@progress.visible()
 def collect(
     game: str,
     player: Any,
@@ -208,7 +208,7 @@ def collect(
     destinations = (out is not None) + (minari is not None)
     if destinations > 1 or (not destinations and on_the_command_line()):
         raise InputError(
-            f"say where the dataset goes, with one of {spelt('out', 'FILE.npz')} and {spelt('minari', 'ID')}"
+            f"say where the dataset goes, with one of {as_option('out', 'FILE.npz')} and {as_option('minari', 'ID')}"
         )
     npz_writer = None if out is None else NpzWriter(out)
     minari_writer = None if minari is None else MinariWriter(str(minari), found, checked, against)

@@ -13,7 +13,7 @@ import numpy as np
 
 from dungeon_envs._api import Array, Env, Game, InputError, Rules, VectorEnv, is_list, read_seed
 
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._evaluation.matches import as_list
 from .._players.names import as_spec, parse_player
 from .._players.spec import PlayerSpec
@@ -42,7 +42,7 @@ def portable_env(game: Game[Any], rules: Rules, against: Any) -> tuple[gymnasium
     opponents = [as_spec(one) for one in as_list(against)]
     if not all(isinstance(one, PlayerSpec) and not one.code() for one in opponents):
         raise InputError(
-            f"a Minari dataset names its env's opponents, so they cannot be objects or code. Use {spelt('out')}."
+            f"a Minari dataset names its env's opponents, so they cannot be objects or code. Use {as_option('out')}."
         )
     opponents = [one.pinned(game, rules) for one in opponents]
     env = gymnasium.make(game.env_id, **rules.as_dict(), **option(opponents))

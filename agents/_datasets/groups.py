@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dungeon_envs._api import Array, Game, InputError, Rules, flag, read_start_positions, whole
 
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._evaluation.matches import MAX_EPISODES, episode_count
 
 _USUAL_EPISODES = 10_000
@@ -43,7 +43,7 @@ class Groups(NamedTuple):
                 )
             return needed
         if episodes is not None and count % self.size:
-            enough = spelt("episodes", self.rounded_up(count))
+            enough = as_option("episodes", self.rounded_up(count))
             raise InputError(f"{count:,} episodes cannot be split into groups of {self.size:,}. Try {enough}.")
         return self.rounded_up(count)
 
@@ -54,7 +54,7 @@ class Groups(NamedTuple):
 def read_groups(game: Game[Any], rules: Rules, group: object, shared_luck: object, start_positions: object) -> Groups:
     groups = Groups(whole(group, 1, _LARGEST_GROUP, "group"), flag(shared_luck, "shared_luck"))
     if groups.shared_luck and groups.size == 1:
-        raise InputError(f"luck is shared within a group of two or more episodes: add {spelt('group', 8)}")
+        raise InputError(f"luck is shared within a group of two or more episodes: add {as_option('group', 8)}")
     if start_positions is None:
         return groups
     return groups._replace(starts=read_start_positions(game, rules, start_positions))

@@ -18,9 +18,9 @@ from dungeon_envs._api import (
     InputError,
     Rules,
     new_folder,
+    quoted,
     require,
     require_new,
-    shown,
     write_new,
 )
 
@@ -82,7 +82,7 @@ class MinariWriter:
         from minari.storage import get_dataset_path
 
         if not re.fullmatch(r"([\w-]{2,}/)*[\w-]+-v(0|[1-9]\d*)", dataset_id):
-            raise InputError(f"{shown(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
+            raise InputError(f"{quoted(dataset_id)} is not a Minari id. Write one like my-games/expert-v0.")
         self._id = dataset_id
         self._folder = get_dataset_path(dataset_id)
         self.where = {"minari": dataset_id}
@@ -90,9 +90,9 @@ class MinariWriter:
         # Minari takes any folder with `data` in it for a dataset, and lists nothing below it.
         for namespace in self._namespaces:
             if namespace.name.lower() == _DATA:
-                raise InputError(f'{shown(dataset_id)}: Minari cannot list a namespace "{_DATA}". Choose another.')
+                raise InputError(f'{quoted(dataset_id)}: Minari cannot list a namespace "{_DATA}". Choose another.')
             if (namespace / _DATA).exists():
-                raise InputError(f"{shown(dataset_id)}: {namespace.name} is a dataset, so it cannot be a namespace")
+                raise InputError(f"{quoted(dataset_id)}: {namespace.name} is a dataset, so it cannot be a namespace")
         require_new(self._folder)
         self._env, self._files = portable_env(game, rules, against)
 

@@ -8,7 +8,7 @@ import numpy as np
 from dungeon_envs._api import Array, Game, Rules, deal_seeds
 
 from .._common.notes import note
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._evaluation.matches import Watcher, play_out, rotating
 from .._players.base import searches
 from .._players.loading import find_player
@@ -64,7 +64,7 @@ def reference_scores(
     """As Minari's metadata, for a dataset of `collected` episodes."""
     is_slow = any(map(searches, opponents))
     if is_slow and collected < _SEARCHED_EPISODES:
-        enough = spelt("episodes", _SEARCHED_EPISODES)
+        enough = as_option("episodes", _SEARCHED_EPISODES)
         note(f"there are no reference scores: against a search, they need {enough} or more.")
         return {}
     random = find_player("random", game, rules)

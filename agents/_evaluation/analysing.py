@@ -17,7 +17,7 @@ from .evaluating import contestants, heading
 from .matches import MAX_EPISODES, match_rules
 
 
-@progress.shown()
+@progress.visible()
 @each_note_once()
 def analyse(
     game: str,

@@ -14,8 +14,8 @@ from dungeon_envs._api import (
     flag,
     is_list,
     name_of,
+    quoted,
     read_seed,
-    shown,
 )
 
 from .._common import progress
@@ -62,7 +62,7 @@ def contestants(game: Game[Any], rules: Rules, player: Any, against: Any, how: L
     first = find_player(player, game, rules, how)
     players = [first, *(find_player(one, game, rules, how._replace(sample=False)) for one in as_list(against))]
     if how.sample and not hasattr(first, "probabilities"):
-        note(f"sample has no effect, since {shown(name_of(first))} has no probabilities to draw from.")
+        note(f"sample has no effect, since {quoted(name_of(first))} has no probabilities to draw from.")
     note_unused_budget(how.budget, players)
     return players
 
@@ -84,7 +84,7 @@ def _note_other_rules(player: Any, game: Game[Any], rules: Rules) -> None:
         note(f'"{player.name}" was trained with another setting of {" and ".join(others)}.')
 
 
-@progress.shown()
+@progress.visible()
 @each_note_once()
 def evaluate(
     game: str,

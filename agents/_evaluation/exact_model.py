@@ -15,7 +15,7 @@ from dungeon_envs._api import (
     flag,
     mark_game_knowledge,
     name_of,
-    shown,
+    quoted,
     without_torch,
 )
 
@@ -123,7 +123,7 @@ class ExactModel(PositionTable):
     def __repr__(self) -> str:
         return f"<exact model of {len(self):,} positions>"
 
-    @progress.shown()
+    @progress.visible()
     @each_note_once()
     def evaluate(self, policy: Any) -> PolicyValues:
         """Works out a policy's true score, and its true value of every position and action.
@@ -145,7 +145,7 @@ class ExactModel(PositionTable):
     def _ask(self, player: Any) -> Array:
         """The probability of each move."""
         parts = []
-        doing = f"asking {shown(name_of(player))} about every position"
+        doing = f"asking {quoted(name_of(player))} about every position"
         for start in progress.tracked(range(0, len(self), _POSITIONS_AT_ONCE), doing):
             rows = slice(start, start + _POSITIONS_AT_ONCE)
             masks = self.masks[rows]
@@ -156,7 +156,7 @@ class ExactModel(PositionTable):
         """The probability of each move. They are scaled to sum to 1, which a softmax in float32 narrowly misses."""
         table = np.asarray(without_torch(policy))
         if table.dtype.kind not in "biuf":
-            raise InputTypeError(f"a policy is a player, or an array of probabilities, not {shown(policy)}")
+            raise InputTypeError(f"a policy is a player, or an array of probabilities, not {quoted(policy)}")
         if table.shape != self.masks.shape:
             raise InputError(f"the probabilities must be shaped {self.masks.shape}, as masks is, not {table.shape}")
         if table.dtype not in (np.float32, np.float64):
@@ -174,7 +174,7 @@ class ExactModel(PositionTable):
         return np.asarray(probabilities / totals[self._moves.positions])
 
 
-@progress.shown()
+@progress.visible()
 @each_note_once()
 def exact_model(
     game: str, against: Any = None, reward: str | None = None, *, allow_code: bool = False, **rules: Any

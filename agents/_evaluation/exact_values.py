@@ -13,7 +13,7 @@ from .evaluating import contestants, heading
 from .matches import match_rules
 
 
-@progress.shown()
+@progress.visible()
 @each_note_once()
 def exact_values(
     game: str,

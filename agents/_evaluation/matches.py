@@ -16,12 +16,12 @@ from dungeon_envs._api import (
     Rules,
     ask,
     is_list,
-    plain,
+    normalised,
     seed_players,
     whole,
 )
 
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._players.base import is_slow, observation_size
 
 MAX_EPISODES = 10**7
@@ -45,7 +45,7 @@ class Episodes(NamedTuple):
 
 def read_with_players(game: Game[Any], options: Mapping[str, Any], players: int, beside: Any) -> Rules:
     """The rules, with so many `players` unless the options give a number."""
-    usual = {} if "players" in map(plain, options) else {"players": players}
+    usual = {} if "players" in map(normalised, options) else {"players": players}
     rules: Rules = game.read_rules({**usual, **options}, beside=beside)
     return rules
 
@@ -62,7 +62,7 @@ def match_rules(game: Game[Any], options: Mapping[str, Any], against: object, be
     opponents = len(as_list(against))
     rules = read_with_players(game, options, 1 + opponents, beside)
     if not opponents and rules.players > 1:
-        raise InputError(f"players={rules.players} needs an opponent: add {spelt('against', 'heuristic')}")
+        raise InputError(f"players={rules.players} needs an opponent: add {as_option('against', 'heuristic')}")
     if opponents and rules.players == 1:
         raise InputError("players=1 leaves no seat for an opponent: leave out one of the two")
     if is_list(against) and opponents != rules.players - 1:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dungeon_envs._api import GAMES, Game, InputError, Metric, Rules, find_game, shown
+from dungeon_envs._api import GAMES, Game, InputError, Metric, Rules, find_game, quoted
 
 WIN_RATE = Metric("win_rate", "win rate", digits=4)
 RATING = Metric("rating", "rating", digits=0)
@@ -23,7 +23,7 @@ def metric_named(name: str) -> Metric:
     for game in map(find_game, GAMES):
         if game.tally.name == name:
             return game.tally
-    raise InputError(f"unknown metric {shown(name)}")
+    raise InputError(f"unknown metric {quoted(name)}")
 
 
 def number_words(metric: Metric, value: float | None) -> str:

@@ -24,13 +24,13 @@ from dungeon_envs._api import (
     find_game,
     list_of,
     make_folder,
+    normalised,
     opening,
     parse_json,
     pinned_rules,
-    plain,
+    quoted,
     read_env_id,
     read_text,
-    shown,
     whole_from,
     write_new,
 )
@@ -108,15 +108,17 @@ def read_record(path: PathLike) -> Record:
     check_version(data, FORMAT_VERSION, path)
     record = Record.read(data, path)
     for name, value in record.rules.items():
-        if find_game(record.env_id).names_a_file(plain(name), value):
-            raise InputError(f"{path}: rules, {plain(name)}: a record holds all that it needs, and cannot name a file")
+        if find_game(record.env_id).names_a_file(normalised(name), value):
+            raise InputError(
+                f"{path}: rules, {normalised(name)}: a record holds all that it needs, and cannot name a file"
+            )
     return record
 
 
 def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, ...]) -> str:
     """Returns the event in words, if it is not plain from the position that it leaves."""
     if not isinstance(event, dict) or event.keys() not in ({"chance"}, {"seat", "action"}):
-        raise InputError(f'must have "seat" and "action", or "chance", not {shown(event)}')
+        raise InputError(f'must have "seat" and "action", or "chance", not {quoted(event)}')
     seat = position.to_move
     if position.is_over:
         raise InputError("the game is over")
@@ -128,9 +130,9 @@ def _apply(game: Game[Any], position: Position, event: Any, players: tuple[str, 
         position.force(event["chance"])
         return game.chance_words(event["chance"])
     if not isinstance(event["seat"], int | float):
-        raise InputError(f"the seat must be a number without quotes, not {shown(event['seat'])}")
+        raise InputError(f"the seat must be a number without quotes, not {quoted(event['seat'])}")
     if event["seat"] != seat:
-        raise InputError(f"seat {shown(event['seat'])} moves, but it is the turn of seat {seat}")
+        raise InputError(f"seat {quoted(event['seat'])} moves, but it is the turn of seat {seat}")
     words = f"{players[seat]} (player {seat}): {position.describe(event['action'])}"
     position.play(event["action"])
     return words

@@ -7,7 +7,7 @@ from dungeon_envs._api import Game, Rules, find_game, mark_game_knowledge
 from .._common import progress
 from .._common.display import displayed
 from .._common.notes import note
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._contracts.registry import support_for
 from .._contracts.solving import Solution
 from .display import solution_parts
@@ -18,10 +18,12 @@ _LONG_WAIT = 3  # seconds
 def note_a_long_solve(game: Game[Any], rules: Rules) -> None:
     """For work that can do without exact values."""
     if (seconds := support_for(game).solving.seconds_to_solve(rules)) > _LONG_WAIT:
-        note(f"the exact values take about {seconds:.0f} s or more. To leave them out, add {spelt('values', False)}.")
+        note(
+            f"the exact values take about {seconds:.0f} s or more. To leave them out, add {as_option('values', False)}."
+        )
 
 
-@progress.shown()
+@progress.visible()
 def solve(game: str, **rules: Any) -> Solution:
     """Finds perfect play of a game, or an equilibrium for three or four dice players.
 

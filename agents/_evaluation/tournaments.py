@@ -30,7 +30,7 @@ from .._common import progress
 from .._common.display import displayed
 from .._common.errors import JobFailed
 from .._common.reports import Report, csv_text, json_text
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._common.user_code import module_of
 from .._players.base import counted_replies
 from .._players.learned import LearnedPlayer
@@ -179,7 +179,7 @@ def _on_cluster(address: str, matches: list[Any], entrants: Sequence[Any], playe
 
 def _require_room(folder: Path, setting: Mapping[str, Any], names: list[str]) -> None:
     """Refuse a folder that holds a tournament, unless it is this one, and was stopped between its two files."""
-    taken = InputError(f"{folder}: holds a tournament already. Choose another {spelt('out')}.")
+    taken = InputError(f"{folder}: holds a tournament already. Choose another {as_option('out')}.")
     if (folder / _CSV_FILE).exists():
         raise taken
     if not (folder / _JSON_FILE).exists():
@@ -223,7 +223,7 @@ def _write(report: Report, folder: Path) -> None:
         raise
 
 
-@progress.shown()
+@progress.visible()
 def tournament(
     game: str,
     entrants: Sequence[Any],

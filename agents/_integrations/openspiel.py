@@ -19,8 +19,8 @@ from dungeon_envs._api import (
     opening,
     openspiel_game,
     position_from,
+    quoted,
     require,
-    shown,
 )
 
 from .._players.base import Sampling, observation_size
@@ -153,11 +153,11 @@ def _agent_player(agent: Any, game: Game[Any], rules: Rules) -> _Agent:
         raise InputError("an MCTSAgent needs the env's serialized state. Give from_openspiel its bot instead.")
     if getattr(agent, "_centralized", False) and rules.players > 1:
         raise InputError("a centralized agent is keyed by every seat's observation, and a player sees only its own")
-    plain = _Agent(agent, game, rules)
+    player = _Agent(agent, game, rules)
     observations, masks = _first_decision(game, rules)
-    (output,) = consult(plain, "step_outputs", observations, masks)
+    (output,) = consult(player, "step_outputs", observations, masks)
     if np.shape(getattr(output, "probs", [])) != masks[0].shape:
-        return plain
+        return player
     sampling = _SamplingAgent(agent, game, rules)
     sampling.seed(0)
     return sampling
@@ -214,4 +214,4 @@ def from_openspiel(bot_or_policy: Any, game: str, **rules: Any) -> Any:
         return _policy_player(bot_or_policy, found, checked)
     if _has_method(bot_or_policy, "step"):
         return _Bot(bot_or_policy, found, checked)
-    raise InputTypeError(f"{shown(bot_or_policy)} is not a bot, a policy or an agent of OpenSpiel")
+    raise InputTypeError(f"{quoted(bot_or_policy)} is not a bot, a policy or an agent of OpenSpiel")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from dungeon_envs._api import GameBatch, InputError, PathLike, find_game, is_list, require
 
 from .._common.generators import GENERATORS_LOCK
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._contracts.policies import RAW
 from .._contracts.registry import LEARNERS, learner_support
 from .._players.loading import Loading, find_player
@@ -103,7 +103,7 @@ def to_sb3(run: PathLike, env: "VecEnv | None" = None) -> "MaskablePPO":
         fitting = " or ".join(name for name in LEARNERS if learner_support(name).sb3_model)
         raise InputError(
             f"{run}: to_sb3 takes a run of {fitting}, with the raw encoding and no classes of your own. To train this "
-            f"one further, use {spelt('resume', True)} with a larger budget, or the setting init."
+            f"one further, use {as_option('resume', True)} with a larger budget, or the setting init."
         )
     if env is None:
         opponent = config.opponents[0]

@@ -16,7 +16,7 @@ from dungeon_envs._api import (
 )
 
 from .._common import progress
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._contracts.registry import support_for
 from .._evaluation.matches import as_list, read_with_players
 from .._players.loading import Loading, find_player
@@ -26,7 +26,7 @@ from .sitting import Sitting
 from .terminal import play_in_terminal
 
 
-@progress.shown()
+@progress.visible()
 def play(
     game: str,
     against: Any = None,
@@ -74,7 +74,7 @@ def play(
     if len(names) != free_seats and not one_fills_all:
         raise InputError(
             f"players={checked.players} does not fit {people} at the keyboard and "
-            f"{len(names) or 'no'} in {spelt('against')}. Change that, {spelt('humans')} or the rule players."
+            f"{len(names) or 'no'} in {as_option('against')}. Change that, {as_option('humans')} or the rule players."
         )
     first = whole(seat, 0, checked.players - 1, "seat")
     opponents = [

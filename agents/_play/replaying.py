@@ -32,7 +32,7 @@ def _frame(picture: Array, caption: str) -> Image.Image:
     return frame.quantize(128, dither=Image.Dither.NONE)
 
 
-@progress.shown()
+@progress.visible()
 def replay(
     record: PathLike,
     *,

@@ -13,7 +13,7 @@ from dungeon_envs._api import InputError, Rules, flag, parse_json, require
 
 from .._common.errors import explain, is_a_refusal
 from .._common.ports import HOST, open_port
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._contracts.game_support import GameSupport
 from .background import Adviser
 
@@ -109,7 +109,7 @@ def _application(site: Site, port: int) -> Any:
 
 def check_port(browser: object, port: object) -> None:
     if not flag(browser, "browser") and port is not None:
-        raise InputError(f"a port is for the browser. Add {spelt('browser', True)}.")
+        raise InputError(f"a port is for the browser. Add {as_option('browser', True)}.")
 
 
 def listen(port: int | None) -> socket.socket:

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from dungeon_envs._api import plain
+from dungeon_envs._api import normalised
 
 from .._common.display import escape_controls
 from .sitting import Sitting, result_words
@@ -35,7 +35,7 @@ def _typed_move(sitting: Sitting) -> int:
     _say(f"\n{sitting.position}")
     while True:
         text = input(f"{sitting.names[sitting.position.to_move]}> ")
-        command = plain(text)
+        command = normalised(text)
         if command in ("quit", "exit", "q"):
             raise EOFError
         if command in ("help", "?", ""):

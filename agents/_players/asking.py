@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, InputError, ask, consult, name_of, shown, without_torch
+from dungeon_envs._api import Array, InputError, ask, consult, name_of, quoted, without_torch
 
 from .._common.notes import note
 from .._contracts.solving import NotExact
@@ -31,7 +31,7 @@ def is_consistent(player: Any) -> bool:
 
 
 def _who(player: Any) -> str:
-    return f"the player {shown(name_of(player))}"
+    return f"the player {quoted(name_of(player))}"
 
 
 def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -> Array:
@@ -41,7 +41,9 @@ def _numbers_from(player: Any, method: str, observations: Array, masks: Array) -
     try:
         return np.asarray(without_torch(answer), np.float64)
     except (ValueError, TypeError, RuntimeError):
-        raise InputError(f"{method}() of {_who(player)} must return one array or tensor, not {shown(answer)}") from None
+        raise InputError(
+            f"{method}() of {_who(player)} must return one array or tensor, not {quoted(answer)}"
+        ) from None
 
 
 def _are_drawn_from(probabilities: Array, actions: Array) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, read_seed, shown
+from dungeon_envs._api import Array, BuiltInPlayer, Game, InputError, Rules, quoted, read_seed
 
 from .._common.notes import note
 from .._common.sampling import sample_rows
@@ -56,7 +56,7 @@ def counted_replies(players: Sequence[Any]) -> Iterator[dict[str, Any]]:
             results["replies"] = counts
         if counts["second_tries"]:
             note(
-                f"{shown(player.name)} needed a second try in {counts['second_tries']:,} of {counts['decisions']:,} "
+                f"{quoted(player.name)} needed a second try in {counts['second_tries']:,} of {counts['decisions']:,} "
                 f"decisions, and had a move made for it in {counts['random_moves']:,}."
             )
 

@@ -18,7 +18,7 @@ from dungeon_envs._api import (
     observed_array,
     opening,
     planning,
-    shown,
+    quoted,
     without_torch,
 )
 
@@ -51,7 +51,7 @@ class Encoding:
             high = np.full(shape, 1 if name == "one-hot" else np.inf, np.float32)
         self.space = getattr(function, "space", None) or gymnasium.spaces.Box(low, high)
         if not isinstance(self.space, gymnasium.spaces.Box) or self.space.shape != shape:
-            raise InputError(f"the space of the encoding {shown(name)} must be a Box shaped {shape}, as its rows are")
+            raise InputError(f"the space of the encoding {quoted(name)} must be a Box shaped {shape}, as its rows are")
 
     def __call__(self, observations: Any) -> Array:
         batch = np.asarray(observed_array(observations), np.float32)
@@ -69,9 +69,9 @@ class Encoding:
         try:
             encoded = np.asarray(without_torch(self._function(batch.copy())))  # the user's own may work in place
         except Exception as error:
-            raise InputError(f"the encoding {shown(self.name)} raised {type(error).__name__}: {error}") from error
+            raise InputError(f"the encoding {quoted(self.name)} raised {type(error).__name__}: {error}") from error
         if encoded.dtype.kind not in "biuf" or encoded.shape[:1] != batch.shape[:1]:
-            raise InputError(f"the encoding {shown(self.name)} must return numbers, with a row for each observation")
+            raise InputError(f"the encoding {quoted(self.name)} must return numbers, with a row for each observation")
         return encoded
 
     def __repr__(self) -> str:
@@ -120,7 +120,7 @@ def _users_own(name: str, game: Game[Any], rules: Rules, objects: UserObjects) -
         is_factory = isinstance(found, type) or set(required_arguments(found)) <= offered.keys()
         return call_with_offered(found, offered) if is_factory else found
     except Exception as error:
-        raise InputError(f"the encoding {shown(name)} could not be made: {type(error).__name__}: {error}") from error
+        raise InputError(f"the encoding {quoted(name)} could not be made: {type(error).__name__}: {error}") from error
 
 
 def read_encoding_name(name: object) -> str:

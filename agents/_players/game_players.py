@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from dungeon_envs._api import Game, InputError, Rules, plain, shown
+from dungeon_envs._api import Game, InputError, Rules, normalised, quoted
 
 from .._contracts.players import PlayerSupport
 from .._contracts.registry import support_for
@@ -19,7 +19,7 @@ _SEARCH = "search"
 def _maker_of(kind: str, game: Game[Any]) -> PlayerSupport[Any]:
     players = support_for(game).players
     if kind not in players.own_players:
-        others = " or ".join(map(shown, players.own_players or Baseline.examples))
+        others = " or ".join(map(quoted, players.own_players or Baseline.examples))
         raise InputError(f'"{kind}" does not play {game.name}. Try {others}.')
     return players
 
@@ -31,7 +31,7 @@ class GamePlayer(PlayerSpec):
 
     @classmethod
     def parse(cls, name: str, parse_inner: Parser) -> Self | None:
-        return cls(name, plain(name)) if plain(name) in cls.examples else None
+        return cls(name, normalised(name)) if normalised(name) in cls.examples else None
 
     def make(self, game: Game[Any], rules: Rules, how: Loading) -> Any:
         return _maker_of(self.kind, game).make_player(self.kind, self.name, None, how.budget)
@@ -66,5 +66,5 @@ class GuidedSearch(WrapperSpec):
         maker = _maker_of(_SEARCH, game)
         guide = None if self.inner.runs_code else self.inner.make(game, rules, Loading())
         if not (isinstance(guide, PolicyPlayer) and guide.game.name == game.name):
-            raise InputError(f"{shown(self.inner.name)} cannot guide a search: name a policy of {game.name}")
+            raise InputError(f"{quoted(self.inner.name)} cannot guide a search: name a policy of {game.name}")
         return maker.make_player(_SEARCH, self.name, guide, how.budget)

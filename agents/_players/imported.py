@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from dungeon_envs._api import Array, Game, InputError, Rules, shown
+from dungeon_envs._api import Array, Game, InputError, Rules, quoted
 
 from .._common.user_code import IMPORT_PATH, PLAYER_OBJECT, call_with_offered, import_object, required_arguments
 from .policy_files import PYTHON_FILE
@@ -33,7 +33,7 @@ class Code(PlayerSpec):
         try:
             return self._make({"game": game.name, "seed": how.seed, "rules": rules.as_dict()})
         except Exception as error:
-            words = f"the player {shown(self.name)} could not be made: {type(error).__name__}: {error}"
+            words = f"the player {quoted(self.name)} could not be made: {type(error).__name__}: {error}"
             if isinstance(error, ModuleNotFoundError) and error.name == "noisy":
                 words += ". For noise, add its chance, as in noisy:0.3:heuristic"
             raise InputError(words) from error
@@ -62,5 +62,5 @@ class GivenObject(PlayerSpec):
 
     def make(self, game: Game[Any], rules: Rules, how: Loading) -> Any:
         raise InputError(
-            f"the player {shown(self.name)} was an object, which no file holds. Pass it again from Python."
+            f"the player {quoted(self.name)} was an object, which no file holds. Pass it again from Python."
         )

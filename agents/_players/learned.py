@@ -59,8 +59,8 @@ class LearnedPlayer(BuiltInPlayer):
         at_once, answers = max(_MOST_NUMBERS // math.prod(self._encoding.space.shape), 1), []
         for start in range(0, max(len(observations), 1), at_once):
             rows = slice(start, start + at_once)
-            shown = observations[rows] if self._plans else self._encoding(observations[rows])
-            answer = getattr(self.inner, method)(shown, masks[rows])
+            seen = observations[rows] if self._plans else self._encoding(observations[rows])
+            answer = getattr(self.inner, method)(seen, masks[rows])
             answers.append(np.asarray(without_torch(answer)))
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 

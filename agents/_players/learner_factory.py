@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, is_list, opening, real, require, shown
+from dungeon_envs._api import Game, InputError, Rules, Usage, choose, flag, is_list, opening, quoted, real, require
 
 from .._common.errors import TrainingFailed, is_a_refusal
 from .._common.generators import GENERATORS_LOCK
@@ -42,7 +42,7 @@ def code_names(learner: str, encoding: str, hyperparameters: Mapping[str, Any]) 
     return names
 
 
-class Recipe:
+class LearnerFactory:
     def __init__(
         self,
         learner: str,
@@ -72,7 +72,7 @@ class Recipe:
         self.training_usage = Usage()
         self.training_usage.knows_the_game = self._support.knows_the_game(encoding)
         # A learner that plans needs the envs' own observations, and encodes what it likes through its simulator.
-        self.shown_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
+        self.env_encoding = find_encoding(RAW, game, rules, objects) if self.uses_simulator else self.encoding
         self._keywords = self._read_keywords(hyperparameters)
         today = self.defaults()
         self._keywords |= self._read_keywords(
@@ -139,10 +139,10 @@ class Recipe:
         if sample and self.name in LEARNERS and "sample" in (accepted or ()):
             keywords["sample"] = True
         with GENERATORS_LOCK:
-            made = self.call(self.kind.make_player, dict(weights), self.shown_encoding.space, actions, **keywords)
+            made = self.call(self.kind.make_player, dict(weights), self.env_encoding.space, actions, **keywords)
         if isinstance(made, type) or not callable(getattr(made, "act", None)):
             raise InputError(
-                f"make_player of the learner {shown(self.name)} returned {shown(made)}, which is not a player: "
+                f"make_player of the learner {quoted(self.name)} returned {quoted(made)}, which is not a player: "
                 "it needs to be an object with act(observations, masks)"
             )
         return LearnedPlayer(name, made, self.game, self.encoding, self._objects, self.code, self.uses_simulator)
@@ -158,7 +158,7 @@ class Recipe:
                 is_told_already = is_a_refusal(error) and error.__cause__ is not None
             if is_told_already:
                 raise
-            message = f"the learner {shown(self.name)} raised {type(error).__name__}: {error}"
+            message = f"the learner {quoted(self.name)} raised {type(error).__name__}: {error}"
             if getattr(method, "__name__", "") in ("update", "weights", "state_dict"):
                 raise TrainingFailed(message) from error
             raise InputError(message) from error
@@ -168,7 +168,7 @@ class Recipe:
         return {_SIMULATOR: Simulator(self.game, self.encoding, usage)} if self.uses_simulator else {}
 
     def _check_methods(self) -> None:
-        who = f"the learner {shown(self.name)}"
+        who = f"the learner {quoted(self.name)}"
         if not isinstance(self.kind, type):
             raise InputError(f"{who} is not a class. Pass the class itself, and the trainer makes the learner.")
         if missing := [form for method, form in _NEEDED.items() if not callable(getattr(self.kind, method, None))]:
@@ -186,7 +186,7 @@ class Recipe:
         accepted = _keywords_of(self.kind, 3)
         defaults = _defaults_of(self.kind)
         if self.uses_simulator and _SIMULATOR in hyperparameters:
-            raise InputError(f"{_SIMULATOR} is no setting: the trainer gives it to the learner {shown(self.name)}")
+            raise InputError(f"{_SIMULATOR} is no setting: the trainer gives it to the learner {quoted(self.name)}")
         keywords = {}
         for written, value in hyperparameters.items():
             key = written if accepted is None or written in accepted else self._proper_key(written, accepted)
@@ -195,8 +195,10 @@ class Recipe:
 
     def _proper_key(self, written: str, accepted: list[str]) -> str:
         if not accepted:
-            raise InputError(f"unknown setting {shown(written)}: the learner {shown(self.name)} has no hyperparameters")
-        return choose(written, accepted, f"setting or hyperparameter of {shown(self.name)}:")
+            raise InputError(
+                f"unknown setting {quoted(written)}: the learner {quoted(self.name)} has no hyperparameters"
+            )
+        return choose(written, accepted, f"setting or hyperparameter of {quoted(self.name)}:")
 
     def _live(self, value: Any) -> Any:
         """A stored value as the learner gets it."""

@@ -13,8 +13,8 @@ from dungeon_envs._api import (
     check_player,
     find_game,
     flag,
+    quoted,
     read_seed,
-    shown,
 )
 
 from .learned import LearnedPlayer
@@ -40,7 +40,7 @@ def named_opponent(name: str, game: Game[Any], rules: Rules) -> Any:
     spec = parse_player(name)
     if spec.runs_code:
         raise InputError(
-            f"the opponent {shown(name)} would run code. If you trust it, pass the player from dungeon_agents.load()."
+            f"the opponent {quoted(name)} would run code. If you trust it, pass the player from dungeon_agents.load()."
         )
     return find_player(spec, game, rules)
 
@@ -79,10 +79,10 @@ def load(
     found = find_game(game)
     checked = found.read_rules(rules, beside=load)
     if not isinstance(name, str | os.PathLike):
-        raise InputTypeError(f"a player's name is text or a path, not {shown(name)}")
+        raise InputTypeError(f"a player's name is text or a path, not {quoted(name)}")
     spec = as_spec(name)
     if learner is not None and not isinstance(spec, PolicyFile):
-        raise InputError(f"learner is for a run folder or a policy file, not for {shown(name)}")
+        raise InputError(f"learner is for a run folder or a policy file, not for {quoted(name)}")
     seed = None if seed is None else read_seed(seed)
     how = Loading(seed, flag(sample, "sample"), budget, flag(allow_code, "allow_code"), learner)
     player: Player = spec.load(found, checked, how)

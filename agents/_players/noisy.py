@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, ask, check_player, real, seed_players, shown
+from dungeon_envs._api import Array, Game, InputError, Rules, ask, check_player, quoted, real, seed_players
 
 from .._common.sampling import sample_rows
 from .._common.user_code import IMPORT_PATH
@@ -70,7 +70,7 @@ class Noisy(WrapperSpec):
             return None
         chance, _, player = map(str.strip, rest.partition(":"))
         if not player:
-            raise InputError(f"{shown(name)} needs a chance and a player, as in noisy:0.3:heuristic")
+            raise InputError(f"{quoted(name)} needs a chance and a player, as in noisy:0.3:heuristic")
         return cls(name, parse_inner(player), real(chance, 0, 1, "the chance in noisy:CHANCE:PLAYER"))
 
     def around(self, inner: PlayerSpec) -> Self:

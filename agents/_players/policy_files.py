@@ -16,7 +16,7 @@ from dungeon_envs._api import (
     choose,
     find_game,
     looks_like_a_path,
-    plain,
+    normalised,
     read_bytes,
     user_path,
 )
@@ -27,7 +27,7 @@ from .._common.tensor_files import read_tensors, write_tensors
 from .._common.user_code import UserObjects, require_consent
 from .._contracts.policies import FORMAT_VERSION, Description, Weights
 from .._contracts.registry import DEFAULT_LEARNER, LEARNERS, learner_support
-from .learner_factory import Recipe, code_names
+from .learner_factory import LearnerFactory, code_names
 from .spec import Keeper, Loading, Parser, PlayerSpec
 
 POLICY_FILE = "policy.safetensors"  # in a run folder
@@ -75,15 +75,17 @@ def read_player(name: str, path: Path, sample: bool = False, allow_code: bool = 
     if learner is not None:
         objects.given[made_by] = learner
     require_consent([code for code in code_in_policy(description) if code not in objects.given], name, allow_code)
-    if any(game.names_a_file(plain(rule), value) for rule, value in description.rules.items()):
+    if any(game.names_a_file(normalised(rule), value) for rule, value in description.rules.items()):
         raise InputError(f"{path}: is not a policy file that dungeon-envs wrote")
     rules = game.read_rules(description.rules, path)
     hyperparameters = support.for_playing(description.hyperparameters)
-    recipe = Recipe(made_by, description.encoding, hyperparameters, game, rules, objects, _defaults_in(description))
+    factory = LearnerFactory(
+        made_by, description.encoding, hyperparameters, game, rules, objects, _defaults_in(description)
+    )
     try:
-        player = recipe.player(name, weights, sample)
+        player = factory.player(name, weights, sample)
     except InputError as error:
-        if sources_differ(description.training.get("source"), recipe.source()):
+        if sources_differ(description.training.get("source"), factory.source()):
             raise InputError(f"{error}. Its code has changed since {name} was trained.") from error.__cause__
         raise
     player.description = description.stored()

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import Array, Game, Rules, choose, plain, start_compiling
+from dungeon_envs._api import Array, Game, Rules, choose, normalised, start_compiling
 
 from .._contracts.registry import support_for
 from .move_network.description import MoveDescription
@@ -45,7 +45,7 @@ class Pretrained(PlayerSpec):
     @classmethod
     def parse(cls, name: str, parse_inner: Parser) -> Self | None:
         policy = after_prefix(name, _PRETRAINED)
-        if policy is None and plain(name) != _PRETRAINED:
+        if policy is None and normalised(name) != _PRETRAINED:
             return None
         return cls(name, policy or None)
 

@@ -18,9 +18,9 @@ from dungeon_envs._api import (
     InputError,
     InputTypeError,
     Rules,
+    quoted,
     read_bytes,
     require,
-    shown,
     user_path,
 )
 
@@ -125,7 +125,7 @@ def _player_class(policy: Any, name: str, sample: bool) -> type[SB3Player]:
         reason = "it is neither an actor-critic nor a Q-network"
     else:
         return SamplingSB3Player if sample and not _is_q_network(policy) else SB3Player
-    raise InputError(f"the model {shown(name)} cannot play: {reason}.")
+    raise InputError(f"the model {quoted(name)} cannot play: {reason}.")
 
 
 def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Player:
@@ -145,7 +145,7 @@ def from_sb3(model: Any, *, sample: bool = False, seed: int | None = None) -> Pl
         ValueError: Its policy cannot play, for example because it is recurrent.
     """
     if not hasattr(model, "get_vec_normalize_env"):
-        raise InputTypeError(f"from_sb3 takes a MaskablePPO, PPO, A2C, DQN or QRDQN model, not {shown(model)}")
+        raise InputTypeError(f"from_sb3 takes a MaskablePPO, PPO, A2C, DQN or QRDQN model, not {quoted(model)}")
     name = type(model).__name__
     last_seen = tuple(getattr(model, key) for key in _LAST_SEEN)
     player = _player_class(model.policy, name, sample)(model.policy, name, model.get_vec_normalize_env(), last_seen)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dungeon_envs._api import Array, Game, InputError, Rules, mark_game_knowledge, plain, planning, unpack
+from dungeon_envs._api import Array, Game, InputError, Rules, mark_game_knowledge, normalised, planning, unpack
 
 from .base import OwnPlayer, Sampling
 from .spec import Loading, Parser, PlayerSpec
@@ -49,7 +49,7 @@ class Baseline(PlayerSpec):
 
     @classmethod
     def parse(cls, name: str, parse_inner: Parser) -> Self | None:
-        return cls(name, plain(name)) if plain(name) in cls.examples else None
+        return cls(name, normalised(name)) if normalised(name) in cls.examples else None
 
     def make(self, game: Game[Any], rules: Rules, how: Loading) -> OwnPlayer:
         player_class = RandomPlayer if self.kind == "random" else HeuristicPlayer

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
-from dungeon_envs._api import Game, InputError, Rules, consult, plain, shown
+from dungeon_envs._api import Game, InputError, Rules, consult, normalised, quoted
 
 from .._common.user_code import can_be_imported
 from .base import Sampling
@@ -28,7 +28,7 @@ class Loading(NamedTuple):
 def after_prefix(name: str, prefix: str) -> str | None:
     """Return the REST of "PREFIX:REST", in any spelling of the prefix. Any other name gives None."""
     head, colon, rest = name.partition(":")
-    return rest.strip() if colon and plain(head) == plain(prefix) else None
+    return rest.strip() if colon and normalised(head) == normalised(prefix) else None
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class PlayerSpec(ABC):
         return all(map(can_be_imported, self.code()))
 
     def weights_path(self, game: Game[Any], rules: Rules) -> Path:
-        raise InputError(f"{shown(self.name)} has no weights. Name pretrained, a run folder or a policy file.")
+        raise InputError(f"{quoted(self.name)} has no weights. Name pretrained, a run folder or a policy file.")
 
     def with_paths(self, change: Callable[[str], str]) -> "PlayerSpec":
         """Change the path of each file that it names."""

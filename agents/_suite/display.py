@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .._common.display import Parts, Table
 from .._common.reports import Report
-from .._common.spelling import on_the_command_line, spelt_command
+from .._common.spelling import as_command, on_the_command_line
 from .._evaluation.metrics import REGRET, interval_words, number_words
 from .tables import aggregate_name, as_text, comparison_of, worst_words
 
@@ -22,7 +22,7 @@ def suite_run_parts(report: Report) -> Parts:
         zero = "perfect play" if row["exact"] else "the best known result"
         rows.append((row["task"], regret, interval_words(REGRET, row["interval"]), row["seeds"], zero))
     yield Table("Regret, where random play has 1", ["task", "regret", "95% interval", "seeds", "0 is"], rows)
-    yield f"To compare with the reference results: {spelt_command('suite.report', report['out'])}"
+    yield f"To compare with the reference results: {as_command('suite.report', report['out'])}"
 
 
 def suite_report_parts(report: Report) -> Parts:

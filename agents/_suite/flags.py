@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dungeon_envs._api import shown
+from dungeon_envs._api import quoted
 
 from .._common.sources import sources_differ
 from .._training.config.tasks import STEPS, all_tasks
@@ -67,7 +67,7 @@ def _doubts(entrant: Entrant) -> Iterator[str]:
 
 
 def _told(entrant: Entrant, found: Iterator[str]) -> list[str]:
-    who = f"{shown(entrant.name)} (reference)" if entrant.is_reference else shown(entrant.name)
+    who = f"{quoted(entrant.name)} (reference)" if entrant.is_reference else quoted(entrant.name)
     return [f"{who} {words}." for words in found]
 
 

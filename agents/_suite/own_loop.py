@@ -24,9 +24,9 @@ from dungeon_envs._api import (
     is_list,
     make_folder,
     name_of,
-    plain,
+    normalised,
+    quoted,
     read_seed,
-    shown,
     whole,
     write_new,
 )
@@ -99,7 +99,7 @@ class _CountedEnv(VectorEnv):
             raise InputError(f"the opponents of {self._task.name} are fixed. Only a self-play task takes others.")
         super().set_opponents(opponents)
         # The env's kernel plays `heuristic` itself, where nothing watches.
-        if any(plain(name_of(one)) == "heuristic" for one in as_list(opponents)):
+        if any(normalised(name_of(one)) == "heuristic" for one in as_list(opponents)):
             self._usage.knows_the_game = True
 
     def __getstate__(self) -> Any:
@@ -108,7 +108,7 @@ class _CountedEnv(VectorEnv):
         )
 
 
-@progress.shown()
+@progress.visible()
 def score_of(task: Task, player: Any) -> float:
     game = find_game(task.game)
     rules = test_rules(task)
@@ -191,7 +191,7 @@ class Run:
 
 def _read_settings(settings: object) -> dict[str, Any]:
     if not isinstance(settings, Mapping):
-        raise InputTypeError(f"settings must be a dict of names and values, not {shown(settings)}")
+        raise InputTypeError(f"settings must be a dict of names and values, not {quoted(settings)}")
     return {str(name): as_json_value(value) for name, value in settings.items()}
 
 

@@ -19,16 +19,16 @@ from dungeon_envs._api import (
     choose,
     make_folder,
     parse_json,
+    quoted,
     read_text,
     real_from,
-    shown,
     user_path,
     whole_from,
     write_atomically,
 )
 
 from .._common.notes import note
-from .._common.spelling import spelt, spelt_command
+from .._common.spelling import as_command, as_option
 from .._training.config.tasks import MOST_CALLS, MOST_CALLS_A_DECISION, STEPS, all_tasks
 from .._training.config.upgrade import upgrade_settings
 from .tasks import SUITE_VERSION
@@ -42,7 +42,7 @@ _LONGEST_NAME = 80
 
 def read_name(name: object) -> str:
     if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME or not name.isprintable():
-        raise InputError(f"a name must be one line of at most {_LONGEST_NAME} characters, not {shown(name)}")
+        raise InputError(f"a name must be one line of at most {_LONGEST_NAME} characters, not {quoted(name)}")
     return name.strip()
 
 
@@ -178,14 +178,14 @@ def find_results(folders: Sequence[PathLike]) -> list[Result]:
         paths = [place] if place.is_file() else list(result_files(place))
         if not paths:
             why = f"has no {RESULT_FILE} in it or below it" if place.is_dir() else "does not exist"
-            raise InputError(f"{folder}: {why}. Name the {spelt('out')} of {spelt_command('suite.run')}.")
+            raise InputError(f"{folder}: {why}. Name the {as_option('out')} of {as_command('suite.run')}.")
         for path in paths:
             for result in read_results(path):
                 first, where = found.setdefault((result.learner, result.task, result.seed), (result, path))
                 if first.scores != result.scores or first.differences(result):
                     raise InputError(
-                        f"{where} and {path} are different runs of {shown(result.learner)} on {result.task} with seed "
-                        f"{result.seed}. Report on one of the two, or run one again under another {spelt('name')}."
+                        f"{where} and {path} are different runs of {quoted(result.learner)} on {result.task} with seed "
+                        f"{result.seed}. Report on one of the two, or run one again under another {as_option('name')}."
                     )
     return [result for result, _ in found.values()]
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import InputError, PathLike, flag, plain, require, shown
+from dungeon_envs._api import InputError, PathLike, flag, normalised, quoted, require
 
 from .._common.display import displayed
 from .._common.notes import each_note_once, note
 from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.sources import sources_differ
-from .._common.spelling import spelt, spelt_command
+from .._common.spelling import as_command, as_option
 from .._contracts.tasks import SELF_PLAY, Task
 from .._training.config.overrides import setting_name, with_flags
 from .._training.config.reading import resolve
@@ -62,7 +62,7 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list
     for key, name in names.items():
         if name.partition(".")[0] in _FIXED and name != _FREE:
             raise InputError(
-                f"{shown(key)} is fixed by the suite. To change it, use {spelt_command('sweep', task.name)}."
+                f"{quoted(key)} is fixed by the suite. To change it, use {as_command('sweep', task.name)}."
             )
     applying = {
         key: value for key, value in given.items() if task.against == SELF_PLAY or "self_play." not in names[key]
@@ -78,21 +78,23 @@ def _overrides(task: Task, learner: str, given: Mapping[str, Any], earlier: list
 def _check_same_method(name: str, task: Task, trials: list[Trial], earlier: list[Result]) -> None:
     """Refuse other settings or code than those of this name's results on the game, or of its unfinished trials."""
     config = trials[0].config
-    advice = f"Choose another {spelt('name')} or {spelt('out')}."
+    advice = f"Choose another {as_option('name')} or {as_option('out')}."
     wanted = _unscored(name, task, config, made_by(trials[0]))
     for result in _of_the_game(earlier, task):
         if changed := result.differences(wanted):
             raise InputError(
-                f"{shown(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
+                f"{quoted(name)} has results on {result.task} with another {' and '.join(changed[:3])}, and one "
                 f"set of settings serves all of a game's tasks. {advice}"
             )
         if sources_differ(result.source, wanted.source):
             raise InputError(
-                f"{shown(name)} has results on {result.task} from other source code: {result.source} then, and "
+                f"{quoted(name)} has results on {result.task} from other source code: {result.source} then, and "
                 f"{wanted.source} now. Results of two versions are not mixed. {advice}"
             )
         if result.source is None:
-            note(f"earlier results of {shown(name)} have no digest of their source, so a change in it would go unseen.")
+            note(
+                f"earlier results of {quoted(name)} have no digest of their source, so a change in it would go unseen."
+            )
     for run in (trial.run for trial in trials if trial.run.holds_a_run() and trial.run.has_trained()):
         if sources_differ(run.facts()["source"], wanted.source) and (run.facts()["resumable"] or run.result()):
             raise InputError(f"{run.path}: was begun by other source code. Delete it to train it afresh. {advice}")
@@ -161,7 +163,7 @@ def run(
         require("train", "training")
     tasks = find_tasks(task)
     given = with_flags(set, learner=learner)
-    chosen = {key: value for key, value in given.items() if plain(key) == "learner"}
+    chosen = {key: value for key, value in given.items() if normalised(key) == "learner"}
     learner_name = resolve(task_config(tasks[0]), chosen).learner
     label = read_name(learner_name if name is None else name)
     folder = RunFolder(folder_of(out, label))

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from dungeon_envs import Position
-from dungeon_envs._api import Env, Game, InputError, Rules, find_game, flag, is_list, plain
+from dungeon_envs._api import Env, Game, InputError, Rules, find_game, flag, is_list, normalised
 
 from .._contracts.registry import support_for
 from .._contracts.solving import NotExact
@@ -226,7 +226,7 @@ def env(
         for one in as_list(opponents)
     ]
     lineup = list(players) if is_list(opponents) or not players else players[0]
-    pays_loss = isinstance(reward, str) and plain(reward) == "loss"
+    pays_loss = isinstance(reward, str) and normalised(reward) == "loss"
     inner_reward = None if pays_loss else reward
     inner = Env(game, opponents=lineup, seat=seat, reward=inner_reward, render_mode=render_mode, **rules)
     rivals = players if checked.players > 1 else []

@@ -14,8 +14,8 @@ from dungeon_envs._api import (
     Rules,
     find_game,
     flag,
+    quoted,
     read_seed,
-    shown,
     whole,
     without_torch,
 )
@@ -65,7 +65,7 @@ class _PromptedPlayer(ReplyingPlayer):
         if isinstance(answers, str) or not hasattr(answers, "__len__") or len(answers) != len(prompts):
             raise InputError(
                 f"the function must give a list with a reply to each of its {len(prompts)} prompts, not "
-                f"{shown(answers)}"
+                f"{quoted(answers)}"
             )
         return answers
 
@@ -129,7 +129,7 @@ def player(generate: Generate, game: str, *, brief: bool = False, **rules: Any) 
     """
     if not callable(generate):
         raise InputTypeError(
-            f"generate must be a function from a list of prompts to their replies, not {shown(generate)}"
+            f"generate must be a function from a list of prompts to their replies, not {quoted(generate)}"
         )
     return TextPlayer(generate, _checked_game(game, rules, player), flag(brief, "brief"))
 
@@ -148,5 +148,5 @@ def chooser(choose: Choose, game: str, *, brief: bool = False, **rules: Any) -> 
         The player.
     """
     if not callable(choose):
-        raise InputTypeError(f"choose must be a function from prompts and their moves to indices, not {shown(choose)}")
+        raise InputTypeError(f"choose must be a function from prompts and their moves to indices, not {quoted(choose)}")
     return Chooser(choose, _checked_game(game, rules, chooser), flag(brief, "brief"))

@@ -6,7 +6,7 @@ import hashlib
 from typing import Any
 
 from dungeon_envs import Position
-from dungeon_envs._api import Array, Game, InputTypeError, find_game, flag, game_of, opening, position_from, shown
+from dungeon_envs._api import Array, Game, InputTypeError, find_game, flag, game_of, opening, position_from, quoted
 
 from .._contracts.registry import support_for
 from .replies import Unreadable, find_move
@@ -106,7 +106,7 @@ class Decision:
 def _decision(position: Position, brief: bool = False) -> Decision:
     if not isinstance(position, Position):
         raise InputTypeError(
-            f"{shown(position)} is not a position. Get one from env.unwrapped.position(), or from a game module's "
+            f"{quoted(position)} is not a position. Get one from env.unwrapped.position(), or from a game module's "
             "from_observation()."
         )
     return Decision(game_of(position), position.observation(), brief=brief)

@@ -157,7 +157,7 @@ class _Source:
         return [next(rows) for _ in progress.tracked(range(wanted), "drawing questions")]
 
 
-@progress.shown()
+@progress.visible()
 def questions(
     game: str,
     count: int = 1000,
@@ -235,7 +235,7 @@ def _parts(report: Report) -> Parts:
     )
 
 
-@progress.shown()
+@progress.visible()
 def write_questions(
     game: str,
     out: PathLike,

@@ -8,7 +8,7 @@ import itertools
 import re
 from collections.abc import Mapping, Sequence
 
-from dungeon_envs._api import InputError, InputTypeError, is_list, shown
+from dungeon_envs._api import InputError, InputTypeError, is_list, quoted
 
 from .._contracts.registry import REPLY_WORDS
 
@@ -47,7 +47,7 @@ def text_of(reply: object) -> str:
             return ""
         if "content" in reply or "text" in reply:
             return text_of(reply.get("content", reply.get("text")))
-    raise InputTypeError(f'a reply is text, a message with "content", or a list of messages, not {shown(reply)}')
+    raise InputTypeError(f'a reply is text, a message with "content", or a list of messages, not {quoted(reply)}')
 
 
 def _terms(text: str) -> set[str]:
@@ -106,10 +106,10 @@ def find_move(reply: object, moves: Sequence[str]) -> int:
     reader = _Reader(moves)
     text = _THINKING_BEGINS.split(_THINKING_ENDS.split(text_of(reply).casefold())[-1])[0]
     answer = re.sub(r"^[\W_]+", "", _MARKUP.sub(" ", reader.after_marker(text)))
-    quoted = shown(answer.partition("\n")[0].strip())
+    first_line = quoted(answer.partition("\n")[0].strip())
     if _RETRACTION.search(answer):
-        raise Unreadable(f"the reply takes back the answer {quoted}, and has no later one")
+        raise Unreadable(f"the reply takes back the answer {first_line}, and has no later one")
     fits = reader.fitting(answer)
     if len(fits) != 1:
-        raise Unreadable(f"the answer {quoted} {'fits several' if fits else 'is not one of the'} legal moves")
+        raise Unreadable(f"the answer {first_line} {'fits several' if fits else 'is not one of the'} legal moves")
     return fits[0]

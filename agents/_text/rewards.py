@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, InputError, InputTypeError, check_version, shown
+from dungeon_envs._api import Array, InputError, InputTypeError, check_version, quoted
 
 from .._common.display import Parts, Table, displayed
 from .._common.reports import Report
@@ -108,7 +108,7 @@ def _kinds(rows: Sequence[Row], choices: Sequence[int | None], losses: Array) ->
 
 def _as_rows(things: Any, name: str) -> list[Any]:
     if isinstance(things, str | bytes | Mapping) or not isinstance(things, Iterable):
-        raise InputTypeError(f"{name} must be a list, not {shown(things)}")
+        raise InputTypeError(f"{name} must be a list, not {quoted(things)}")
     return list(things)
 
 
@@ -154,7 +154,7 @@ def score(rows: Iterable[Row], replies: Iterable[Any]) -> Report:
         raise InputError(f"score needs some questions and one reply for each, and has {len(replies)} for {len(rows)}")
     for number, row in enumerate(rows):
         if not (isinstance(row, Mapping) and "moves" in row and "values" in row):
-            raise InputError(f'row {number} is not a question with "moves" and "values": {shown(row)}')
+            raise InputError(f'row {number} is not a question with "moves" and "values": {quoted(row)}')
         check_version(row, FORMAT_VERSION, f"row {number}")
 
     choices = [choice_in(reply, row["moves"], row["values"]) for row, reply in zip(rows, replies, strict=True)]

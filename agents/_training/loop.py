@@ -53,7 +53,7 @@ class Loop:
         self._ready_seconds: float | None = None  # when the first update began
         self._evaluation_due = True  # a checkpoint keeps this, since a signal may cut an evaluation short
         if not checkpoints.restore_newest(run.path / CHECKPOINTS, self._restore):
-            self._state = TrainingState(config, participants.recipe, participants.opponents)
+            self._state = TrainingState(config, participants.factory, participants.opponents)
         # This finds a faulty player before anything is written. It also compiles what the player needs, which inside an
         # evaluation would be taken for time that the last evaluations need too.
         first = opening(*config.game_and_rules()).draw()
@@ -159,7 +159,7 @@ class Loop:
         return seeding.stream(self._config.seed, seeding.CURVE) if deals is None else deals
 
     def _player(self, weights: Weights) -> Any:
-        return self._participants.recipe.player(self._config.learner, weights)
+        return self._participants.factory.player(self._config.learner, weights)
 
     def _evaluate(self, policy: _Policy, bar: ProgressBar) -> None:
         config = self._config
@@ -178,7 +178,7 @@ class Loop:
         if not self._rows or evaluator.merit(results["mean"]) >= evaluator.merit(self._best_row()["mean"]):
             self._best = policy.weights
         self._state.usage.knows_the_game |= scoring.knows_the_game
-        if self._participants.recipe.uses_simulator or policy.calls or scoring.calls:
+        if self._participants.factory.uses_simulator or policy.calls or scoring.calls:
             results = results | {"simulator_calls": policy.calls, "calls_a_decision": scoring.calls_a_decision}
         row = with_logged(policy.steps, self._seconds(), results, self._state.logged)
         self._metrics.add(row)
@@ -197,18 +197,18 @@ class Loop:
         config = self._config
         made = {"command": self._facts.get("command"), "seed": config.seed, "versions": self._facts.get("versions")}
         made["budget"] = config.model_dump(include={"steps", "seconds"}, exclude_none=True)
-        made |= {"source": self._facts["source"], "defaults": self._participants.recipe.defaults()}
+        made |= {"source": self._facts["source"], "defaults": self._participants.factory.defaults()}
         for name, weights, steps in (
             (POLICY_FILE, self._state.weights(), self._state.steps),
             (BEST_FILE, self._best, self._best_row()["steps"]),
         ):
-            write_policy(self._run.path / name, self._participants.recipe.describe(made | {"steps": steps}), weights)
+            write_policy(self._run.path / name, self._participants.factory.describe(made | {"steps": steps}), weights)
 
     def _save(self) -> None:
         if not self._state.updates:
             return
         self._state.weights()  # refuses NaN, which must not replace a good checkpoint
-        if self._participants.recipe.can_resume:
+        if self._participants.factory.can_resume:
             checkpoint = self._state.export()
             checkpoint.groups["best"] = dict(self._best)
             checkpoint.facts.update(
@@ -225,7 +225,7 @@ class Loop:
         self._player(stored.groups["best"])  # refuses weights that do not fit
         # All are read before any is kept, so that a damaged checkpoint leaves nothing behind.
         numbers = float(facts["seconds"]), float(facts["ready_seconds"]), list(facts["metrics"])
-        self._state = TrainingState(self._config, self._participants.recipe, self._participants.opponents, stored)
+        self._state = TrainingState(self._config, self._participants.factory, self._participants.opponents, stored)
         self._earlier_seconds, self._ready_seconds, self._rows = numbers
         self._best = stored.groups["best"]
         self._evaluation_due = bool(facts["evaluation_due"])

@@ -8,7 +8,7 @@ import numpy as np
 from dungeon_envs._api import Array, BuiltInPlayer, GameBatch, Usage, name_of, seed_players
 
 from .._contracts.policies import Weights
-from .._players.learner_factory import Recipe
+from .._players.learner_factory import LearnerFactory
 from .config.settings import SelfPlay
 from .run_folder.checkpoints import flattened, grouped
 
@@ -34,10 +34,10 @@ class _Seated(BuiltInPlayer):
 
 
 class OpponentPool:
-    def __init__(self, batch: GameBatch, named: list[Any], settings: SelfPlay, recipe: Recipe) -> None:
+    def __init__(self, batch: GameBatch, named: list[Any], settings: SelfPlay, factory: LearnerFactory) -> None:
         self._batch = batch
         self._settings = settings
-        self._recipe = recipe
+        self._factory = factory
         self._named = [_Seated(f"named-{number}", player, self) for number, player in enumerate(named)]
         self._snapshots: list[_Seated] = []
         self.seconds = 0.0
@@ -77,4 +77,4 @@ class OpponentPool:
         self._batch.seated.players = {int(number): known[label] for number, label in facts["seated"]}
 
     def _snapshot(self, label: str, weights: Weights) -> _Seated:
-        return _Seated(label, self._recipe.player(label, weights), self, weights)
+        return _Seated(label, self._factory.player(label, weights), self, weights)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .._common.user_code import UserObjects
 from .._contracts.learner_support import HYPERPARAMETERS
-from .._players.learner_factory import Recipe
+from .._players.learner_factory import LearnerFactory
 from .._players.loading import Loading, find_player
 from .config.settings import Config
 
@@ -18,7 +18,7 @@ class CallbackRaised(Exception):
 
 
 class Participants(NamedTuple):
-    recipe: Recipe
+    factory: LearnerFactory
     opponents: list[Any]
     against: Any  # the opponent of the curve
     callback: Callable[[dict[str, Any]], object] | None = None
@@ -29,23 +29,23 @@ class Participants(NamedTuple):
         return [*self.opponents, self.against]
 
 
-def recipe_of(config: Config, objects: UserObjects) -> Recipe:
-    return Recipe(config.learner, config.encoding, config.hyperparameters, *config.game_and_rules(), objects)
+def learner_factory(config: Config, objects: UserObjects) -> LearnerFactory:
+    return LearnerFactory(config.learner, config.encoding, config.hyperparameters, *config.game_and_rules(), objects)
 
 
 def find_participants(config: Config, objects: UserObjects) -> Participants:
     game, rules = config.game_and_rules()
-    recipe = recipe_of(config, objects)
+    factory = learner_factory(config, objects)
     *opponents, against = (
         find_player(objects.given.get(spec.name, spec), game, rules, Loading(config.seed, allow_code=True))
         for spec in config.players()
     )
-    return Participants(recipe, opponents, against)
+    return Participants(factory, opponents, against)
 
 
-def provenance(config: Config, recipe: Recipe) -> dict[str, Any]:
+def provenance(config: Config, factory: LearnerFactory) -> dict[str, Any]:
     """What makes a run's learner, and is not in its config. The `defaults` are under the names of settings."""
-    defaults = {f"{HYPERPARAMETERS}.{key}": value for key, value in recipe.defaults().items()}
+    defaults = {f"{HYPERPARAMETERS}.{key}": value for key, value in factory.defaults().items()}
     if config.num_envs is None:
-        defaults["num_envs"] = config.games_at_once(recipe.kind)
-    return {"defaults": defaults, "source": recipe.source()}
+        defaults["num_envs"] = config.games_at_once(factory.kind)
+    return {"defaults": defaults, "source": factory.source()}

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, Usage, export_games, shown
+from dungeon_envs._api import Array, Usage, export_games, quoted
 
 from .._common.errors import TrainingFailed
 from .._common.generators import GENERATORS_LOCK
-from .._players.learner_factory import Recipe
+from .._players.learner_factory import LearnerFactory
 from . import seeding
 from .config.settings import Config
 from .devices import find_device
@@ -27,15 +27,17 @@ _MOST_IDLE_UPDATES = 20  # in a row, without a step of the env
 
 
 class TrainingState:
-    def __init__(self, config: Config, recipe: Recipe, opponents: list[Any], stored: Checkpoint | None = None) -> None:
+    def __init__(
+        self, config: Config, factory: LearnerFactory, opponents: list[Any], stored: Checkpoint | None = None
+    ) -> None:
         self._config = config
-        self._recipe = recipe
-        self._who = f"the learner {shown(recipe.name)}"
+        self._factory = factory
+        self._who = f"the learner {quoted(factory.name)}"
         self._device = find_device(config.device)
         self.env = TrainingEnv(
-            recipe.game, recipe.rules, config.games_at_once(recipe.kind), recipe.shown_encoding, config.steps
+            factory.game, factory.rules, config.games_at_once(factory.kind), factory.env_encoding, config.steps
         )
-        self._pool = OpponentPool(self.env.batch, opponents, config.self_play, recipe)
+        self._pool = OpponentPool(self.env.batch, opponents, config.self_play, factory)
         self.updates = 0
         self._idle_updates = 0
         self._seconds = 0.0
@@ -55,14 +57,14 @@ class TrainingState:
 
     @property
     def usage(self) -> Usage:
-        return self._recipe.training_usage
+        return self._factory.training_usage
 
     def weights(self) -> dict[str, Array]:
         """A copy, checked."""
-        weights = as_weights(self._recipe.call(self._learner.weights), self._who)
+        weights = as_weights(self._factory.call(self._learner.weights), self._who)
         for name, weight in weights.items():
             if np.isnan(weight).any():
-                raise FloatingPointError(f"the weight {shown(name)} is NaN")
+                raise FloatingPointError(f"the weight {quoted(name)} is NaN")
         return weights
 
     def update(self, progress: float) -> None:
@@ -73,7 +75,7 @@ class TrainingState:
         with GENERATORS_LOCK:
             self._seed_and_seat(1 + self.updates)
             with self.usage.watching():
-                self.logged |= self._checked(self._recipe.call(self._learner.update, progress))
+                self.logged |= self._checked(self._factory.call(self._learner.update, progress))
         self.updates += 1
         self._seconds += time.perf_counter() - began
         self._idle_updates = self._idle_updates + 1 if self.steps == steps_before else 0
@@ -91,7 +93,7 @@ class TrainingState:
         facts = {"steps": self.steps, "updates": self.updates, "resets": self.env.resets, "logged": self.logged, **pool}
         facts |= {"simulator_calls": self.usage.calls, "game_knowledge": self.usage.knows_the_game}
         groups = {"games": export_games(self.env.batch), "snapshots": snapshots}
-        return Checkpoint(facts, groups, self._recipe.call(self._learner.state_dict))
+        return Checkpoint(facts, groups, self._factory.call(self._learner.state_dict))
 
     def time_shares(self) -> dict[str, float]:
         """Where the updates' time went. A built-in learner may split its own part, with `stopwatches`."""
@@ -103,13 +105,13 @@ class TrainingState:
 
     def _begin(self) -> None:
         config = self._config
-        first_weights = read_init(config, self._recipe) if config.init else None
+        first_weights = read_init(config, self._factory) if config.init else None
         self._seed_and_seat(0)
         self.env.deal(seeding.stream(config.seed, seeding.GAMES))
-        self._learner = self._recipe.build(self.env, config.seed, self._device)
+        self._learner = self._factory.build(self.env, config.seed, self._device)
         if first_weights is not None:
             check_same_shapes(first_weights, self.weights(), config.init)
-            self._recipe.call(self._learner.load_weights, first_weights)
+            self._factory.call(self._learner.load_weights, first_weights)
 
     def _restore(self, stored: Checkpoint) -> None:
         facts = stored.facts
@@ -119,12 +121,12 @@ class TrainingState:
         self._pool.restore(facts, stored.groups["snapshots"])
         with self.env.putting_back(stored.groups["games"], steps, int(facts["resets"])):
             seed_globals(self._config.seed, 0, self._device)
-            self._learner = self._recipe.build(self.env, self._config.seed, self._device)
+            self._learner = self._factory.build(self.env, self._config.seed, self._device)
             if self.steps != steps:
                 raise TrainingFailed(
                     f"{self._who} steps its env in __init__, so it cannot resume. Step only in update()."
                 )
-            self._recipe.call(self._learner.load_state_dict, stored.learner)
+            self._factory.call(self._learner.load_state_dict, stored.learner)
         self.usage.calls = int(facts["simulator_calls"])
         self.usage.knows_the_game |= bool(facts["game_knowledge"])
 
@@ -135,16 +137,16 @@ class TrainingState:
 
     def _checked(self, logged: Any) -> dict[str, float]:
         if not isinstance(logged, Mapping | None):
-            raise TrainingFailed(f"update() of {self._who} must return a dict of numbers to log, not {shown(logged)}")
+            raise TrainingFailed(f"update() of {self._who} must return a dict of numbers to log, not {quoted(logged)}")
         numbers_by_name = {}
         for name, value in (logged or {}).items():
             number = value.item() if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1 else value
             if not isinstance(number, numbers.Real):
-                raise TrainingFailed(f"{self._who} logged {shown(value)} as {shown(name)}, which is not one number")
+                raise TrainingFailed(f"{self._who} logged {quoted(value)} as {quoted(name)}, which is not one number")
             if not math.isfinite(number):
                 self.weights()  # if one of those is NaN too, that is the cause to report
                 raise TrainingFailed(
-                    f"{self._who} logged {'NaN' if math.isnan(number) else number} as {shown(name)}, though its "
+                    f"{self._who} logged {'NaN' if math.isnan(number) else number} as {quoted(name)}, though its "
                     "weights are numbers. Look at how that figure is worked out. A mean of nothing is NaN, so leave "
                     "a name out while there is nothing to log."
                 )

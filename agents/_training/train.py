@@ -10,7 +10,7 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 from dungeon_envs import __version__
-from dungeon_envs._api import InputTypeError, PathLike, find_game, plain, require, shown
+from dungeon_envs._api import InputTypeError, PathLike, find_game, normalised, quoted, require
 
 from .._common.display import displayed
 from .._common.errors import TrainingFailed
@@ -18,7 +18,7 @@ from .._common.notes import each_note_once
 from .._common.pairs import Overrides
 from .._common.reports import Report
 from .._common.signals import StopSignals
-from .._common.spelling import spelt
+from .._common.spelling import as_option
 from .._common.user_code import UserObjects
 from .._contracts.tasks import Task
 from .config.allow_code import check_consent
@@ -86,7 +86,7 @@ def train(
         RuntimeError: Training failed, as on a full disk or a loss of NaN. The last good checkpoint stays.
     """
     if callback is not None and not callable(callback):
-        raise InputTypeError(f"callback must be a function of one row of metrics, not {shown(callback)}")
+        raise InputTypeError(f"callback must be a function of one row of metrics, not {quoted(callback)}")
     overrides = with_flags(set, seed=seed, steps=steps, seconds=seconds, learner=learner, opponents=opponents)
     return train_with(UserObjects(), config, out, overrides, resume, allow_code, quiet, callback)
 
@@ -131,13 +131,13 @@ def train_with(
         if goes_on(run, wanted, plan.facts, resume):
             plan, is_spent = _resumed_plan(run, plan, overrides, objects)
             if is_spent:
-                budgets = " or ".join(map(spelt, BUDGET))
+                budgets = " or ".join(map(as_option, BUDGET))
                 log.warning("%s has spent its budget. To go on, give it a larger %s.", run.path, budgets)
                 return _report(run.result() or {}, run, plan.config, source.task)
 
         # Run it.
         participants = plan.participants._replace(callback=callback, wait_for_kernels=wait_for_kernels)
-        advice = how_to_go_on(run, plan.config, participants.recipe.can_resume)
+        advice = how_to_go_on(run, plan.config, participants.factory.can_resume)
         with _failures_explained(run, advice):
             result = _run(run, plan._replace(participants=participants), began, quiet, signals)
     if result is None:
@@ -153,10 +153,10 @@ def _new_plan(source: ConfigSource, config: Config, overrides: Mapping[str, Any]
         "command": train_command(source, overrides, objects),
         "seed": config.seed,
         "config_budget": source.stated_budget(),
-        "resumable": participants.recipe.can_resume,
-        "fingerprints": participants.recipe.fingerprints(),
+        "resumable": participants.factory.can_resume,
+        "fingerprints": participants.factory.fingerprints(),
         "answers": answers_of_unstored_players(config, participants.players()),
-        **provenance(config, participants.recipe),
+        **provenance(config, participants.factory),
         "versions": versions | {name: metadata.version(name) for name in _LIBRARIES},
     }
     return _Plan(config, participants, facts)
@@ -164,7 +164,7 @@ def _new_plan(source: ConfigSource, config: Config, overrides: Mapping[str, Any]
 
 def _resumed_plan(run: RunFolder, new: _Plan, overrides: Mapping[str, Any], objects: UserObjects) -> tuple[_Plan, bool]:
     """Return the plan for going on with a stored run, and whether the run has spent its budget already."""
-    overridden = {plain(key) for key in overrides}
+    overridden = {normalised(key) for key in overrides}
     budget_was_edited = new.facts["config_budget"] != run.facts().get("config_budget")
     config, is_spent = continued(run, new.config, budget_is_new=budget_was_edited or bool(overridden & {*BUDGET}))
     check_same_code(run, new.facts)

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from .._core.opponents import Opponents
-from .._input.checks import shown
+from .._input.checks import quoted
 from .render import METADATA, Rendering
 from .seeding import seed_from
 
@@ -52,7 +52,7 @@ class EachGame(Rendering):
             return [fixed[name] if name in fixed else getattr(self, name, None)] * len(rows)
         if not all(row in self._given.get(name, {}) for row in rows):
             raise AttributeError(
-                f"a game of a native vector env has no {shown(name)}. It has {', '.join(_METHODS + _FIXED)}, and what "
+                f"a game of a native vector env has no {quoted(name)}. It has {', '.join(_METHODS + _FIXED)}, and what "
                 "set_attr gave it. For more, use the library's own vector env on our ids."
             )
         return [self._given[name][row] for row in rows]
@@ -61,7 +61,7 @@ class EachGame(Rendering):
         if name == "render_mode" and len(values) == self._batch.size and len(set(values.values())) == 1:
             self._set_render_mode(values[0])
         elif name in _FIXED or name in _METHODS:
-            raise AttributeError(f"{shown(name)} cannot be set for a game of a native vector env")
+            raise AttributeError(f"{quoted(name)} cannot be set for a game of a native vector env")
         else:
             if name == "np_random":
                 self._batch.reseed(

@@ -13,7 +13,7 @@ from .._core.batch import GameBatch, ResetNeeded
 from .._core.driver import OFFENDER_ROWS, TERMINATED_ROW, TRUNCATED_ROW
 from .._core.registry import find_game, module_name
 from .._input.arrays import read_action
-from .._input.checks import choose, shown
+from .._input.checks import choose, quoted
 from .._input.errors import InputError
 from .._jit.compiling import Array, bound_to
 from .render import METADATA
@@ -234,7 +234,7 @@ class ParallelEnv(_Agents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         out = self._out
         agents = self.agents
         if not isinstance(actions, Mapping) or actions.keys() != set(agents):
-            raise InputError(f"actions must be a dict with one action for each of {agents}, not {shown(actions)}")
+            raise InputError(f"actions must be a dict with one action for each of {agents}, not {quoted(actions)}")
         chosen = [read_action(actions[agent], batch.action_count) for agent in agents]
         illegal = [seat for seat, action in enumerate(chosen) if not self._masks[seat, action]]
         if illegal and batch.on_illegal == "raise":

@@ -6,13 +6,13 @@ import gymnasium
 import numpy as np
 
 from .._core.batch import GameBatch
-from .._input.checks import shown
+from .._input.checks import quoted
 from .._input.errors import InputTypeError
 
 
 def seed_from(generator: object) -> int:
     if not isinstance(generator, np.random.Generator):
-        raise InputTypeError(f"np_random must be a numpy.random.Generator, not {shown(generator)}")
+        raise InputTypeError(f"np_random must be a numpy.random.Generator, not {quoted(generator)}")
     return int(generator.integers(2**63))
 
 

@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 from .._input.arrays import read_action, whole_numbers
-from .._input.checks import choose, is_list, shown, whole
+from .._input.checks import choose, is_list, quoted, whole
 from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, F, Record, bound_to
 from . import driver, planning
@@ -321,15 +321,15 @@ class GameBatch:
         if options is None:
             return NO_FIXED_CHANCE
         if not isinstance(options, Mapping):
-            raise InputTypeError(f"options must be a dict, not {shown(options)}")
+            raise InputTypeError(f"options must be a dict, not {quoted(options)}")
         known = self.game.script_option or ""
         for key in options.keys() - {known}:
             # Wrappers and PettingZoo's checks pass options of their own, so only a slip of the pen can be refused.
             meant = difflib.get_close_matches(str(key).lower()[:100], [known, "reset_mask"], n=1, cutoff=0.75)
             if meant and meant[0] not in (key, ""):
-                raise InputError(f'unknown reset option {shown(key)}. Did you mean "{meant[0]}"?')
+                raise InputError(f'unknown reset option {quoted(key)}. Did you mean "{meant[0]}"?')
             advice = f'The one option is "{known}".' if known else "This game has none."
-            warnings.warn(f"unknown reset option {shown(key)} is ignored. {advice}", stacklevel=5)
+            warnings.warn(f"unknown reset option {quoted(key)} is ignored. {advice}", stacklevel=5)
         values = options.get(known)
         return NO_FIXED_CHANCE if values is None else self.game.read_script(self.all_params[0], values)
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from .._input.arrays import observed_array
-from .._input.checks import Checked, choose, plain, shown
+from .._input.checks import Checked, choose, normalised, quoted
 from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array, Record
 from .contract import MAX_PLAYERS
@@ -82,7 +82,7 @@ class Game(ABC, Generic[R]):
             for name in options:
                 meant = choose(name, [*self.rules_class.model_fields, *others], "rule or option")
                 if meant in others:
-                    raise InputTypeError(f'unknown option {shown(name)}. Did you mean "{meant}"?')
+                    raise InputTypeError(f'unknown option {quoted(name)}. Did you mean "{meant}"?')
         return self.rules_class.read(options, source)
 
     def read_reward(self, rules: R, reward: str | None) -> str:
@@ -90,12 +90,12 @@ class Game(ABC, Generic[R]):
         fitting = ["outcome"] if rules.players > 1 else []
         if rules.players == 1 or not self.tally_is_for_lone_players:
             fitting.append(self.tally.name)
-        if reward is not None and plain(str(reward)) not in fitting:
-            use = " or ".join(map(shown, fitting))
+        if reward is not None and normalised(str(reward)) not in fitting:
+            use = " or ".join(map(quoted, fitting))
             raise InputError(
-                f"reward={shown(reward)} does not fit {self.name} with players={rules.players}. Use {use}."
+                f"reward={quoted(reward)} does not fit {self.name} with players={rules.players}. Use {use}."
             )
-        return fitting[0] if reward is None else plain(reward)
+        return fitting[0] if reward is None else normalised(reward)
 
     def names_a_file(self, rule: str, value: object) -> bool:
         """Whether reading this value of a rule would open a file."""

@@ -3,7 +3,7 @@
 import os
 from typing import Any, TypeAlias
 
-from .._input.checks import choose, is_list, plain
+from .._input.checks import choose, is_list, normalised
 from .._input.errors import InputError
 from .._jit.compiling import Array
 from .driver import HEURISTIC, RANDOM
@@ -44,8 +44,8 @@ class SeatedPlayers:
 
     @staticmethod
     def _read(opponent: Any, game: Game[Any], rules: Rules) -> Any:
-        if isinstance(opponent, str) and plain(opponent) in SCRIPTED:
-            return SCRIPTED[plain(opponent)]
+        if isinstance(opponent, str) and normalised(opponent) in SCRIPTED:
+            return SCRIPTED[normalised(opponent)]
         if isinstance(opponent, str | os.PathLike):
             opponent = _named_player(os.fspath(opponent), game, rules)
         check_player(opponent, game, rules)

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from .._input.arrays import whole_numbers
-from .._input.checks import shown
+from .._input.checks import quoted
 from .._input.errors import InputError, InputTypeError
 from .._jit.compiling import Array
 from .game import Game, Rules
@@ -56,7 +56,9 @@ def name_of(player: object) -> str:
 
 def check_player(player: Any, game: Game[Any], rules: Rules) -> None:
     if isinstance(player, type) or not callable(getattr(player, "act", None)):
-        raise InputTypeError(f"{shown(player)} is not a player: it needs to be an object with act(observations, masks)")
+        raise InputTypeError(
+            f"{quoted(player)} is not a player: it needs to be an object with act(observations, masks)"
+        )
     if isinstance(player, BuiltInPlayer):
         player.check_fits(game, rules)
 
@@ -66,7 +68,7 @@ def consult(player: Any, method: str, *arguments: Any) -> Any:
     try:
         return getattr(player, method)(*(one.copy() if isinstance(one, np.ndarray) else one for one in arguments))
     except Exception as error:
-        raise InputError(f"the player {shown(name_of(player))} raised {type(error).__name__}: {error}") from error
+        raise InputError(f"the player {quoted(name_of(player))} raised {type(error).__name__}: {error}") from error
 
 
 def _are_plainly_legal(answer: Any, masks: Array) -> bool:
@@ -85,7 +87,7 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
     answer = consult(player, "act", observations, masks.astype(bool))
     if _are_plainly_legal(answer, masks):
         return np.array(answer)
-    who = f"the player {shown(name_of(player))}"
+    who = f"the player {quoted(name_of(player))}"
     actions = whole_numbers(answer, f"the actions of {who}")
     if actions.shape != (len(masks),):
         raise InputError(f"{who} returned actions shaped {actions.shape}, where {(len(masks),)} was needed")
@@ -94,7 +96,7 @@ def ask(player: Any, observations: Array, masks: Array) -> Array:
     legal = np.logical_and(in_range, masks[np.arange(len(masks)), np.where(in_range, actions, 0)])
     if not legal.all():
         row = int(legal.argmin())
-        allowed = shown(np.flatnonzero(masks[row]).tolist())
+        allowed = quoted(np.flatnonzero(masks[row]).tolist())
         raise InputError(f"{who} returned the illegal action {actions[row]}, where its mask allowed {allowed}")
     return actions
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._input.arrays import observed_array, read_action
-from .._input.checks import is_list, plain, shown, whole
+from .._input.checks import is_list, normalised, quoted, whole
 from .._input.errors import InputError
 from .._jit.compiling import Array
 from . import planning
@@ -24,10 +24,12 @@ def _as_named(outcome: Any) -> Any:
     if isinstance(outcome, np.ndarray):
         outcome = outcome.tolist()
     if not is_list(outcome):
-        return plain(outcome) if isinstance(outcome, str) else outcome
+        return normalised(outcome) if isinstance(outcome, str) else outcome
     for face in outcome:
         if not isinstance(face, Real):
-            raise InputError(f"{shown(outcome)} cannot happen here: a die is written as a number, not as {shown(face)}")
+            raise InputError(
+                f"{quoted(outcome)} cannot happen here: a die is written as a number, not as {quoted(face)}"
+            )
     return tuple(sorted(outcome))
 
 
@@ -146,7 +148,7 @@ class Position:
             if name == wanted:
                 return self._move(code)
         raise InputError(
-            f"{shown(outcome)} cannot happen here. What can: {shown([name for name, _ in self.chance_outcomes()])}"
+            f"{quoted(outcome)} cannot happen here. What can: {quoted([name for name, _ in self.chance_outcomes()])}"
         )
 
     def draw(self) -> Self:

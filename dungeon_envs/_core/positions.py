@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from .._input.arrays import observed_array, whole_numbers, without_torch
-from .._input.checks import is_list, shown, whole
+from .._input.checks import is_list, quoted, whole
 from .._input.errors import InputError, InputIndexError
 from .._jit.compiling import Array
 from . import many
@@ -87,9 +87,9 @@ class Positions:
                 return self._one(range(len(self))[indices])
             chosen = np.arange(len(self))[without_torch(indices)]
         except (IndexError, TypeError, ValueError) as error:
-            raise InputIndexError(f"{shown(indices)} is no index into {len(self):,} positions: {error}") from None
+            raise InputIndexError(f"{quoted(indices)} is no index into {len(self):,} positions: {error}") from None
         if chosen.ndim > 1:
-            raise InputIndexError(f"the indices of positions must be a flat list, not {shown(indices)}")
+            raise InputIndexError(f"the indices of positions must be a flat list, not {quoted(indices)}")
         if not chosen.ndim:
             return self._one(int(chosen))
         require_memory(len(chosen) * self._rows.shape[1], f"a batch of {len(chosen):,} positions", _SPLIT_UP)
@@ -131,7 +131,7 @@ class Positions:
             if seats.shape not in ((), (len(self),)) or ((seats < 0) | (seats >= self._players)).any():
                 raise InputError(
                     f"seat must be from 0 to {self._players - 1}, once or for each of {len(self):,} positions, not "
-                    f"{shown(seat)}"
+                    f"{quoted(seat)}"
                 )
             seats = np.full(len(self), seats, np.int64)
         size = self._setting.observation_size
@@ -252,7 +252,7 @@ def _generator_states(seed: Any, count: int) -> Array:
         seed = np.array([whole(one, 0, 2**64 - 1, "seed") for one in seed], np.uint64)
     seeds = whole_numbers(seed, "seed")
     if seeds.shape != (count,) or (seeds < 0).any():
-        raise InputError(f"seed must be a number from 0 up, or one for each of {count:,} positions, not {shown(seed)}")
+        raise InputError(f"seed must be a number from 0 up, or one for each of {count:,} positions, not {quoted(seed)}")
     return seeds.astype(np.uint64)
 
 

@@ -20,11 +20,11 @@ _load = functools.cache(pkgutil.resolve_name)
 
 def find_game(name: str) -> "Game[Any]":
     """The game with this name or env id."""
-    from .._input.checks import choose, plain
+    from .._input.checks import choose, normalised
 
     if not (isinstance(name, str) and name in GAMES):
-        by_id = {plain(entry.env_id): known for known, entry in GAMES.items()}
-        name = by_id.get(plain(str(name))) or choose(name, GAMES, "game")
+        by_id = {normalised(entry.env_id): known for known, entry in GAMES.items()}
+        name = by_id.get(normalised(str(name))) or choose(name, GAMES, "game")
     game: Game[Any] = _load(GAMES[name].location)
     return game
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import shown
+from .checks import quoted
 from .errors import InputError, InputTypeError
 
 _PLAIN_INTEGERS = frozenset({int, np.int64})
@@ -29,11 +29,11 @@ def whole_numbers(values: object, what: str) -> NDArray[Any]:
     try:
         array = np.asarray(without_torch(values))
     except (ValueError, TypeError):
-        raise InputError(f"{what} must be whole numbers in a regular shape, not {shown(values)}") from None
+        raise InputError(f"{what} must be whole numbers in a regular shape, not {quoted(values)}") from None
     if array.dtype.kind == "O" and all(type(value) is int for value in array.flat):
-        raise InputError(f"{what} {shown(values)} is out of range")
+        raise InputError(f"{what} {quoted(values)} is out of range")
     if array.dtype.kind not in "iu" and array.size:
-        raise InputTypeError(f"{what} must be of an integer type, not {shown(values)} ({array.dtype})")
+        raise InputTypeError(f"{what} must be of an integer type, not {quoted(values)} ({array.dtype})")
     return array
 
 
@@ -46,5 +46,5 @@ def read_action(action: object, count: int) -> int:
         action = int(array)
     number: int = action  # type: ignore[assignment]
     if not 0 <= number < count:
-        raise InputError(f"action {shown(action)} is outside the action space, which runs from 0 to {count - 1}")
+        raise InputError(f"action {quoted(action)} is outside the action space, which runs from 0 to {count - 1}")
     return int(number)

@@ -21,40 +21,40 @@ from .errors import InputError
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def shown(value: object) -> str:
-    """A user's value, short enough for a message."""
+def quoted(value: object) -> str:
+    """Quote a user's value for a message, and shorten it if it is long."""
     if isinstance(value, str):
         return f'"{value[:200]}"' if value.isprintable() else reprlib.repr(value)
     return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """A name without the differences that people do not mean: case, stray spaces, hyphens."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").replace("_", " ").split())
 
 
 def choose(value: object, choices: Iterable[str], what: str) -> str:
     """The choice that `value` spells."""
-    spellings = {plain(choice): choice for choice in choices}
-    spelt = plain(value) if isinstance(value, str) else ""
-    if spelt in spellings:
-        return spellings[spelt]
-    near = difflib.get_close_matches(spelt[:100], spellings, n=1)
+    spellings = {normalised(choice): choice for choice in choices}
+    spelling = normalised(value) if isinstance(value, str) else ""
+    if spelling in spellings:
+        return spellings[spelling]
+    near = difflib.get_close_matches(spelling[:100], spellings, n=1)
     advice = f'Did you mean "{spellings[near[0]]}"?' if near else f"Choose from: {', '.join(spellings.values())}."
-    raise InputError(f"unknown {what} {shown(value)}. {advice}")
+    raise InputError(f"unknown {what} {quoted(value)}. {advice}")
 
 
 def real(value: object, low: float, high: float, name: str = "") -> float:
     """A number within bounds, also from text such as "3e-4"."""
     prefix = f"{name} " if name else ""
     if isinstance(value, str) and "," in value:
-        raise InputError(f"{prefix}{shown(value)} is ambiguous: write it without a comma, as in 1000 or 0.5")
+        raise InputError(f"{prefix}{quoted(value)} is ambiguous: write it without a comma, as in 1000 or 0.5")
     try:
         number = float(value) if isinstance(value, str | numbers.Real) and not isinstance(value, bool) else math.nan
     except (ValueError, OverflowError):
         number = math.nan
     if not low <= number <= high:
-        raise InputError(f"{prefix}must be a number from {low:,} to {high:,}, not {shown(value)}")
+        raise InputError(f"{prefix}must be a number from {low:,} to {high:,}, not {quoted(value)}")
     return number
 
 
@@ -62,7 +62,7 @@ def whole(value: object, low: int, high: int, name: str = "") -> int:
     """A whole number within bounds, also from 1e6, "1e6" or "1_000_000"."""
     number = real(value, low, high, name)
     if not number.is_integer():
-        raise InputError(f"{name} must be a whole number, not {shown(value)}".lstrip())
+        raise InputError(f"{name} must be a whole number, not {quoted(value)}".lstrip())
     exact = isinstance(value, numbers.Integral) or (isinstance(value, str) and value.strip().isdecimal())
     result: int = int(value if exact else number)  # type: ignore[call-overload]
     return min(result, high)
@@ -70,10 +70,10 @@ def whole(value: object, low: int, high: int, name: str = "") -> int:
 
 def flag(value: object, name: str = "") -> bool:
     """True or false, in any usual spelling."""
-    spelt = plain(str(value)) if isinstance(value, str | int | np.bool_ | np.integer) and value != -1 else ""
-    if spelt not in _FLAGS:
-        raise InputError(f"{name} must be true or false, not {shown(value)}".lstrip())
-    return _FLAGS[spelt]
+    spelling = normalised(str(value)) if isinstance(value, str | int | np.bool_ | np.integer) and value != -1 else ""
+    if spelling not in _FLAGS:
+        raise InputError(f"{name} must be true or false, not {quoted(value)}".lstrip())
+    return _FLAGS[spelling]
 
 
 def whole_from(low: int, high: int) -> BeforeValidator:
@@ -117,7 +117,7 @@ def known_keys(data: Mapping[Any, Any], keys: Iterable[str], what: str) -> dict[
     for written, value in data.items():
         key = choose(written, keys, what)
         if key in found:
-            raise InputError(f'the {what} "{key}" is given twice, once as {shown(written)}. Keep one.')
+            raise InputError(f'the {what} "{key}" is given twice, once as {quoted(written)}. Keep one.')
         found[key] = value
     return found
 
@@ -137,7 +137,7 @@ class Checked(BaseModel):
         if isinstance(data, cls):
             return data
         if not isinstance(data, Mapping):
-            raise InputError(f"must be a section of keys and values, not {shown(data)}")
+            raise InputError(f"must be a section of keys and values, not {quoted(data)}")
         return known_keys(data, cls.model_fields, cls.key_noun())
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
-from .checks import plain, shown
+from .checks import normalised, quoted
 from .errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -102,7 +102,7 @@ def _parse(loads: Callable[[Any], Any], text: str | bytes, source: object, langu
     except ValueError as error:
         raise InputError(f"{source}: is cut off or is not valid {language}: {error}") from None
     if not isinstance(data, dict):
-        raise InputError(f"{source}: must hold a {language} object, not {shown(data)}")
+        raise InputError(f"{source}: must hold a {language} object, not {quoted(data)}")
     level: list[Any] = [data]
     for _ in range(MAX_NESTING):
         children = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
@@ -115,7 +115,7 @@ def _parse(loads: Callable[[Any], Any], text: str | bytes, source: object, langu
 def check_version(data: Mapping[str, Any], newest: int, source: object) -> None:
     """Refuse data from a later release, before its unknown keys are blamed."""
     for key, version in data.items():
-        if plain(str(key)) == "format_version" and isinstance(version, int) and version > newest:
+        if normalised(str(key)) == "format_version" and isinstance(version, int) and version > newest:
             raise NewerFormat(
                 f"{source}: has format version {version}, and this release reads up to {newest}. Upgrade dungeon-envs."
             )

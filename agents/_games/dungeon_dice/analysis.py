@@ -13,7 +13,7 @@ from dungeon_envs._games.dungeon_dice.words import View, action_words, position_
 
 from ..._common.notes import note
 from ..._common.progress import tracked
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._contracts.solving import NO_LOSS, AnalysisRequest
 from ..._evaluation.mistakes import figures, in_some_games, kind_costs
 from ..._evaluation.scoring import sampled
@@ -107,7 +107,7 @@ def _in_some_games(
 
 def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) -> dict[str, Any]:
     if request.rounds is not None:
-        note(f"rounds has no effect in this game. To judge only some games, use {spelt('games')}.")
+        note(f"rounds has no effect in this game. To judge only some games, use {as_option('games')}.")
     evaluator = Evaluator(rules, players[1:])
     unit = {"unit": "win rate" if rules.players > 1 else "turns"}
     if request.games is not None:
@@ -115,4 +115,4 @@ def analyse(rules: DiceRules, players: Sequence[Any], request: AnalysisRequest) 
     try:
         return _in_every_game(Study(evaluator, players[0]), request.top) | unit
     except Inconsistent as refusal:
-        raise Inconsistent(f"{refusal} To judge the moves that it makes, use {spelt('games')}.") from None
+        raise Inconsistent(f"{refusal} To judge the moves that it makes, use {as_option('games')}.") from None

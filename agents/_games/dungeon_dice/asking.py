@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dungeon_envs._api import Array, name_of, planning, require_memory, shown
+from dungeon_envs._api import Array, name_of, planning, quoted, require_memory
 from dungeon_envs._core.copying import pick
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.state import ACTIONS
@@ -133,7 +133,7 @@ def sum_over_edges(chain: Chain, table: Array) -> Array:
 
 
 def _ask_all(player: Any, chain: Chain, with_values: bool, everywhere: bool) -> Iterator[tuple[slice, Answers]]:
-    doing = f"asking {shown(name_of(player))} about every position"
+    doing = f"asking {quoted(name_of(player))} about every position"
     if type(player) is PolicyPlayer:
         for block in tracked(blocks_of(chain, _NETWORK_SCORES_AT_ONCE), doing):
             yield block, _ask_network(player, chain, block, with_values)

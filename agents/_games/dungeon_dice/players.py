@@ -7,7 +7,7 @@ from dungeon_envs._api import InputError
 from dungeon_envs._games.dungeon_dice.game import GAME
 from dungeon_envs._games.dungeon_dice.options import DiceRules
 
-from ..._common.spelling import spelt_command
+from ..._common.spelling import as_command
 from ..._contracts.players import PlayerSupport
 from . import (
     encodings,
@@ -41,7 +41,7 @@ class DicePlayers(PlayerSupport[DiceRules]):
             raise InputError(
                 f"no pretrained policy fits {GAME.name} with {settings}: "
                 'they were trained on the default rules. Use "optimal" or "equilibrium", or train one with '
-                f"{spelt_command('train')}."
+                f"{as_command('train')}."
             )
         return POLICIES[rules.players]
 

@@ -9,7 +9,7 @@ from dungeon_envs._games.dungeon_dice.words import View, challenge_target, count
 
 from ..._contracts.words import WordSupport
 
-_ODDS = f"{challenge_outcomes()[1][1]:.4%}"
+_CHALLENGE_CHANCE = f"{challenge_outcomes()[1][1]:.4%}"
 
 
 def rules_of(position: Position) -> DiceRules:
@@ -46,7 +46,8 @@ def rules_words(rules: DiceRules) -> list[str]:
     ]
     if rules.players > 1 and rules.challenge_cards:
         lines.append(
-            f"Instead of digging, you may challenge a player who has {taken} or more. With a chance of {_ODDS} you "
+            f"Instead of digging, you may challenge a player who has {taken} or more. "
+            f"With a chance of {_CHALLENGE_CHANCE} you "
             f"take {taken}, and then either bank or challenge that player again, if they still have enough. A failure "
             "ends your turn, and gives back all that you took in it."
         )
@@ -92,7 +93,7 @@ def effects(position: Position, actions: list[int]) -> list[str]:
             back = counted(view["at_stake"], "card")
             failure = f"gives back {back}" if view["at_stake"] else "ends the turn"
             rival = challenge_target(view, action)
-            return f"takes {taken} from player {rival} with a chance of {_ODDS}; a failure {failure}"
+            return f"takes {taken} from player {rival} with a chance of {_CHALLENGE_CHANCE}; a failure {failure}"
         after = position.copy().play(action).view()
         if action >= BANK:
             return _banking(view, after)

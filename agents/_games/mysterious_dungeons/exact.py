@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dungeon_envs import Positions
-from dungeon_envs._api import Array, name_of, shown
+from dungeon_envs._api import Array, name_of, quoted
 from dungeon_envs._games.mysterious_dungeons.game import GAME
 from dungeon_envs._games.mysterious_dungeons.options import TileRules
 
 from ..._common.notes import note
 from ..._common.progress import tracked
-from ..._common.spelling import spelt_command
+from ..._common.spelling import as_command
 from ..._contracts.solving import NO_LOSS, NotExact
 from ..._contracts.value_tables import ValueTable, empty_columns
 from ..._evaluation.mistakes import kind_costs
@@ -47,9 +47,9 @@ def _explore_with(player: Any, roots: Positions) -> Reach:
 def _require_few(player: Any, count: int) -> None:
     if count > MAX_REACHED:
         raise NotExact(
-            f"the player {shown(name_of(player))} reaches {count:,} positions or more on this tile set, too many to "
+            f"the player {quoted(name_of(player))} reaches {count:,} positions or more on this tile set, too many to "
             f"ask it about: the limit is {MAX_REACHED:,}. Use a smaller set, or sample it, or find its regret with "
-            f"{spelt_command('analyse')}."
+            f"{as_command('analyse')}."
         )
 
 
@@ -85,7 +85,7 @@ class Evaluator:
         except NotExact:
             if not isinstance(player, OptimalPlayer):
                 raise
-            note(f"there are too many games to play out, so the mean of {shown(player.name)} is the solver's value.")
+            note(f"there are too many games to play out, so the mean of {quoted(player.name)} is the solver's value.")
             return dict.fromkeys(("mean", "best_possible"), solution_for(self._rules).value)
         results: dict[str, Any] = {"mean": mean_score(reach), "best_possible": solution_for(self._rules).value}
         if diagnose:

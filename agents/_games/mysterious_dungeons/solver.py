@@ -26,7 +26,7 @@ from dungeon_envs._games.mysterious_dungeons.state import FIRST_SIDES, POINTS, R
 from dungeon_envs._games.mysterious_dungeons.words import tile_words
 
 from ..._common.progress import tracked
-from ..._common.spelling import spelt_command
+from ..._common.spelling import as_command
 from ..._contracts.solving import NotExact, Solution
 from ..._players.base import OwnPlayer
 from .expectimax import LIST_HEAD, LISTED_ROUNDS, MEMORY, MOVE, PLACEMENT, SLOTS_IN_A_BUCKET, Work, action_gains
@@ -64,7 +64,7 @@ def require_fixed_set(params: Any) -> None:
     if params["generated"]:
         raise NotExact(
             "a generated set is new for each episode, so it has no one solution. Write one out with "
-            f"{spelt_command('tiles.generate')}, and name that file."
+            f"{as_command('tiles.generate')}, and name that file."
         )
 
 

@@ -11,7 +11,7 @@ from dungeon_envs._games.mysterious_dungeons.tile_sets import TileSet
 from dungeon_envs._games.mysterious_dungeons.words import set_text
 
 from ..._common.reports import Report
-from ..._common.spelling import spelt_command
+from ..._common.spelling import as_command
 
 __all__ = ["check", "generate", "show"]
 
@@ -19,9 +19,7 @@ __all__ = ["check", "generate", "show"]
 def _one_set(tile_set: Any) -> TileSet:
     found = find_tile_set(tile_set)
     if is_generated(found):
-        raise InputError(
-            f'"{found}" is a new set for each episode. Write one out with {spelt_command("tiles.generate")}.'
-        )
+        raise InputError(f'"{found}" is a new set for each episode. Write one out with {as_command("tiles.generate")}.')
     return TileRules(tile_set=found).contents()
 
 

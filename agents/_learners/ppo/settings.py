@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from dungeon_envs._api import FLAG, Checked, InputError, real, shown, whole_from
+from dungeon_envs._api import FLAG, Checked, InputError, quoted, real, whole_from
 
 from ..._common.user_code import CODE_NAME
 from ..._contracts.learner_support import Count, Layers, LearnerSupport, Share, Weight
@@ -28,7 +28,7 @@ def _unless_none(value: object) -> Any:
 
 def _policy_keywords(value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise InputError(f"must be a section of keys and values, not {shown(value)}")
+        raise InputError(f"must be a section of keys and values, not {quoted(value)}")
     keywords = {"net_arch": [128, 128], "activation_fn": "ReLU", **value}
     of_convolutions = {key: keywords[key] for key in _ConvKeywords.model_fields if key in keywords}
     return keywords | _ConvKeywords.read(of_convolutions).model_dump(mode="json", include=set(of_convolutions))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, is_list, shown
+from dungeon_envs._api import InputError, is_list, quoted
 
 from ..._common.pairs import Written
 from ..._common.user_code import UserObjects
@@ -45,7 +45,7 @@ def storable_hyperparameters(hyperparameters: Any, learner: str, objects: UserOb
             for key in value:
                 if not isinstance(key, str):
                     raise InputError(
-                        f"{place}: the key {shown(key)} cannot be stored in a config, whose keys are text."
+                        f"{place}: the key {quoted(key)} cannot be stored in a config, whose keys are text."
                     )
             return {key: storable(inner, f"{place}.{key}") for key, inner in value.items()}
         if is_list(value):
@@ -59,7 +59,7 @@ def storable_hyperparameters(hyperparameters: Any, learner: str, objects: UserOb
         if callable(value) and support.takes_code:
             return support.harmless_name(place, value) or objects.name_code(value)
         raise InputError(
-            f"{place}: {shown(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and dicts."
+            f"{place}: {quoted(value)} cannot be stored in a config. Use numbers, text, flags, None, lists and dicts."
         )
 
     return storable(hyperparameters, HYPERPARAMETERS)

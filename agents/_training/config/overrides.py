@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dungeon_envs._api import Checked, InputError, choose, find_game, plain, shown
+from dungeon_envs._api import Checked, InputError, choose, find_game, normalised, quoted
 
 from ..._common.pairs import Overrides, read_pairs
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._contracts.learner_support import HYPERPARAMETERS
 from ..._contracts.registry import LEARNERS, learner_support
 from .settings import Config, Evaluation, SelfPlay
@@ -25,15 +25,15 @@ _OTHER_LIBRARIES_NAMES = {
 
 def refuse_other_libraries_names(keys: Iterable[object]) -> None:
     for key in keys:
-        if advice := _OTHER_LIBRARIES_NAMES.get(plain(str(key))):
-            raise InputError(f"unknown setting {shown(key)}. {advice}")
+        if advice := _OTHER_LIBRARIES_NAMES.get(normalised(str(key))):
+            raise InputError(f"unknown setting {quoted(key)}. {advice}")
 
 
 def with_flags(overrides: Overrides, **flags: Any) -> dict[str, Any]:
-    pairs = read_pairs(overrides, spelt("set"))
+    pairs = read_pairs(overrides, as_option("set"))
     for name, value in flags.items():
         if value is not None and name in pairs:
-            raise InputError(f"{name} is given twice, by {spelt(name)} and by {spelt('set')}. Keep one.")
+            raise InputError(f"{name} is given twice, by {as_option(name)} and by {as_option('set')}. Keep one.")
     return pairs | {name: value for name, value in flags.items() if value is not None}
 
 
@@ -62,23 +62,23 @@ def _settings_by_name(game: str, learner: str) -> dict[str, tuple[str, ...]]:
 def _place(written: str, game: str, learner: str) -> tuple[str, ...]:
     """Return the sections and the key that an override means."""
     names = _settings_by_name(game, learner)
-    spellings = {plain(name): place for name, place in names.items()}
+    spellings = {normalised(name): place for name, place in names.items()}
     parts = [part.strip() for part in upgrade_key(written, learner).split(".")]
     dotted = ".".join(parts)
-    if plain(dotted) in spellings:
-        return spellings[plain(dotted)]
-    if plain(parts[0]) == HYPERPARAMETERS:
+    if normalised(dotted) in spellings:
+        return spellings[normalised(dotted)]
+    if normalised(parts[0]) == HYPERPARAMETERS:
         return (HYPERPARAMETERS, *parts[1:])
-    outer = spellings.get(plain(parts[0]), ())
+    outer = spellings.get(normalised(parts[0]), ())
     if outer[:1] == (HYPERPARAMETERS,):  # as in policy_kwargs.net_arch
         return (*outer, *parts[1:])
-    if learner not in LEARNERS and plain(parts[0]) not in section_keys(game):
+    if learner not in LEARNERS and normalised(parts[0]) not in section_keys(game):
         return (HYPERPARAMETERS, *parts)
     refuse_other_libraries_names(parts[-1:])
     for other in LEARNERS:
-        if plain(dotted) in map(plain, _settings_by_name(game, other)):
+        if normalised(dotted) in map(normalised, _settings_by_name(game, other)):
             raise InputError(
-                f"{shown(written)} is a setting of the learner {other}, but this run's learner is {learner}"
+                f"{quoted(written)} is a setting of the learner {other}, but this run's learner is {learner}"
             )
     return names[choose(dotted, names, "setting")]
 
@@ -97,7 +97,7 @@ def nested(overrides: Mapping[str, Any], game: str, learner: str) -> dict[str, A
         for section in sections:
             inner = inner.setdefault(section, {})
         if not isinstance(inner, dict) or key in inner:
-            raise InputError(f"the setting {shown(key)} is given twice. Keep one.")
+            raise InputError(f"the setting {quoted(key)} is given twice. Keep one.")
         inner[key] = value
     return data
 

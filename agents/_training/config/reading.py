@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import GAMES, InputError, find_game, known_keys, plain, shown
+from dungeon_envs._api import GAMES, InputError, find_game, known_keys, normalised, quoted
 
 from ..._common.notes import note
 from ..._common.paths import anchored_path
@@ -70,11 +70,11 @@ def _with_proper_keys(written: Mapping[str, Any]) -> Data:
     refuse_other_libraries_names(written)
     data = known_keys(written, Config.model_fields, "key")
     if "game" not in data:
-        raise InputError(f"game: is missing. Add {' or '.join(f'game = {shown(name)}' for name in GAMES)}.")
+        raise InputError(f"game: is missing. Add {' or '.join(f'game = {quoted(name)}' for name in GAMES)}.")
     for section, keys in section_keys(data["game"]).items():
         with _blaming(section):
             if not isinstance(data.setdefault(section, {}), Mapping):
-                raise InputError(f"must be a section of keys and values, not {shown(data[section])}")
+                raise InputError(f"must be a section of keys and values, not {quoted(data[section])}")
             refuse_other_libraries_names(data[section])
             data[section] = known_keys(data[section], keys, "rule" if section == "rules" else "key")
     return data
@@ -86,7 +86,7 @@ def _learner_name(learner: Any, objects: UserObjects) -> str:
 
 def _chosen_learner(own: str, overrides: Mapping[str, Any], objects: UserObjects) -> str:
     for key, learner in overrides.items():
-        if plain(key) == "learner":
+        if normalised(key) == "learner":
             if own == f"__main__:{getattr(learner, '__qualname__', '')}":  # a script's class, which has moved since
                 objects.given[own] = learner
                 return own
@@ -177,7 +177,7 @@ def _with_checked_hyperparameters(config: Config, label: str) -> Config:
     game, rules = config.game_and_rules()
     written = config.hyperparameters
     refuse_other_libraries_names(written)
-    if config.init and support.init_settings and not any(plain(key) in support.init_settings for key in written):
+    if config.init and support.init_settings and not any(normalised(key) in support.init_settings for key in written):
         description, _ = read_policy(config.init.weights_path(game, rules))
         written = support.settings_of(description) | written
     checked = support.settings.read(written, f"{label}: {HYPERPARAMETERS} of {config.learner}")

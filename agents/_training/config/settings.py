@@ -15,9 +15,9 @@ from dungeon_envs._api import (
     Rules,
     find_game,
     list_of,
-    plain,
+    normalised,
+    quoted,
     real_from,
-    shown,
     whole,
     whole_from,
 )
@@ -37,16 +37,16 @@ _USUAL_NUM_ENVS = 256
 
 
 def _device(name: object) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"cpu|auto|mps|(cuda|xpu)(:\d+)?", plain(name)):
-        raise InputError(f'must be "cpu", "cuda", "cuda:1", "xpu", "mps" or "auto", not {shown(name)}')
-    return plain(name)
+    if not isinstance(name, str) or not re.fullmatch(r"cpu|auto|mps|(cuda|xpu)(:\d+)?", normalised(name)):
+        raise InputError(f'must be "cpu", "cuda", "cuda:1", "xpu", "mps" or "auto", not {quoted(name)}')
+    return normalised(name)
 
 
 def _player(name: object) -> PlayerSpec:
     if isinstance(name, PlayerSpec):
         return name
     if not isinstance(name, str) or not name.strip():
-        raise InputError(f"must be the name of a player, not {shown(name)}")
+        raise InputError(f"must be the name of a player, not {quoted(name)}")
     return parse_player(name.strip())
 
 

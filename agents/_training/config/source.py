@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from dungeon_envs._api import InputError, PathLike, check_version, choose, plain, read_toml, user_path
+from dungeon_envs._api import InputError, PathLike, check_version, choose, normalised, read_toml, user_path
 
 from ..._contracts.tasks import Task
 from .settings import BUDGET, FORMAT_VERSION
@@ -37,7 +37,7 @@ class ConfigSource(NamedTuple):
         return self.path is not None and self.path.name == CONFIG_FILE and (self.folder / RUN_FILE).is_file()
 
     def stated_budget(self) -> dict[str, str]:
-        return {plain(key): str(value) for key, value in self.data.items() if plain(key) in BUDGET}
+        return {normalised(key): str(value) for key, value in self.data.items() if normalised(key) in BUDGET}
 
 
 AnyConfig: TypeAlias = PathLike | Mapping[str, Any] | ConfigSource

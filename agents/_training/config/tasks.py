@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dungeon_envs._api import Metric, Rules, find_game, plain, read_toml
+from dungeon_envs._api import Metric, Rules, find_game, normalised, read_toml
 
 from ..._contracts.registry import GAMES, support_for
 from ..._contracts.tasks import SELF_PLAY, Task
@@ -82,7 +82,9 @@ def is_scored_as(task: Task, config: Config) -> bool:
 
 def _overlap(first: str, second: str) -> bool:
     """Tell whether two full names are of one setting, or of a setting and a part of it."""
-    return all(plain(one) == plain(other) for one, other in zip(first.split("."), second.split("."), strict=False))
+    return all(
+        normalised(one) == normalised(other) for one, other in zip(first.split("."), second.split("."), strict=False)
+    )
 
 
 def tuned_lines(task: Task, learner: str, given: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -97,10 +99,10 @@ def tuned_lines(task: Task, learner: str, given: Mapping[str, Any]) -> list[dict
     chosen = in_full(given)
     stored = read_toml(_TUNED).get(task.game, {}).get(learner, {})
     reference = stored.pop("reference", None)
-    lines = {plain(name): in_full(line) for name, line in stored.items()}
+    lines = {normalised(name): in_full(line) for name, line in stored.items()}
 
     asked_for = [chosen[key] for key in ("hyperparameters.policy", "encoding") if key in chosen]
-    names = [plain(str(name)) for name in (*(asked_for or [reference]), "usual")]
+    names = [normalised(str(name)) for name in (*(asked_for or [reference]), "usual")]
     fitting = [lines[name] for name in names if name in lines]
     if "usual" not in lines:
         fitting.append({})

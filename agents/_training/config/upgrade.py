@@ -8,7 +8,7 @@ In version 2, `stay_within_steps` also did the work of `evaluation.at_calls`, at
 from collections.abc import Mapping
 from typing import Any
 
-from dungeon_envs._api import InputError, plain, shown
+from dungeon_envs._api import InputError, normalised, quoted
 
 from ..._contracts.learner_support import HYPERPARAMETERS
 from ..._contracts.registry import support_for
@@ -21,7 +21,7 @@ _OLD_LIMIT_OF_CALLS = 2**27
 
 
 def _refuse_for_other_learners(section: str, learner: object) -> None:
-    if plain(str(learner)) != plain(_OWNER):
+    if normalised(str(learner)) != normalised(_OWNER):
         raise InputError(f"{section}: is a section of {_OWNER}. The settings of {learner} go in [{HYPERPARAMETERS}].")
 
 
@@ -35,18 +35,18 @@ def _with_limit_of_calls(data: Mapping[str, Any]) -> Mapping[str, Any]:
 def upgrade_config(data: Mapping[str, Any]) -> dict[str, Any]:
     """Return a config's data with the keys of its old sections moved to where they belong now."""
     data = _with_limit_of_calls(data)
-    sections = [key for key in data if plain(str(key)) in _OLD_SECTIONS]
+    sections = [key for key in data if normalised(str(key)) in _OLD_SECTIONS]
     upgraded = {key: value for key, value in data.items() if key not in sections}
-    others = {plain(str(key)): value for key, value in upgraded.items()}
+    others = {normalised(str(key)): value for key, value in upgraded.items()}
     hyperparameters: dict[str, Any] = {}
     for section in sections:
         if not isinstance(data[section], Mapping):
-            raise InputError(f"{section}: must be a section of keys and values, not {shown(data[section])}")
+            raise InputError(f"{section}: must be a section of keys and values, not {quoted(data[section])}")
         for key, value in data[section].items():
             _refuse_for_other_learners(section, others.get("learner", _OWNER))
             if "learner" not in others:
                 upgraded["learner"] = _OWNER
-            if plain(str(key)) == _OLD_NUM_ENVS:
+            if normalised(str(key)) == _OLD_NUM_ENVS:
                 if "num_envs" in others:
                     raise InputError(f"num_envs and {section}.{key} are one setting. Keep one.")
                 upgraded["num_envs"] = value
@@ -60,10 +60,10 @@ def upgrade_config(data: Mapping[str, Any]) -> dict[str, Any]:
 def upgrade_key(written: str, learner: str) -> str:
     """Translate the name of one setting, such as an override's key."""
     section, dot, key = map(str.strip, written.partition("."))
-    if dot and plain(section) in _OLD_SECTIONS:
+    if dot and normalised(section) in _OLD_SECTIONS:
         _refuse_for_other_learners(section, learner)
-        return "num_envs" if plain(key) == _OLD_NUM_ENVS else f"{HYPERPARAMETERS}.{key}"
-    return "num_envs" if learner == _OWNER and plain(written) == _OLD_NUM_ENVS else written
+        return "num_envs" if normalised(key) == _OLD_NUM_ENVS else f"{HYPERPARAMETERS}.{key}"
+    return "num_envs" if learner == _OWNER and normalised(written) == _OLD_NUM_ENVS else written
 
 
 def upgrade_settings(settings: Any) -> Any:

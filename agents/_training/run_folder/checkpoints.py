@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dungeon_envs._api import Array, InputError, NewerFormat
 
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._common.tensor_files import read_tensors, write_tensors
 from .learner_state import put_together, take_apart
 
@@ -69,9 +69,8 @@ def exist(folder: Path) -> bool:
 
 
 def warm_start_advice(run: Path) -> str:
-    return (
-        f"For a warm start from its policy, train into another {spelt('out')} with {spelt('set', {'init': str(run)})}"
-    )
+    start_from_it = as_option("set", {"init": str(run)})
+    return f"For a warm start from its policy, train into another {as_option('out')} with {start_from_it}"
 
 
 def restore_newest(folder: Path, restore: Callable[[Checkpoint], object]) -> bool:

@@ -16,7 +16,7 @@ from dungeon_envs._api import InputError, PathLike, check_version, make_folder, 
 
 from ..._common.notes import note
 from ..._common.reports import stand_in, write_json
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._players.policy_files import POLICY_FILE, read_policy
 from ..config.reading import resolve
 from ..config.settings import Config
@@ -94,13 +94,14 @@ class RunFolder:
         game, rules = config.game_and_rules()
         if self.holds_a_run():
             raise InputError(
-                f"{self.path}: already holds a run. Add {spelt('resume', True)} to continue it, or choose "
-                f"another {spelt('out')}."
+                f"{self.path}: already holds a run. Add {as_option('resume', True)} to continue it, or choose "
+                f"another {as_option('out')}."
             )
         for name in (*_OURS, *(name for name, _ in game.rule_files(rules).values())):
             if (self.path / name).exists():
                 raise InputError(
-                    f"{self.path}: already has a {name}, which a run would overwrite. Choose another {spelt('out')}."
+                    f"{self.path}: already has a {name}, which a run would overwrite. "
+                    f"Choose another {as_option('out')}."
                 )
 
     def config(self) -> Config:

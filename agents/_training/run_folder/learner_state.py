@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import Array, InputError, shown, without_torch
+from dungeon_envs._api import Array, InputError, quoted, without_torch
 
 _STORABLE = {np.dtype(kind) for kind in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
@@ -22,14 +22,16 @@ def as_array(value: Any, place: str) -> Array:
     except (ValueError, TypeError):
         array = np.array(None)
     if array.dtype not in _STORABLE:
-        raise InputError(f"{place} is {shown(value)}, and not an array of numbers. Nothing is pickled, so convert it.")
+        raise InputError(f"{place} is {quoted(value)}, and not an array of numbers. Nothing is pickled, so convert it.")
     return array
 
 
 def as_weights(weights: Any, who: str) -> dict[str, Array]:
     if not isinstance(weights, Mapping) or not all(isinstance(name, str) for name in weights):
-        raise InputError(f"weights() of {who} must return a dict from names to arrays or tensors, not {shown(weights)}")
-    return {name: as_array(weight, f"the weight {shown(name)} of {who}") for name, weight in weights.items()}
+        raise InputError(
+            f"weights() of {who} must return a dict from names to arrays or tensors, not {quoted(weights)}"
+        )
+    return {name: as_array(weight, f"the weight {quoted(name)} of {who}") for name, weight in weights.items()}
 
 
 def _named_tuple(name: str, fields: list[str]) -> Any:
@@ -81,7 +83,7 @@ def take_apart(tree: Any, arrays: dict[str, Array], place: str) -> Any:
     if kind is np.ndarray or isinstance(tree, np.generic):
         return {"array" if kind is np.ndarray else "scalar": stored_array()}
     raise InputError(
-        f"{place} is {shown(tree)}, and a resumed run would not get a {kind.__name__} back. Nothing is pickled, so "
+        f"{place} is {quoted(tree)}, and a resumed run would not get a {kind.__name__} back. Nothing is pickled, so "
         "convert it to arrays, plain values, dicts, lists, or named tuples that are defined at the top of a module."
     )
 
@@ -110,7 +112,7 @@ def put_together(stored: Any, arrays: Mapping[str, Array]) -> Any:
         case "named tuple", [listed, name, fields]:
             if (found := _named_tuple(name, fields)) is None:
                 raise InputError(
-                    f"it holds a {shown(name)} with the fields {shown(fields)}, and no such class is loaded"
+                    f"it holds a {quoted(name)} with the fields {quoted(fields)}, and no such class is loaded"
                 )
             return tuple.__new__(found, parts(listed))
         case "tensor" | "bfloat16 tensor", name:

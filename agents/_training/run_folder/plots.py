@@ -14,7 +14,7 @@ from dungeon_envs._api import InputError, Metric, PathLike, choose, find_game, f
 
 from ..._common.display import PicturePath
 from ..._common.figures import MARKERS, save_figure
-from ..._common.spelling import spelt, spelt_command
+from ..._common.spelling import as_command, as_option
 from ..._contracts.registry import support_for
 from ..._evaluation.matches import as_list
 from ..._evaluation.metrics import WIN_RATE, metric_named, number_words, rules_words
@@ -92,7 +92,7 @@ def _regrets(row: Any, curves: Sequence[Curve], baselines: dict[str, float], met
     if bound is None:
         raise InputError(
             "regret needs the best possible result, which is known only for an exact curve that max_turns does not "
-            f"change, or a ceiling. Leave out {spelt('regret')}."
+            f"change, or a ceiling. Leave out {as_option('regret')}."
         )
 
     def gap(results: Any) -> Any:
@@ -129,7 +129,7 @@ def _draw_kinds(all_series: Sequence[Series], x: str) -> Figure:
         if not any(np.isfinite(curve.mean).any() for curve in costs.values()):
             raise InputError(
                 f"{run.path}: has no kinds of mistake to draw. A run logs them only where its curve is exact. "
-                f"For its last policy, use {spelt_command('analyse')}."
+                f"For its last policy, use {as_command('analyse')}."
             )
         least = max(max(np.nanmax(curve.high) for curve in costs.values()) * _SHARE_OF_COSTS_IN_VIEW, _LEAST_REGRET)
         curves = [Curve(curve.x, *(np.maximum(part, least) for part in curve[1:])) for curve in costs.values()]

@@ -7,7 +7,7 @@ from dungeon_envs._api import InputError
 
 from ..._common.notes import note
 from ..._common.sources import sources_differ
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._players.spec import PlayerSpec
 from ..config.settings import BUDGET, MACHINE, Config
 from ..config.source import CONFIG_FILE
@@ -85,13 +85,13 @@ def check_same_code(run: RunFolder, facts: Facts) -> None:
     if names := _replaced_objects(stored, facts):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {' and '.join(names)} is not the function or object "
-            f"that the run began with. Put that back, or choose another {spelt('out')}."
+            f"that the run began with. Put that back, or choose another {as_option('out')}."
         )
     if run.has_trained() and (names := _changed(stored, facts, "defaults")):
         name = names[0]
         raise InputError(
             f"{run.path}: cannot resume with other settings: the default of {name} was {stored['defaults'][name]} and "
-            f"is now {facts['defaults'][name]}. Put that back, or choose another {spelt('out')}."
+            f"is now {facts['defaults'][name]}. Put that back, or choose another {as_option('out')}."
         )
 
 
@@ -122,7 +122,7 @@ def continued(run: RunFolder, config: Config, budget_is_new: bool) -> tuple[Conf
     if changed := differences(stored, config):
         raise InputError(
             f"{run.path}: cannot resume with other settings: {'; '.join(changed)}. "
-            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another {spelt('out')}."
+            f"Only {', '.join(BUDGET + MACHINE)} may change. Put the others back, or choose another {as_option('out')}."
         )
     changes = config.model_dump(include={*MACHINE, *(BUDGET if budget_is_new else ())})
     config = stored.model_copy(update=changes)

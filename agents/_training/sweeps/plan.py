@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from dungeon_envs._api import InputError, is_list, plain, shown, whole
+from dungeon_envs._api import InputError, is_list, normalised, quoted, whole
 
 from ..._common.pairs import read_value
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._common.user_code import UserObjects, can_be_imported
 from ..config.allow_code import check_consent, code_in
 from ..config.reading import resolve
@@ -62,10 +62,10 @@ def plan_trials(
     count = len(seeds) * math.prod(len(values) for values in grid.values())
     if not 0 < count <= MAX_TRIALS:
         raise InputError(f"the sweep has {count:,} trials, and must have from 1 to {MAX_TRIALS:,}")
-    for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if plain(key) == "seed"}:
+    for key in grid.keys() & overrides.keys() | {key for key in (*grid, *overrides) if normalised(key) == "seed"}:
         raise InputError(
-            f"{shown(key)} is given twice: seeds go in {spelt('seeds')}, and a setting in {spelt('grid')} or "
-            f"in {spelt('set')}"
+            f"{quoted(key)} is given twice: seeds go in {as_option('seeds')}, and a setting in {as_option('grid')} or "
+            f"in {as_option('set')}"
         )
     trials: dict[str, Trial] = {}
     for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
@@ -78,7 +78,7 @@ def plan_trials(
             find_participants(resolved, objects)
         only_here = None if all(map(can_be_imported, objects.given)) else objects
         settings = {key: _stated(value, objects) for key, value in settings.items()}
-        words = [f"{plain(key)}={value}" for key, value in sorted(settings.items())]
+        words = [f"{normalised(key)}={value}" for key, value in sorted(settings.items())]
         name = re.sub(r"[^\w.=,+-]+", "_", ",".join([*words, f"seed={seed}"]))[-200:]
         if name in trials:
             raise InputError(f"two trials would share the folder {name}. Give each value of the grid once.")

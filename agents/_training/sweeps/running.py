@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from dungeon_envs._api import InputError, free_bytes, shown, usable_cores, whole
+from dungeon_envs._api import InputError, free_bytes, quoted, usable_cores, whole
 
 from ..._common.errors import TrainingFailed
 from ..._common.notes import note
@@ -24,7 +24,7 @@ _BYTES_OF_A_TRIAL = 10**9  # Python with torch, and a rollout of the usual size
 def worker_count(workers: object, ray: str | None, trials: list[Trial]) -> int:
     passed = [name for trial in trials if trial.objects for name in trial.objects.given]
     if names := [name for name in passed if not can_be_imported(name)]:
-        why = f"another process cannot import {shown(names[0])}"
+        why = f"another process cannot import {quoted(names[0])}"
         mend = "Put it at the top of a module, and name it as module:callable."
         if ray is not None:
             raise InputError(f"the trials cannot run on a cluster, since {why}. {mend}")

@@ -10,7 +10,7 @@ from ..._common.display import displayed
 from ..._common.notes import each_note_once
 from ..._common.pairs import Overrides, read_pairs
 from ..._common.reports import Report
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..config.overrides import with_flags
 from ..config.source import read_config
 from ..display import sweep_parts
@@ -64,7 +64,7 @@ def sweep(
         require("train", "training")
     source = read_config(config)
     folder = RunFolder(Path("runs", f"{source.name}-sweep") if out is None else out)
-    axes = {key: read_values(values) for key, values in read_pairs(grid, spelt("grid"), str).items()}
+    axes = {key: read_values(values) for key, values in read_pairs(grid, as_option("grid"), str).items()}
     with each_note_once():
         trials = plan_trials(
             source,

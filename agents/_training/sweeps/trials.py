@@ -6,7 +6,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dungeon_envs._api import InputError, make_folder, shown, write_atomically
+from dungeon_envs._api import InputError, make_folder, quoted, write_atomically
 
 from ..._cluster.jobs import Failure, Job, on_ray
 from ..._common.errors import explain
@@ -40,7 +40,7 @@ def unpack(files: Files, folder: Path) -> None:
     for name, contents in files.items():
         path = folder / name
         if not path.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"a worker sent back the file {shown(name)}, which is outside its trial")
+            raise InputError(f"a worker sent back the file {quoted(name)}, which is outside its trial")
         if not path.is_file() or path.read_bytes() != contents:
             write_atomically(make_folder(path.parent) / path.name, contents)
 

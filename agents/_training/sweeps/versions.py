@@ -6,17 +6,17 @@ from typing import Any
 from dungeon_envs._api import InputError
 
 from ..._common.notes import note
-from ..._common.spelling import spelt
+from ..._common.spelling import as_option
 from ..._common.user_code import UserObjects
 from ..config.allow_code import code_in
-from ..participants import provenance, recipe_of
+from ..participants import learner_factory, provenance
 from .trials import Trial
 
 
 def made_by(trial: Trial) -> dict[str, Any]:
     """Give the `defaults` and the `source` of a trial's learner, as it is now."""
     if code_in(trial.config):
-        return provenance(trial.config, recipe_of(trial.config, trial.objects or UserObjects()))
+        return provenance(trial.config, learner_factory(trial.config, trial.objects or UserObjects()))
     # A built-in learner is not imported, since with a cluster this machine needs no torch.
     return {"defaults": None, "source": trial.config.support.source}
 
@@ -35,7 +35,7 @@ def require_one_version(seeds: Sequence[Trial], before_training: bool) -> None:
         folders = " and ".join(str(trial.run.path) for trial in finished.values())
         raise InputError(
             f"the learner's code has changed since some seeds were trained, and a mean would mix the versions: see "
-            f"{folders}. Delete the trials of the earlier code, or choose another {spelt('out')}."
+            f"{folders}. Delete the trials of the earlier code, or choose another {as_option('out')}."
         )
 
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ValidationInfo, field_validator
 
 from ..._core.contract import MAX_PLAYERS
 from ..._core.game import Rules
-from ..._input.checks import FLAG, choose, is_list, plain, shown, whole_from
+from ..._input.checks import FLAG, choose, is_list, normalised, quoted, whole_from
 from ..._input.errors import InputError
 from ..._input.files import looks_like_a_path, user_path
 from .generating import LONGEST_SIDE, RANGES, SHORTEST_SIDE, USUAL_SIDE, tile_count
@@ -20,7 +20,9 @@ SET_NAMES = (*SHIPPED_SETS, *RANGES)
 
 
 def names_a_file(value: object) -> bool:
-    return isinstance(value, os.PathLike) or (isinstance(value, str) and plain(value) not in map(plain, SET_NAMES))
+    return isinstance(value, os.PathLike) or (
+        isinstance(value, str) and normalised(value) not in map(normalised, SET_NAMES)
+    )
 
 
 def find_tile_set(value: Any) -> str | TileSet:
@@ -30,7 +32,7 @@ def find_tile_set(value: Any) -> str | TileSet:
     if isinstance(value, Mapping):
         return parse_tile_set(value)
     if not isinstance(value, str | os.PathLike):
-        raise InputError(f"must be a name or the path of a file, not {shown(value)}")
+        raise InputError(f"must be a name or the path of a file, not {quoted(value)}")
     if names_a_file(value) and (looks_like_a_path(str(value)) or os.path.exists(user_path(value))):
         return read_tile_set(value)
     return choose(str(value), SET_NAMES, "tile set or file")
@@ -42,7 +44,7 @@ def read_board(value: object) -> tuple[int, int]:
     found = re.fullmatch(r"(\d\d?)\s*(?:x|×|\*|by)\s*(\d\d?)", text.strip().lower())
     if not found or not all(SHORTEST_SIDE <= int(side) <= LONGEST_SIDE for side in found.groups()):
         raise InputError(
-            f'must be rows by columns, such as "6x6", each from {SHORTEST_SIDE} to {LONGEST_SIDE}, not {shown(value)}'
+            f'must be rows by columns, such as "6x6", each from {SHORTEST_SIDE} to {LONGEST_SIDE}, not {quoted(value)}'
         )
     return int(found[1]), int(found[2])
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ..._input.checks import Checked, choose, is_list, list_of, plain, shown, whole_from
+from ..._input.checks import Checked, choose, is_list, list_of, normalised, quoted, whole_from
 from ..._input.errors import InputError
 from ..._input.files import PathLike, check_version, read_toml
 from .state import (
@@ -32,7 +32,7 @@ _SIDE_WORDS = {"north": "N", "east": "E", "south": "S", "west": "W"}
 
 
 def _item(name: object) -> str:
-    if isinstance(name, str) and plain(name) == "pile_of_coins":
+    if isinstance(name, str) and normalised(name) == "pile_of_coins":
         return "coins"
     return choose(name, TREASURES + FIGURES, "item")
 
@@ -41,7 +41,7 @@ def _sides(written: object) -> str:
     """Read a room's sides. "sn", "N, S", "north south" and ["N", "S"] all give NS."""
     parts: list[Any] = list(written) if is_list(written) else [written]
     if not all(isinstance(part, str) for part in parts):
-        raise InputError(f'must be letters such as "NE", not {shown(written)}')
+        raise InputError(f'must be letters such as "NE", not {quoted(written)}')
     letters = ""
     for word in re.findall(r"[^\s,;/+-]+", " ".join(parts)):
         if set(word.upper()) <= set(SIDE_NAMES):
@@ -59,13 +59,13 @@ def _sides(written: object) -> str:
 def _side(written: object) -> str:
     side = _sides(written)
     if len(side) > 1:
-        raise InputError(f"a door has one side, not {shown(written)}")
+        raise InputError(f"a door has one side, not {quoted(written)}")
     return side
 
 
 def _name(written: object) -> str:
     if not isinstance(written, str) or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", written.strip()):
-        raise InputError(f"must be one line of text, not {shown(written)}")
+        raise InputError(f"must be one line of text, not {quoted(written)}")
     return written.strip()
 
 
