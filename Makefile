@@ -16,7 +16,7 @@ demo: .venv/has-train
 	$(BIN)/dungeon evaluate dungeon-dice $$run --against heuristic
 
 test: .venv/has-dev
-	$(MAKE) -j 2 lint docs pytest
+	$(MAKE) -j 2 pytest lint docs
 
 # Lint, types and the quick tests.
 check: .venv/has-dev
