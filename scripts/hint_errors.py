@@ -37,9 +37,10 @@ def with_six_rounds_left(player: str, games: int) -> None:
     for observation, played in zip(data["observations"][rows], data["actions"][rows], strict=True):
         advice = advice_on(observation)
         exact = dungeon_agents.endgame_values(observation, budget=10**10)
+        assert exact is not None
         errors = {
             action: abs(advice.mistake(action) - (np.nanmax(exact) - exact[action]))
-            for action in np.flatnonzero(~np.isnan(exact))
+            for action in np.flatnonzero(~np.isnan(exact)).tolist()
         }
         of_played.append(errors[played])
         of_all.append(float(np.mean(list(errors.values()))))

@@ -153,7 +153,7 @@ def collect(
     ] = None,
     group: Annotated[Text, option("How many episodes in a row begin at the same position (1).", "N")] = None,
     shared_luck: Annotated[
-        bool, switch("--shared-luck", "The episodes of a group get the same dice, or the same order of tiles.")
+        bool, switch("--shared-luck", "The episodes of a group share their luck: every roll and every draw.")
     ] = False,
     out: Annotated[Text, option("The .npz file to write.", "FILE")] = None,
     minari: Annotated[Text, option("The Minari dataset to write instead, such as mine/expert-v0.", "ID")] = None,
@@ -196,7 +196,7 @@ def questions(
     json_: Json = False,
 ) -> None:
     """Write questions for a language model, with the exact value of each answer."""
-    options = {"count": count, "split": split, "against": one_or_all(against), "seed": seed}
+    options: dict[str, Any] = {"count": count, "split": split, "against": one_or_all(against), "seed": seed}
     options |= {"player": player, "brief": brief, "chat": chat}
     command = "dungeon_agents._text.questions:write_questions"
     report_on(json_, command, game, out, rule=rule, allow_code=allow_code, **options)

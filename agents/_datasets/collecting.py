@@ -110,7 +110,7 @@ def _play_in_parts(
     at_once = groups.rounded_up(at_once)
     generator = np.random.default_rng(seed)
     seed_players(players, seed)
-    parts = []
+    parts: list[Columns] = []
     for start in progress.tracked(range(0, len(deals), at_once), "collecting"):
         episodes = slice(start, start + at_once)
         part = play_episodes(game, rules, players, deals[episodes], groups.of_episodes(episodes), noise, generator)

@@ -33,7 +33,9 @@ def kinds_of(game: Game[Any], observation: Array, actions: Sequence[int], values
     """Name the kind of mistake that each action would be. A best action gets ""."""
     support = support_for(game)
     mistakes = [action for action in actions if values[action] < np.nanmax(values) - NO_LOSS]
-    numbers = support.questions.mistake_kinds(observation, np.array(mistakes), values) if mistakes else []
+    numbers: list[int] = []
+    if mistakes:
+        numbers = support.questions.mistake_kinds(observation, np.array(mistakes), values).tolist()
     names = {action: support.solving.mistake_kinds[number] for action, number in zip(mistakes, numbers, strict=True)}
     return [names.get(action, "") for action in actions]
 

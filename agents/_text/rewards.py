@@ -1,6 +1,6 @@
 """Scoring replies to questions."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -99,7 +99,7 @@ def references(rows: Sequence[Row]) -> dict[str, float]:
 def _kinds(rows: Sequence[Row], choices: Sequence[int | None], losses: Array) -> list[dict[str, Any]]:
     if not all("kinds" in row for row in rows):
         return []
-    costs: dict[str, float] = Counter()
+    costs: dict[str, float] = defaultdict(float)
     for row, choice, loss in zip(rows, choices, losses, strict=True):
         if loss:
             costs[kind_of(choice, row)] += loss / len(rows)

@@ -77,7 +77,7 @@ def look_alikes_in(chain: Chain) -> Array:
 
 def listed(chain: Chain, block: slice, look_alikes: Array) -> Array:
     """Which decisions have a row in a table, at each score: those that are possible, and the first of their look."""
-    return possible(chain, block) & (look_alikes == np.arange(len(look_alikes)))
+    return np.asarray(possible(chain, block) & (look_alikes == np.arange(len(look_alikes))))
 
 
 def listed_count(chain: Chain, look_alikes: Array) -> int:

@@ -54,7 +54,7 @@ class Reach:
 
     def values(self, probabilities: Array) -> Array:
         """Of each position, when each move has these probabilities. Each pass looks one round further."""
-        values = np.zeros(len(self))
+        values: Array = np.zeros(len(self))
         for _ in self.rounds:
             values = np.bincount(self.moves.positions, probabilities * self._move_values(values), len(self))
         return values
