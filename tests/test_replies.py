@@ -57,7 +57,9 @@ def test_a_reply_is_read_as_models_write_it(reply):
         ("Answer: keep lanterns and shovels, roll", "not one of the legal"),
         ("Answer: let me think. To keep 3 shovels and roll gives", "not one of the legal"),
         ('{"answer": "pass", "reason": "to keep 3 shovels, roll is bad"}', "not one of the legal"),
-        ("Maybe the answer is keep 3 shovels, roll.", "not one of the legal"),
+        ("Maybe the answer is keep 3 shovels, roll.", "no line"),
+        ("Answer: perhaps keep 3 shovels, roll", "not one of the legal"),
+        ("Answer: banking beats keep 3 shovels, roll", "not one of the legal"),
         ("The answer is keep 3 shovels, roll. But let me check the odds of", "no line"),
         ("Maybe the answer is keep 3 shovels, roll.\nBut a bank would", "no line"),
         ("[THINK]Answer: keep 3 shovels, roll[/THINK]", "no line"),
@@ -85,6 +87,9 @@ CLEAR_FORMS = [
     "\\boxed{M} is what I play.",
     '{"answer": "M", "reason": "safe, or safer than a bank"}',
     "[THINK]Answer: pass[/THINK]M",
+    "Answer: M (49.9%)",
+    "Answer: M\n\n1. Waiting gains nothing.",
+    "Banking is bad so the answer is M.",
     "I think that the answer is M, since it is safe.",
 ]
 

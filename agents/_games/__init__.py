@@ -27,6 +27,9 @@ REPLY_WORDS = ReplyWords(
     units={"dice", "die", "card", "point"},
     synonyms={
         "reroll": "roll",
+        "rolling": "roll",
+        "banking": "bank",
+        "challenging": "challenge",
         "nothing": "no",
         "none": "no",
         "rotation": "turn",

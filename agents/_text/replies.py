@@ -21,10 +21,12 @@ _MARKER = re.compile(
 _MARKUP = re.compile(r"\\[a-z]+|<[^<>\s]{1,30}>|```\w*\n")
 _SENTENCE_END = re.compile(r'[.!\n]|",')
 _REASON = re.compile(r'[.!\n:;(){}"–—]| - |\b(?:because|since|which|as|so|for|with)\b')
-_RETRACTION = re.compile(r"[.!\n]\W{0,9}(?:\w+\W{1,3})?(?:wait|actually|on second|changed my|scratch that|correction)")
+_RETRACTION = re.compile(
+    r"[.!\n]\W{0,9}(?:\w+\W{1,3})?(?:wait\b|actually|on second|changed my|scratch that|correction)"
+)
 _WORD = re.compile(r"[^\W_]+|\?")
 
-_DOUBTS = set(_WORD.findall("? or maybe perhaps if unless no not never cannot t but except avoid"))  # t as in don't
+_DOUBTS = "? or maybe perhaps if unless no not never cannot t but except avoid"  # t as in don't
 _FILLERS = _WORD.findall("a again and at choose i ll move my of on the then to will")
 _NUMBERS = {word: str(number) for number, word in enumerate(_WORD.findall("zero one two three four five six"))}
 _READ_AS = dict.fromkeys(_FILLERS, "") | _NUMBERS | REPLY_WORDS.synonyms
@@ -65,20 +67,22 @@ def _terms(text: str) -> set[str]:
 class _Reader:
     def __init__(self, moves: Sequence[str]) -> None:
         self._moves = [_terms(move.casefold()) for move in moves]
-        self._known = _DOUBTS.union(REPLY_WORDS.verbs, REPLY_WORDS.things, *self._moves)
+        self._known = _terms(_DOUBTS).union(REPLY_WORDS.verbs, REPLY_WORDS.things, *self._moves)
 
     def _move_words(self, text: str) -> set[str]:
         return {term for term in _terms(text) if term in self._known or any(map(str.isdecimal, term))}
 
     def _is_only_a_move(self, text: str) -> bool:
-        return self._move_words(text) == _terms(text) != set()
+        terms = _terms(text)
+        return self._move_words(text) == terms and not all(map(str.isdecimal, terms))
 
     def after_marker(self, text: str) -> str:
         """A loose "the answer is" is a marker only in the last sentence. A reply that is only a move needs none."""
         last_sentence = _SENTENCE_END.split(text.rstrip('.!*_`"” \t\r\n'))[-1]
-        claim = last_sentence.partition("answer is")[2].lstrip(' "')
-        if self._is_only_a_move(_REASON.split(_MARKUP.sub(" ", claim))[0]):
-            return last_sentence
+        lead_in, _, claim = last_sentence.partition("answer is")
+        first_clause = _REASON.split(_MARKUP.sub(" ", claim).lstrip(' "'))[0]
+        if not re.search("maybe|perhaps", lead_in) and self._is_only_a_move(first_clause):
+            return claim
         *earlier, rest = _MARKER.split(text)
         if not earlier and not self._is_only_a_move(_MARKUP.sub(" ", text)):
             raise Unreadable('the reply has no line with "Answer:" and a move')

@@ -9,7 +9,7 @@ import gymnasium
 from gymnasium.vector.utils import create_shared_memory, read_from_shared_memory, write_to_shared_memory
 
 _LONGEST_SAMPLE = 100
-_SHARED_BYTES = 2**18  # for each env. The longest prompt of the largest board has less than half of that.
+_SHARED_BYTES = 2**18  # for each env
 
 
 class AnyText(gymnasium.spaces.Text):
