@@ -4,6 +4,7 @@ import runpy
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from helpers import DICE, ROOT
 
@@ -34,11 +35,27 @@ def test_search_with_the_solvers_values_loses_less_than_the_heuristic():
     assert gains.mean() > 2 * gains.std() / len(gains) ** 0.5
 
 
-def test_gae_has_no_bias_with_a_perfect_critic_and_more_variance_with_more_lambda(tmp_path):
-    results = main_of("advantage_estimators")(episodes=5000, out=tmp_path / "a.png")
-    perfect, learnt = results["GAE, perfect critic"], results["GAE, learnt critic"]
-    assert max(abs(bias) for bias, _, _ in perfect.values()) < learnt[0][0] / 3
-    assert perfect[0][2] < perfect[0.6][2] < perfect[1][2] == pytest.approx(learnt[1][2], abs=1e-6)
+def test_estimators_are_measured_against_the_true_gradient(tmp_path):
+    options = {"tasks": ["tiles 2x2"], "batches": 20, "updates": 5, "seeds": (1, 2), "out": tmp_path / "a.png"}
+    measures, curves = main_of("advantage_estimators")(**options)
+    early = measures["tiles 2x2"]["early"]
+    for name in ("REINFORCE", "RLOO, shared luck", "GAE(1), learned critic", "GAE(0.5), exact critic"):
+        assert early[name]["length"][0] == pytest.approx(1, abs=0.12), name
+        assert early[name]["bias in degrees"][1] < 2, name
+    assert early["GRPO undivided"]["length"] == pytest.approx(early["RLOO"]["length"] * 7 / 8, rel=1e-4)
+    assert early["GAE(0), learned critic"]["bias in degrees"][1] > 10
+    assert early["REINFORCE"]["cosine"][2] < early["exact advantages"]["cosine"][1]
+    regrets = curves["tiles 2x2"]["true gradient"]
+    assert regrets[:, -1].max() < regrets[:, 0].min() / 2
+
+
+def test_noise_is_not_taken_for_bias():
+    bias_in_degrees = runpy.run_path(str(ROOT / "examples" / "advantage_estimators.py"))["bias_in_degrees"]
+    truth, sideways = np.eye(2, 200)
+    noise = np.random.default_rng(0).normal(size=(200, 200))  # which alone turns the mean by 45 degrees
+    assert bias_in_degrees(truth + noise, truth)[1] == 0
+    _, low, high = bias_in_degrees(truth + sideways + noise, truth)
+    assert 30 < low < 45 < high < 60
 
 
 def test_off_policy_errors_shrink_with_more_data(tmp_path):
