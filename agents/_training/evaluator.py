@@ -141,13 +141,12 @@ class Evaluator:
         self, player: Any, episodes: int, seed: int, seconds: float | None = None, diagnose: bool = True
     ) -> Results:
         """Evaluate a player. Under a budget of seconds, a sample keeps to `seconds`, or else to its usual share."""
+        return self._scorer.score(player, lambda: self._sample(player, episodes, seed, seconds), diagnose)
 
-        def sample() -> Results:
-            if self._timed is None:
-                return self._scorer.sample(player, episodes, seed)
-            return self._timed.sample(player, episodes, seed, seconds)
-
-        return self._scorer.score(player, sample, diagnose)
+    def _sample(self, player: Any, episodes: int, seed: int, seconds: float | None = None) -> Results:
+        if self._timed is None:
+            return self._scorer.sample(player, episodes, seed)
+        return self._timed.sample(player, episodes, seed, seconds)
 
     def baselines(self, episodes: int, seed: int) -> dict[str, float]:
         """Measure the lines that a learning curve is drawn against."""
@@ -155,7 +154,10 @@ class Evaluator:
         cut_off = 0.0
         for name in ("random", "heuristic"):
             player = find_player(name, self._game, self._rules, Loading(seed))
-            results = self.measure(player, episodes, seed, diagnose=False)
+            try:
+                results = self.measure(player, episodes, seed, diagnose=False)
+            except NotExact:  # on most small tile sets, `random` reaches too many positions
+                results = self._sample(player, episodes, seed)
             lines[name] = results["mean"]
             cut_off = max(cut_off, results.get("truncated_chance", 0))
         if self._rules.players == 1 and not self.exact:
