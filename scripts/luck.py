@@ -27,7 +27,8 @@ class Scores(NamedTuple):
 def final_scores_expected(judge: Any, positions: list[Position], empty: int) -> Array:
     observations = np.stack([position.observation() for position in positions])
     if empty <= EXACT_SPACES:
-        return np.asarray(np.nanmax([endgame_values(one) for one in observations], axis=1))
+        values = np.array([endgame_values(one) for one in observations], float)
+        return np.asarray(np.nanmax(values, axis=1))
     masks = np.stack([position.action_mask() for position in positions])
     return np.asarray(positions[0].returns()[0] + judge.values(observations, masks))
 
