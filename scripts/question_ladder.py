@@ -92,7 +92,7 @@ def tile_ladder(rules: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-class SourceWithPositions(_Source):  # type: ignore[misc]  # mypy does not follow the installed name
+class SourceWithPositions(_Source):
     def _question(self, observation: Array) -> dict[str, Any] | None:
         row = super()._question(observation)
         if row is None:
