@@ -42,7 +42,8 @@ def tune(learner: str, task: Task) -> None:
             name = " ".join(f"{key}={value}" for key, value in settings.items()) or "usual"
             out = FOLDER / "tuning" / learner / task.name / f"{steps}-{sha256(name.encode()).hexdigest()[:8]}"
             settings["evaluation.times"] = 1
-            options = {"learner": learner, "seed": TUNING_SEED, "steps": steps, "set": settings}
+            seed = settings.pop("seed", TUNING_SEED)
+            options = {"learner": learner, "seed": seed, "steps": steps, "set": settings}
             result = train(task_config(task), out, resume=True, quiet=True, **options)
             regret = task.regret(result[score_key(task)])
             print(f"{learner}, {task.name}, {steps:,} steps, {name}: {regret:z.4f}", flush=True)
