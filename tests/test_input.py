@@ -252,7 +252,7 @@ def test_a_fault_in_the_users_player_is_shown_with_its_file_and_line(name, code,
 
 
 def test_our_own_fault_is_not_blamed_on_the_user(dungeon, monkeypatch):
-    monkeypatch.setattr("dungeon_agents._evaluation.evaluating.rotating", lambda *_: np.zeros((3, 0)))
+    monkeypatch.setattr("dungeon_agents._evaluation.scoring.rotating", lambda *_: np.zeros((3, 0)))
     status, _, errors = dungeon("evaluate", DICE, "random")
     assert status == 1
     assert "Traceback" in errors
