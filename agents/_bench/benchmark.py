@@ -213,7 +213,7 @@ def bench(
 
     Returns:
         A report with the `machine`, the `steps_a_second` of each workload, `notes`, and `tables`. Each table has a
-            `title`, `columns` and `rows`.
+        `title`, `columns` and `rows`.
 
     Raises:
         ValueError: A part is unknown, or no chosen part has a use for `chart` or `baseline`.

@@ -42,7 +42,7 @@ class Solution(Displayed, ABC):
             A value for each action, or a row of them for each observation. An illegal action's value is NaN.
 
         Raises:
-            InputError: The observations are from other rules than those that were solved.
+            ValueError: The observations are from other rules than those that were solved.
         """
 
     @abstractmethod

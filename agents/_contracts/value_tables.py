@@ -80,7 +80,7 @@ class PositionTable:
             A row number for each, or -1 where the table lacks that position. One observation gives one number.
 
         Raises:
-            InputError: The observations have another length than this table's.
+            ValueError: The observations have another length than this table's.
         """
         given = np.asarray(observed_array(without_torch(observations)), np.float32)
         size = self.observations.shape[1]
@@ -142,7 +142,7 @@ class ValueTable(PositionTable):
             The path that was written.
 
         Raises:
-            InputError: The name does not end in `.npz`.
+            ValueError: The name does not end in `.npz`.
         """
         arrays = {name: getattr(self, name) for name in Columns._fields}
         data = io.BytesIO()

@@ -198,7 +198,7 @@ def collect(
         `episodes` and `seats`, and those two where they are known.
 
     Raises:
-        InputError: An option is wrong, the dataset would not fit in memory, or its name is taken.
+        ValueError: An option is wrong, the dataset would not fit in memory, or its name is taken.
     """
     found = find_game(game)
     seed = read_seed(seed)

@@ -135,7 +135,7 @@ class ExactModel(PositionTable):
             Its `score`, `regret`, `visits`, `values`, `action_values` and `advantages`.
 
         Raises:
-            InputError: The probabilities have the wrong shape, or do not sum to 1 over the legal actions. Or the
+            ValueError: The probabilities have the wrong shape, or do not sum to 1 over the legal actions. Or the
                 player acts at random and has no method `probabilities`.
         """
         is_player = hasattr(policy, "act") or isinstance(policy, str | os.PathLike)
@@ -198,7 +198,7 @@ def exact_model(
         Its `evaluate` gives any policy's true values.
 
     Raises:
-        InputError: The model would not fit in memory, or the game has none under these rules.
+        ValueError: The model would not fit in memory, or the game has none under these rules.
     """
     mark_game_knowledge()
     found = find_game(game)

@@ -44,7 +44,7 @@ def exact_values(
         and the `best_response` as a player.
 
     Raises:
-        InputError: The game has no exact values under these rules, or the table would be too large.
+        ValueError: The game has no exact values under these rules, or the table would be too large.
     """
     mark_game_knowledge()
     found = find_game(game)

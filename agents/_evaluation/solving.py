@@ -36,7 +36,7 @@ def solve(game: str, **rules: Any) -> Solution:
         A solution, with the game's `value`, the `action_values` of any position, and a `strategy` in words.
 
     Raises:
-        InputError: The game is too large to solve under these rules, or has no solver for them.
+        ValueError: The game is too large to solve under these rules, or has no solver for them.
     """
     mark_game_knowledge()
     found = find_game(game)

@@ -117,16 +117,16 @@ def report(
     Returns:
         A report with `tasks`, `flags` (doubts about the results, in words), and two lists of rows.
 
-            `overall` has a row for each entrant. `mean` is its mean regret over the tasks, with the 95% `interval`.
-            `worst_task` and `worst_regret` are its task with the highest mean regret. `iqm` and `iqm_interval` are the
-            interquartile mean of its runs. All of those are None if any task is `missing`.
+        `overall` has a row for each entrant. `mean` is its mean regret over the tasks, with the 95% `interval`.
+        `worst_task` and `worst_regret` are its task with the highest mean regret. `iqm` and `iqm_interval` are the
+        interquartile mean of its runs. All of those are None if any task is `missing`.
 
-            `results` has a row for each entrant and `task`: the mean `regret` with its `interval`, the mean `score`,
-            `regrets` (one for each seed of `seed_list`), the `encoding`, and a run's mean `seconds` and
-            `simulator_calls`.
+        `results` has a row for each entrant and `task`: the mean `regret` with its `interval`, the mean `score`,
+        `regrets` (one for each seed of `seed_list`), the `encoding`, and a run's mean `seconds` and
+        `simulator_calls`.
 
-            Each row of both names the `learner`, has the marks `is_reference`, `uses_simulator` and `game_knowledge`,
-            and gives the `difference` and `difference_interval` from the `best_reference` of its kind.
+        Each row of both names the `learner`, has the marks `is_reference`, `uses_simulator` and `game_knowledge`,
+        and gives the `difference` and `difference_interval` from the `best_reference` of its kind.
 
     Raises:
         ValueError: A folder has no results, a result is for another version of the suite, two different runs have

@@ -153,7 +153,7 @@ def run(
 
     Returns:
         A report with the number of `trials`, how many of them this call `ran`, and the rows `overall` and `results`,
-            which are as in `suite.report` but without the references.
+        which are as in `suite.report` but without the references.
 
     Raises:
         ValueError: A setting belongs to the task, or `name` has results from other settings or other source code.

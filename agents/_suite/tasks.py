@@ -60,9 +60,9 @@ def list_tasks() -> Report:
 
     Returns:
         A report with the `suite_version` and the `tasks`. Each task has its `name`, its `game`, the `rules` of training
-            and the `test_rules` of scoring, whom it is played `against`, its budget of `steps`, what it `probes`, and
-            the `metric` of its score. Regret is 1 at the score `random` and 0 at the score `reference`. That is `exact`
-            for perfect play, and otherwise comes from the player `best_known`.
+        and the `test_rules` of scoring, whom it is played `against`, its budget of `steps`, what it `probes`, and
+        the `metric` of its score. Regret is 1 at the score `random` and 0 at the score `reference`. That is `exact`
+        for perfect play, and otherwise comes from the player `best_known`.
     """
     tasks = [_described(task) for task in all_tasks().values()]
     return displayed(Report(suite_version=SUITE_VERSION, tasks=tasks), _parts)

@@ -52,9 +52,9 @@ def sweep(
 
     Returns:
         A report with the folder `out`, the number of `trials`, how many of them this call `ran`, and `rows`. A row has
-            one combination's `settings`, the `metric`, each seed's score in `results`, and their `mean` with its 95%
-            `interval`. Where the best result under the row's rules is known, it also has `regret` and
-            `regret_interval`, scaled so that the best result has 0 and random play has 1.
+        one combination's `settings`, the `metric`, each seed's score in `results`, and their `mean` with its 95%
+        `interval`. Where the best result under the row's rules is known, it also has `regret` and
+        `regret_interval`, scaled so that the best result has 0 and random play has 1.
 
     Raises:
         ValueError: A setting is unknown or given twice, or `out` holds trials with other settings or other code.
