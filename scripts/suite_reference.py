@@ -2,7 +2,7 @@
 
     tune      prints the regret of each try in suite_tries.toml
     run       makes the results that the package lacks, or has only from an earlier revision, and then the table
-    table     prints the manual's table, and draws its pictures
+    table     writes the manual's table, and draws its pictures
     scaling   draws the manual's picture of regret against `goal`
 
 Runs stay in runs/suite, and a second call does only what is missing.
@@ -10,6 +10,7 @@ Runs stay in runs/suite, and a second call does only what is missing.
 
 import argparse
 import itertools
+import re
 import shutil
 import tomllib
 from hashlib import sha256
@@ -24,11 +25,13 @@ from dungeon_agents._contracts.tasks import Task
 from dungeon_agents._suite.results import REFERENCE_FOLDER, find_results, folder_of, reference_results, write_results
 from dungeon_agents._suite.summary import ENOUGH_SEEDS
 from dungeon_agents._suite.tasks import find_tasks
-from dungeon_agents._training.config.tasks import STEPS, score_key, task_config
+from dungeon_agents._training.config.tasks import STEPS, all_tasks, score_key, task_config
 
 FOLDER = Path("runs", "suite")
 TRIES = Path(__file__).with_name("suite_tries.toml")
-PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
+PAGE = Path(__file__).parents[1] / "docs" / "suite.md"
+PICTURES = PAGE.with_name("pictures")
+ROWS_LEFT_OUT = ("| best reference", "| difference", "| seeds", "| simulator calls")  # of a report, in the manual
 TUNING_SEED = 100
 
 
@@ -67,7 +70,15 @@ def run(learner: str, game: str) -> None:
 def table() -> None:
     out = FOLDER / "report"
     suite.report(out=out)
-    print((out / "table.md").read_text("utf-8").replace(" (reference)", ""))
+    rows = (out / "table.md").read_text("utf-8").partition("\n\n")[0].splitlines()
+    text = "\n".join(row for row in rows if not row.startswith(ROWS_LEFT_OUT))
+    text = text.replace(" (reference)", "").replace("\\*", "*")
+    names = [*LEARNERS, *all_tasks(), "one-hot", "planes"]
+    text = re.sub(rf"(?<![\w-])({'|'.join(names)})(?![\w-])", r"`\1`", text)
+    print(text)
+    page = PAGE.read_text("utf-8")
+    start = page.index("| regret |")
+    PAGE.write_text(page[:start] + text + page[page.index("\n\n", start) :], "utf-8")
     for name in ("curves", "profile"):
         shutil.copy(out / f"{name}.png", PICTURES / f"suite-{name}.png")
 
