@@ -23,7 +23,9 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "endgames": (TILES, {}),
 }
 NAMED = ["pretrained", "heuristic", "noisy:0.1:heuristic", "noisy:0.3:heuristic", "noisy:0.6:heuristic", "random"]
-BANK, CHALLENGE, ROTATIONS = 32, 64, 4
+BANK = 32
+CHALLENGE = 64
+ROTATIONS = 4
 TILE_GAMES = 2000
 
 Preference = Callable[[Array, Array], Array]  # from observations and masks to a number for each action

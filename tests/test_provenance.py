@@ -126,7 +126,8 @@ def test_suite_run_refuses_to_mix_two_versions_of_a_learner(edit, dungeon, tmp_p
     }.items():
         edit(*change)
         status, _, errors = dungeon(*command, 2)
-        assert (status, words in errors) == (2, True)
+        assert status == 2
+        assert words in errors
 
     trial = RunFolder(tmp_path / "results/mine/dice-alone/seed=0")  # now as an older release left it
     trial.write_facts({key: value for key, value in trial.facts().items() if key not in ("source", "defaults")})
@@ -134,7 +135,8 @@ def test_suite_run_refuses_to_mix_two_versions_of_a_learner(edit, dungeon, tmp_p
     old = {"learner": "mine", "task": "dice-alone", "seed": 0, "settings": settings, "scores": result.scores}
     write_results(trial.path / RESULT_FILE, [Result.read(old)])
     status, _, errors = dungeon(*command, 1)
-    assert (status, "no digest" in errors) == (0, True)
+    assert status == 0
+    assert "no digest" in errors
 
 
 def test_a_name_keeps_the_tuned_line_that_it_began_with():
@@ -231,7 +233,9 @@ def test_a_script_earns_its_marks_and_only_its_own_seats_calls_count(tmp_path):
 
     run = suite.start("dice-self-play-two", out=tmp_path, settings={"rate": np.float32(0.5), "net": Planner})
     run.score("random")
-    assert (stored()["uses_simulator"], stored()["game_knowledge"], stored()["settings"]["rate"]) == (False, False, 0.5)
+    assert stored()["uses_simulator"] is False
+    assert stored()["game_knowledge"] is False
+    assert stored()["settings"]["rate"] == 0.5
     assert stored()["source"] == digest_of([__name__])
 
     env, planner = run.make_env(4), Planner(run.simulator.positions)
@@ -241,7 +245,9 @@ def test_a_script_earns_its_marks_and_only_its_own_seats_calls_count(tmp_path):
         observations, *_, info = env.step(planner.act(observations, info["action_mask"]))
     env.positions().play(info["action_mask"].argmax(axis=1))
     assert run.score(planner).counts
-    assert (stored()["uses_simulator"], stored()["costs"][-1][1:], run.simulator.calls) == (True, [84, 2], 84)
+    assert stored()["uses_simulator"] is True
+    assert stored()["costs"][-1][1:] == [84, 2]
+    assert run.simulator.calls == 84
 
     run.score(types.SimpleNamespace(act=dungeon_agents.load("optimal", DICE).act))
     assert stored()["game_knowledge"]

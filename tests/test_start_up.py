@@ -18,7 +18,8 @@ def dungeon_without(modules, *arguments):
 
 def test_help_imports_neither_numba_nor_torch():
     status, output, _ = dungeon_without(["numba", "torch", "numpy"], "--help")
-    assert (status, "tournament" in output) == (0, True)
+    assert status == 0
+    assert "tournament" in output
 
 
 def test_the_version_is_that_of_the_installed_package(dungeon):
@@ -29,7 +30,9 @@ def test_without_the_train_extra_evaluate_works_and_train_says_what_to_install()
     missing = ["torch", "stable_baselines3", "sb3_contrib", "tensorboard", "ray"]
     assert json_of(dungeon_without(missing, "evaluate", DICE, "pretrained", "--exact", "--json"))["mean"] < 9
     status, _, errors = dungeon_without(missing, "train", "dice-solo")
-    assert (status, ".[train]" in errors, "Traceback" in errors) == (2, True, False)
+    assert status == 2
+    assert ".[train]" in errors
+    assert "Traceback" not in errors
 
 
 def test_the_benchmark_reports_each_row_beside_a_peer(dungeon, tmp_path, monkeypatch):
@@ -41,7 +44,8 @@ def test_the_benchmark_reports_each_row_beside_a_peer(dungeon, tmp_path, monkeyp
     report = json_of(dungeon("bench", "--part", "steps", "--seconds", 0, "--repeats", 1, "--chart", "c.png", "--json"))
     speeds, rows = report["steps_a_second"], {(row[0], row[2]): row[4] for row in report["tables"][0]["rows"]}
     assert rows["one dice env", peers.CARTPOLE] == f"{speeds['one dice env'] / speeds[peers.CARTPOLE]:.2f}"
-    assert (rows["one dice env", peers.PIG], "not installed" in report["notes"][0]) == ("-", True)
+    assert rows["one dice env", peers.PIG] == "-"
+    assert "not installed" in report["notes"][0]
     assert (tmp_path / "c.png").exists()
 
 
@@ -96,4 +100,5 @@ def test_a_benchmarks_baseline_is_not_handed_this_version_through_the_import_pat
     (tmp_path / "dungeon_agents.py").touch()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     status, _, errors = dungeon("bench", "--part", "search", "--baseline", "empty/bin/python")
-    assert (status, "is not a Python that has dungeon-envs" in errors) == (2, True)
+    assert status == 2
+    assert "is not a Python that has dungeon-envs" in errors

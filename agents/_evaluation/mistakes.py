@@ -66,7 +66,9 @@ class _LossTally:
         is_own = seats == games % self._seats  # the player moves a seat on with each game
         if not is_own.any():
             return
-        games, observations, actions = games[is_own], observations[is_own], actions[is_own]
+        games = games[is_own]
+        observations = observations[is_own]
+        actions = actions[is_own]
         values = self._judge.action_values(observations)
         on_offer = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
         self.largest_on_offer = float(np.fmax.reduce(on_offer, initial=self.largest_on_offer))

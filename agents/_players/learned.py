@@ -32,8 +32,13 @@ class LearnedPlayer(BuiltInPlayer):
         code: list[str],
         plans: bool,
     ) -> None:
-        self.name, self.inner, self.game, self.code = name, inner, game, code
-        self._encoding, self._objects, self._plans = encoding, objects, plans
+        self.name = name
+        self.inner = inner
+        self.game = game
+        self.code = code
+        self._encoding = encoding
+        self._objects = objects
+        self._plans = plans
         for method in ("probabilities", "values"):
             if callable(getattr(inner, method, None)):
                 setattr(self, method, functools.partial(self._ask, method))
@@ -46,7 +51,8 @@ class LearnedPlayer(BuiltInPlayer):
     def check_fits(self, game: Game[Any], rules: Rules) -> None:
         if game.name != self.game.name:
             raise InputError(f'the player "{self.name}" is for {self.game.name}, not {game.name}')
-        trained, here = self._encoding, find_encoding(self._encoding.name, game, rules, self._objects)
+        trained = self._encoding
+        here = find_encoding(self._encoding.name, game, rules, self._objects)
         if (here.space.shape, here.raw_size) != (trained.space.shape, trained.raw_size):
             raise InputError(
                 f'the policy "{self.name}" was trained on observations shaped ({trained.raw_size},), encoded as '
@@ -55,8 +61,10 @@ class LearnedPlayer(BuiltInPlayer):
             )
 
     def _ask(self, method: str, observations: Array, masks: Array) -> Array:
-        observations, masks = np.asarray(observations), np.array(masks, bool)
-        at_once, answers = max(_MOST_NUMBERS // math.prod(self._encoding.space.shape), 1), []
+        observations = np.asarray(observations)
+        masks = np.array(masks, bool)
+        at_once = max(_MOST_NUMBERS // math.prod(self._encoding.space.shape), 1)
+        answers = []
         for start in range(0, max(len(observations), 1), at_once):
             rows = slice(start, start + at_once)
             seen = observations[rows] if self._plans else self._encoding(observations[rows])
