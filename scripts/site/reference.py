@@ -72,6 +72,7 @@ def _suite() -> Iterator[str]:
 
 def _text() -> Iterator[str]:
     yield from _module("dungeon_agents.text")
+    yield from _classes("dungeon_agents._text.env:TextEnv")
 
 
 def _command(words: str, command: Any) -> Iterator[str]:
