@@ -37,7 +37,7 @@ from dungeon_agents._training.config.tasks import STEPS, all_tasks
 pytestmark = pytest.mark.slow
 
 TASKS = all_tasks()
-REFERENCES = ("afterstate-td", "dqn", "move-ppo", "ppo")
+REFERENCES = ("afterstate-td", "dqn", "move-ppo", "ppo", "pqn")
 
 
 def write_made_up(folder, name, regrets, steps=STEPS, **marks):
@@ -421,7 +421,7 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
 
 
 # The results that `python scripts/suite_reference.py run` has still to make. docs/suite.md names them too.
-OUT_OF_DATE = set(itertools.product(("dqn", "move-ppo", "ppo", "pqn"), (DICE, TILES)))
+OUT_OF_DATE = set(itertools.product(("dqn", "move-ppo", "ppo"), (DICE, TILES)))
 
 
 @pytest.mark.parametrize("game", [DICE, TILES])
