@@ -11,18 +11,23 @@ from helpers import DICE
 
 pytestmark = pytest.mark.slow
 openenv = pytest.importorskip("openenv.core")
+websockets = pytest.importorskip("websockets.sync.client")
 
 
 @pytest.fixture(scope="module")
-def connect():
+def address():
     command = [sys.executable, "-m", "dungeon_agents", "openenv", DICE, "--brief", "--rule", "goal=3"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            (address,) = re.findall(r"http://127\.0\.0\.1:\d+", server.stdout.readline())
-            yield lambda: openenv.GenericEnvClient(base_url=address).sync()
+            yield re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+@pytest.fixture
+def connect(address):
+    return lambda: openenv.GenericEnvClient(base_url=address).sync()
 
 
 def rollout(client, seed, pick):
@@ -66,3 +71,14 @@ def test_a_rollout_that_stops_early_gains_nothing(connect):
         bad_games = [rollout(client, seed, lambda values: 0)[0] for seed in range(40)]
     for steps in (0, 1, 3):
         assert np.mean([totals[-1] - totals[: steps + 1][-1] for totals in bad_games]) > 0
+
+
+def test_a_web_page_cannot_open_a_session(address):
+    from websockets.exceptions import InvalidStatus
+
+    socket_address = address.replace("http", "ws") + "/ws"
+    with websockets.connect(socket_address, proxy=None):
+        pass
+    from_a_page = {"origin": "https://example.com", "proxy": None}
+    with pytest.raises(InvalidStatus, match="403"), websockets.connect(socket_address, **from_a_page):
+        pass

@@ -7,7 +7,10 @@ from typing import Any
 
 from fastapi import FastAPI
 from openenv.core.env_server import Action, Environment, HTTPEnvServer, Observation, State
+from starlette.datastructures import Headers
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from .env import TextEnv
 
@@ -66,9 +69,21 @@ class Session(Environment):
         return Prompt(prompt=prompt, moves=info["moves"], reward=reward + cost_before - cost_after, done=is_over)
 
 
+def _refusing_web_pages(app: ASGIApp) -> ASGIApp:
+    """A browser lets any site open a WebSocket to this machine. It then sends an Origin, which a trainer does not."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        is_from_a_page = scope["type"] != "lifespan" and "origin" in Headers(scope=scope)
+        answer = PlainTextResponse("web pages may not use this server", 403) if is_from_a_page else app
+        await answer(scope, receive, send)
+
+    return guarded
+
+
 def application(env: TextEnv, instructions: str) -> FastAPI:
     app = FastAPI(docs_url=None, redoc_url=None)  # those pages load scripts from other sites
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    app.add_middleware(_refusing_web_pages)
     sessions = functools.partial(Session, env, instructions)
     server = HTTPEnvServer(sessions, Reply, Prompt, _MOST_SESSIONS, env_name="dungeon_envs", state_cls=GameState)
     server.register_routes(app)
