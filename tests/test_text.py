@@ -223,6 +223,7 @@ def test_with_the_loss_as_reward_each_step_pays_what_its_values_say():
         (DICE, {"goal": 2, "opponents": "optimal"}, 0),
         (DICE, {"goal": 2, "opponents": "optimal", "max_turns": 3}, 0),
         (DICE, {"goal": 2, "players": 1, "max_turns": 12}, -12),
+        (DICE, {"goal": 8, "players": 1, "max_turns": 3}, -3),  # a limit that perfect play seldom beats
         (TILES, {"tile_set": SMALL_SET, "series": 2}, None),
     ],
 )
@@ -242,8 +243,10 @@ def test_silence_quitting_and_running_out_of_turns_earn_no_more_than_bad_play(ga
         with pytest.warns(UserWarning, match="forfeited"):
             worst_result = paid + forfeiting.step(0)[1]
         expected = worst_result - dungeon_agents.solve(TILES, **rules).value
+    elif worst_result == 0:
+        expected = -0.5
     else:
-        expected = -0.5 if worst_result == 0 else worst_result + dungeon_agents.solve(DICE, players=1, goal=2).value
+        expected = worst_result + dungeon_agents.solve(DICE, players=1, goal=rules["goal"]).value
     assert quitting.mean() == pytest.approx(expected, rel=0.2 if worst_result == 0 else 0.05)
 
 
