@@ -421,7 +421,7 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
 
 
 # The results that `python scripts/suite_reference.py run` has still to make. docs/suite.md names them too.
-OUT_OF_DATE = set(itertools.product(("dqn", "move-ppo", "ppo"), (DICE, TILES)))
+OUT_OF_DATE = {("ppo", DICE), ("ppo", TILES)}
 
 
 @pytest.mark.parametrize("game", [DICE, TILES])
