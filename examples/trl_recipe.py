@@ -9,6 +9,7 @@ import os
 import random
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 # These must be set before the libraries are imported. The trainers would split a batch over all GPUs that they see.
@@ -31,7 +32,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REPLY_TOKENS = 24
 PROMPTS_A_STEP = 4
 GROUP = 4  # replies to each prompt, in GRPO
-TEST_SEED = 1000  # of the test questions and games. Training draws with seeds from 0 up.
+TEST_SEED = 2000  # of the test questions and games. Training draws with seeds from 0 up.
 
 
 class Writer:
@@ -89,7 +90,8 @@ class Writer:
                 gradient_accumulation_steps=PROMPTS_A_STEP // prompts_at_once,
                 use_cpu=not self.gpu,
                 bf16=self.gpu,
-                gradient_checkpointing=False,
+                activation_checkpointing=False,
+                pad_to_multiple_of=None,  # TRL would pad to a multiple of 128 tokens
                 logging_steps=1,
                 report_to="none",
                 save_strategy="no",
@@ -106,14 +108,14 @@ class Writer:
 
 def imitate(writer, rows):
     """Train on each question's best reply, and return each step's cross-entropy."""
-    log = writer.train(SFTTrainer, SFTConfig, rows, 1, {"learning_rate": 1.5e-3, "warmup_steps": 2})
+    log = writer.train(SFTTrainer, SFTConfig, rows, 1, {"learning_rate": 1e-3, "warmup_steps": 2})
     return [entry["loss"] for entry in log if "loss" in entry]
 
 
 def reinforce(writer, rows):
     """Train by GRPO, and return each step's mean reward."""
     settings = {
-        "learning_rate": 2e-4,
+        "learning_rate": 5e-5,
         "lr_scheduler_type": "constant",
         "num_generations": GROUP,
         "max_completion_length": REPLY_TOKENS,
@@ -123,10 +125,19 @@ def reinforce(writer, rows):
     return [entry["reward"] for entry in log if "reward" in entry]
 
 
-def training_questions(count, seed, player=None):
-    """Draw up to so many with different prompts, since a repeat costs as much and teaches less."""
-    rows = text.questions(GAME, 2 * count, "train", seed, player=player, brief=True)
-    return list({row["prompt"]: row for row in rows}.values())[:count]
+def training_questions(count, among, seed, player=None):
+    """Draw `among` questions, and pick up to `count` different ones, each by how much its choice matters in play.
+
+    A trainer counts every wrong reply alike, so the costly choices must come more often than the cheap ones.
+    """
+    rows = {}
+    stakes = Counter()
+    for row in text.questions(GAME, among, "train", seed, player=player, brief=True):
+        rows[row["prompt"]] = row
+        stakes[row["prompt"]] += max(row["values"]) - min(row["values"])
+    chances = np.array(list(stakes.values())) / stakes.total()
+    prompts = np.random.default_rng(seed).choice(list(stakes), min(count, len(rows)), replace=False, p=chances)
+    return [rows[prompt] for prompt in prompts]
 
 
 def lookup_table(seen, tests):
@@ -176,7 +187,7 @@ def plot(results, path):
         games.plot(stage["regret_interval"], [place, place], color="C0")
         games.plot(stage["regret"], place, "o", color="C0")
     games.set_yticks(range(len(results["stages"])), [stage["name"] for stage in results["stages"]])
-    games.set(title="Whole games against perfect play", xlabel="regret, with its 95% interval", xlim=(0, None))
+    games.set(title="Games against perfect play", xlabel="regret, with its 95% interval", xlim=(0, None))
     games.invert_yaxis()
     figure.savefig(path, dpi=90)
 
@@ -195,15 +206,15 @@ def main(out, model, chat, gpu, examples, rounds, positions, tests, games):
         results["stages"].append(measure(name, player, replies, test_rows, games))
         (out / "results.json").write_text(json.dumps(results, indent=2))
 
-    add_stage("untrained", player, writer(prompts), max(games // 10, 2))  # fewer games, since each move takes two tries
+    add_stage("untrained", player, writer(prompts), max(games // 20, 2))  # fewer games, since each move takes two tries
 
-    seen = training_questions(examples, seed=0)
+    seen = training_questions(examples, among=12 * examples, seed=0)
     results["cross_entropy"] = imitate(writer, seen)
     writer.model.save_pretrained(out / "supervised")
     add_stage("supervised", player, writer(prompts), games)
 
     for seed in range(1, rounds + 1):
-        own_positions = training_questions(positions, seed, player)
+        own_positions = training_questions(positions, among=2 * positions, seed=seed, player=player)
         results["reward"] += reinforce(writer, own_positions)
         seen += own_positions
     writer.model.save_pretrained(out / "grpo")
@@ -219,11 +230,11 @@ if __name__ == "__main__":
     parser.add_argument("--model", default=MODEL, help="a model's name on Hugging Face, or its folder")
     parser.add_argument("--chat", action="store_true", help="send messages, with the rules as a system message")
     parser.add_argument("--gpu", action="store_true", help="train on the first GPU, in bfloat16")
-    parser.add_argument("--examples", type=int, default=360, help="how many questions are imitated")
+    parser.add_argument("--examples", type=int, default=1200, help="how many questions are imitated")
     parser.add_argument("--rounds", type=int, default=2, help="how often GRPO draws new positions")
-    parser.add_argument("--positions", type=int, default=12, help="how many it draws each time")
-    parser.add_argument("--tests", type=int, default=100, help="how many test questions are scored")
-    parser.add_argument("--games", type=int, default=40, help="how many whole games are judged")
+    parser.add_argument("--positions", type=int, default=24, help="how many it draws each time")
+    parser.add_argument("--tests", type=int, default=200, help="how many test questions are scored")
+    parser.add_argument("--games", type=int, default=30, help="how many whole games are judged")
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists already")
