@@ -420,15 +420,9 @@ def test_the_reference_results_are_whole(dungeon, tmp_path):
     assert (tmp_path / "suite-report" / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
-# The results that `python scripts/suite_reference.py run` has still to make. docs/suite.md names them too.
-OUT_OF_DATE = {("ppo", DICE), ("ppo", TILES)}
-
-
 @pytest.mark.parametrize("game", [DICE, TILES])
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_a_reference_is_from_its_learners_revision_and_has_its_costs(learner, game, request):
-    if (learner, game) in OUT_OF_DATE:
-        request.applymarker(pytest.mark.xfail(reason="not yet run again", strict=True))
+def test_a_reference_is_from_its_learners_revision_and_has_its_costs(learner, game):
     shipped = [one for one in reference_results() if one.learner == learner and TASKS[one.task].game == game]
     assert {result.source for result in shipped} == {learner_support(learner).source}
     for result in shipped:
