@@ -137,7 +137,7 @@ def _section(columns: Sequence[Mapping[str, str]]) -> list[list[str]]:
 def _notes(report: Mapping[str, Any]) -> list[str]:
     tasks = report["tasks"]
     notes = [
-        f"Regret on version {report['suite_version']} of the suite: 1 is random play, and 0 the reference. Brackets "
+        f"Regret on version {report['suite_version']} of the suite: 1 is random play, and 0 is the best. Brackets "
         "hold 95% intervals over the seeds."
     ]
     if len(tasks) < len(all_tasks()):

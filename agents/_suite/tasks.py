@@ -52,7 +52,7 @@ def _parts(report: Report) -> Parts:
         for task in report["tasks"]
     ]
     title = f"Version {report['suite_version']} of the suite. Each task allows {report['tasks'][0]['steps']:,} steps."
-    yield Table(title, ["task", "measure", "random", "reference", "what it probes"], rows)
+    yield Table(title, ["task", "measure", "random", "best", "what it probes"], rows)
 
 
 def list_tasks() -> Report:
