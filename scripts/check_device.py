@@ -35,11 +35,11 @@ class Size(NamedTuple):
     ppo_games: int
     search_games: int
     updates: int  # of an example, or hundreds of steps of an env
-    variants: tuple[str, ...]  # that the JAX envs are compared with the kernels under; all, if it is empty
+    cases: tuple[str, ...]  # of the test that compares the JAX envs with the kernels; all, if it is empty
 
 
-FULL = Size(learner_steps=50_000, games=2**16, ppo_games=2**14, search_games=2**10, updates=8, variants=())
-SMALL = Size(learner_steps=500, games=64, ppo_games=16, search_games=4, updates=1, variants=("dice",))
+FULL = Size(learner_steps=50_000, games=2**16, ppo_games=2**14, search_games=2**10, updates=8, cases=())
+SMALL = Size(learner_steps=500, games=64, ppo_games=16, search_games=4, updates=1, cases=("dice-32",))
 
 
 class FlatConnectFour:
@@ -83,7 +83,7 @@ def train_and_resume(learner: str, config: str, device: str, size: Size) -> str:
 
 
 def agree_with_the_kernels(size: Size) -> str:
-    tests = [f"{AGREEMENT}[{variant}]" for variant in size.variants] or [AGREEMENT, "-n", "auto", "--maxprocesses", "8"]
+    tests = [f"{AGREEMENT}[{case}]" for case in size.cases] or [AGREEMENT, "-n", "auto", "--maxprocesses", "8"]
     done = subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], cwd=ROOT, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stdout + done.stderr)
